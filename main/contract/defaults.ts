@@ -1,0 +1,15 @@
+import type { TokenizeOptions } from "./generated.ts";
+
+export const tokenizeDefaults: Omit<TokenizeOptions, "inputs" | "out"> = {
+  name: "data",
+  tokenizer: "gpt2",
+  separator: null,
+  inputFormat: null,
+  textField: "text",
+  splitOn: "<|endoftext|>",
+  specialText: "plain",
+  shardTokens: 100_000_000,
+  valEvery: 200,
+  overwrite: false,
+  threads: null,
+};

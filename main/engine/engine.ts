@@ -1,0 +1,34 @@
+import type { Method, Outcome, Params, Progress, Result } from "../contract/index.ts";
+import { loadNativeEngine, type NativeEngine } from "./addon.ts";
+
+const PROGRESS_INTERVAL_MS = 100;
+
+export interface CallOptions {
+  onProgress?: (progress: Progress) => void;
+  signal?: AbortSignal;
+}
+
+export class Engine {
+  readonly #native: NativeEngine;
+
+  /** `root` is the folder that holds `out/` and `resources/`. */
+  constructor(root: string) {
+    this.#native = loadNativeEngine(root);
+  }
+
+  /** Never rejects: a failure, cancellation included, is an outcome. */
+  call<M extends Method>(method: M, params: Params<M>, options: CallOptions = {}): Promise<Outcome<Result<M>>> {
+    const { onProgress, signal } = options;
+    return new Promise((resolve) => {
+      const call = this.#native.start(method, JSON.stringify(params ?? null), (outcome) => {
+        clearInterval(sampler);
+        signal?.removeEventListener("abort", cancel);
+        resolve(JSON.parse(outcome));
+      });
+      const cancel = (): void => call.cancel();
+      const sampler = onProgress && setInterval(() => onProgress(JSON.parse(call.poll())), PROGRESS_INTERVAL_MS);
+      if (signal?.aborted) cancel();
+      signal?.addEventListener("abort", cancel);
+    });
+  }
+}
