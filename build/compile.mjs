@@ -1,0 +1,71 @@
+import { chmodSync, copyFileSync, mkdirSync, renameSync } from "node:fs";
+import { dirname, join } from "node:path";
+import { announce } from "./failure.mjs";
+import { addonFile, cliFile, nativeFolder, packageProgram, root } from "./project.mjs";
+import { ensureRust } from "./setup/rust.mjs";
+import { buildIfStale } from "./staleness.mjs";
+import { run } from "./subprocess.mjs";
+
+/**
+ * @param {string} name
+ * @param {string[]} inputs Relative to the project's root.
+ * @param {string[]} outputs
+ */
+function step(name, inputs, outputs) {
+  return {
+    inputs: [...inputs, "build/compile.mjs"].map((input) => join(root, input)),
+    outputs,
+    stamp: join(root, ".cache", "built", name),
+  };
+}
+
+/** @param {string} what */
+const didNotBuild = (what) => `The ${what} did not build. Mend what is reported above and try again.`;
+
+function buildAddon() {
+  return buildIfStale(step("addon", ["native"], [addonFile]), async () => {
+    const host = await ensureRust();
+    announce("Building the native engine. The first build takes a few minutes.");
+    const staging = join(nativeFolder, "target", "napi");
+    await run(
+      [
+        ...packageProgram("@napi-rs/cli", "napi"),
+        ...["build", "--release", "--binary-only", "--target", host, "--output-dir", staging],
+        ...["--manifest-path", join(nativeFolder, "Cargo.toml"), "--package", "shardscope-binding"],
+        // Asking for examples makes cargo choose the features it would for tests, which then reuse this build.
+        ...["--", "--package", "shardscope-core", "--lib", "--examples"],
+      ],
+      didNotBuild("native engine"),
+    );
+    // A running process may have the old file mapped, so it is replaced, never rewritten.
+    const whole = `${addonFile}.${process.pid}`;
+    mkdirSync(dirname(addonFile), { recursive: true });
+    copyFileSync(join(staging, "shardscope.node"), whole);
+    renameSync(whole, addonFile);
+  });
+}
+
+const BUNDLE_INPUTS = ["main/contract", "main/engine", "package.json", "package-lock.json", "tsconfig.base.json"];
+
+function bundleCli() {
+  return buildIfStale(step("cli", [...BUNDLE_INPUTS, "main/cli", "build"], [cliFile]), async () => {
+    announce("Building the command line.");
+    const config = join(root, "build", "vite.cli.config.ts");
+    await run([...packageProgram("vite"), "build", "--config", config], didNotBuild("command line"));
+    chmodSync(cliFile, 0o755);
+  });
+}
+
+export async function buildCommandLine() {
+  await buildAddon();
+  await bundleCli();
+}
+
+export function buildWindow() {
+  const inputs = [...BUNDLE_INPUTS, "main/app", "renderer", "resources", "electron.vite.config.ts"];
+  const outputs = ["main/index.js", "preload", "renderer/index.html"].map((output) => join(root, "out", output));
+  return buildIfStale(step("window", inputs, outputs), async () => {
+    announce("Building the window.");
+    await run([...packageProgram("electron-vite"), "build", "--logLevel", "warn"], didNotBuild("window"));
+  });
+}

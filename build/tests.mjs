@@ -1,0 +1,43 @@
+import { buildCommandLine, buildWindow } from "./compile.mjs";
+import { nativeFolder, packageProgram } from "./project.mjs";
+import { ensureDisplay, ensureElectron } from "./setup/electron.mjs";
+import { sharedCargoFlags } from "./setup/rust.mjs";
+import { succeeds } from "./subprocess.mjs";
+
+/**
+ * @param {string[]} args
+ * @param {NodeJS.ProcessEnv} [env]
+ */
+export async function cargoTest(args, env) {
+  return succeeds(["cargo", "test", ...(await sharedCargoFlags()), ...args], { cwd: nativeFolder, env, stdout: true });
+}
+
+/**
+ * @param {string} project One of vitest.config.ts.
+ * @param {string[]} args
+ * @param {NodeJS.ProcessEnv} [env]
+ */
+export async function vitest(project, args, env) {
+  await buildCommandLine();
+  return succeeds([...packageProgram("vitest"), "run", "--project", project, ...args], { env, stdout: true });
+}
+
+/**
+ * Runs a program that drives the real window. With no Electron or no display to be had, it throws rather than skip.
+ * @param {string[]} command
+ */
+export async function withWindow(command) {
+  await ensureElectron();
+  const display = await ensureDisplay();
+  await buildCommandLine();
+  await buildWindow();
+  return succeeds([...display, ...command], { stdout: true });
+}
+
+/** @type {import("./stages.mjs").Stages} */
+export const tests = {
+  rust: (args) => cargoTest(args),
+  unit: (args) => vitest("unit", args),
+  cli: (args) => vitest("cli", args),
+  window: (args) => withWindow([...packageProgram("@playwright/test", "playwright"), "test", ...args]),
+};
