@@ -1,0 +1,55 @@
+import { existsSync, mkdirSync, mkdtempSync, rmSync } from "node:fs";
+import { constants } from "node:os";
+import { join, resolve } from "node:path";
+import { Argument, Command, InvalidArgumentError } from "commander";
+import { cacheFolder } from "../../build/cache-folder.mjs";
+import { exitWith } from "../../build/failure.mjs";
+import { describeMachine } from "./machine.ts";
+import { SAMPLE_INTERVAL_MS } from "./measure.ts";
+import type { Settings, Suite } from "./suite.ts";
+import { tokenize } from "./suites/tokenize.ts";
+
+const SUITES: Record<string, Suite> = { tokenize };
+
+function parseRuns(text: string): number {
+  if (!/^[1-9]\d*$/.test(text)) throw new InvalidArgumentError("Give a whole number, 1 or more.");
+  return Number(text);
+}
+
+function parseInput(text: string): string {
+  const path = resolve(process.env.INIT_CWD ?? "", text);
+  if (!existsSync(path)) throw new InvalidArgumentError(`${path} does not exist.`);
+  return path;
+}
+
+/** In the cache folder, because the temporary folder may live in memory, where syncing is free. */
+function makeScratch(): string {
+  mkdirSync(cacheFolder(), { recursive: true });
+  const scratch = mkdtempSync(join(cacheFolder(), "bench-"));
+  process.on("exit", () => rmSync(scratch, { recursive: true, force: true }));
+  for (const signal of ["SIGINT", "SIGTERM"] as const) {
+    process.on(signal, () => process.exit(128 + constants.signals[signal]));
+  }
+  return scratch;
+}
+
+async function benchmark(names: string[], options: Omit<Settings, "scratch">): Promise<void> {
+  const settings = { ...options, scratch: makeScratch() };
+  console.log(describeMachine());
+  console.log(`- Method: whole fresh processes, alternated, ${settings.runs} each`);
+  console.log(`- Memory: the highest RssAnon, sampled every ${SAMPLE_INTERVAL_MS} ms`);
+  for (const [name, suite] of Object.entries(SUITES)) {
+    if (names.length === 0 || names.includes(name)) console.log(`\n## ${name}\n\n${await suite.run(settings)}`);
+  }
+}
+
+const summaries = Object.entries(SUITES).map(([name, { summary }]) => `  ${name}: ${summary}`);
+
+await new Command("npm run bench --")
+  .addArgument(new Argument("[suite...]", "all of them by default").choices(Object.keys(SUITES)))
+  .option("--runs <count>", "runs of each program", parseRuns, 3)
+  .option("--input <path>", "your own corpus: a .jsonl or .parquet file, or a folder of .parquet files", parseInput)
+  .addHelpText("after", `\nSuites:\n${summaries.join("\n")}`)
+  .action(benchmark)
+  .parseAsync()
+  .catch((error: unknown) => exitWith(error, 1));

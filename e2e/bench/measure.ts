@@ -1,0 +1,46 @@
+import { spawn } from "node:child_process";
+import { readFileSync } from "node:fs";
+import { TaskFailure } from "../../build/failure.mjs";
+
+/** One read of /proc costs some tens of microseconds and does not stop the process. */
+export const SAMPLE_INTERVAL_MS = 10;
+
+export interface Measurement {
+  /** From spawn to exit. */
+  seconds: number;
+  /** The highest sample. Mapped files are not counted; unknown outside Linux. */
+  peakAnonymousBytes: number | undefined;
+}
+
+function anonymousBytes(pid: number | undefined): number {
+  try {
+    return Number(/^RssAnon:\s+(\d+) kB/m.exec(readFileSync(`/proc/${pid}/status`, "latin1"))?.[1] ?? 0) * 1024;
+  } catch {
+    // The process has just ended, or this system has no /proc.
+    return 0;
+  }
+}
+
+/** Runs a command in a fresh process. The memory of any process that it starts in turn is not counted. */
+export function measure([program = "", ...args]: string[]): Promise<Measurement> {
+  return new Promise((resolve, reject) => {
+    const started = performance.now();
+    const child = spawn(program, args, { stdio: ["ignore", "ignore", "pipe"] });
+    let peak = 0;
+    let complaints = "";
+    const sampler = setInterval(() => {
+      peak = Math.max(peak, anonymousBytes(child.pid));
+    }, SAMPLE_INTERVAL_MS);
+    child.stderr.setEncoding("utf8").on("data", (text: string) => {
+      complaints += text;
+    });
+    child.on("error", (error) => {
+      complaints += error.message;
+    });
+    child.on("close", (code, signal) => {
+      clearInterval(sampler);
+      if (code === 0) resolve({ seconds: (performance.now() - started) / 1000, peakAnonymousBytes: peak || undefined });
+      else reject(new TaskFailure(`${[program, ...args].join(" ")} failed (${signal ?? code}):\n${complaints}`));
+    });
+  });
+}

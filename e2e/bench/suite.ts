@@ -1,0 +1,14 @@
+export interface Settings {
+  /** How many times each contender runs. */
+  runs: number;
+  /** A corpus of the user's, in place of the benchmark's own. */
+  input: string | undefined;
+  /** An empty folder on a real disk, removed afterwards. */
+  scratch: string;
+}
+
+export interface Suite {
+  summary: string;
+  /** Gives the report, in Markdown. Throws if a contender fails or gives a wrong answer. */
+  run(settings: Settings): Promise<string>;
+}
