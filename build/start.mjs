@@ -10,9 +10,18 @@ import { ensureNodePackages } from "./setup/node.mjs";
 
 /** The command line's code for "could not run". */
 const COULD_NOT_RUN = 2;
+const ORPHAN_CHECK_MS = 250;
 
 // npm runs scripts in the project's root, but the caller's paths are relative to where they typed.
 const cwd = process.env.INIT_CWD ?? process.cwd();
+
+// npm passes a signal only to its shell. Debian's shell then dies alone, which would leave a job running unseen.
+const shell = process.ppid;
+const orphanWatch = setInterval(() => {
+  if (process.ppid === shell) return;
+  clearInterval(orphanWatch);
+  process.kill(process.pid, "SIGTERM");
+}, ORPHAN_CHECK_MS).unref();
 
 try {
   await ensureNodePackages();
