@@ -1,0 +1,41 @@
+import { join } from "node:path";
+import { app, type BrowserWindow, clipboard, dialog, type OpenDialogOptions } from "electron";
+import { tokenizeDefaults } from "../contract/defaults.ts";
+import type { Choice, HostMethod, HostParams, HostResult } from "../contract/host.ts";
+import { proposeOutput } from "./output-folder.ts";
+
+export type Host = { [M in HostMethod]: (params: HostParams<M>) => HostResult<M> | Promise<HostResult<M>> };
+
+const DIALOGS: Record<Choice, OpenDialogOptions> = {
+  files: { title: "Open shards, a corpus or a tokenizer", properties: ["openFile", "multiSelections"] },
+  folder: { title: "Open a folder of shards or of text", properties: ["openDirectory", "multiSelections"] },
+  tokenizer: {
+    title: "Choose a tokenizer.json",
+    properties: ["openFile"],
+    filters: [{ name: "Tokenizer", extensions: ["json"] }],
+  },
+  output: { title: "Choose the output folder", properties: ["openDirectory", "createDirectory"] },
+};
+
+/** `launchPaths` is emptied when the page takes it. */
+export function createHost(window: BrowserWindow, root: string, launchPaths: string[]): Host {
+  return {
+    choose: async ({ what }) => (await dialog.showOpenDialog(window, DIALOGS[what])).filePaths,
+    takeLaunchPaths: () => launchPaths.splice(0),
+    sample: () => ({
+      ...tokenizeDefaults,
+      inputs: [join(root, "resources", "sample", "sample.jsonl")],
+      out: join(app.getPath("userData"), "sample-shards"),
+      name: "sample",
+      shardTokens: 2500,
+      valEvery: 10,
+      // The folder is the app's own, and holds nothing but an earlier run of the sample.
+      overwrite: true,
+    }),
+    proposeOutput: ({ paths }) => proposeOutput(paths, app.getPath("home")),
+    copy: async ({ text }) => {
+      await clipboard.writeText(text);
+      return null;
+    },
+  };
+}

@@ -1,0 +1,39 @@
+// What the program around the window answers by itself, without the engine.
+import type { Failure, Outcome, Paths, Reply, Request, TokenizeOptions } from "./index.ts";
+
+/** Files and folders are separate choices because the dialogs of Linux and Windows cannot offer both. */
+export type Choice = "files" | "folder" | "tokenizer" | "output";
+
+export type HostCalls = {
+  /** No paths when the person cancels. */
+  choose: { params: { what: Choice }; result: string[] };
+  /** The paths that the program was started with. Each is handed out once. */
+  takeLaunchPaths: { params: null; result: string[] };
+  /** The built-in corpus, with settings that suit its size. */
+  sample: { params: null; result: TokenizeOptions };
+  /** An output folder for these inputs that lies inside none of them. */
+  proposeOutput: { params: Paths; result: string };
+  copy: { params: { text: string }; result: null };
+};
+
+export type HostMethod = keyof HostCalls;
+export type HostParams<M extends HostMethod> = HostCalls[M]["params"];
+export type HostResult<M extends HostMethod> = HostCalls[M]["result"];
+
+export type MenuCommand = "open-files" | "open-folder" | "open-sample" | "choose-tokenizer" | "close" | "go-to-token";
+
+export type HostEvent =
+  | { type: "menu"; command: MenuCommand }
+  | { type: "open"; paths: string[] }
+  /** Every dataset id is void from here on. Sent before the calls that were running are ended. */
+  | { type: "engine-restarted"; failure: Failure };
+
+/** What a transport gives the renderer. `Dropped` is the DOM's `File`, which this folder cannot name. */
+export interface Bridge<Dropped> {
+  send(request: Request): void;
+  onReply(listener: (reply: Reply) => void): void;
+  ask<M extends HostMethod>(method: M, params: HostParams<M>): Promise<Outcome<HostResult<M>>>;
+  onEvent(listener: (event: HostEvent) => void): void;
+  /** Empty for something that is not a file on disk. */
+  pathOf(file: Dropped): string;
+}
