@@ -1,0 +1,40 @@
+// The command line that does what the window is about to do.
+import { tokenizeDefaults } from "./defaults.ts";
+import type { TokenizeOptions } from "./generated.ts";
+
+const VALUE_FLAGS: Record<Exclude<keyof typeof tokenizeDefaults, "overwrite">, string> = {
+  name: "--name",
+  tokenizer: "--tokenizer",
+  separator: "--separator",
+  inputFormat: "--input-format",
+  textField: "--text-field",
+  splitOn: "--split-on",
+  specialText: "--special-text",
+  shardTokens: "--shard-tokens",
+  valEvery: "--val-every",
+  threads: "--threads",
+};
+
+/** One word for a POSIX shell. */
+export function shellWord(text: string): string {
+  // zsh expands a leading "=".
+  return /^[\w@%+:,./-][\w@%+=:,./-]*$/.test(text) ? text : `'${text.replaceAll("'", `'\\''`)}'`;
+}
+
+/** A value that starts with a dash would be read as another flag if it stood alone. */
+function flag(name: string, value: string): string[] {
+  return value.startsWith("-") ? [`${name}=${value}`] : [name, value];
+}
+
+/** Flags that hold their default are left out. */
+export function tokenizeCommand(options: TokenizeOptions): string {
+  const words = ["shardscope", "tokenize"];
+  words.push(...options.inputs.map((input) => (input.startsWith("-") ? `./${input}` : input)));
+  words.push(...flag("--out", options.out));
+  for (const key of Object.keys(VALUE_FLAGS) as Array<keyof typeof VALUE_FLAGS>) {
+    const value = options[key];
+    if (value !== null && value !== tokenizeDefaults[key]) words.push(...flag(VALUE_FLAGS[key], String(value)));
+  }
+  if (options.overwrite) words.push("--overwrite");
+  return words.map(shellWord).join(" ");
+}
