@@ -1,0 +1,51 @@
+import { LoaderCircle } from "lucide-react";
+import { useEffect } from "react";
+import { visible } from "../main/contract/wording.ts";
+import { FailureBanner } from "./components/Banner.tsx";
+import { DropTarget } from "./components/DropTarget.tsx";
+import { Placeholder } from "./components/Placeholder.tsx";
+import { pathName } from "./components/path-name.ts";
+import { TaskBar } from "./components/TaskBar.tsx";
+import { DatasetScreen } from "./screens/dataset/DatasetScreen.tsx";
+import { TokenizeScreen } from "./screens/tokenize/TokenizeScreen.tsx";
+import { Welcome } from "./screens/welcome/Welcome.tsx";
+import { useDataset } from "./store/dataset.ts";
+import { useDraft } from "./store/draft.ts";
+import { closeCurrent, useIntake } from "./store/intake.ts";
+import { notify, useNotice } from "./store/notice.ts";
+
+export function App() {
+  const { dataset, opening } = useDataset();
+  const { draft } = useDraft();
+  const { failure } = useNotice();
+  const identifying = useIntake((state) => state.identifying);
+  const busy = opening !== null || identifying !== null;
+  const subject = draft ? pathName(draft.options.inputs[0] ?? "") : dataset && visible(dataset.info.name);
+
+  useEffect(() => {
+    document.title = subject ? `${subject} – Shardscope` : "Shardscope";
+  }, [subject]);
+
+  function screen() {
+    if (draft) return <TokenizeScreen key={draft.serial} draft={draft} />;
+    if (dataset) return <DatasetScreen dataset={dataset} />;
+    if (!busy) return <Welcome />;
+    return (
+      <Placeholder waiting icon={LoaderCircle} title="Opening">
+        <button type="button" onClick={closeCurrent}>
+          Cancel
+        </button>
+      </Placeholder>
+    );
+  }
+
+  return (
+    <main className="app" aria-busy={busy}>
+      {failure && <FailureBanner failure={failure} onDismiss={() => notify(null)} />}
+      {screen()}
+      {dataset?.scan && <TaskBar title={`Scanning ${visible(dataset.info.name)}`} task={dataset.scan} />}
+      {draft?.job && <TaskBar title={`Tokenizing ${subject}`} task={draft.job} />}
+      <DropTarget />
+    </main>
+  );
+}

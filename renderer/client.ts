@@ -1,0 +1,54 @@
+// The renderer's only way out. Another transport needs to supply just a `Bridge`.
+import type { Bridge, HostEvent, HostMethod, HostParams, HostResult } from "../main/contract/host.ts";
+import type { Method, Outcome, Params, Progress, Reply, Result } from "../main/contract/index.ts";
+
+declare global {
+  interface Window {
+    shardscope: Bridge<File>;
+  }
+}
+
+export interface CallOptions {
+  onProgress?: (progress: Progress) => void;
+  signal?: AbortSignal;
+}
+
+const bridge = window.shardscope;
+const running = new Map<number, (reply: Reply) => void>();
+let lastId = 0;
+
+bridge.onReply((reply) => running.get(reply.id)?.(reply));
+
+/** Calls the engine. Never rejects: a failure, cancellation included, is an outcome. */
+export function call<M extends Method>(
+  method: M,
+  params: Params<M>,
+  { onProgress, signal }: CallOptions = {},
+): Promise<Outcome<Result<M>>> {
+  const id = ++lastId;
+  const cancel = (): void => bridge.send({ type: "cancel", id });
+  return new Promise((resolve) => {
+    running.set(id, (reply) => {
+      if (reply.type === "progress") return onProgress?.(reply.progress);
+      running.delete(id);
+      signal?.removeEventListener("abort", cancel);
+      resolve(reply.outcome as Outcome<Result<M>>);
+    });
+    bridge.send({ type: "call", id, method, params });
+    if (signal?.aborted) cancel();
+    signal?.addEventListener("abort", cancel);
+  });
+}
+
+/** Asks the program around the window. */
+export function ask<M extends HostMethod>(method: M, params: HostParams<M>): Promise<Outcome<HostResult<M>>> {
+  return bridge.ask(method, params);
+}
+
+export function onHostEvent(listener: (event: HostEvent) => void): void {
+  bridge.onEvent(listener);
+}
+
+export function droppedPaths(files: FileList): string[] {
+  return Array.from(files, (file) => bridge.pathOf(file)).filter((path) => path !== "");
+}

@@ -1,0 +1,38 @@
+import { useEffect, useState } from "react";
+import { droppedPaths } from "../client.ts";
+import { receive } from "../store/intake.ts";
+
+/** Makes the whole window take files. */
+export function DropTarget() {
+  // Entering a child fires before leaving its parent, so only a count tells when the drag has left the window.
+  const [depth, setDepth] = useState(0);
+
+  useEffect(() => {
+    const listening = new AbortController();
+    const on = (type: "dragenter" | "dragleave" | "dragover" | "drop", handle: (data: DataTransfer) => void): void => {
+      const listener = (event: DragEvent): void => {
+        if (!event.dataTransfer?.types.includes("Files")) return;
+        event.preventDefault();
+        handle(event.dataTransfer);
+      };
+      window.addEventListener(type, listener, { signal: listening.signal });
+    };
+    on("dragenter", () => setDepth((depth) => depth + 1));
+    on("dragleave", () => setDepth((depth) => Math.max(0, depth - 1)));
+    on("dragover", (data) => {
+      data.dropEffect = "copy";
+    });
+    on("drop", ({ files }) => {
+      setDepth(0);
+      void receive(droppedPaths(files));
+    });
+    return () => listening.abort();
+  }, []);
+
+  if (depth === 0) return null;
+  return (
+    <div className="drop-target">
+      <p className="popup">Drop shards, a corpus or a tokenizer</p>
+    </div>
+  );
+}

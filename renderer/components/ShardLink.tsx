@@ -1,0 +1,17 @@
+import type { ShardInfo } from "../../main/contract/index.ts";
+import { visible } from "../../main/contract/wording.ts";
+import { showToken, showView } from "../store/navigation.ts";
+
+/** A shard with no readable token leads to the findings, which say why. */
+export function showShard(shard: ShardInfo): void {
+  if (shard.tokens > 0) showToken(shard.start);
+  else showView("checks");
+}
+
+export function ShardLink({ shard }: { shard: ShardInfo }) {
+  return (
+    <button type="button" className="link shard-link" title={visible(shard.path)} onClick={() => showShard(shard)}>
+      <bdi className="clipped">{visible(shard.file)}</bdi>
+    </button>
+  );
+}

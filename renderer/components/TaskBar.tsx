@@ -1,0 +1,33 @@
+import type { Phase } from "../../main/contract/index.ts";
+import { byteSize, clock, compact, pace } from "../../main/contract/wording.ts";
+import type { Task } from "../store/task.ts";
+
+const PHASES: Partial<Record<Phase, string>> = { starting: "starting", syncing: "writing to disk" };
+
+export function TaskBar({ title, task: { progress, controller } }: { title: string; task: Task }) {
+  const { share, bytesPerSecond, secondsLeft } = progress
+    ? pace(progress)
+    : { share: 0, bytesPerSecond: 0, secondsLeft: null };
+  const phase = PHASES[progress?.phase ?? "starting"];
+  return (
+    <section className="task-bar" aria-label={title}>
+      <bdi className="clipped strong">{title}</bdi>
+      <progress aria-label={title} value={share} />
+      <span className="task-share">{Math.floor(share * 100)}%</span>
+      {progress && progress.bytesDone > 0 && (
+        <span className="task-figures muted">
+          <span>
+            {byteSize(progress.bytesDone)} of {byteSize(progress.bytesTotal)}
+          </span>
+          {progress.documents > 0 && <span>{compact(progress.documents)} documents</span>}
+          <span>{compact(progress.tokens)} tokens</span>
+          <span>{byteSize(bytesPerSecond)}/s</span>
+        </span>
+      )}
+      <span className="push">{phase ?? (secondsLeft !== null && `${clock(secondsLeft)} left`)}</span>
+      <button type="button" onClick={() => controller.abort()}>
+        Cancel
+      </button>
+    </section>
+  );
+}

@@ -1,0 +1,62 @@
+import "./dataset.css";
+import { Tabs } from "radix-ui";
+import { Banner, FailureBanner } from "../../components/Banner.tsx";
+import { Contained } from "../../components/Contained.tsx";
+import { TokenizerMenu } from "../../components/TokenizerMenu.tsx";
+import { type Dataset, reopenDataset } from "../../store/dataset.ts";
+import { adoptTokenizer, choose } from "../../store/intake.ts";
+import { showView, useNavigation } from "../../store/navigation.ts";
+import { VIEWS } from "../../views/index.ts";
+import { Sidebar } from "./Sidebar.tsx";
+
+export function DatasetScreen({ dataset }: { dataset: Dataset }) {
+  const view = useNavigation((state) => state.view);
+  const { info, lost } = dataset;
+  return (
+    <div className="split">
+      <Sidebar dataset={dataset} />
+      <Tabs.Root className="stack" value={view} onValueChange={showView}>
+        <div className="titlebar">
+          <Tabs.List className="tabs" aria-label="Views">
+            {VIEWS.map(({ id, title, Badge }) => (
+              <Tabs.Trigger key={id} value={id}>
+                {title}
+                {Badge && <Badge dataset={dataset} />}
+              </Tabs.Trigger>
+            ))}
+          </Tabs.List>
+          <span className="muted push">Tokenizer</span>
+          <TokenizerMenu name={info.tokenizer?.name ?? "none"} />
+        </div>
+        {lost && (
+          <FailureBanner failure={lost}>
+            <button type="button" className="primary" onClick={() => void reopenDataset()}>
+              Reopen
+            </button>
+          </FailureBanner>
+        )}
+        {!lost && !info.tokenizer && info.tokens > 0 && (
+          <Banner
+            status="note"
+            title="Which tokenizer wrote these shards?"
+            details={["Until it is known, tokens are shown as ids. You can also drop a tokenizer.json here."]}
+          >
+            <button type="button" onClick={() => adoptTokenizer("gpt2")}>
+              Use GPT-2
+            </button>
+            <button type="button" onClick={() => void choose("tokenizer")}>
+              Choose a file…
+            </button>
+          </Banner>
+        )}
+        {VIEWS.map(({ id, View }) => (
+          <Tabs.Content key={id} value={id} className="view" tabIndex={-1}>
+            <Contained>
+              <View dataset={dataset} />
+            </Contained>
+          </Tabs.Content>
+        ))}
+      </Tabs.Root>
+    </div>
+  );
+}

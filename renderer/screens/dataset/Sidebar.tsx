@@ -1,0 +1,82 @@
+import { useVirtualizer } from "@tanstack/react-virtual";
+import { X } from "lucide-react";
+import { type KeyboardEvent, useEffect, useMemo, useRef } from "react";
+import { byteSize, compact, counted, visible } from "../../../main/contract/wording.ts";
+import { showShard } from "../../components/ShardLink.tsx";
+import { StatusIcon } from "../../components/StatusIcon.tsx";
+import type { Dataset } from "../../store/dataset.ts";
+import { closeCurrent } from "../../store/intake.ts";
+import { useNavigation } from "../../store/navigation.ts";
+import { shardAt } from "../../store/positions.ts";
+import { standingsOf } from "../../store/verdicts.ts";
+
+const ROW_HEIGHT = 26;
+
+function moveFocus(event: KeyboardEvent<HTMLElement>): void {
+  const { nextElementSibling, previousElementSibling } = event.currentTarget;
+  const next = { ArrowDown: nextElementSibling, ArrowUp: previousElementSibling }[event.key];
+  if (!(next instanceof HTMLElement)) return;
+  event.preventDefault();
+  next.focus();
+}
+
+export function Sidebar({ dataset: { info, validation } }: { dataset: Dataset }) {
+  const { shards } = info;
+  const standings = useMemo(() => standingsOf({ info, validation }), [info, validation]);
+  const current = useNavigation(({ view, focus }) => (view === "browse" ? shardAt(shards, focus) : -1));
+  const scroller = useRef<HTMLDivElement>(null);
+  const virtualizer = useVirtualizer({
+    count: shards.length,
+    getScrollElement: () => scroller.current,
+    estimateSize: () => ROW_HEIGHT,
+    paddingStart: 6,
+    paddingEnd: 6,
+    overscan: 8,
+  });
+
+  useEffect(() => {
+    if (current >= 0) virtualizer.scrollToIndex(current);
+  }, [current, virtualizer]);
+
+  return (
+    <nav className="sidebar" aria-label="Shards">
+      <div className="titlebar">
+        <h1 className="clipped" title={visible(info.paths.join("\n"))}>
+          <bdi>{visible(info.name)}</bdi>
+        </h1>
+        <button type="button" className="quiet push" aria-label="Close dataset" onClick={closeCurrent}>
+          <X />
+        </button>
+      </div>
+      <div ref={scroller} className="shard-list">
+        <div style={{ height: virtualizer.getTotalSize() }}>
+          {virtualizer.getVirtualItems().map(({ index, start }) => {
+            const shard = shards[index];
+            if (!shard) return null;
+            return (
+              <button
+                key={index}
+                type="button"
+                // One tab stop for the list, however long it is. The arrow keys move within it.
+                tabIndex={index === virtualizer.range?.startIndex ? 0 : -1}
+                aria-current={index === current}
+                title={visible(shard.file)}
+                style={{ top: start }}
+                onClick={() => showShard(shard)}
+                onKeyDown={moveFocus}
+              >
+                <StatusIcon status={standings[index] ?? "unchecked"} />
+                <span className="clipped">
+                  <bdi>{visible(shard.file)}</bdi>
+                </span>
+              </button>
+            );
+          })}
+        </div>
+      </div>
+      <p className="sidebar-foot muted clipped">
+        {counted(shards.length, "shard")} · {compact(info.tokens)} tokens · {byteSize(info.bytes)}
+      </p>
+    </nav>
+  );
+}

@@ -1,0 +1,56 @@
+import "./welcome.css";
+import { Binary, FileText, WholeWord } from "lucide-react";
+import icon from "../../../resources/icon.svg";
+import { Banner } from "../../components/Banner.tsx";
+import { pathName } from "../../components/path-name.ts";
+import { choose, forgetWaitingTokenizer, openSample, useIntake } from "../../store/intake.ts";
+
+const KINDS = [
+  { Icon: FileText, title: "A corpus", detail: "Parquet, JSONL or plain text is tokenized into shards." },
+  { Icon: Binary, title: "Shards", detail: "llm.c .bin files open to be read, counted and checked." },
+  { Icon: WholeWord, title: "A tokenizer", detail: "Any tokenizer.json takes the place of the built-in GPT-2." },
+];
+
+export function Welcome() {
+  const tokenizer = useIntake((state) => state.waitingTokenizer);
+  return (
+    <>
+      {tokenizer !== null && (
+        <Banner
+          status="note"
+          title={`${pathName(tokenizer)} will be the tokenizer for what you open next.`}
+          onDismiss={forgetWaitingTokenizer}
+        />
+      )}
+      <div className="welcome">
+        <div className="invitation">
+          <img src={icon} alt="" width={64} height={64} />
+          <h1>Drop files or a folder</h1>
+          <p className="muted">Shardscope shows what a language model will really be trained on.</p>
+          <div className="actions">
+            <button type="button" className="primary" onClick={() => void choose("files")}>
+              Open files…
+            </button>
+            <button type="button" onClick={() => void choose("folder")}>
+              Open folder…
+            </button>
+            <button type="button" onClick={() => void openSample()}>
+              Try the sample corpus
+            </button>
+          </div>
+        </div>
+        <ul>
+          {KINDS.map(({ Icon, title, detail }) => (
+            <li key={title}>
+              <h2 className="actions">
+                <Icon />
+                {title}
+              </h2>
+              <p className="muted">{detail}</p>
+            </li>
+          ))}
+        </ul>
+      </div>
+    </>
+  );
+}

@@ -1,0 +1,155 @@
+import { create } from "zustand";
+import type { DatasetInfo, Failure, Residency, TokenizeReport, Validation } from "../../main/contract/index.ts";
+import { call } from "../client.ts";
+import { resetNavigation } from "./navigation.ts";
+import { valueOrNotify } from "./notice.ts";
+import type { Task } from "./task.ts";
+
+export interface Dataset {
+  info: DatasetInfo;
+  /** Ends every call on this dataset. Unlike its id, which a restarted engine may give out again, it is unique. */
+  lifetime: AbortController;
+  /** The tokenizer that the person chose, as against one that the engine found. */
+  chosenTokenizer: string | null;
+  /** From the job that has just written it. */
+  report: TokenizeReport | null;
+  scan: Task | null;
+  /** Why the last scan did not finish. */
+  scanFailure: Failure | null;
+  validation: Validation | null;
+  /** Measured before our own scan read anything. */
+  pagesAtOpen: Residency | null;
+  pages: Residency | null;
+  pagesFailure: Failure | null;
+  /** Why it cannot be read any more until it is reopened. */
+  lost: Failure | null;
+}
+
+export const useDataset = create<{ dataset: Dataset | null; opening: AbortController | null }>(() => ({
+  dataset: null,
+  opening: null,
+}));
+
+/** Late answers about a dataset that has since been closed are dropped here. */
+function update(about: Dataset, change: Partial<Dataset>): void {
+  const { dataset } = useDataset.getState();
+  if (dataset?.lifetime === about.lifetime) useDataset.setState({ dataset: { ...dataset, ...change } });
+}
+
+function release(dataset: Dataset | null): void {
+  if (!dataset || dataset.lifetime.signal.aborted) return;
+  dataset.lifetime.abort();
+  void call("close", { dataset: dataset.info.id });
+}
+
+/** Takes note of a failure that means the files are no longer what was opened. */
+export function noteFailure(dataset: Dataset, failure: Failure): void {
+  if (dataset.lifetime.signal.aborted) return;
+  if (failure.code !== "file-changed" && failure.code !== "not-open") return;
+  update(dataset, { lost: failure });
+  release(dataset);
+}
+
+/** The dataset went down with the engine. Returns whether there was one. */
+export function loseDataset(failure: Failure): boolean {
+  const { dataset } = useDataset.getState();
+  if (!dataset) return false;
+  dataset.lifetime.abort();
+  update(dataset, { lost: failure });
+  return true;
+}
+
+export async function measurePages(dataset: Dataset): Promise<Residency | null> {
+  const { signal } = dataset.lifetime;
+  if (signal.aborted) return null;
+  const outcome = await call("pages", { dataset: dataset.info.id }, { signal });
+  if (signal.aborted) return null;
+  if (!outcome.ok) noteFailure(dataset, outcome.failure);
+  update(dataset, outcome.ok ? { pages: outcome.value, pagesFailure: null } : { pagesFailure: outcome.failure });
+  return outcome.ok ? outcome.value : null;
+}
+
+export async function scanDataset(dataset: Dataset): Promise<void> {
+  if (dataset.lifetime.signal.aborted) return;
+  const controller = new AbortController();
+  update(dataset, { scan: { progress: null, controller }, scanFailure: null });
+  const outcome = await call(
+    "validate",
+    { dataset: dataset.info.id },
+    {
+      signal: AbortSignal.any([controller.signal, dataset.lifetime.signal]),
+      onProgress: (progress) => update(dataset, { scan: { progress, controller } }),
+    },
+  );
+  if (!outcome.ok) noteFailure(dataset, outcome.failure);
+  update(dataset, { scan: null, ...(outcome.ok ? { validation: outcome.value } : { scanFailure: outcome.failure }) });
+  await measurePages(dataset);
+}
+
+interface Opening {
+  paths: string[];
+  tokenizer: string | null;
+  report?: TokenizeReport | null;
+  /** Stay in the same view, at the same token. */
+  inPlace?: boolean;
+}
+
+/** Resolves with whether it opened, and scans from there on. If it did not, what was open stays open. */
+export async function openDataset({ paths, tokenizer, report = null, inPlace = false }: Opening): Promise<boolean> {
+  useDataset.getState().opening?.abort();
+  const lifetime = new AbortController();
+  useDataset.setState({ opening: lifetime });
+  const outcome = await call("open", { paths, tokenizer, separator: null, threads: null }, { signal: lifetime.signal });
+  if (lifetime.signal.aborted) {
+    if (outcome.ok) void call("close", { dataset: outcome.value.id });
+    return false;
+  }
+  const info = valueOrNotify(outcome);
+  if (!info) {
+    useDataset.setState({ opening: null });
+    return false;
+  }
+  const dataset: Dataset = {
+    info,
+    lifetime,
+    chosenTokenizer: tokenizer,
+    report,
+    scan: null,
+    scanFailure: null,
+    validation: null,
+    pagesAtOpen: null,
+    pages: null,
+    pagesFailure: null,
+    lost: null,
+  };
+  release(useDataset.getState().dataset);
+  if (!inPlace) resetNavigation();
+  useDataset.setState({ dataset, opening: null });
+  // Residency comes first, because the scan pulls every page into the cache.
+  void measurePages(dataset).then((pagesAtOpen) => {
+    update(dataset, { pagesAtOpen });
+    return scanDataset(dataset);
+  });
+  return true;
+}
+
+export async function reopenDataset(tokenizer?: string): Promise<void> {
+  const { dataset } = useDataset.getState();
+  if (!dataset) return;
+  await openDataset({ paths: dataset.info.paths, tokenizer: tokenizer ?? dataset.chosenTokenizer, inPlace: true });
+}
+
+export function cancelOpening(): void {
+  useDataset.getState().opening?.abort();
+  useDataset.setState({ opening: null });
+}
+
+export function closeDataset(): void {
+  cancelOpening();
+  release(useDataset.getState().dataset);
+  useDataset.setState({ dataset: null });
+}
+
+export function dismissReport(dataset: Dataset): void {
+  update(dataset, { report: null });
+}

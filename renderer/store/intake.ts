@@ -1,0 +1,114 @@
+// Works out what to do with whatever arrives: a drop, a dialog's answer, an argument, a menu command.
+import { create } from "zustand";
+import { tokenizeDefaults } from "../../main/contract/defaults.ts";
+import type { Choice, MenuCommand } from "../../main/contract/host.ts";
+import { ask, call, onHostEvent } from "../client.ts";
+import { cancelOpening, closeDataset, loseDataset, openDataset, reopenDataset, useDataset } from "./dataset.ts";
+import { beginDraft, discardDraft, editDraft, useDraft } from "./draft.ts";
+import { askPosition } from "./navigation.ts";
+import { notify, valueOrNotify } from "./notice.ts";
+
+interface Intake {
+  identifying: AbortController | null;
+  /** Given while nothing was open: it goes to whatever is opened next. */
+  waitingTokenizer: string | null;
+}
+
+export const useIntake = create<Intake>(() => ({ identifying: null, waitingTokenizer: null }));
+
+/** Whether something new may start, which then supersedes what was on its way. A running job is never abandoned. */
+function makeWay(): boolean {
+  if (useDraft.getState().draft?.job) {
+    notify({
+      code: "output-busy",
+      message: "A tokenize job is running.",
+      hint: "Wait for it to finish, or cancel it.",
+    });
+    return false;
+  }
+  notify(null);
+  useIntake.getState().identifying?.abort();
+  useIntake.setState({ identifying: null });
+  cancelOpening();
+  return true;
+}
+
+function takeWaitingTokenizer(): string | null {
+  const { waitingTokenizer } = useIntake.getState();
+  forgetWaitingTokenizer();
+  return waitingTokenizer;
+}
+
+export function forgetWaitingTokenizer(): void {
+  useIntake.setState({ waitingTokenizer: null });
+}
+
+export function adoptTokenizer(tokenizer: string): void {
+  if (!makeWay()) return;
+  if (useDraft.getState().draft) editDraft({ tokenizer });
+  else if (useDataset.getState().dataset) void reopenDataset(tokenizer);
+  else useIntake.setState({ waitingTokenizer: tokenizer });
+}
+
+export async function receive(paths: string[]): Promise<void> {
+  const [first] = paths;
+  if (first === undefined || !makeWay()) return;
+  const identifying = new AbortController();
+  const { signal } = identifying;
+  useIntake.setState({ identifying });
+  const [identified, proposed] = await Promise.all([
+    call("identify", { paths }, { signal }),
+    ask("proposeOutput", { paths }),
+  ]);
+  if (signal.aborted) return;
+  useIntake.setState({ identifying: null });
+  const kind = valueOrNotify(identified);
+  if (kind === "tokenizer") adoptTokenizer(first);
+  if (kind === "corpus") {
+    const tokenizer = takeWaitingTokenizer() ?? tokenizeDefaults.tokenizer;
+    beginDraft({ ...tokenizeDefaults, inputs: paths, out: valueOrNotify(proposed) ?? "", tokenizer });
+  }
+  if (kind === "shards" && (await openDataset({ paths, tokenizer: takeWaitingTokenizer() }))) {
+    if (!useDraft.getState().draft?.job) discardDraft();
+  }
+}
+
+export async function choose(what: Choice): Promise<void> {
+  const paths = valueOrNotify(await ask("choose", { what })) ?? [];
+  const [first] = paths;
+  if (first === undefined) return;
+  if (what === "tokenizer") adoptTokenizer(first);
+  else if (what === "output") editDraft({ out: first });
+  else await receive(paths);
+}
+
+export async function openSample(): Promise<void> {
+  const options = valueOrNotify(await ask("sample", null));
+  if (options && makeWay()) beginDraft({ ...options, tokenizer: takeWaitingTokenizer() ?? options.tokenizer });
+}
+
+/** Closes the form if it is up, else the dataset. */
+export function closeCurrent(): void {
+  if (!makeWay()) return;
+  if (useDraft.getState().draft) discardDraft();
+  else closeDataset();
+}
+
+const COMMANDS: Record<MenuCommand, () => unknown> = {
+  "open-files": () => choose("files"),
+  "open-folder": () => choose("folder"),
+  "open-sample": openSample,
+  "choose-tokenizer": () => choose("tokenizer"),
+  close: closeCurrent,
+  "go-to-token": askPosition,
+};
+
+export function listenToHost(): void {
+  onHostEvent((event) => {
+    if (event.type === "menu") COMMANDS[event.command]();
+    else if (event.type === "open") void receive(event.paths);
+    // A dataset shows the failure itself, and so does a form whose call it ended.
+    else if (!loseDataset(event.failure) && !useDraft.getState().draft) notify(event.failure);
+  });
+  void ask("takeLaunchPaths", null).then((outcome) => receive(valueOrNotify(outcome) ?? []));
+}

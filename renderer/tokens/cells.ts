@@ -1,0 +1,45 @@
+import type { PieceKind, TokenWindow } from "../../main/contract/index.ts";
+import { visible } from "../../main/contract/wording.ts";
+
+/** A token, or the part of one that lies on one line, ready to draw. */
+export interface Cell {
+  at: number;
+  /** More than one when a character is split over tokens. */
+  ids: number[];
+  /** "id" stands in for text when there is no tokenizer. */
+  kind: PieceKind | "id";
+  /** Safe to show, and without the newline. */
+  text: string;
+  newline: boolean;
+}
+
+/** `separator` marks documents when there is no tokenizer to say which pieces do. */
+export function toCells({ at: start, ids, pieces }: TokenWindow, separator: number | null = null): Cell[] {
+  if (pieces.length === 0) {
+    return ids.map((id, index) => ({
+      at: start + index,
+      ids: [id],
+      kind: id === separator ? "separator" : "id",
+      text: ` ${id} `,
+      newline: false,
+    }));
+  }
+  return pieces.flatMap(({ at, count, kind, text }): Cell[] => {
+    const cell = { at, ids: ids.slice(at - start, at - start + count), kind, newline: false };
+    if (kind === "invalid") return [{ ...cell, text: `‹${text}›` }];
+    if (kind === "unknown") return [{ ...cell, text: `‹id ${text}›` }];
+    if (kind !== "text") return [{ ...cell, text: visible(text).replaceAll("\n", "↵") }];
+    const lines = visible(text).split("\n");
+    return lines
+      .map((line, index) => ({ ...cell, text: line, newline: index < lines.length - 1 }))
+      .filter((part) => part.text !== "" || part.newline || lines.length === 1);
+  });
+}
+
+export function covers(cell: Cell, at: number | null): boolean {
+  return at !== null && at >= cell.at && at < cell.at + cell.ids.length;
+}
+
+export function isDamaged({ kind }: Cell): boolean {
+  return kind === "invalid" || kind === "unknown";
+}

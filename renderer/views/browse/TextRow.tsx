@@ -1,0 +1,33 @@
+import { memo } from "react";
+import { exact, visible } from "../../../main/contract/wording.ts";
+import { StatusIcon } from "../../components/StatusIcon.tsx";
+import { covers, isDamaged } from "../../tokens/cells.ts";
+import { TokenSpan } from "../../tokens/TokenSpan.tsx";
+import type { Row } from "./rows.ts";
+
+interface Props {
+  row: Row;
+  mark: number | null;
+  /** The file that begins in this row. */
+  shard: string | null;
+}
+
+export const TextRow = memo(function TextRow({ row, mark, shard }: Props) {
+  const separator = row.cells[0]?.kind === "separator";
+  const unknown = row.cells.some(({ kind }) => kind === "unknown");
+  return (
+    <div className="text-row" data-separator={separator || undefined} data-shard-start={shard !== null || undefined}>
+      <span className="gutter">
+        {row.cells.some(isDamaged) && <StatusIcon status={unknown ? "error" : "warning"} />}
+        <span className="position">{exact(row.at)}</span>
+      </span>
+      <span className="line" dir={row.rightToLeft ? "rtl" : "ltr"}>
+        {row.cells.map((cell, index) => (
+          // biome-ignore lint/suspicious/noArrayIndexKey: a row's cells never change, and several may share a position
+          <TokenSpan key={index} cell={cell} marked={covers(cell, mark)} />
+        ))}
+      </span>
+      {separator && <span className="rule">{shard !== null && <bdi>{visible(shard)}</bdi>}</span>}
+    </div>
+  );
+});
