@@ -1,0 +1,60 @@
+//! The Node addon: start a call, poll it, cancel it. Everything else is `shardscope_core::api`.
+
+use std::{
+    panic::{self, AssertUnwindSafe},
+    sync::Arc,
+    thread,
+};
+
+use napi::{bindgen_prelude::Function, threadsafe_function::ThreadsafeFunctionCallMode};
+use napi_derive::napi;
+use shardscope_core::{api, failure::Failure, memory, task::Task};
+
+#[napi]
+pub struct Engine(Arc<api::Engine>);
+
+#[napi]
+pub struct Call(Arc<Task>);
+
+#[napi]
+impl Engine {
+    #[napi(constructor)]
+    pub fn new(resources: String) -> Self {
+        memory::exit_on_bus_error();
+        // Every panic is caught and reported as a failure, so printing it would say the same thing twice.
+        if std::env::var_os("RUST_BACKTRACE").is_none() {
+            panic::set_hook(Box::new(|_| {}));
+        }
+        Self(Arc::new(api::Engine::new(resources.into())))
+    }
+
+    /// Each call has a thread of its own: libuv has only four, and a job may hold one for hours.
+    #[napi]
+    pub fn start(&self, method: String, params: String, end: Function<String, ()>) -> napi::Result<Call> {
+        let end = end.build_threadsafe_function().build()?;
+        let (engine, task) = (self.0.clone(), Arc::new(Task::default()));
+        let call = Call(task.clone());
+        thread::Builder::new().name("shardscope".into()).spawn(move || {
+            let outcome = panic::catch_unwind(AssertUnwindSafe(|| engine.call(&method, &params, &task)));
+            let outcome = outcome.unwrap_or_else(|panic| {
+                let cause = panic.downcast_ref::<String>().map(String::as_str).or(panic.downcast_ref().copied());
+                api::failed(&Failure::internal(cause.unwrap_or("a panic")))
+            });
+            end.call(outcome, ThreadsafeFunctionCallMode::Blocking);
+        })?;
+        Ok(call)
+    }
+}
+
+#[napi]
+impl Call {
+    #[napi]
+    pub fn poll(&self) -> napi::Result<String> {
+        serde_json::to_string(&self.0.progress()).map_err(|error| napi::Error::from_reason(error.to_string()))
+    }
+
+    #[napi]
+    pub fn cancel(&self) {
+        self.0.cancel();
+    }
+}

@@ -1,0 +1,89 @@
+//! The checks that need only names, headers and manifests.
+
+use super::{Code, Finding, Report};
+use crate::{
+    dataset::{Dataset, Folder},
+    pack::manifest,
+    wording::exact,
+};
+
+const FETCH_IT: &str = "A copy or download probably skipped it. Fetch it again.";
+
+pub fn from_headers(dataset: &Dataset) -> Report {
+    let mut report = Report::new(dataset);
+    dataset.damage.iter().for_each(|finding| report.add(finding.clone()));
+    mixed_formats(dataset, &mut report);
+    for folder in &dataset.folders {
+        against_manifest(folder, &mut report);
+    }
+    gaps_in_numbering(dataset, &mut report);
+    if dataset.folders.iter().all(|folder| folder.manifest.is_none()) {
+        report.skip(Code::BadManifest, "There is no manifest.");
+        report.skip(Code::Unfinished, "There is no manifest to say how the shards were written.");
+    }
+    report
+}
+
+fn mixed_formats(dataset: &Dataset, report: &mut Report) {
+    let Some(usual) = dataset.usual_layout() else { return };
+    for (index, shard) in dataset.shards.iter().enumerate() {
+        let Some(layout) = shard.layout.filter(|layout| layout.dtype != usual.dtype) else { continue };
+        let message =
+            format!("its ids are {}-bit, where the set's are {}-bit.", layout.dtype.bits(), usual.dtype.bits());
+        let hint = "Two runs probably wrote to one folder. Keep the shards of one of them.";
+        report.add(Finding::new(Code::MixedFormats, message, hint).in_shard(index, shard));
+    }
+}
+
+fn against_manifest(folder: &Folder, report: &mut Report) {
+    let file = |name: &str| format!("{}{name}", folder.prefix);
+    match &folder.manifest {
+        None if folder.unfinished => {
+            let message = "the job that wrote this folder has not finished, so shards are missing.";
+            let hint = "If it is no longer running, run it again with --overwrite.";
+            report.add(Finding::new(Code::Unfinished, message, hint).in_file(file(crate::pack::UNFINISHED_MARKER)));
+        }
+        Some(Err(cause)) => {
+            let message = format!("the manifest {cause}, so the shards cannot be compared with it.");
+            let hint = "Copy it again from where the shards were made, or update Shardscope.";
+            report.add(Finding::new(Code::BadManifest, message, hint).in_file(file(manifest::FILE)));
+        }
+        Some(Ok(manifest)) if folder.whole => {
+            for shard in
+                manifest.shards.iter().filter(|shard| folder.path.join(&shard.file).symlink_metadata().is_err())
+            {
+                let message =
+                    format!("the manifest lists this shard of {} tokens, and it is not here.", exact(shard.tokens));
+                report.add(Finding::new(Code::MissingShard, message, FETCH_IT).in_file(file(&shard.file)));
+            }
+        }
+        _ => {}
+    }
+}
+
+fn gaps_in_numbering(dataset: &Dataset, report: &mut Report) {
+    for (index, shard) in dataset.shards.iter().enumerate() {
+        let (name, path) = (&shard.name, shard.path.parent());
+        let Some(folder) = dataset.folders.iter().find(|folder| Some(folder.path.as_path()) == path) else { continue };
+        let Some(number) = name.number.filter(|_| !(folder.whole && folder.manifest().is_some())) else { continue };
+        let previous = dataset.shards[..index].last().filter(|other| {
+            other.path.parent() == path && (&other.name.series, &other.name.ending) == (&name.series, &name.ending)
+        });
+        let expected = match previous.and_then(|previous| previous.name.number) {
+            Some(previous) => previous.saturating_add(1),
+            // llm.c gives number 0 to validation and starts train at 1.
+            None if folder.whole && name.split.is_some() => 1,
+            None => continue,
+        };
+        // A shard that lies there and was not asked for is not missing.
+        if expected < number && !folder.path.join(name.sibling(expected)).exists() {
+            let missing = match number - expected {
+                1 => "this shard is missing".into(),
+                count => format!("this shard and the next {} are missing", exact(count - 1)),
+            };
+            let message = format!("{missing}: the numbering goes on at {}.", name.sibling(number));
+            let file = format!("{}{}", folder.prefix, name.sibling(expected));
+            report.add(Finding::new(Code::MissingShard, message, FETCH_IT).in_file(file));
+        }
+    }
+}

@@ -1,0 +1,129 @@
+//! A set of shards as one stream of tokens. Opening reads headers only, and damage is a finding, not a failure.
+
+mod discover;
+pub mod documents;
+mod info;
+mod name;
+pub mod reading;
+mod shard;
+
+use std::{ops::Range, path::PathBuf, sync::Arc};
+
+use serde::Deserialize;
+use ts_rs::TS;
+
+pub use discover::{Folder, is_shard_file};
+pub use info::DatasetInfo;
+pub use name::{ShardName, Split};
+pub use shard::{Reader, Shard, Tokens};
+
+use self::reading::Interpretation;
+use crate::{
+    checks::Finding,
+    failure::{Failure, FailureCode, Result},
+    formats::Layout,
+    parallel,
+    tokenizer::{
+        Tokenizer,
+        pieces::{CONTEXT, TokenWindow},
+    },
+    wording::{counted, exact},
+};
+
+/// Replies are screen-sized.
+pub const LONGEST_WINDOW: u64 = 1 << 16;
+
+#[derive(Debug, Clone, Default, Deserialize, TS)]
+#[serde(rename_all = "camelCase")]
+pub struct OpenOptions {
+    pub paths: Vec<PathBuf>,
+    pub tokenizer: Option<String>,
+    pub separator: Option<String>,
+    pub threads: Option<usize>,
+}
+
+/// Gives the tokenizer for a built-in name or a path.
+pub type LoadTokenizer<'a> = &'a dyn Fn(&str) -> Result<Arc<Tokenizer>>;
+
+pub struct Dataset {
+    pub paths: Vec<PathBuf>,
+    /// Validation shards, then the others, each by number.
+    pub shards: Vec<Shard>,
+    pub folders: Vec<Folder>,
+    pub tokens: u64,
+    pub threads: usize,
+    pub interpretation: Interpretation,
+    /// What reading the headers showed.
+    pub damage: Vec<Finding>,
+}
+
+impl Dataset {
+    pub fn open(options: &OpenOptions, load: LoadTokenizer) -> Result<Self> {
+        let mut dataset = discover::discover(&options.paths)?;
+        dataset.threads = parallel::thread_count(options.threads);
+        dataset.interpretation = reading::interpret(&dataset, options, load)?;
+        Ok(dataset)
+    }
+
+    pub fn tokenizer(&self) -> Option<&Tokenizer> {
+        self.interpretation.tokenizer.as_deref()
+    }
+
+    pub fn separator(&self) -> Option<u32> {
+        self.interpretation.separator
+    }
+
+    /// The layout of the first shard of the commonest kind.
+    pub fn usual_layout(&self) -> Option<Layout> {
+        let mut kinds: Vec<(Layout, usize)> = Vec::new();
+        for layout in self.shards.iter().filter_map(|shard| shard.layout) {
+            match kinds.iter_mut().find(|(kind, _)| (kind.format, kind.dtype) == (layout.format, layout.dtype)) {
+                Some((_, count)) => *count += 1,
+                None => kinds.push((layout, 1)),
+            }
+        }
+        kinds.into_iter().rev().max_by_key(|&(_, count)| count).map(|(layout, _)| layout)
+    }
+
+    /// The index of the shard that holds a position of the stream.
+    pub fn shard_at(&self, position: u64) -> usize {
+        self.shards.partition_point(|shard| shard.end() <= position)
+    }
+
+    /// The parts of a range of the stream: each shard, with the range inside it.
+    pub fn parts(&self, range: Range<u64>) -> impl Iterator<Item = (&Shard, Range<u64>)> {
+        let overlapping =
+            self.shards[self.shard_at(range.start)..].iter().take_while(move |shard| shard.start < range.end);
+        overlapping
+            .map(move |shard| {
+                (shard, range.start.saturating_sub(shard.start)..range.end.min(shard.end()) - shard.start)
+            })
+            .filter(|(_, inside)| !inside.is_empty())
+    }
+
+    /// Copies out a short range, which may reach past the end of the stream.
+    pub fn ids(&self, range: Range<u64>) -> Result<Vec<u32>> {
+        let mut ids = Vec::new();
+        for (shard, inside) in self.parts(range) {
+            let reader = shard.reader()?;
+            reader.expect_short_reads();
+            reader.read(inside).append_to(&mut ids);
+        }
+        Ok(ids)
+    }
+
+    pub fn window(&self, at: u64, count: u64) -> Result<TokenWindow> {
+        if at > self.tokens {
+            let message = format!("There is no token {}: the data holds {}.", exact(at), counted(self.tokens, "token"));
+            return Err(Failure::new(FailureCode::OutOfRange, message, "Positions count from 0."));
+        }
+        let end = (at + count.min(LONGEST_WINDOW)).min(self.tokens);
+        let Some(tokenizer) = self.tokenizer() else {
+            return Ok(TokenWindow { at, ids: self.ids(at..end)?, pieces: vec![] });
+        };
+        let from = at.saturating_sub(CONTEXT as u64);
+        let ids = self.ids(from..end + CONTEXT as u64)?;
+        let shown = (at - from) as usize..(end - from) as usize;
+        Ok(TokenWindow::decode(&tokenizer.vocabulary, self.separator(), &ids, shown, at))
+    }
+}

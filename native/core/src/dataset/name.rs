@@ -1,0 +1,71 @@
+//! What a shard's name says: its split and its number.
+
+use std::path::Path;
+
+use serde::{Deserialize, Serialize};
+use ts_rs::TS;
+
+use crate::walk::file_name;
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize, TS)]
+#[serde(rename_all = "lowercase")]
+pub enum Split {
+    Val,
+    Train,
+}
+
+impl Split {
+    pub fn word(self) -> &'static str {
+        match self {
+            Self::Val => "val",
+            Self::Train => "train",
+        }
+    }
+
+    /// The last whole word that names a split, so that `medieval_train` is train.
+    fn in_name(name: &str) -> Option<Self> {
+        name.to_lowercase().rsplit(|character: char| !character.is_alphabetic()).find_map(|word| match word {
+            "val" | "valid" | "validation" => Some(Self::Val),
+            "train" | "training" => Some(Self::Train),
+            _ => None,
+        })
+    }
+}
+
+/// `web_train_000012.bin` is the series `web_train_`, number 12 in six digits, and the ending `.bin`.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct ShardName {
+    pub split: Option<Split>,
+    pub series: String,
+    pub number: Option<u64>,
+    digits: usize,
+    pub ending: String,
+}
+
+impl ShardName {
+    pub fn of(path: &Path) -> Self {
+        let name = file_name(path);
+        let stem = name.rsplit_once('.').map_or(&name[..], |(stem, _)| stem);
+        // In `part-00003-of-00008` the first number is the shard's own.
+        let numbered =
+            stem.rsplit_once("-of-").filter(|(_, total)| total.parse::<u64>().is_ok()).map_or(stem, |it| it.0);
+        let series = numbered.trim_end_matches(|character: char| character.is_ascii_digit());
+        Self {
+            split: Split::in_name(stem)
+                .or_else(|| Split::in_name(&file_name(path.parent()?)).filter(|_| is_split_folder(path))),
+            series: series.into(),
+            number: numbered[series.len()..].parse().ok(),
+            digits: numbered.len() - series.len(),
+            ending: name[numbered.len()..].into(),
+        }
+    }
+
+    /// The name of another shard of the same series.
+    pub fn sibling(&self, number: u64) -> String {
+        format!("{}{number:0digits$}{}", self.series, self.ending, digits = self.digits)
+    }
+}
+
+fn is_split_folder(shard: &Path) -> bool {
+    shard.parent().is_some_and(|folder| file_name(folder).chars().all(char::is_alphabetic))
+}

@@ -1,0 +1,80 @@
+//! llm.c's training shards: 256 little-endian `i32` (magic, version, token count, zeros), then the ids.
+
+use super::{Damage, Dtype, Layout, Parsed, ShardFormat};
+use crate::{
+    checks::Code,
+    wording::{counted, exact},
+};
+
+pub const HEADER_BYTES: usize = 1024;
+pub const MOST_TOKENS: u64 = i32::MAX as u64;
+const FETCH_AGAIN: &str = "A copy or download probably stopped early. Fetch this shard again.";
+const WRITE_AGAIN: &str = "The header is damaged, or another tool wrote it. Write or fetch this shard again.";
+
+pub fn magic_and_version(dtype: Dtype) -> (i32, i32) {
+    match dtype {
+        Dtype::Uint16 => (20240520, 1),
+        Dtype::Uint32 => (20240801, 7),
+    }
+}
+
+pub fn header(dtype: Dtype, tokens: i32) -> [u8; HEADER_BYTES] {
+    let (magic, version) = magic_and_version(dtype);
+    let mut header = [0; HEADER_BYTES];
+    header[..12].copy_from_slice([magic, version, tokens].map(i32::to_le_bytes).as_flattened());
+    header
+}
+
+pub(super) fn word(head: &[u8], index: usize) -> Option<i32> {
+    Some(i32::from_le_bytes(*head.get(4 * index..)?.first_chunk()?))
+}
+
+fn dtype_of(head: &[u8]) -> Option<Dtype> {
+    [Dtype::Uint16, Dtype::Uint32].into_iter().find(|&dtype| word(head, 0) == Some(magic_and_version(dtype).0))
+}
+
+pub fn has_magic(head: &[u8]) -> bool {
+    dtype_of(head).is_some()
+}
+
+/// A version that we know, a count and then zeros: one of these headers, whatever its magic has become.
+pub fn has_shape(head: &[u8]) -> bool {
+    matches!(word(head, 1), Some(1 | 7))
+        && head.get(12..HEADER_BYTES).is_some_and(|rest| rest.iter().all(|&byte| byte == 0))
+}
+
+pub fn parse(head: &[u8], file_bytes: u64) -> Parsed {
+    let (Some(magic), Some(version), Some(promised), Some(payload)) =
+        (word(head, 0), word(head, 1), word(head, 2), file_bytes.checked_sub(HEADER_BYTES as u64))
+    else {
+        let cause = format!("the file ends after {}, inside its 1,024-byte header.", counted(file_bytes, "byte"));
+        return Parsed::unreadable(Code::Truncated, cause, FETCH_AGAIN);
+    };
+    let bad_header = |cause| Parsed::unreadable(Code::BadHeader, cause, WRITE_AGAIN);
+    let Some(dtype) = dtype_of(head) else {
+        return bad_header(format!("the magic number is {magic}, where llm.c has 20240520 or 20240801."));
+    };
+    let expected_version = magic_and_version(dtype).1;
+    if version != expected_version {
+        return bad_header(format!("the version is {version}, where magic {magic} goes with {expected_version}."));
+    }
+    let Some(promised) = u64::try_from(promised).ok().filter(|&count| count > 0) else {
+        return bad_header(format!("the token count is {promised}, where a shard has at least one."));
+    };
+
+    let width = dtype.width() as u64;
+    let tokens = promised.min(payload / width);
+    let damage = |code, cause, hint| Some(Damage { code, token_offset: Some(tokens), cause, hint });
+    let damage = if tokens < promised {
+        let cause = format!("the header promises {}, the file holds {}.", counted(promised, "token"), exact(tokens));
+        damage(Code::Truncated, cause, FETCH_AGAIN)
+    } else if payload > promised * width {
+        let extra = counted(payload - promised * width, "more byte");
+        let cause = format!("the header promises {}, and the file holds {extra}.", counted(promised, "token"));
+        damage(Code::TrailingBytes, cause, "Something was appended, or a download ran twice. Fetch this shard again.")
+    } else {
+        None
+    };
+    let layout = Layout { format: ShardFormat::Llmc, dtype, data_offset: HEADER_BYTES as u64, tokens };
+    Parsed { layout: Some(layout), damage }
+}

@@ -1,0 +1,20 @@
+//! Shardscope's engine: everything whose work grows with the data. It knows no host language;
+//! [`api::Engine`] is the door.
+
+#[cfg(target_endian = "big")]
+compile_error!("shards are little-endian and are read in place");
+
+pub mod api;
+pub mod checks;
+pub mod corpus;
+pub mod dataset;
+pub mod failure;
+pub mod formats;
+pub mod memory;
+pub mod pack;
+mod parallel;
+pub mod scan;
+pub mod task;
+pub mod tokenizer;
+mod walk;
+mod wording;

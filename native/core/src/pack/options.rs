@@ -1,0 +1,61 @@
+//! What a tokenizing job is asked to do. The defaults are the caller's: `main/contract/defaults.ts`.
+
+use std::path::PathBuf;
+
+use serde::Deserialize;
+use ts_rs::TS;
+
+use crate::{
+    corpus::{Corpus, InputFormat, Reading},
+    failure::{Failure, FailureCode, Result},
+    formats::llmc,
+    tokenizer::SpecialText,
+    wording::exact,
+};
+
+#[derive(Debug, Clone, Deserialize, TS)]
+#[serde(rename_all = "camelCase")]
+pub struct TokenizeOptions {
+    pub inputs: Vec<PathBuf>,
+    pub out: PathBuf,
+    pub name: String,
+    pub tokenizer: String,
+    pub separator: Option<String>,
+    pub input_format: Option<InputFormat>,
+    pub text_field: String,
+    pub split_on: String,
+    pub special_text: SpecialText,
+    pub shard_tokens: u64,
+    pub val_every: u64,
+    pub overwrite: bool,
+    pub threads: Option<usize>,
+}
+
+fn bad_option<T>(message: impl Into<String>, hint: impl Into<String>) -> Result<T> {
+    Err(Failure::new(FailureCode::BadOption, message, hint))
+}
+
+impl TokenizeOptions {
+    pub(super) fn corpus(&self) -> Result<Corpus<'_>> {
+        if self.split_on.is_empty() {
+            return bad_option("The marker between documents is empty.", "Give --split-on some text.");
+        }
+        let reading = Reading { format: self.input_format, text_field: &self.text_field, split_on: &self.split_on };
+        Corpus::discover(&self.inputs, &self.out, reading)
+    }
+
+    pub(super) fn check_output(&self) -> Result<()> {
+        let name = &self.name;
+        if self.out.as_os_str().is_empty() {
+            bad_option("There is no output folder.", "Choose one with --out.")
+        } else if name.is_empty() || name.len() > 200 || name.starts_with('.') || name.contains(['/', '\\', '\0']) {
+            let hint = "Give --name a short file name with no slash and no leading dot. The folder goes in --out.";
+            bad_option(format!("\"{name}\" cannot begin the name of a shard."), hint)
+        } else if !(1..=llmc::MOST_TOKENS).contains(&self.shard_tokens) {
+            let hint = format!("Give --shard-tokens a number from 1 to {}.", exact(llmc::MOST_TOKENS));
+            bad_option(format!("A shard cannot hold {} tokens.", exact(self.shard_tokens)), hint)
+        } else {
+            Ok(())
+        }
+    }
+}

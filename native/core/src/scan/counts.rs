@@ -1,0 +1,127 @@
+//! How often each id occurs.
+
+use std::{collections::BTreeMap, sync::LazyLock};
+
+use crate::{dataset::Tokens, tokenizer::MOST_IDS};
+
+/// No vocabulary has ids of [`MOST_IDS`] or more, but a damaged file may have billions of them. Only the lowest
+/// this many are told apart, which bounds memory.
+const MOST_STRAY_IDS: usize = 1 << 16;
+
+#[derive(Debug, Clone, Default, PartialEq)]
+pub struct Counts {
+    /// The ids that occur, rising, each with its count.
+    pub ids: Vec<(u32, u64)>,
+    /// Every token, also those with a stray id that is not listed.
+    pub tokens: u64,
+}
+
+impl Counts {
+    pub fn of(&self, id: u32) -> u64 {
+        self.ids.binary_search_by_key(&id, |&(id, _)| id).map_or(0, |index| self.ids[index].1)
+    }
+
+    /// The commonest ids, the lower id first among equals.
+    pub fn top(&self, how_many: usize) -> Vec<(u32, u64)> {
+        let mut ids = self.ids.clone();
+        let rank = |&(id, count): &(u32, u64)| (std::cmp::Reverse(count), id);
+        if how_many < ids.len() {
+            ids.select_nth_unstable_by_key(how_many, rank);
+            ids.truncate(how_many);
+        }
+        ids.sort_unstable_by_key(rank);
+        ids
+    }
+
+    pub fn entropy_bits(&self) -> f64 {
+        fn weighted_log(count: u64) -> f64 {
+            count as f64 * (count.max(1) as f64).log2()
+        }
+        // Most counts are small, and a logarithm costs more than the rest of a segment's bookkeeping.
+        static SMALL: LazyLock<Vec<f64>> = LazyLock::new(|| (0..1024).map(weighted_log).collect());
+        let small = &SMALL[..];
+        let sum: f64 =
+            self.ids.iter().map(|&(_, n)| small.get(n as usize).copied().unwrap_or_else(|| weighted_log(n))).sum();
+        (weighted_log(self.tokens) - sum).max(0.0) / self.tokens.max(1) as f64
+    }
+}
+
+/// Lists the ids of a table that have a count, and empties the table.
+fn drain<T: Copy + Default + Into<u64>>(table: &mut [T]) -> Vec<(u32, u64)> {
+    let mut ids = Vec::new();
+    for (block, start) in table.chunks_mut(256).zip((0..).step_by(256)) {
+        // Without a branch for each id, since whether one occurs is not predictable.
+        let (mut found, mut kept) = ([(0, 0); 256], 0);
+        for (count, id) in block.iter_mut().zip(start..) {
+            let count = std::mem::take(count).into();
+            found[kept & 255] = (id, count);
+            kept += usize::from(count > 0);
+        }
+        ids.extend_from_slice(&found[..kept]);
+    }
+    ids
+}
+
+/// Counts one segment after another, with the same table.
+#[derive(Default)]
+pub struct Counter {
+    table: Vec<u32>,
+}
+
+impl Counter {
+    pub fn count(&mut self, tokens: Tokens) -> Counts {
+        self.table.resize(self.table.len().max(1 << 16), 0);
+        let mut stray = Vec::new();
+        match tokens {
+            Tokens::Narrow(ids) => {
+                let table: &mut [u32; 1 << 16] = self.table.first_chunk_mut().expect("resized above");
+                ids.iter().for_each(|&id| table[usize::from(id)] += 1);
+            }
+            Tokens::Wide(ids) => {
+                let highest = ids.iter().copied().max().unwrap_or(0).min(MOST_IDS - 1);
+                self.table.resize(highest as usize + 1, 0);
+                for &id in ids {
+                    match self.table.get_mut(id as usize) {
+                        Some(count) => *count += 1,
+                        None => stray.push(id),
+                    }
+                }
+            }
+        }
+        let mut ids = drain(&mut self.table);
+        stray.sort_unstable();
+        ids.extend(stray.chunk_by(u32::eq).take(MOST_STRAY_IDS).map(|run| (run[0], run.len() as u64)));
+        Counts { ids, tokens: tokens.len() as u64 }
+    }
+}
+
+/// A sum of counts.
+#[derive(Default)]
+pub struct Tally {
+    table: Vec<u64>,
+    stray: BTreeMap<u32, u64>,
+    tokens: u64,
+}
+
+impl Tally {
+    pub fn add(&mut self, counts: &Counts) {
+        let (usual, stray) = counts.ids.split_at(counts.ids.partition_point(|&(id, _)| id < MOST_IDS));
+        let needed = usual.last().map_or(0, |&(id, _)| id as usize + 1);
+        self.table.resize(self.table.len().max(needed), 0);
+        usual.iter().for_each(|&(id, count)| self.table[id as usize] += count);
+        for &(id, count) in stray {
+            *self.stray.entry(id).or_default() += count;
+            if self.stray.len() > MOST_STRAY_IDS {
+                self.stray.pop_last();
+            }
+        }
+        self.tokens += counts.tokens;
+    }
+
+    /// The sum so far. The tally starts again from nothing.
+    pub fn take(&mut self) -> Counts {
+        let mut ids = drain(&mut self.table);
+        ids.extend(std::mem::take(&mut self.stray));
+        Counts { ids, tokens: std::mem::take(&mut self.tokens) }
+    }
+}

@@ -1,0 +1,120 @@
+//! Any `tokenizer.json`, through the `tokenizers` crate.
+
+use std::sync::OnceLock;
+
+use serde_json::Value;
+use tokenizers::{ModelWrapper, Tokenizer};
+
+use super::{
+    Ids, SpecialText, Vocabulary,
+    vocabulary::{MOST_IDS, byte_level_bytes},
+};
+use crate::failure::{Failure, FailureCode, Result};
+
+/// The crate holds over a hundred bytes of bookkeeping for each byte of a document.
+const LONGEST_DOCUMENT: usize = 64 << 20;
+
+pub struct Model {
+    plain: Tokenizer,
+    parsing: OnceLock<Tokenizer>,
+}
+
+impl Model {
+    pub fn with(&self, special_text: SpecialText) -> &Tokenizer {
+        match special_text {
+            SpecialText::Plain => &self.plain,
+            SpecialText::Parse => self.parsing.get_or_init(|| {
+                let mut tokenizer = self.plain.clone();
+                tokenizer.set_encode_special_tokens(false);
+                tokenizer
+            }),
+        }
+    }
+}
+
+pub fn load(json: &[u8]) -> std::result::Result<(Model, Vocabulary), String> {
+    // The crate panics on some malformed files.
+    let parsed =
+        std::panic::catch_unwind(|| Tokenizer::from_bytes(json)).map_err(|_| "its parts do not fit together")?;
+    let mut tokenizer = parsed.map_err(|error| error.to_string())?;
+    // A file may store these for fine-tuning. They would cut and pad every document.
+    tokenizer.with_truncation(None).map_err(|error| error.to_string())?.with_padding(None);
+    tokenizer.set_encode_special_tokens(true);
+    let vocabulary = vocabulary_of(&tokenizer).ok_or(format!("it has ids of {MOST_IDS} or more"))?;
+    Ok((Model { plain: tokenizer, parsing: OnceLock::new() }, vocabulary))
+}
+
+pub fn encode(tokenizer: &Tokenizer, document: &str, ids: &mut Ids) -> Result<()> {
+    if document.len() > LONGEST_DOCUMENT {
+        let message = format!("a document is over {} MiB, the limit for this tokenizer.", LONGEST_DOCUMENT >> 20);
+        return Err(Failure::new(FailureCode::OverLimit, message, "Split it into documents with --split-on."));
+    }
+    let encoding = tokenizer.encode_fast(document, false).map_err(|error| {
+        let message = format!("the tokenizer cannot encode a document: {error}.");
+        Failure::new(FailureCode::BadTokenizer, message, "Use a tokenizer that covers this text.")
+    })?;
+    encoding.get_ids().iter().for_each(|&id| ids.push(id));
+    Ok(())
+}
+
+/// How a vocabulary writes its tokens' bytes.
+struct Spelling {
+    byte_level: bool,
+    byte_fallback: bool,
+    /// WordPiece marks the tokens that go on a word; all others start one.
+    continues_word: Option<String>,
+    ends_word: Option<String>,
+}
+
+fn vocabulary_of(tokenizer: &Tokenizer) -> Option<Vocabulary> {
+    let stages = serde_json::json!([tokenizer.get_decoder(), tokenizer.get_pre_tokenizer()]);
+    let filled = |affix: &Option<String>| affix.clone().filter(|affix| !affix.is_empty());
+    let (continues_word, ends_word, byte_fallback) = match tokenizer.get_model() {
+        ModelWrapper::BPE(bpe) => {
+            (filled(&bpe.continuing_subword_prefix), filled(&bpe.end_of_word_suffix), bpe.byte_fallback)
+        }
+        ModelWrapper::WordPiece(model) => (Some(model.continuing_subword_prefix.clone()), None, false),
+        ModelWrapper::WordLevel(_) => (None, Some(String::new()), false),
+        ModelWrapper::Unigram(model) => (None, None, model.byte_fallback()),
+    };
+    let spelling = Spelling { byte_level: has_stage(&stages, "ByteLevel"), byte_fallback, continues_word, ends_word };
+
+    let mut vocabulary = Vocabulary::default();
+    for (token, id) in tokenizer.get_vocab(false) {
+        vocabulary.insert(id, spelling.bytes_of(&token))?;
+    }
+    for (id, added) in tokenizer.get_added_tokens_decoder() {
+        vocabulary.insert_added(id, &added.content, added.special)?;
+    }
+    Some(vocabulary)
+}
+
+fn has_stage(stages: &Value, kind: &str) -> bool {
+    match stages {
+        Value::Array(items) => items.iter().any(|item| has_stage(item, kind)),
+        Value::Object(fields) => stages["type"] == kind || fields.values().any(|field| has_stage(field, kind)),
+        _ => false,
+    }
+}
+
+impl Spelling {
+    fn bytes_of(&self, token: &str) -> Vec<u8> {
+        let hex = token.strip_prefix("<0x").and_then(|rest| rest.strip_suffix('>')).filter(|_| self.byte_fallback);
+        if let Some(byte) = hex.and_then(|hex| u8::from_str_radix(hex, 16).ok()) {
+            return vec![byte];
+        }
+        let (before, token) = match &self.continues_word {
+            Some(mark) => token.strip_prefix(mark).map_or((" ", token), |rest| ("", rest)),
+            None => ("", token),
+        };
+        let ending = self.ends_word.as_ref().and_then(|mark| token.strip_suffix(mark));
+        let (token, after) = ending.map_or((token, ""), |rest| (rest, " "));
+        let mut bytes = Vec::new();
+        if self.byte_level {
+            byte_level_bytes(token, &mut bytes);
+        } else {
+            bytes = token.replace('▁', " ").into_bytes();
+        }
+        [before.as_bytes(), &bytes, after.as_bytes()].concat()
+    }
+}

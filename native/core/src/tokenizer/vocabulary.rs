@@ -1,0 +1,119 @@
+//! The bytes behind each id. Kept per id because a library's `decode` drops the unknown ids that we look for.
+
+use serde::{Deserialize, Serialize};
+use ts_rs::TS;
+
+/// Ids stay below this. The largest vocabularies in use have about 260,000.
+pub const MOST_IDS: u32 = 1 << 22;
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, TS)]
+pub struct SpecialToken {
+    pub id: u32,
+    pub text: String,
+}
+
+#[derive(Default)]
+pub struct Vocabulary {
+    bytes: Vec<u8>,
+    /// By id, where its bytes are. Ids need not be dense.
+    places: Vec<Option<(u32, u32)>>,
+    /// Sorted by id.
+    specials: Vec<SpecialToken>,
+}
+
+impl Vocabulary {
+    /// `None` when the id is past [`MOST_IDS`].
+    pub(super) fn insert(&mut self, id: u32, bytes: impl IntoIterator<Item = u8>) -> Option<()> {
+        if id >= MOST_IDS {
+            return None;
+        }
+        if id >= self.size() {
+            self.places.resize(id as usize + 1, None);
+        }
+        let start = self.bytes.len() as u32;
+        self.bytes.extend(bytes);
+        self.places[id as usize] = Some((start, self.bytes.len() as u32));
+        Some(())
+    }
+
+    pub(super) fn insert_added(&mut self, id: u32, text: &str, special: bool) -> Option<()> {
+        if special {
+            let place = self.specials.partition_point(|other| other.id < id);
+            self.specials.insert(place, SpecialToken { id, text: text.into() });
+        }
+        self.insert(id, text.bytes())
+    }
+
+    /// One more than the highest id, added tokens included.
+    pub fn size(&self) -> u32 {
+        self.places.len() as u32
+    }
+
+    pub fn bytes_of(&self, id: u32) -> Option<&[u8]> {
+        let (start, end) = (*self.places.get(id as usize)?)?;
+        Some(&self.bytes[start as usize..end as usize])
+    }
+
+    pub fn has(&self, id: u32) -> bool {
+        self.bytes_of(id).is_some()
+    }
+
+    pub fn specials(&self) -> &[SpecialToken] {
+        &self.specials
+    }
+
+    pub fn is_special(&self, id: u32) -> bool {
+        self.specials.binary_search_by_key(&id, |special| special.id).is_ok()
+    }
+
+    pub fn id_of(&self, text: &str) -> Option<u32> {
+        let special = self.specials.iter().find(|special| special.text == text).map(|special| special.id);
+        special.or_else(|| (0..self.size()).rev().find(|&id| self.bytes_of(id) == Some(text.as_bytes())))
+    }
+
+    /// A token by itself. Bytes that are only a part of a character are spelled `\xE2`.
+    pub fn label(&self, id: u32) -> Option<String> {
+        let mut label = String::new();
+        for chunk in self.bytes_of(id)?.utf8_chunks() {
+            label.push_str(chunk.valid());
+            label.extend(chunk.invalid().iter().map(|byte| format!("\\x{byte:02X}")));
+        }
+        Some(label)
+    }
+}
+
+const fn stands_for_itself(byte: u8) -> bool {
+    matches!(byte, b'!'..=b'~' | 0xA1..=0xAC | 0xAE..=0xFF)
+}
+
+/// Byte-level vocabularies spell the 68 unprintable bytes as the characters from U+0100 up, in order.
+const UNPRINTABLE_BYTES: [u8; 68] = {
+    let (mut bytes, mut found, mut byte) = ([0; 68], 0, 0);
+    while found < bytes.len() {
+        if !stands_for_itself(byte) {
+            bytes[found] = byte;
+            found += 1;
+        }
+        byte += 1;
+    }
+    bytes
+};
+
+/// The byte that a character of a byte-level vocabulary stands for.
+pub(super) fn byte_level(character: char) -> Option<u8> {
+    match u8::try_from(character) {
+        Ok(byte) => stands_for_itself(byte).then_some(byte),
+        Err(_) => UNPRINTABLE_BYTES.get(character as usize - 0x100).copied(),
+    }
+}
+
+/// The bytes of a byte-level token. One with characters outside that alphabet stands for its own text.
+pub(super) fn byte_level_bytes(token: &str, bytes: &mut Vec<u8>) -> bool {
+    bytes.clear();
+    let mapped = token.chars().all(|character| byte_level(character).map(|byte| bytes.push(byte)).is_some());
+    if !mapped {
+        bytes.clear();
+        bytes.extend(token.as_bytes());
+    }
+    mapped
+}
