@@ -14,5 +14,4 @@ export type Request = { type: "call"; id: number; method: Method; params: unknow
 
 /** What the engine sends back. Every call ends with exactly one `end`. */
 export type Reply =
-  | { type: "progress"; id: number; progress: Progress }
-  | { type: "end"; id: number; outcome: Outcome<unknown> };
+  { type: "progress"; id: number; progress: Progress } | { type: "end"; id: number; outcome: Outcome<unknown> };

@@ -1,0 +1,86 @@
+import { type Command, Option } from "commander";
+import type { DatasetInfo, Piece } from "../../contract/index.ts";
+import { counted, exact, visible } from "../../contract/wording.ts";
+import { type DatasetFlags, wholeNumber, withDatasetFlags } from "../flags.ts";
+import { type Session, Stopped } from "../session.ts";
+import { errorStyle, oneLine, print, printJson, style } from "../terminal.ts";
+
+const DEFAULT_COUNT = 256;
+/** Everything shown is held in memory first. */
+const MOST_TOKENS = 10_000_000;
+
+interface Flags extends DatasetFlags {
+  at?: number;
+  count?: number;
+  document?: number;
+  ids?: boolean;
+}
+
+export function show(program: Command, session: Session): void {
+  const command = program
+    .command("show")
+    .description("decode a stretch of some shards")
+    .argument("<path...>", "shards, or folders of them")
+    .option("--at <n>", "the first token, from 0 over the whole set (default: 0)", wholeNumber(0))
+    .option("--count <n>", `how many tokens (default: ${DEFAULT_COUNT}, or the whole document)`, wholeNumber(0))
+    .addOption(
+      new Option("--document <n>", "a document, from 0 over the whole set").argParser(wholeNumber(0)).conflicts("at"),
+    )
+    .option("--ids", "print ids, not text");
+
+  withDatasetFlags(command, "shards/ --document 12").action(async (paths: string[], flags: Flags) => {
+    const dataset = await session.openAndWarn(paths, flags);
+    // The findings have said why there is nothing to show.
+    if (dataset.tokens === 0 && !flags.json) return;
+    const [at, end] = await stretch(session, dataset, flags);
+    const windows = [];
+    for (let next = at; next < end; ) {
+      const window = await session.call("read", { dataset: dataset.id, at: next, count: end - next });
+      windows.push(window);
+      next += window.ids.length;
+    }
+    const values = windows.flatMap((window) => window.ids);
+    const pieces = windows.flatMap((window) => window.pieces);
+
+    if (flags.json) {
+      printJson({ at, values, text: dataset.tokenizer ? pieces.map(asText).join("") : null });
+    } else if (flags.ids || !dataset.tokenizer) {
+      const note = `${oneLine(dataset.evidence.tokenizer)} Name the --tokenizer to see text.`;
+      if (!flags.ids) process.stderr.write(`${errorStyle("accent", "note:")} No tokenizer is known. ${note}\n`);
+      print(values.join(" "));
+    } else {
+      print(pieces.map(drawn).join(""));
+    }
+  });
+}
+
+async function stretch(session: Session, dataset: DatasetInfo, flags: Flags): Promise<[number, number]> {
+  const { document } = flags;
+  const { at, tokens } =
+    document === undefined
+      ? { at: flags.at ?? 0, tokens: flags.count ?? DEFAULT_COUNT }
+      : await session.call("document", { dataset: dataset.id, document });
+  if (at >= dataset.tokens && dataset.tokens > 0) {
+    const message = `There is no token ${exact(at)}: the data holds ${counted(dataset.tokens, "token")}.`;
+    throw new Stopped({ code: "out-of-range", message, hint: "Positions count from 0." });
+  }
+  const count = Math.min(tokens, flags.count ?? tokens, dataset.tokens - at);
+  if (count > MOST_TOKENS) {
+    const message = `${exact(count)} tokens are too many to show at once.`;
+    throw new Stopped({ code: "over-limit", message, hint: `Ask for up to ${exact(MOST_TOKENS)} with --count.` });
+  }
+  return [at, at + count];
+}
+
+function asText({ kind, text }: Piece): string {
+  return kind === "invalid" ? "\ufffd" : kind === "unknown" ? `⟨id ${text}⟩` : text;
+}
+
+/** On a terminal, the colour changes at each token boundary. */
+function drawn(piece: Piece, index: number): string {
+  const { kind, text } = piece;
+  if (kind === "invalid") return style("amber", `⟨${text}⟩`);
+  if (kind === "unknown") return style("red", asText(piece));
+  if (kind !== "text") return style("inverse", visible(text));
+  return index % 2 === 0 ? visible(text) : style("accent", visible(text));
+}

@@ -1,0 +1,35 @@
+// Flags that several commands share, and the parsing of their values.
+import { type Command, InvalidArgumentError } from "commander";
+import { exact } from "../contract/wording.ts";
+
+export interface DatasetFlags {
+  tokenizer?: string;
+  separator?: string;
+  threads?: number;
+  json?: boolean;
+}
+
+/** Takes 100000000, 100_000_000, 100,000,000 and 1e8. */
+export function wholeNumber(least: number): (text: string) => number {
+  return (text) => {
+    const spelled = /^(\d+|\d{1,3}([_,]\d{3})+|\d+(\.\d+)?e\d+)$/i.test(text);
+    const value = spelled ? Number(text.replace(/[_,]/g, "")) : Number.NaN;
+    if (Number.isSafeInteger(value) && value >= least) return value;
+    throw new InvalidArgumentError(`It takes a whole number from ${exact(least)} up.`);
+  };
+}
+
+export function withCommonFlags(command: Command, example: string): Command {
+  return command
+    .option("--threads <n>", "worker threads (default: all cores)", wholeNumber(1))
+    .option("--json", "print the result as JSON")
+    .addHelpText("after", `\nExample:\n  shardscope ${command.name()} ${example}`);
+}
+
+/** For the commands that read shards. */
+export function withDatasetFlags(command: Command, example: string): Command {
+  command
+    .option("--tokenizer <source>", "gpt2, a tokenizer.json or its folder (default: the data's own, or one that fits)")
+    .option("--separator <token>", "the token or id between documents (default: the data's own)");
+  return withCommonFlags(command, example);
+}

@@ -1,0 +1,60 @@
+// The `shardscope` command: with a command name it runs headless, and without one it opens the window.
+import { existsSync } from "node:fs";
+import { join } from "node:path";
+import { Command, CommanderError } from "commander";
+import { version } from "../../package.json";
+import { pages } from "./commands/pages.ts";
+import { show } from "./commands/show.ts";
+import { stats } from "./commands/stats.ts";
+import { tokenize } from "./commands/tokenize.ts";
+import { validate } from "./commands/validate.ts";
+import { openWindow } from "./launch.ts";
+import { COULD_NOT_RUN, Session, Stopped } from "./session.ts";
+import { printFailure, quitQuietlyOnClosedPipe } from "./terminal.ts";
+
+const COMMANDS = [tokenize, validate, stats, show, pages];
+
+const root = join(__dirname, "..", "..");
+
+const program = new Command("shardscope")
+  .description("Tokenize, browse and validate the shards that language models are trained on.")
+  .version(version)
+  .usage("[path...] | <command> [options]")
+  .argument("[path...]", "shards or a corpus to open in the window")
+  .helpCommand(true)
+  .enablePositionalOptions()
+  .addHelpText("after", "\nExit codes: 0 fine, 1 the data has errors, 2 could not run or finish.")
+  .configureOutput({ outputError: () => {} })
+  .exitOverride()
+  .action(async (paths: string[]) => {
+    const missing = paths.find((path) => !existsSync(path));
+    if (missing !== undefined) {
+      const hint = `The commands are ${program.commands.map((command) => command.name()).join(", ")}.`;
+      throw new Stopped({ code: "not-found", message: `"${missing}" is neither a command nor a file.`, hint });
+    }
+    process.exitCode = await openWindow(root, paths);
+  });
+
+function reportStop(error: unknown): void {
+  if (error instanceof CommanderError && error.exitCode === 0) return;
+  process.exitCode = COULD_NOT_RUN;
+  if (error instanceof Stopped) {
+    printFailure(error.failure);
+  } else if (error instanceof CommanderError) {
+    const command = program.commands.find((candidate) => candidate.name() === process.argv[2]);
+    const hint = `\`shardscope ${command ? `${command.name()} ` : ""}--help\` lists the options.`;
+    printFailure({ code: "bad-option", message: error.message.replace(/^error: /, "").replaceAll("\n", " "), hint });
+  } else {
+    const message = error instanceof Error ? error.message : String(error);
+    printFailure({
+      code: "internal",
+      message,
+      hint: "`npm run build` builds Shardscope again. If that fails to help, please report this.",
+    });
+  }
+}
+
+quitQuietlyOnClosedPipe();
+const session = new Session(root);
+for (const register of COMMANDS) register(program, session);
+program.parseAsync().catch(reportStop);

@@ -1,0 +1,47 @@
+// Progress on standard error: a bar on a terminal, and an occasional line in a log.
+import type { Phase, Progress } from "../contract/index.ts";
+import { byteSize, clock, compact, pace } from "../contract/wording.ts";
+
+const VERBS: Record<Phase, string> = {
+  starting: "Starting",
+  tokenizing: "Tokenizing",
+  syncing: "Syncing",
+  scanning: "Scanning",
+};
+const BAR_WIDTH = 16;
+const SECONDS_BEFORE_BAR = 0.25;
+const SECONDS_BEFORE_FIRST_LINE = 1;
+const MOST_SECONDS_BETWEEN_LINES = 30;
+
+export class ProgressDisplay {
+  #nextLineAt = SECONDS_BEFORE_FIRST_LINE;
+  #barShown = false;
+
+  update(progress: Progress): void {
+    if (progress.bytesTotal === 0) return;
+    const { share, bytesPerSecond, secondsLeft } = pace(progress);
+    const figures = [
+      `${Math.floor(share * 100)}%`,
+      `${byteSize(bytesPerSecond)}/s`,
+      ...(secondsLeft === null ? [] : [`${clock(secondsLeft)} left`]),
+      `${compact(progress.tokens)} tokens`,
+      `${compact(progress.documents)} documents`,
+      `${byteSize(progress.bytesDone)} of ${byteSize(progress.bytesTotal)}`,
+    ].join("  ");
+    const { stderr } = process;
+    if (stderr.isTTY && process.env.TERM !== "dumb") {
+      if (progress.elapsedSeconds < SECONDS_BEFORE_BAR) return;
+      const bar = "━".repeat(Math.round(share * BAR_WIDTH)).padEnd(BAR_WIDTH, "·");
+      // A line that wraps could not be drawn over.
+      stderr.write(`\r${`${VERBS[progress.phase]} ${bar} ${figures}`.slice(0, (stderr.columns || 80) - 1)}\x1b[K`);
+      this.#barShown = true;
+    } else if (progress.elapsedSeconds >= this.#nextLineAt) {
+      stderr.write(`${VERBS[progress.phase]} ${figures}\n`);
+      this.#nextLineAt = progress.elapsedSeconds + Math.min(progress.elapsedSeconds, MOST_SECONDS_BETWEEN_LINES);
+    }
+  }
+
+  clear(): void {
+    if (this.#barShown) process.stderr.write("\r\x1b[K");
+  }
+}

@@ -1,0 +1,67 @@
+// The engine as a command uses it: progress is drawn, Ctrl-C cancels, and a failure ends the command.
+import type { DatasetInfo, Failure, Finding, Method, Params, Result } from "../contract/index.ts";
+import { Engine } from "../engine/engine.ts";
+import { describeFinding } from "./findings.ts";
+import type { DatasetFlags } from "./flags.ts";
+import { ProgressDisplay } from "./progress.ts";
+import { errorStyle } from "./terminal.ts";
+
+export const DATA_HAS_ERRORS = 1;
+export const COULD_NOT_RUN = 2;
+
+const INTERRUPTS: NodeJS.Signals[] = ["SIGINT", "SIGTERM", "SIGHUP"];
+
+export class Stopped extends Error {
+  readonly failure: Failure;
+
+  constructor(failure: Failure) {
+    super(failure.message);
+    this.failure = failure;
+  }
+}
+
+export class Session {
+  readonly #root: string;
+  #engine: Engine | undefined;
+
+  constructor(root: string) {
+    this.#root = root;
+  }
+
+  async call<M extends Method>(method: M, params: Params<M>): Promise<Result<M>> {
+    this.#engine ??= new Engine(this.#root);
+    const [interrupt, display] = [new AbortController(), new ProgressDisplay()];
+    const cancel = (): void => interrupt.abort();
+    // Once only, so that a second Ctrl-C ends the process at once.
+    for (const signal of INTERRUPTS) process.once(signal, cancel);
+    const outcome = await this.#engine.call(method, params, {
+      signal: interrupt.signal,
+      onProgress: (progress) => display.update(progress),
+    });
+    for (const signal of INTERRUPTS) process.off(signal, cancel);
+    display.clear();
+    if (!outcome.ok) throw new Stopped(outcome.failure);
+    return outcome.value;
+  }
+
+  open(paths: string[], { tokenizer, separator, threads }: DatasetFlags): Promise<DatasetInfo> {
+    return this.call("open", {
+      paths,
+      tokenizer: tokenizer ?? null,
+      separator: separator ?? null,
+      threads: threads ?? null,
+    });
+  }
+
+  /** For commands that go on with what is left of damaged data: they say so, and their exit code shows it. */
+  async openAndWarn(paths: string[], flags: DatasetFlags): Promise<DatasetInfo> {
+    const dataset = await this.open(paths, flags);
+    warnOf(dataset.findings);
+    return dataset;
+  }
+}
+
+function warnOf(findings: Finding[]): void {
+  for (const finding of findings) process.stderr.write(`${describeFinding(finding, errorStyle)}\n`);
+  if (findings.some((finding) => finding.severity === "error")) process.exitCode = DATA_HAS_ERRORS;
+}

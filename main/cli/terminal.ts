@@ -1,0 +1,61 @@
+// Writing to the terminal. File names and dataset text may hold escape sequences, so all of it goes through `visible`.
+import type { Failure } from "../contract/index.ts";
+import { visible } from "../contract/wording.ts";
+
+const SGR = { bold: "1", dim: "2", red: "1;31", amber: "1;33", green: "32", accent: "36", inverse: "7" } as const;
+
+export type Style = (look: keyof typeof SGR, text: string) => string;
+
+function styleFor(stream: () => NodeJS.WriteStream): Style {
+  return (look, text) => {
+    const coloured = stream().isTTY && !process.env.NO_COLOR && process.env.TERM !== "dumb";
+    return coloured && text !== "" ? `\x1b[${SGR[look]}m${text}\x1b[0m` : text;
+  };
+}
+
+export const style = styleFor(() => process.stdout);
+export const errorStyle = styleFor(() => process.stderr);
+
+/** Untrusted text that has to stay on its line. */
+export function oneLine(text: string): string {
+  return visible(text).replaceAll("\n", "␊");
+}
+
+export function print(...lines: string[]): void {
+  process.stdout.write(`${lines.join("\n")}\n`);
+}
+
+export function printJson(value: unknown): void {
+  // JSON leaves these unescaped, and a terminal would act on them.
+  const steering = /[\u007f-\u009f\p{Bidi_Control}\u2028\u2029]/gu;
+  const escaped = (character: string): string => `\\u${character.charCodeAt(0).toString(16).padStart(4, "0")}`;
+  print(JSON.stringify(value, null, process.stdout.isTTY ? 2 : 0).replace(steering, escaped));
+}
+
+export function printFailure({ code, message, hint }: Failure): void {
+  process.stderr.write(`${errorStyle("red", `error[${code}]`)} ${oneLine(message)}\n  ${oneLine(hint)}\n`);
+}
+
+/** Lines up columns of plain text. `alignment` has an `l` or an `r` for each. */
+export function table(alignment: string, rows: string[][]): string[] {
+  const widths = [...alignment].map((_, column) =>
+    rows.reduce((most, row) => Math.max(most, row[column]?.length ?? 0), 0),
+  );
+  const padded = (cell: string, column: number): string =>
+    alignment[column] === "r" ? cell.padStart(widths[column] ?? 0) : cell.padEnd(widths[column] ?? 0);
+  return rows.map((row) => `  ${row.map(padded).join("  ")}`.trimEnd());
+}
+
+/** `shardscope show ... | head` is no error, and a job outlives the reader of its progress. */
+export function quitQuietlyOnClosedPipe(): void {
+  process.stderr.on("error", () => {});
+  process.stdout.on("error", (error: NodeJS.ErrnoException) => {
+    if (error.code === "EPIPE") process.exit();
+    printFailure({
+      code: "unwritable",
+      message: `The result cannot be written: ${error.message}.`,
+      hint: "Send it somewhere else.",
+    });
+    process.exit(2);
+  });
+}
