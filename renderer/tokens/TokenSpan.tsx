@@ -3,7 +3,7 @@ import type { Cell } from "./cells.ts";
 
 const TINTS = 5;
 
-/** Spans have no padding or border, which would stop Arabic letters and emoji from joining across tokens. */
+/** Spans have no padding or border at their sides, which would stop Arabic letters and emoji from joining across tokens. */
 export function TokenSpan({ cell, marked = false, title }: { cell: Cell; marked?: boolean; title?: string }) {
   return (
     <span

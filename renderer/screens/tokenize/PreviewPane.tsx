@@ -37,13 +37,14 @@ const Document = memo(function Document({ document, number }: { document: Previe
 function Estimate({ estimate }: { estimate: NonNullable<Preview["estimate"]> }) {
   const [about, detail] = estimate.exact ? ["", "exact"] : ["≈ ", "estimated from a sample"];
   // More digits would claim a precision that a sample does not have.
-  const count = (value: number): string => about + compact(estimate.exact ? value : Number(value.toPrecision(2)));
+  const round = (value: number): number => (estimate.exact ? value : Number(value.toPrecision(2)));
+  const count = (value: number): string => about + compact(round(value));
   return (
     <Figures
       figures={[
         { label: "Documents", value: count(estimate.documents), detail },
         { label: "Tokens", value: count(estimate.tokens), detail },
-        { label: "Size on disk", value: about + byteSize(estimate.outputBytes), detail },
+        { label: "Size of the tokens", value: about + byteSize(round(estimate.outputBytes)), detail },
       ]}
     />
   );

@@ -103,8 +103,8 @@ export function Stream({ dataset }: { dataset: Dataset }) {
   const shardInFocus = frame && shards[shardAt(shards, focus)];
   const hovered = cellsAt(frame, hover?.at ?? null);
   const marked = cellsAt(frame, mark);
-  // Digits, commas and an icon.
-  const gutter = `${exact(tokens).length + 5}ch`;
+  // The largest position in a smaller type, an icon and the margins.
+  const gutter = `calc(${exact(tokens).length} * 0.85ch + 48px)`;
 
   return (
     <>

@@ -1,7 +1,7 @@
 import type { ShardInfo } from "../../../main/contract/index.ts";
 import { exact, tokenLabel, visible } from "../../../main/contract/wording.ts";
 import { shardAt } from "../../store/positions.ts";
-import type { Cell } from "../../tokens/cells.ts";
+import { type Cell, isDamaged } from "../../tokens/cells.ts";
 
 const REMARKS: Partial<Record<Cell["kind"], string>> = {
   separator: "Document separator",
@@ -18,10 +18,12 @@ export function TokenFacts({ cells, shards }: { cells: Cell[]; shards: ShardInfo
   const shard = shards[shardAt(shards, cell.at)];
   const remark =
     cells.map(({ kind }) => REMARKS[kind]).find(Boolean) ?? (ids.length > 1 && `Split over ${ids.length} tokens`);
-  const text = cells.map((part) => part.text + (part.newline ? "\n" : "")).join("");
+  const text = cells
+    .map((part) => (isDamaged(part) ? part.text : tokenLabel(part.text + (part.newline ? "\n" : ""))))
+    .join("");
   return (
     <>
-      {cell.kind !== "id" && <bdi className="chip">{tokenLabel(text)}</bdi>}
+      {cell.kind !== "id" && <bdi className="chip">{text}</bdi>}
       <span>
         {ids.length > 1 ? "ids" : "id"} <b>{ids.join(", ")}</b>
       </span>

@@ -8,6 +8,7 @@ import { findingPosition } from "../../store/positions.ts";
 export function FindingItem({ finding, shards }: { finding: Finding; shards: ShardInfo[] }) {
   const { severity, code, file, tokenOffset, message, hint } = finding;
   const at = findingPosition(shards, finding);
+  const start = shards[finding.shard ?? -1]?.start ?? 0;
   return (
     <article className="finding" aria-label={code}>
       <StatusIcon status={severity} />
@@ -16,7 +17,7 @@ export function FindingItem({ finding, shards }: { finding: Finding; shards: Sha
         {file !== null && <bdi className="clipped muted">{visible(file)}</bdi>}
         {at !== null && (
           <button type="button" className="link push" onClick={() => showToken(at)}>
-            {tokenOffset === null ? "Show shard" : `Show token ${exact(tokenOffset)}`}
+            {tokenOffset === null ? "Show shard" : `Show token ${exact(at - start)}`}
             <ArrowRight />
           </button>
         )}

@@ -69,9 +69,7 @@ export function Memory({ dataset }: { dataset: Dataset }) {
         />
       )}
       <div className="toolbar">
-        <span className="muted clipped">
-          As the operating system reported it after the last scan, or when you asked.
-        </span>
+        <span className="muted clipped">Measured by the operating system, on opening and after each scan.</span>
         {measure}
       </div>
       <Table

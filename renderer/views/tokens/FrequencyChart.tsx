@@ -19,6 +19,21 @@ function shortName(token: TokenCount | undefined): string {
     : characters.join("");
 }
 
+/** Punctuation cannot be told apart on its side, so whatever fits under a bar stays upright. */
+function TokenTick({ x, y, label }: { x: number; y: number; label: string }) {
+  const upright = label.length <= 2;
+  return (
+    <text
+      className="token-tick"
+      transform={`translate(${x} ${y})${upright ? "" : " rotate(-90)"}`}
+      textAnchor={upright ? "middle" : "end"}
+      dominantBaseline={upright ? "hanging" : "central"}
+    >
+      {label}
+    </text>
+  );
+}
+
 export const FrequencyChart = memo(function FrequencyChart(props: { topTokens: TokenCount[]; total: number }) {
   const bars = props.topTokens.slice(0, BARS).map((token, rank) => ({ ...token, rank }));
   return (
@@ -29,18 +44,16 @@ export const FrequencyChart = memo(function FrequencyChart(props: { topTokens: T
           <XAxis
             dataKey="rank"
             interval={0}
-            angle={-55}
-            textAnchor="end"
-            height={76}
+            height={80}
             tickLine={false}
             stroke="var(--line-strong)"
-            tick={{ fill: "var(--text)", fontSize: 11, fontFamily: "var(--mono)" }}
-            tickFormatter={(rank: number) => shortName(bars[rank])}
+            tick={({ x, y, index }) => <TokenTick x={Number(x)} y={Number(y)} label={shortName(bars[index])} />}
             label={{ ...AXIS_TITLE, value: "Token, by rank (· is a space, ↵ a newline)", position: "insideBottom" }}
           />
           <YAxis
             width={72}
             allowDecimals={false}
+            niceTicks="snap125"
             axisLine={false}
             tickLine={false}
             tick={{ fill: "var(--muted)", fontSize: 11 }}
@@ -49,7 +62,7 @@ export const FrequencyChart = memo(function FrequencyChart(props: { topTokens: T
           />
           <Tooltip
             isAnimationActive={false}
-            cursor={{ fill: "var(--hover)" }}
+            cursor={{ fill: "var(--hover)", stroke: "none" }}
             content={({ label }) => {
               const token = bars[Number(label)];
               if (!token) return null;
