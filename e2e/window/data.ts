@@ -1,0 +1,64 @@
+// Builds the files that the tests drop, without the engine's help.
+import { closeSync, mkdirSync, openSync, readFileSync, writeFileSync, writeSync } from "node:fs";
+import { dirname } from "node:path";
+
+export const HEADER_BYTES = 1024;
+
+/** Some of GPT-2's ids. `byteE2` alone is the start of a character that never ends. */
+export const GPT2 = { separator: 50256, hello: 15496, world: 995, stop: 13, newline: 198, the: 262, byteE2: 158 };
+
+function header(magic: number, version: number, tokens: number): Buffer {
+  const bytes = Buffer.alloc(HEADER_BYTES);
+  bytes.writeInt32LE(magic, 0);
+  bytes.writeInt32LE(version, 4);
+  bytes.writeInt32LE(tokens, 8);
+  return bytes;
+}
+
+export function writeFile(path: string, contents: string | Buffer): string {
+  mkdirSync(dirname(path), { recursive: true });
+  writeFileSync(path, contents);
+  return path;
+}
+
+export function writeJsonl(path: string, records: object[]): string {
+  return writeFile(path, records.map((record) => `${JSON.stringify(record)}\n`).join(""));
+}
+
+export function writeShard(path: string, ids: number[]): string {
+  return writeFile(path, Buffer.concat([header(20240520, 1, ids.length), Buffer.from(Uint16Array.from(ids).buffer)]));
+}
+
+/** A uint32 shard that is a hole, so id 0, but for its two ends. */
+export function writeSparseShard(path: string, tokens: number, head: number[], tail: number[]): string {
+  writeFile(path, Buffer.concat([header(20240801, 7, tokens), Buffer.from(Uint32Array.from(head).buffer)]));
+  const file = openSync(path, "r+");
+  writeSync(file, Uint32Array.from(tail), 0, tail.length * 4, HEADER_BYTES + (tokens - tail.length) * 4);
+  closeSync(file);
+  return path;
+}
+
+export function readShard(path: string): number[] {
+  return [...new Uint16Array(Uint8Array.from(readFileSync(path).subarray(HEADER_BYTES)).buffer)];
+}
+
+/** Documents of 100 tokens: a separator, then "Hello world." 33 times. */
+export function greetings(documents: number): number[] {
+  const sentences = Array.from({ length: 33 }, () => [GPT2.hello, GPT2.world, GPT2.stop]).flat();
+  return Array.from({ length: documents }, () => [GPT2.separator, ...sentences]).flat();
+}
+
+/** A tokenizer with one id for each word, which takes the engine's general path. */
+export function writeWordTokenizer(path: string, words: string[]): string {
+  const flags = { single_word: false, lstrip: false, rstrip: false, normalized: false, special: true };
+  const vocab = Object.fromEntries(["<|endoftext|>", "?", ...words].map((word, id) => [word, id]));
+  return writeFile(
+    path,
+    JSON.stringify({
+      version: "1.0",
+      added_tokens: [{ id: 0, content: "<|endoftext|>", ...flags }],
+      pre_tokenizer: { type: "Whitespace" },
+      model: { type: "WordLevel", vocab, unk_token: "?" },
+    }),
+  );
+}

@@ -1,0 +1,63 @@
+import { mkdtempSync, realpathSync, rmSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { test as base, type ElectronApplication, expect, type Locator, type Page } from "@playwright/test";
+import type { MenuCommand } from "../../main/contract/host.ts";
+import { launch } from "./launch.ts";
+
+export { expect };
+
+export const test = base.extend<{ scratch: string; app: ElectronApplication }>({
+  // biome-ignore lint/correctness/noEmptyPattern: Playwright reads a fixture's needs from this pattern
+  scratch: async ({}, use) => {
+    const scratch = realpathSync(mkdtempSync(join(tmpdir(), "shardscope-")));
+    await use(scratch);
+    rmSync(scratch, { recursive: true, force: true });
+  },
+  app: async ({ scratch }, use) => {
+    const { app } = await launch(scratch);
+    await use(app);
+    await app.close();
+  },
+  page: async ({ app }, use) => {
+    const page = await app.firstWindow();
+    const faults: Error[] = [];
+    page.on("pageerror", (error) => faults.push(error));
+    await use(page);
+    expect(faults).toEqual([]);
+  },
+});
+
+export async function clickMenu(app: ElectronApplication, command: MenuCommand): Promise<void> {
+  await app.evaluate(({ Menu }, id) => Menu.getApplicationMenu()?.getMenuItemById(id)?.click(), command);
+}
+
+/** The system's own dialog is the one part that a test cannot drive. It answers only if it offers `property`. */
+export async function answerDialog(app: ElectronApplication, property: string, path: string): Promise<void> {
+  await app.evaluate(
+    ({ dialog }, { property, path }) => {
+      dialog.showOpenDialog = async (_window: unknown, options?: { properties?: string[] }) => {
+        const offered = options?.properties?.includes(property) ?? false;
+        return { canceled: !offered, filePaths: offered ? [path] : [] };
+      };
+    },
+    { property, path },
+  );
+}
+
+export const openTab = (page: Page, name: string): Promise<void> => page.getByRole("tab", { name }).click();
+export const figure = (page: Page, name: string): Locator => page.getByRole("listitem", { name, exact: true });
+export const verdict = (page: Page): Locator => page.getByRole("region", { name: "Verdict" });
+export const stream = (page: Page): Locator => page.getByRole("application", { name: "Decoded text" });
+export const token = (page: Page, at: number): Locator => stream(page).locator(`[data-at="${at}"]`).first();
+export const startButton = (page: Page): Locator => page.getByRole("button", { name: "Tokenize", exact: true });
+
+export function shardRow(page: Page, file: string): Locator {
+  return page.getByRole("table").getByRole("row").filter({ hasText: file });
+}
+
+export async function goToToken(page: Page, at: number): Promise<void> {
+  await page.getByLabel("Go to token").fill(String(at));
+  await page.keyboard.press("Enter");
+  await expect(token(page, at)).toHaveAttribute("data-marked");
+}

@@ -1,0 +1,49 @@
+// Starts the built app on real Electron, with folders of its own. Shared by the tests and the screenshot script.
+import { createRequire } from "node:module";
+import { join } from "node:path";
+import { fileURLToPath } from "node:url";
+import { _electron, type ElectronApplication, type Page } from "@playwright/test";
+
+export const root = join(fileURLToPath(import.meta.url), "..", "..", "..");
+
+export interface Launched {
+  app: ElectronApplication;
+  page: Page;
+}
+
+export async function launch(scratch: string, args: string[] = []): Promise<Launched> {
+  const { ELECTRON_RUN_AS_NODE: _, ...env } = process.env;
+  const app = await _electron.launch({
+    // The package answers with ELECTRON_OVERRIDE_DIST_PATH when that is set.
+    executablePath: createRequire(join(root, "package.json"))("electron"),
+    args: [
+      ...(process.getuid?.() === 0 ? ["--no-sandbox"] : []),
+      `--user-data-dir=${join(scratch, "user-data")}`,
+      root,
+      ...args,
+    ],
+    env: { ...env, XDG_CACHE_HOME: join(scratch, "cache") },
+    chromiumSandbox: process.getuid?.() !== 0,
+  });
+  const page = await app.firstWindow();
+  await page.getByRole("main").waitFor();
+  return { app, page };
+}
+
+/** A drop as the system delivers it, so the paths go through the preload as they would for a person. */
+export async function drop(page: Page, ...files: string[]): Promise<void> {
+  const session = await page.context().newCDPSession(page);
+  const data = { items: [], files, dragOperationsMask: 1 };
+  for (const type of ["dragEnter", "dragOver", "drop"] as const) {
+    await session.send("Input.dispatchDragEvent", { type, x: 400, y: 300, data });
+  }
+  await session.detach();
+}
+
+export async function resize({ app, page }: Launched, width: number, height: number): Promise<void> {
+  await app.evaluate(({ BrowserWindow }, size) => BrowserWindow.getAllWindows()[0]?.setContentSize(...size), [
+    width,
+    height,
+  ] as [number, number]);
+  await page.waitForFunction((width) => innerWidth === width, width);
+}

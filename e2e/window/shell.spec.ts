@@ -1,0 +1,92 @@
+import { readFileSync } from "node:fs";
+import { createRequire } from "node:module";
+import { join } from "node:path";
+import type { Page } from "@playwright/test";
+import type Axe from "axe-core";
+import { greetings, writeShard } from "./data.ts";
+import { clickMenu, expect, figure, openTab, shardRow, startButton, test, verdict } from "./fixture.ts";
+import { drop, launch, resize } from "./launch.ts";
+
+test("a path on the command line opens as if dropped", async ({ scratch }) => {
+  const { app, page } = await launch(scratch, [writeShard(join(scratch, "a.bin"), greetings(7))]);
+  try {
+    await expect(figure(page, "Tokens")).toContainText("700");
+    await clickMenu(app, "go-to-token");
+    await expect(page.getByLabel("Go to token")).toBeFocused();
+  } finally {
+    await app.close();
+  }
+});
+
+test("20,000 shards are listed without drawing them all", async ({ page, scratch }) => {
+  const name = (number: number) => `a_train_${String(number).padStart(6, "0")}.bin`;
+  for (let number = 0; number < 20_000; number++) writeShard(join(scratch, "many", name(number)), [50256, number]);
+  await drop(page, join(scratch, "many"));
+  await expect(shardRow(page, name(0))).toContainText("OK");
+  await page.getByRole("region", { name: "Shard table" }).press("End");
+  await shardRow(page, name(19_999)).getByRole("button").click();
+  await expect(page.getByRole("navigation").getByRole("button", { name: name(19_999) })).toBeInViewport();
+  await openTab(page, "Overview");
+  expect(await page.getByRole("button").count()).toBeLessThan(200);
+});
+
+test("the page has no Node, runs no inline script and cannot leave", async ({ app, page }) => {
+  const address = page.url();
+  expect(await page.evaluate(() => ["require", "process"].filter((name) => name in window))).toEqual([]);
+  const blocked = await page.evaluate(
+    () =>
+      new Promise((resolve) => {
+        document.addEventListener("securitypolicyviolation", (event) => resolve(event.effectiveDirective));
+        document.head.append(Object.assign(document.createElement("script"), { text: "document.title = 'ran'" }));
+      }),
+  );
+  expect(blocked).toBe("script-src-elem");
+  expect(await page.evaluate(() => window.open("other.html") === null)).toBe(true);
+
+  const attempt = await app.evaluateHandle(({ BrowserWindow }) => ({
+    prevented: new Promise((resolve) => {
+      BrowserWindow.getAllWindows()[0]?.webContents.once("will-navigate", (event) => resolve(event.defaultPrevented));
+    }),
+  }));
+  await page.evaluate(() => location.assign("other.html"));
+  expect(await attempt.evaluate(({ prevented }) => prevented)).toBe(true);
+  expect(page.url()).toBe(address);
+});
+
+async function faults(page: Page): Promise<string[]> {
+  return page.evaluate(async () => {
+    const { violations } = await (window as unknown as { axe: typeof Axe }).axe.run();
+    const serious = violations.filter(({ impact }) => impact === "serious" || impact === "critical");
+    const { scrollWidth, scrollHeight } = document.body;
+    return [
+      ...serious.map(({ id, nodes }) => `${id}: ${nodes[0]?.html}`),
+      ...(scrollWidth > innerWidth || scrollHeight > innerHeight ? ["overflows the window"] : []),
+    ];
+  });
+}
+
+for (const colorScheme of ["light", "dark"] as const) {
+  test(`every screen fits 1024x700 and passes axe in ${colorScheme}`, async ({ app, page }) => {
+    await resize({ app, page }, 1024, 700);
+    await page.emulateMedia({ colorScheme, reducedMotion: "reduce" });
+    await page.evaluate(readFileSync(createRequire(import.meta.url).resolve("axe-core/axe.min.js"), "utf8"));
+    expect(await faults(page)).toEqual([]);
+    await clickMenu(app, "open-sample");
+    await expect(page.getByRole("article").first()).toBeVisible();
+    expect(await faults(page)).toEqual([]);
+    await startButton(page).click();
+    await expect(verdict(page)).toContainText("No problems found");
+    const contents = {
+      Overview: "Entropy",
+      Browse: "lighthouse",
+      Tokens: "Occurrences",
+      Checks: "passed",
+      Memory: "Now",
+    };
+    for (const [tab, text] of Object.entries(contents)) {
+      await openTab(page, tab);
+      await expect(page.getByRole("tabpanel")).toContainText(text);
+      expect(await faults(page), tab).toEqual([]);
+    }
+  });
+}
