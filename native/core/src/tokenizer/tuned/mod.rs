@@ -1,8 +1,9 @@
-//! Byte-level BPE with no regex. A document goes through the same stages as in `tokenizers`: added tokens,
+//! Byte-level BPE, tuned. A document goes through the same stages as in `tokenizers`: added tokens,
 //! normalization, splitting into pre-tokens, merging. Nearly all pre-tokens skip the last stage through a cache.
 
 mod added;
 mod cache;
+mod disputed;
 mod merge;
 mod nfc;
 mod recognize;
@@ -64,6 +65,7 @@ impl<'a> Encoder<'a> {
     fn encode_part(&mut self, part: Part, ids: &mut Ids, task: &Task) -> Result<()> {
         match part {
             Part::Token(id) => ids.push(id),
+            Part::Text("") => {}
             Part::Text(text) if self.model.prefix_space && !text.starts_with(' ') => {
                 self.encode_text(&format!(" {text}"), ids, task)?;
             }

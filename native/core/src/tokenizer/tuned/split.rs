@@ -1,7 +1,11 @@
 //! Text into pre-tokens, a window at a time, with `bitcannon`'s SIMD forms of the usual splitting patterns.
 
-use bitcannon::{Span, classify::classify, regexes};
+use std::sync::OnceLock;
 
+use bitcannon::{Span, classify::classify, regexes};
+use tokenizers::utils::SysRegex;
+
+use super::disputed;
 use crate::failure::{Failure, FailureCode, Result};
 
 /// Small enough for a window's text, classes and spans to stay in the first-level cache.
@@ -21,12 +25,21 @@ pub enum Rule {
 
 impl Rule {
     pub fn of_pattern(pattern: &str) -> Option<Self> {
-        match pattern {
-            regexes::GPT2 => Some(Self::Gpt2),
-            regexes::CL100K => Some(Self::Cl100k),
-            regexes::O200K => Some(Self::O200k),
-            _ => (pattern == regexes::CL100K.replace("{1,3}", "")).then_some(Self::Qwen),
+        [Self::Gpt2, Self::Cl100k, Self::Qwen, Self::O200k].into_iter().find(|rule| rule.pattern() == pattern)
+    }
+
+    fn pattern(self) -> String {
+        match self {
+            Self::Gpt2 => regexes::GPT2.into(),
+            Self::Cl100k => regexes::CL100K.into(),
+            Self::Qwen => regexes::CL100K.replace("{1,3}", ""),
+            Self::O200k => regexes::O200K.into(),
         }
+    }
+
+    fn regex(self) -> &'static SysRegex {
+        static COMPILED: [OnceLock<SysRegex>; 4] = [const { OnceLock::new() }; 4];
+        COMPILED[self as usize].get_or_init(|| SysRegex::new(&self.pattern()).expect("the patterns are valid"))
     }
 }
 
@@ -48,7 +61,7 @@ impl Splitter {
         let mut window = WINDOW;
         while window <= LONGEST_WINDOW {
             let end = (window..text.len()).find(|&end| text.is_char_boundary(end)).unwrap_or(text.len());
-            let count = self.split(&text.as_bytes()[..end]);
+            let count = self.split(&text[..end]);
             let settled = if end == text.len() { count } else { count.saturating_sub(UNSETTLED) };
             if settled > 0 {
                 return Ok(&self.spans[..settled]);
@@ -59,14 +72,18 @@ impl Splitter {
         Err(Failure::new(FailureCode::OverLimit, message, "This is probably not text. Leave the file out."))
     }
 
-    fn split(&mut self, text: &[u8]) -> usize {
+    fn split(&mut self, text: &str) -> usize {
         let blocks = text.len().div_ceil(64);
         if self.classes.len() < text.len() {
             self.classes.resize(text.len(), 0);
             self.spans.resize(text.len(), Span::default());
             self.bitmaps.resize(4 * blocks, 0);
         }
-        let (classes, spans) = (&mut self.classes[..text.len()], &mut self.spans);
+        if disputed::occurs_in(text) {
+            let matches = self.rule.regex().find_iter(text).zip(&mut self.spans);
+            return matches.map(|((start, end), span)| *span = Span::new(start as u32, end as u32)).count();
+        }
+        let (text, classes, spans) = (text.as_bytes(), &mut self.classes[..text.len()], &mut self.spans);
         let (starts, rest) = self.bitmaps.split_at_mut(blocks);
         let (flags, later) = rest.split_at_mut(blocks);
         classify(text, classes);
@@ -75,6 +92,27 @@ impl Splitter {
             Rule::Cl100k => bitcannon::bitcannon_cl100k(text, classes, starts, flags, spans),
             Rule::Qwen => bitcannon::bitcannon_qwen(text, classes, starts, flags, spans),
             Rule::O200k => bitcannon::bitcannon_o200k(text, classes, starts, flags, later, spans),
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// The two libraries carry their own Unicode tables. Each character has a text of its own, or one disputed
+    /// character would send its neighbours to the regex too.
+    #[test]
+    fn every_character_is_split_as_the_regex_splits_it() {
+        // The planes in between are unassigned or private.
+        let characters = ('\0'..'\u{40000}').chain('\u{E0000}'..'\u{F0100}');
+        for rule in [Rule::Gpt2, Rule::Cl100k, Rule::O200k] {
+            let mut splitter = Splitter::new(rule);
+            for c in characters.clone() {
+                let text = format!("a{c}Aa1{c}!{c} A'{c}a");
+                let spans = splitter.leading_spans(&text).unwrap().iter().map(|span| span.end as usize);
+                assert!(spans.eq(rule.regex().find_iter(&text).map(|(_, end)| end)), "{c:?} {:X}", u32::from(c));
+            }
         }
     }
 }

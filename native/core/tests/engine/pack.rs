@@ -1,0 +1,130 @@
+//! Jobs against the rules, written out plainly.
+
+use std::{collections::BTreeMap, fs, path::Path};
+
+use proptest::prelude::*;
+use shardscope_core::{
+    failure::FailureCode,
+    formats::Dtype,
+    pack::{self, TokenizeOptions},
+    task::Task,
+};
+
+use crate::cases::{GPT2, SEPARATOR, awkward_text, encode, options, seeded, shard_bytes};
+
+fn write_jsonl(path: &Path, texts: &[String]) {
+    fs::write(
+        path,
+        texts.iter().map(|text| serde_json::json!({ "text": text }).to_string() + "\n").collect::<String>(),
+    )
+    .unwrap();
+}
+
+fn files_in(folder: &Path) -> BTreeMap<String, Vec<u8>> {
+    let entries = fs::read_dir(folder).unwrap().map(Result::unwrap);
+    entries.map(|entry| (entry.file_name().into_string().unwrap(), fs::read(entry.path()).unwrap())).collect()
+}
+
+fn expected_shards(texts: &[String], shard_tokens: u64, val_every: u64) -> BTreeMap<String, Vec<u8>> {
+    let kept: Vec<_> = texts.iter().filter(|text| !text.is_empty()).collect();
+    let mut splits: BTreeMap<&str, Vec<Vec<u32>>> = BTreeMap::new();
+    for (text, index) in kept.iter().zip(0..) {
+        let is_val = kept.len() > 1 && val_every > 0 && index % val_every == 0;
+        let shards = splits.entry(if is_val { "val" } else { "train" }).or_default();
+        if shards.last().is_none_or(|shard| shard.len() as u64 >= shard_tokens) {
+            shards.push(vec![]);
+        }
+        shards.last_mut().unwrap().extend([vec![SEPARATOR], encode(text)].concat());
+    }
+    let files = splits.iter().flat_map(|(split, shards)| {
+        shards
+            .iter()
+            .enumerate()
+            .map(move |(n, ids)| (format!("data_{split}_{n:06}.bin"), shard_bytes(Dtype::Uint16, ids)))
+    });
+    files.collect()
+}
+
+proptest! {
+    #![proptest_config(seeded(40))]
+
+    #[test]
+    fn shards_follow_the_rules(
+        texts in prop::collection::vec(awkward_text(5), 0..12),
+        shard_tokens in 1..200_u64,
+        val_every in 0..5_u64,
+        threads in 1..5_usize,
+    ) {
+        let folder = tempfile::tempdir().unwrap();
+        let (input, out) = (folder.path().join("corpus"), folder.path().join("out"));
+        let texts = [vec!["First.".to_owned()], texts].concat();
+        fs::create_dir(&input).unwrap();
+        texts.chunks(2).enumerate().for_each(|(n, part)| write_jsonl(&input.join(format!("{n}.jsonl")), part));
+        let options = TokenizeOptions { shard_tokens, val_every, threads: Some(threads), ..options(&input, &out) };
+        let report = pack::tokenize(&options, &GPT2, &Task::default()).unwrap();
+
+        let mut written = files_in(&out);
+        prop_assert!(written.remove("shardscope.json").is_some());
+        prop_assert_eq!(&written, &expected_shards(&texts, shard_tokens, val_every));
+        prop_assert_eq!(report.skipped as usize, texts.iter().filter(|text| text.is_empty()).count());
+        prop_assert_eq!((report.documents + report.skipped) as usize, texts.len());
+        prop_assert_eq!(report.spelled_specials as usize, texts.iter().map(|text| text.matches("<|endoftext|>").count()).sum::<usize>());
+        for shard in &report.shards {
+            prop_assert_eq!(&shard.crc32, &format!("{:08x}", crc32fast::hash(&written[&shard.file])));
+        }
+        let estimate = pack::preview(&options, Ok(&GPT2), &Task::default()).unwrap().estimate.unwrap();
+        prop_assert_eq!((estimate.exact, estimate.documents, estimate.tokens), (true, report.documents, report.tokens));
+    }
+}
+
+#[test]
+fn earlier_output_survives_a_failed_or_cancelled_overwrite() {
+    let folder = tempfile::tempdir().unwrap();
+    let (input, out) = (folder.path().join("corpus"), folder.path().join("out"));
+    fs::create_dir(&input).unwrap();
+    write_jsonl(&input.join("a.jsonl"), &["one".into(), "two".into(), "three".into()]);
+    let options = TokenizeOptions { shard_tokens: 1, overwrite: true, ..options(&input, &out) };
+    pack::tokenize(&options, &GPT2, &Task::default()).unwrap();
+    let before = files_in(&out);
+
+    write_jsonl(&input.join("a.jsonl"), &["other".into(), "words".into()]);
+    let cancelled = Task::default();
+    cancelled.cancel();
+    assert_eq!(pack::tokenize(&options, &GPT2, &cancelled).unwrap_err().code, FailureCode::Cancelled);
+    fs::write(input.join("b.jsonl"), "{broken\n").unwrap();
+    assert_eq!(pack::tokenize(&options, &GPT2, &Task::default()).unwrap_err().code, FailureCode::BadRecord);
+    assert_eq!(files_in(&out), before);
+
+    fs::remove_file(input.join("b.jsonl")).unwrap();
+    fs::write(out.join("notes.txt"), "mine").unwrap();
+    pack::tokenize(&options, &GPT2, &Task::default()).unwrap();
+    let names: Vec<_> = files_in(&out).into_keys().collect();
+    assert_eq!(names, ["data_train_000000.bin", "data_val_000000.bin", "notes.txt", "shardscope.json"]);
+}
+
+#[test]
+fn a_folder_that_another_job_holds_is_refused() {
+    let folder = tempfile::tempdir().unwrap();
+    let input = folder.path().join("a.txt");
+    fs::write(&input, "text").unwrap();
+    let marker = fs::File::create(folder.path().join(pack::UNFINISHED_MARKER)).unwrap();
+    marker.lock().unwrap();
+    let failure = pack::tokenize(&options(&input, folder.path()), &GPT2, &Task::default()).unwrap_err();
+    assert_eq!(failure.code, FailureCode::OutputBusy);
+    assert!(folder.path().join(pack::UNFINISHED_MARKER).exists());
+}
+
+#[test]
+fn the_preview_warns_of_a_lopsided_split() {
+    let folder = tempfile::tempdir().unwrap();
+    let input = folder.path().join("a.jsonl");
+    let warnings = |documents: usize, val_every: u64| {
+        write_jsonl(&input, &vec!["Some text.".to_owned(); documents]);
+        let options = TokenizeOptions { val_every, ..options(&input, &folder.path().join("out")) };
+        pack::preview(&options, Ok(&GPT2), &Task::default()).unwrap().warnings.concat()
+    };
+    assert!(warnings(1, 200).contains("no validation shard"));
+    assert!(warnings(2, 200).contains("50.0% of the tokens"));
+    assert!(warnings(50, 200).contains("only the first document"));
+    assert_eq!(warnings(1000, 200) + &warnings(2, 0), "");
+}
