@@ -1,0 +1,70 @@
+// Runs the built command as a user would, in a folder of the test's own.
+import { spawn } from "node:child_process";
+import { mkdirSync, mkdtempSync, readFileSync, realpathSync, rmSync, writeFileSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { dirname, join } from "node:path";
+import { test as base } from "vitest";
+
+export const root = join(import.meta.dirname, "..", "..");
+export const SEPARATOR = 50256;
+/** GPT-2's ids for "Hello world". */
+export const HELLO_WORLD = [15496, 995];
+
+export function shard(ids, { magic = 20240520, version = 1, count = ids.length, Type = Uint16Array } = {}) {
+  const header = new Int32Array(256);
+  header.set([magic, version, count]);
+  return Buffer.concat([Buffer.from(header.buffer), Buffer.from(Type.from(ids).buffer)]);
+}
+
+export const jsonl = (texts) => texts.map((text) => `${JSON.stringify({ text })}\n`).join("");
+
+class Workplace {
+  folder = realpathSync(mkdtempSync(join(tmpdir(), "shardscope-")));
+
+  path(name) {
+    return join(this.folder, name);
+  }
+
+  write(name, content) {
+    mkdirSync(dirname(this.path(name)), { recursive: true });
+    writeFileSync(this.path(name), content);
+  }
+
+  ids(name) {
+    return [...new Uint16Array(new Uint8Array(readFileSync(this.path(name)).subarray(1024)).buffer)];
+  }
+
+  /** The process, and a promise of how it ends. */
+  start(...args) {
+    const { DISPLAY, WAYLAND_DISPLAY, ...inherited } = process.env;
+    const env = { ...inherited, XDG_CACHE_HOME: this.path(".cache") };
+    const child = spawn(process.execPath, [join(root, "out/cli/shardscope.cjs"), ...args], { cwd: this.folder, env });
+    const output = { stdout: "", stderr: "" };
+    for (const name of ["stdout", "stderr"]) {
+      child[name].setEncoding("utf8").on("data", (text) => {
+        output[name] += text;
+      });
+    }
+    return { child, ended: new Promise((resolve) => child.on("close", (code) => resolve({ code, ...output }))) };
+  }
+
+  run(...args) {
+    return this.start(...args).ended;
+  }
+
+  /** The JSON that a command prints, with its exit code. */
+  async json(...args) {
+    const { code, stdout, stderr } = await this.run(...args, "--json");
+    if (stdout === "") throw new Error(stderr);
+    return { exit: code, ...JSON.parse(stdout) };
+  }
+}
+
+export const test = base.extend({
+  // biome-ignore lint/correctness/noEmptyPattern: Vitest reads the pattern to learn what a fixture needs.
+  work: async ({}, use) => {
+    const work = new Workplace();
+    await use(work);
+    rmSync(work.folder, { recursive: true, force: true });
+  },
+});
