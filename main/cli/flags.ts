@@ -6,6 +6,7 @@ export interface DatasetFlags {
   tokenizer?: string;
   separator?: string;
   threads?: number;
+  cache: boolean;
   json?: boolean;
 }
 
@@ -30,6 +31,7 @@ export function withCommonFlags(command: Command, example: string): Command {
 export function withDatasetFlags(command: Command, example: string): Command {
   command
     .option("--tokenizer <source>", "gpt2, a tokenizer.json or its folder (default: the data's own, or one that fits)")
-    .option("--separator <token>", "the token or id between documents (default: the data's own)");
+    .option("--separator <token>", "the token or id between documents (default: the data's own)")
+    .option("--no-cache", "neither use nor keep cached statistics");
   return withCommonFlags(command, example);
 }

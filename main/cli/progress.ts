@@ -7,6 +7,7 @@ const VERBS: Record<Phase, string> = {
   tokenizing: "Tokenizing",
   syncing: "Syncing",
   scanning: "Scanning",
+  searching: "Searching",
 };
 const BAR_WIDTH = 16;
 const SECONDS_BEFORE_BAR = 0.25;

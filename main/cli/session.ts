@@ -9,6 +9,7 @@ import { errorStyle } from "./terminal.ts";
 export const DATA_HAS_ERRORS = 1;
 export const COULD_NOT_RUN = 2;
 
+const REPEAT_MS = 300;
 const INTERRUPTS: NodeJS.Signals[] = ["SIGINT", "SIGTERM", "SIGHUP"];
 
 export class Stopped extends Error {
@@ -31,9 +32,14 @@ export class Session {
   async call<M extends Method>(method: M, params: Params<M>): Promise<Result<M>> {
     this.#engine ??= new Engine(this.#root);
     const [interrupt, display] = [new AbortController(), new ProgressDisplay()];
-    const cancel = (): void => interrupt.abort();
-    // Once only, so that a second Ctrl-C ends the process at once.
-    for (const signal of INTERRUPTS) process.once(signal, cancel);
+    let cancelledAt: number | undefined;
+    const cancel = (): void => {
+      cancelledAt ??= performance.now();
+      // A second Ctrl-C ends the process at once. Under npm a single one can arrive twice.
+      if (performance.now() - cancelledAt > REPEAT_MS) process.exit(COULD_NOT_RUN);
+      interrupt.abort();
+    };
+    for (const signal of INTERRUPTS) process.on(signal, cancel);
     const outcome = await this.#engine.call(method, params, {
       signal: interrupt.signal,
       onProgress: (progress) => display.update(progress),
@@ -44,12 +50,13 @@ export class Session {
     return outcome.value;
   }
 
-  open(paths: string[], { tokenizer, separator, threads }: DatasetFlags): Promise<DatasetInfo> {
+  open(paths: string[], { tokenizer, separator, threads, cache }: DatasetFlags): Promise<DatasetInfo> {
     return this.call("open", {
       paths,
       tokenizer: tokenizer ?? null,
       separator: separator ?? null,
       threads: threads ?? null,
+      cache,
     });
   }
 

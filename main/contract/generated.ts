@@ -1,5 +1,10 @@
 // Generated from the Rust types by `npm run generate`. Do not edit.
 
+/**
+ * `first` and `last` both belong to it.
+ */
+export type Bin = { first: number, last: number, count: number, };
+
 export type CheckResult = { code: string, title: string, status: CheckStatus,
 /**
  * Why it was skipped.
@@ -12,6 +17,18 @@ findings: number, };
 
 export type CheckStatus = "passed" | "failed" | "skipped";
 
+export type CompareOptions = { a: ShardGroup, b: ShardGroup, top: number, };
+
+export type Comparison = {
+/**
+ * Jensen-Shannon distance in base 2: 0 for equal distributions, 1 when no id is shared.
+ */
+distance: number, tokensA: number, tokensB: number,
+/**
+ * The tokens that differ most, first.
+ */
+differences: Array<TokenDifference>, };
+
 export type DatasetInfo = { id: number, name: string, paths: Array<string>, format: ShardFormat | null, dtype: Dtype | null, tokens: number, bytes: number, shards: Array<ShardInfo>, tokenizer: TokenizerInfo | null, separator: number | null, evidence: Evidence,
 /**
  * What the headers alone show.
@@ -20,9 +37,35 @@ findings: Array<Finding>, };
 
 export type DatasetRef = { dataset: number, };
 
+export type Distributions = { partial: boolean,
+/**
+ * The tokens that these series cover.
+ */
+tokens: number,
+/**
+ * Evenly spaced on a log axis.
+ */
+ranks: Array<RankPoint>,
+/**
+ * Tokens by range of ids. A last, wider bin holds any ids past the vocabulary.
+ */
+byId: Array<Bin>,
+/**
+ * Documents by length, separator included, in bins that are even on a log axis. Empty without a separator.
+ */
+lengths: Array<Bin>, lengthPercentiles: Array<Percentile>,
+/**
+ * Empty without a tokenizer.
+ */
+kinds: Array<KindShare>, stream: Array<StreamPoint>, };
+
 export type DocumentOptions = { dataset: number, document: number, };
 
-export type DocumentPlace = { document: number, at: number,
+export type DocumentPlace = {
+/**
+ * Null while no scan has come this far.
+ */
+document: number | null, at: number,
 /**
  * Its separator included.
  */
@@ -32,9 +75,25 @@ export type DropKind = "shards" | "corpus" | "tokenizer";
 
 export type Dtype = "uint16" | "uint32";
 
+export type EncodeOptions = { tokenizer: string,
+/**
+ * At most 256 KiB.
+ */
+text: string, specialText: SpecialText, };
+
 export type EncodePath = "tuned" | "general";
 
-export type Estimate = { documents: number, tokens: number, outputBytes: number, exact: boolean, };
+export type EncodedText = { tokenizer: TokenizerInfo, tokens: TokenWindow,
+/**
+ * Of the text, as UTF-8.
+ */
+bytes: number, };
+
+export type Estimate = { documents: number, tokens: number,
+/**
+ * Of the ids, without the shards' headers.
+ */
+outputBytes: number, exact: boolean, };
 
 export type Evidence = { format: string, dtype: string, tokenizer: string, separator: string, };
 
@@ -57,15 +116,36 @@ shard: number | null,
  */
 tokenOffset: number | null, message: string, hint: string, };
 
+export type Hit = {
+/**
+ * The position in the stream of the token where it starts.
+ */
+at: number, tokens: number, shard: number, file: string, tokenOffset: number,
+/**
+ * The hit and its context, as text, or as ids when no tokenizer is known. A long hit is quoted in part.
+ */
+before: string, text: string, after: string, };
+
 export type IgnoredFile = { file: string, reason: string, };
 
 export type InputFormat = "text" | "jsonl" | "parquet";
 
-export type OpenOptions = { paths: Array<string>, tokenizer: string | null, separator: string | null, threads: number | null, };
+export type KindShare = { kind: TokenKind, tokens: number, distinct: number, };
+
+export type OpenOptions = { paths: Array<string>, tokenizer: string | null, separator: string | null, threads: number | null,
+/**
+ * Whether statistics may come from, and go to, the cache folder.
+ */
+cache: boolean, };
 
 export type Paths = { paths: Array<string>, };
 
-export type Phase = "starting" | "tokenizing" | "syncing" | "scanning";
+/**
+ * By nearest rank, so some document has this length. 0 is the shortest and 100 the longest.
+ */
+export type Percentile = { percent: number, tokens: number, };
+
+export type Phase = "starting" | "tokenizing" | "syncing" | "scanning" | "searching";
 
 /**
  * Something to draw for `count` tokens from position `at`. A character that is split over tokens is drawn with the
@@ -76,6 +156,8 @@ export type Phase = "starting" | "tokenizing" | "syncing" | "scanning";
 export type Piece = { at: number, count: number, kind: PieceKind, text: string, };
 
 export type PieceKind = "text" | "separator" | "special" | "invalid" | "unknown";
+
+export type Position = { dataset: number, at: number, };
 
 export type Preview = { files: number, bytes: number, formats: Array<InputFormat>, ignored: Array<IgnoredFile>,
 /**
@@ -101,15 +183,57 @@ export type PreviewDocument = { file: string, tokens: TokenWindow,
  */
 cut: boolean, };
 
-export type Progress = { phase: Phase, bytesDone: number, bytesTotal: number, documents: number, tokens: number, elapsedSeconds: number, };
+export type Progress = { phase: Phase, bytesDone: number, bytesTotal: number, documents: number, tokens: number, elapsedSeconds: number,
+/**
+ * The result so far, in the call's `partial` type, when there is a new one.
+ */
+partial: unknown, };
+
+export type Query = { "kind": "text", text: string, ignoreCase: boolean, } | { "kind": "ids", ids: Array<number>, } | { "kind": "documents", shortest: number, longest: number, };
+
+export type RankPoint = {
+/**
+ * From 1.
+ */
+rank: number, id: number, text: string | null, count: number,
+/**
+ * The share of all tokens that the ids up to this rank make.
+ */
+coverage: number, };
 
 export type ReadOptions = { dataset: number, at: number, count: number, };
 
 export type Residency = { files: Array<FilePages>, };
 
+export type SearchOptions = { dataset: number, query: Query,
+/**
+ * Hits are listed from this position on. All of them are counted.
+ */
+from: number,
+/**
+ * At most 100,000.
+ */
+limit: number, };
+
+export type SearchResult = {
+/**
+ * Every place where a hit starts, so `aa` is in `aaa` twice.
+ */
+count: number, hits: Array<Hit>,
+/**
+ * Hits in each of 512 equal parts of the stream.
+ */
+density: Array<number>, };
+
 export type Severity = "error" | "warning" | "note";
 
 export type ShardFormat = "llmc";
+
+export type ShardGroup = { dataset: number,
+/**
+ * Indexes into its shards.
+ */
+shards: Array<number>, };
 
 export type ShardInfo = { file: string, path: string, split: Split | null, bytes: number, dtype: Dtype | null,
 /**
@@ -132,19 +256,67 @@ export type SpecialToken = { id: number, text: string, };
 
 export type Split = "val" | "train";
 
-export type Stats = { format: ShardFormat | null, dtype: Dtype | null, tokens: number,
+export type Stats = {
+/**
+ * Whether these figures cover only a part of the data: a scan under way, or a sample.
+ */
+partial: boolean, fromCache: boolean, format: ShardFormat | null, dtype: Dtype | null,
+/**
+ * Those that were read.
+ */
+tokens: number,
 /**
  * Null when no separator is known.
  */
-documents: number | null, distinctTokens: number, entropyBits: number, topTokens: Array<TokenCount>, shards: Array<ShardStats>, };
+documents: number | null, distinctTokens: number, entropyBits: number,
+/**
+ * Of the decoded text, with special tokens and unknown ids left out of both sides.
+ */
+bytesPerToken: number | null,
+/**
+ * The share of the tokenizer's ids that occur.
+ */
+vocabularyUse: number | null, topTokens: Array<TokenCount>,
+/**
+ * Null for a shard that has not been read.
+ */
+shards: Array<ShardStats | null>, };
 
 export type StatsOptions = { dataset: number, top: number, };
+
+export type StreamPoint = { at: number, tokens: number,
+/**
+ * Of the stretch by itself, so it is lower than the whole dataset's.
+ */
+entropyBits: number,
+/**
+ * Jensen-Shannon distance from the whole dataset, from 0 to 1, with the ids folded into 256 groups.
+ */
+drift: number, };
 
 export type TokenCount = { id: number, count: number,
 /**
  * Null when the tokenizer lacks the id, or none is known.
  */
 text: string | null, };
+
+export type TokenDifference = { id: number,
+/**
+ * Under the tokenizer of `a`.
+ */
+text: string | null, countA: number, countB: number,
+/**
+ * Its part of the Jensen-Shannon divergence, which is the distance squared.
+ */
+divergence: number, };
+
+export type TokenFacts = { token: VocabularyRow, shard: number, tokenOffset: number, byteOffset: number,
+/**
+ * The tokens that its count covers: 0 before any scan.
+ */
+countedTokens: number, };
+
+export type TokenKind = "latin" | "cyrillic" | "cjk" | "other-script" | "digits" | "whitespace" | "punctuation" | "partial-bytes" | "special" | "unknown";
 
 /**
  * The texts of adjoining windows join up exactly. Without a tokenizer, `pieces` is empty.
@@ -185,6 +357,46 @@ stats: Stats, };
 
 export type Verdict = "ok" | "warning" | "error";
 
+export type VocabularyOptions = { dataset: number,
+/**
+ * Keeps the tokens that hold this text, in any case, and the one with this number as its id.
+ */
+filter: string, kind: TokenKind | null,
+/**
+ * The first and the last id to keep.
+ */
+ids: [number, number] | null,
+/**
+ * Keeps only the ids that occur, or only those that never do.
+ */
+occurs: boolean | null, sort: VocabularySort, descending: boolean, offset: number,
+/**
+ * At most 65,536.
+ */
+limit: number, };
+
+export type VocabularyPage = {
+/**
+ * The rows that pass the filters, on all pages.
+ */
+total: number,
+/**
+ * The tokens that the counts cover.
+ */
+tokens: number, partial: boolean, rows: Array<VocabularyRow>, };
+
+export type VocabularyRow = { id: number,
+/**
+ * Null when the tokenizer lacks the id, or none is known.
+ */
+text: string | null,
+/**
+ * In hex, such as `20 74 68 65`.
+ */
+bytes: string | null, kind: TokenKind | null, count: number, };
+
+export type VocabularySort = "id" | "count" | "text";
+
 export type WrittenShard = { file: string, split: Split, tokens: number, documents: number,
 /**
  * zlib's CRC-32 of the whole file, in hex.
@@ -192,15 +404,28 @@ export type WrittenShard = { file: string, split: Split, tokens: number, documen
 crc32: string, };
 
 export type Calls = {
-  identify: { params: Paths; result: DropKind };
-  preview: { params: TokenizeOptions; result: Preview };
-  tokenize: { params: TokenizeOptions; result: TokenizeReport };
-  open: { params: OpenOptions; result: DatasetInfo };
-  close: { params: DatasetRef; result: null };
+  identify: { params: Paths; result: DropKind; partial: null };
+  preview: { params: TokenizeOptions; result: Preview; partial: null };
+  tokenize: { params: TokenizeOptions; result: TokenizeReport; partial: null };
+  open: { params: OpenOptions; result: DatasetInfo; partial: null };
+  close: { params: DatasetRef; result: null; partial: null };
   /** At most 65,536 tokens; cut short at the end of the stream. */
-  read: { params: ReadOptions; result: TokenWindow };
-  document: { params: DocumentOptions; result: DocumentPlace };
-  stats: { params: StatsOptions; result: Stats };
-  validate: { params: DatasetRef; result: Validation };
-  pages: { params: DatasetRef; result: Residency };
+  read: { params: ReadOptions; result: TokenWindow; partial: null };
+  token: { params: Position; result: TokenFacts; partial: null };
+  document: { params: DocumentOptions; result: DocumentPlace; partial: null };
+  locate: { params: Position; result: DocumentPlace; partial: null };
+  /** Scans the dataset, unless it has been scanned, now or in the cache. */
+  stats: { params: StatsOptions; result: Stats; partial: null };
+  /** What is known at this moment, from the cache or a scan under way. It reads no shard. */
+  summary: { params: DatasetRef; result: Stats | null; partial: null };
+  /** Of what `summary` covers. */
+  distributions: { params: DatasetRef; result: Distributions | null; partial: null };
+  /** With the counts that `summary` covers. */
+  vocabulary: { params: VocabularyOptions; result: VocabularyPage; partial: null };
+  search: { params: SearchOptions; result: SearchResult; partial: SearchResult };
+  compare: { params: CompareOptions; result: Comparison; partial: null };
+  encode: { params: EncodeOptions; result: EncodedText; partial: null };
+  /** Always reads the data. `summary` follows its scan. */
+  validate: { params: DatasetRef; result: Validation; partial: null };
+  pages: { params: DatasetRef; result: Residency; partial: null };
 };

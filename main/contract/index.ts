@@ -5,6 +5,8 @@ export type * from "./generated.ts";
 export type Method = keyof Calls;
 export type Params<M extends Method> = Calls[M]["params"];
 export type Result<M extends Method> = Calls[M]["result"];
+/** What `Progress.partial` holds during a call. */
+export type ResultSoFar<M extends Method> = Calls[M]["partial"];
 
 /** Failures travel as values, because a thrown error loses its fields across IPC. */
 export type Outcome<T> = { ok: true; value: T } | { ok: false; failure: Failure };

@@ -1,5 +1,6 @@
 // The only place that loads the native addon. Everything crosses it as JSON text.
 import { join } from "node:path";
+import { cacheFolder } from "../../build/cache-folder.mjs";
 
 export interface NativeCall {
   /** A `Progress`. */
@@ -13,12 +14,12 @@ export interface NativeEngine {
 }
 
 interface Addon {
-  Engine: new (resources: string) => NativeEngine;
+  Engine: new (resources: string, cache: string) => NativeEngine;
 }
 
 /** `root` is the folder that holds `out/` and `resources/`. */
 export function loadNativeEngine(root: string): NativeEngine {
   const addon = { exports: {} };
   process.dlopen(addon, join(root, "out", "native", "shardscope.node"));
-  return new (addon.exports as Addon).Engine(join(root, "resources"));
+  return new (addon.exports as Addon).Engine(join(root, "resources"), cacheFolder());
 }

@@ -99,7 +99,11 @@ export async function openDataset({ paths, tokenizer, report = null, inPlace = f
   useDataset.getState().opening?.abort();
   const lifetime = new AbortController();
   useDataset.setState({ opening: lifetime });
-  const outcome = await call("open", { paths, tokenizer, separator: null, threads: null }, { signal: lifetime.signal });
+  const outcome = await call(
+    "open",
+    { paths, tokenizer, separator: null, threads: null, cache: true },
+    { signal: lifetime.signal },
+  );
   if (lifetime.signal.aborted) {
     if (outcome.ok) void call("close", { dataset: outcome.value.id });
     return false;

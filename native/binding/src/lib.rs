@@ -19,13 +19,13 @@ pub struct Call(Arc<Task>);
 #[napi]
 impl Engine {
     #[napi(constructor)]
-    pub fn new(resources: String) -> Self {
+    pub fn new(resources: String, cache: String) -> Self {
         memory::exit_on_bus_error();
         // Every panic is caught and reported as a failure, so printing it would say the same thing twice.
         if std::env::var_os("RUST_BACKTRACE").is_none() {
             panic::set_hook(Box::new(|_| {}));
         }
-        Self(Arc::new(api::Engine::new(resources.into())))
+        Self(Arc::new(api::Engine::new(resources.into(), cache.into())))
     }
 
     /// Each call has a thread of its own: libuv has only four, and a job may hold one for hours.

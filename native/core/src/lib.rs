@@ -8,6 +8,7 @@ pub mod api;
 pub mod checks;
 pub mod corpus;
 pub mod dataset;
+pub mod explore;
 pub mod failure;
 pub mod formats;
 pub mod memory;

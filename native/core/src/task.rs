@@ -5,7 +5,7 @@ use std::{
         Mutex,
         atomic::{AtomicBool, AtomicU64, Ordering::Relaxed},
     },
-    time::Instant,
+    time::{Duration, Instant},
 };
 
 use serde::Serialize;
@@ -21,6 +21,7 @@ pub enum Phase {
     Tokenizing,
     Syncing,
     Scanning,
+    Searching,
 }
 
 #[derive(Debug, Serialize, TS)]
@@ -32,6 +33,30 @@ pub struct Progress {
     pub documents: u64,
     pub tokens: u64,
     pub elapsed_seconds: f64,
+    /// The result so far, in the call's `partial` type, when there is a new one.
+    #[ts(type = "unknown")]
+    pub partial: Option<serde_json::Value>,
+}
+
+/// Lets something through now and then: a result so far costs time to make and to draw.
+pub struct Pacer(Instant);
+
+impl Default for Pacer {
+    fn default() -> Self {
+        Self(Instant::now())
+    }
+}
+
+impl Pacer {
+    const INTERVAL: Duration = Duration::from_millis(300);
+
+    pub fn is_due(&mut self) -> bool {
+        let due = self.0.elapsed() >= Self::INTERVAL;
+        if due {
+            self.0 = Instant::now();
+        }
+        due
+    }
 }
 
 pub struct Task {
@@ -42,6 +67,7 @@ pub struct Task {
     bytes_total: AtomicU64,
     documents: AtomicU64,
     tokens: AtomicU64,
+    partial: Mutex<Option<serde_json::Value>>,
 }
 
 impl Default for Task {
@@ -54,6 +80,7 @@ impl Default for Task {
             bytes_total: AtomicU64::default(),
             documents: AtomicU64::default(),
             tokens: AtomicU64::default(),
+            partial: Mutex::default(),
         }
     }
 }
@@ -85,6 +112,10 @@ impl Task {
         self.tokens.fetch_add(tokens, Relaxed);
     }
 
+    pub fn offer(&self, partial: &impl Serialize) {
+        *self.partial.lock().unwrap() = serde_json::to_value(partial).ok();
+    }
+
     pub fn progress(&self) -> Progress {
         Progress {
             phase: *self.phase.lock().unwrap(),
@@ -93,6 +124,7 @@ impl Task {
             documents: self.documents.load(Relaxed),
             tokens: self.tokens.load(Relaxed),
             elapsed_seconds: self.started.elapsed().as_secs_f64(),
+            partial: self.partial.lock().unwrap().take(),
         }
     }
 }

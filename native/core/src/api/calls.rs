@@ -13,16 +13,29 @@ use super::{
 use crate::{
     checks::{self, Validation},
     dataset::{Dataset, DatasetInfo, OpenOptions, documents::DocumentPlace},
+    explore::{
+        self, CompareOptions, Comparison, Distributions, EncodeOptions, EncodedText, SearchOptions, SearchResult,
+        TokenFacts, VocabularyOptions, VocabularyPage,
+    },
     failure::{Failure, FailureCode, Result},
     memory::residency::{self, FilePages},
     pack::{self, Preview, TokenizeOptions, TokenizeReport},
-    scan::{self, Stats},
+    scan::{self, Coverage, Stats},
     task::Task,
     tokenizer::pieces::TokenWindow,
 };
 
+macro_rules! or_nothing {
+    () => {
+        ()
+    };
+    ($partial:ty) => {
+        $partial
+    };
+}
+
 macro_rules! calls {
-    ($($(#[doc = $doc:literal])* $method:ident($params:ty) -> $result:ty;)+) => {
+    ($($(#[doc = $doc:literal])* $method:ident($params:ty) -> $result:ty $(, streams $partial:ty)?;)+) => {
         pub fn dispatch(engine: &Engine, method: &str, params: &str, task: &Task) -> Result<String> {
             let malformed = |cause: String| {
                 Failure::new(FailureCode::BadOption, format!("Cannot {method}: {cause}."), "Check the values given.")
@@ -38,7 +51,7 @@ macro_rules! calls {
         }
 
         pub fn declare(declarations: &mut Declarations) {
-            $(declarations.call::<$params, $result>(stringify!($method), concat!($($doc),*));)+
+            $(declarations.call::<$params, $result, or_nothing!($($partial)?)>(stringify!($method), concat!($($doc),*));)+
         }
     };
 }
@@ -51,8 +64,21 @@ calls! {
     close(DatasetRef) -> ();
     /// At most 65,536 tokens; cut short at the end of the stream.
     read(ReadOptions) -> TokenWindow;
+    token(Position) -> TokenFacts;
     document(DocumentOptions) -> DocumentPlace;
+    locate(Position) -> DocumentPlace;
+    /// Scans the dataset, unless it has been scanned, now or in the cache.
     stats(StatsOptions) -> Stats;
+    /// What is known at this moment, from the cache or a scan under way. It reads no shard.
+    summary(DatasetRef) -> Option<Stats>;
+    /// Of what `summary` covers.
+    distributions(DatasetRef) -> Option<Distributions>;
+    /// With the counts that `summary` covers.
+    vocabulary(VocabularyOptions) -> VocabularyPage;
+    search(SearchOptions) -> SearchResult, streams SearchResult;
+    compare(CompareOptions) -> Comparison;
+    encode(EncodeOptions) -> EncodedText;
+    /// Always reads the data. `summary` follows its scan.
     validate(DatasetRef) -> Validation;
     pages(DatasetRef) -> Residency;
 }
@@ -75,7 +101,9 @@ fn tokenize(engine: &Engine, options: TokenizeOptions, task: &Task) -> Result<To
 }
 
 fn open(engine: &Engine, options: OpenOptions, _: &Task) -> Result<DatasetInfo> {
-    let dataset = Arc::new(Dataset::open(&options, &|source| engine.tokenizer(source))?);
+    let mut dataset = Dataset::open(&options, &|source| engine.tokenizer(source))?;
+    dataset.cache = options.cache.then(|| engine.cache.clone());
+    let dataset = Arc::new(dataset);
     Ok(dataset.info(engine.keep(dataset.clone())))
 }
 
@@ -111,6 +139,20 @@ fn document(engine: &Engine, options: DocumentOptions, task: &Task) -> Result<Do
 }
 
 #[derive(Deserialize, TS)]
+struct Position {
+    dataset: u32,
+    at: u64,
+}
+
+fn token(engine: &Engine, Position { dataset, at }: Position, _: &Task) -> Result<TokenFacts> {
+    explore::token_facts(&*engine.dataset(dataset)?, at)
+}
+
+fn locate(engine: &Engine, Position { dataset, at }: Position, task: &Task) -> Result<DocumentPlace> {
+    engine.dataset(dataset)?.document_at(at, task)
+}
+
+#[derive(Deserialize, TS)]
 struct StatsOptions {
     dataset: u32,
     top: usize,
@@ -118,7 +160,34 @@ struct StatsOptions {
 
 fn stats(engine: &Engine, StatsOptions { dataset, top }: StatsOptions, task: &Task) -> Result<Stats> {
     let dataset = engine.dataset(dataset)?;
-    Ok(scan::scan(&dataset, &[], task)?.stats(&dataset, top))
+    let known = dataset.latest_scan().filter(|scan| scan.complete);
+    Ok(known.map_or_else(|| scan::scan(&dataset, Coverage::Whole, &[], task), Ok)?.stats(&dataset, top))
+}
+
+fn summary(engine: &Engine, DatasetRef { dataset }: DatasetRef, _: &Task) -> Result<Option<Stats>> {
+    let dataset = engine.dataset(dataset)?;
+    Ok(dataset.latest_scan().map(|scan| scan.stats(&dataset, scan::USUAL_TOP_TOKENS)))
+}
+
+fn distributions(engine: &Engine, DatasetRef { dataset }: DatasetRef, _: &Task) -> Result<Option<Distributions>> {
+    let dataset = engine.dataset(dataset)?;
+    Ok(dataset.latest_scan().map(|scan| Distributions::of(&dataset, &scan)))
+}
+
+fn vocabulary(engine: &Engine, options: VocabularyOptions, _: &Task) -> Result<VocabularyPage> {
+    Ok(explore::vocabulary_page(&*engine.dataset(options.dataset)?, &options))
+}
+
+fn search(engine: &Engine, options: SearchOptions, task: &Task) -> Result<SearchResult> {
+    explore::search(&*engine.dataset(options.dataset)?, &options, task)
+}
+
+fn compare(engine: &Engine, CompareOptions { a, b, top }: CompareOptions, task: &Task) -> Result<Comparison> {
+    explore::compare((&*engine.dataset(a.dataset)?, &a.shards), (&*engine.dataset(b.dataset)?, &b.shards), top, task)
+}
+
+fn encode(engine: &Engine, options: EncodeOptions, _: &Task) -> Result<EncodedText> {
+    explore::encode_text(&*engine.tokenizer(&options.tokenizer)?, &options)
 }
 
 fn validate(engine: &Engine, DatasetRef { dataset }: DatasetRef, task: &Task) -> Result<Validation> {

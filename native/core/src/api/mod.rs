@@ -19,6 +19,7 @@ use crate::{
     dataset::Dataset,
     failure::{Failure, FailureCode, Result},
     memory::SourceFile,
+    scan::ScanCache,
     task::Task,
     tokenizer::{self, Tokenizer},
 };
@@ -28,6 +29,7 @@ const TOKENIZERS_KEPT: usize = 4;
 
 pub struct Engine {
     resources: PathBuf,
+    cache: ScanCache,
     /// The most recently used last.
     tokenizers: Mutex<Vec<(String, SourceFile, Arc<Tokenizer>)>>,
     datasets: Mutex<HashMap<u32, Arc<Dataset>>>,
@@ -44,8 +46,14 @@ fn succeeded(value: &impl Serialize) -> Result<String> {
 }
 
 impl Engine {
-    pub fn new(resources: PathBuf) -> Self {
-        Self { resources, tokenizers: Mutex::default(), datasets: Mutex::default(), last_dataset_id: AtomicU32::new(0) }
+    pub fn new(resources: PathBuf, cache: PathBuf) -> Self {
+        Self {
+            resources,
+            cache: ScanCache::new(cache),
+            tokenizers: Mutex::default(),
+            datasets: Mutex::default(),
+            last_dataset_id: AtomicU32::new(0),
+        }
     }
 
     /// Runs a call to its end on this thread, and returns the JSON of its `Outcome`.

@@ -13,14 +13,20 @@ pub struct Declarations {
 }
 
 impl Declarations {
-    pub(super) fn call<Params: TS + 'static, Result: TS + 'static>(&mut self, method: &str, doc: &str) {
+    pub(super) fn call<Params: TS + 'static, Result: TS + 'static, Partial: TS + 'static>(
+        &mut self,
+        method: &str,
+        doc: &str,
+    ) {
+        self.visit::<Partial>();
         self.visit::<Params>();
         self.visit::<Result>();
         if !doc.is_empty() {
             self.calls += &format!("  /**{doc} */\n");
         }
         let (params, result) = (Params::name(&self.config), Result::name(&self.config));
-        self.calls += &format!("  {method}: {{ params: {params}; result: {result} }};\n");
+        let partial = Partial::name(&self.config);
+        self.calls += &format!("  {method}: {{ params: {params}; result: {result}; partial: {partial} }};\n");
     }
 }
 

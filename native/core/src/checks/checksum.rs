@@ -8,7 +8,7 @@ use super::{Code, Finding, Probe, Report};
 use crate::{
     dataset::Dataset,
     pack::manifest,
-    scan::{Observer, Segment},
+    scan::{Counts, InOrder, Observer, Seen},
     wording::exact,
 };
 
@@ -27,15 +27,18 @@ pub fn start<'a>(dataset: &'a Dataset, report: &mut Report) -> Option<Box<dyn Pr
 }
 
 impl Observer for Checksums<'_> {
-    fn segment(&self, segment: &Segment) {
+    fn shard(&self, _: usize, _: &Counts) {}
+
+    fn segment(&self, &Seen { segment, .. }: &Seen) -> InOrder<'_> {
         if segment.shard.listed.is_some() {
             let mut part = Hasher::new();
             if segment.range.start == 0 {
-                part.update(segment.reader.header());
+                part.update(segment.header());
             }
-            part.update(segment.tokens.as_bytes());
+            part.update(segment.tokens().as_bytes());
             self.parts.lock().unwrap().insert((segment.shard_index, segment.range.start), part);
         }
+        Box::new(|| {})
     }
 }
 

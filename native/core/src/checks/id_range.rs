@@ -5,7 +5,7 @@ use std::{collections::BTreeMap, sync::Mutex};
 use super::{Code, Finding, Probe, Report, Severity};
 use crate::{
     dataset::Dataset,
-    scan::{Observer, Segment},
+    scan::{Counts, InOrder, Observer, Seen},
     tokenizer::Tokenizer,
     wording::exact,
 };
@@ -31,18 +31,21 @@ pub fn start<'a>(dataset: &'a Dataset, report: &mut Report) -> Option<Box<dyn Pr
 }
 
 impl Observer for IdRange<'_> {
-    fn segment(&self, segment: &Segment) {
+    fn shard(&self, _: usize, _: &Counts) {}
+
+    fn segment(&self, &Seen { segment, counts, .. }: &Seen) -> InOrder<'_> {
         let vocabulary = &self.tokenizer.vocabulary;
-        let known: u64 =
-            segment.counts.ids.iter().filter(|&&(id, _)| vocabulary.has(id)).map(|&(_, count)| count).sum();
-        if known < segment.counts.tokens
-            && let Some(first) = (segment.range.start..).zip(segment.tokens.iter()).find(|&(_, id)| !vocabulary.has(id))
+        let known: u64 = counts.ids.iter().filter(|&&(id, _)| vocabulary.has(id)).map(|&(_, count)| count).sum();
+        if known < counts.tokens
+            && let Some(first) =
+                (segment.range.start..).zip(segment.tokens().iter()).find(|&(_, id)| !vocabulary.has(id))
         {
             let mut by_shard = self.by_shard.lock().unwrap();
             let unknown = by_shard.entry(segment.shard_index).or_insert(Unknown { count: 0, first });
-            unknown.count += segment.counts.tokens - known;
+            unknown.count += counts.tokens - known;
             unknown.first = unknown.first.min(first);
         }
+        Box::new(|| {})
     }
 }
 

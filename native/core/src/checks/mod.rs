@@ -20,8 +20,6 @@ use crate::{
     task::Task,
 };
 
-const TOP_TOKENS: usize = 100;
-
 trait Probe: Observer {
     fn finish(&mut self, report: &mut Report);
 }
@@ -36,7 +34,7 @@ pub fn validate(dataset: &Dataset, task: &Task) -> Result<Validation> {
     let mut report = from_headers(dataset);
     let mut probes: Vec<_> = PROBES.iter().filter_map(|start| start(dataset, &mut report)).collect();
     let observers: Vec<&dyn Observer> = probes.iter().map(|probe| probe.as_ref() as &dyn Observer).collect();
-    let scan = scan::scan(dataset, &observers, task)?;
+    let scan = scan::scan(dataset, scan::Coverage::Whole, &observers, task)?;
     probes.iter_mut().for_each(|probe| probe.finish(&mut report));
-    Ok(report.conclude(scan.stats(dataset, TOP_TOKENS)))
+    Ok(report.conclude(scan.stats(dataset, scan::USUAL_TOP_TOKENS)))
 }

@@ -5,7 +5,7 @@ use std::{
     path::{Path, PathBuf},
 };
 
-use super::{Dataset, Shard, ShardName, reading::Interpretation};
+use super::{Dataset, Shard, ShardName};
 use crate::{
     checks::{Code, Finding},
     failure::{Failure, FailureCode, Result},
@@ -120,7 +120,7 @@ pub fn discover(paths: &[PathBuf]) -> Result<Dataset> {
         shards.push(shard);
     }
     let paths = paths.iter().map(|path| walk::absolute(path)).collect::<Result<_>>()?;
-    Ok(Dataset { paths, shards, folders, tokens: start, threads: 1, interpretation: Interpretation::default(), damage })
+    Ok(Dataset { paths, shards, folders, tokens: start, damage, ..Dataset::default() })
 }
 
 fn order<'a>(name: &'a ShardName, path: &'a Path) -> impl Ord + 'a {

@@ -7,7 +7,11 @@ mod name;
 pub mod reading;
 mod shard;
 
-use std::{ops::Range, path::PathBuf, sync::Arc};
+use std::{
+    ops::Range,
+    path::PathBuf,
+    sync::{Arc, Mutex, OnceLock},
+};
 
 use serde::Deserialize;
 use ts_rs::TS;
@@ -23,6 +27,7 @@ use crate::{
     failure::{Failure, FailureCode, Result},
     formats::Layout,
     parallel,
+    scan::{Scan, ScanCache},
     tokenizer::{
         Tokenizer,
         pieces::{CONTEXT, TokenWindow},
@@ -40,11 +45,14 @@ pub struct OpenOptions {
     pub tokenizer: Option<String>,
     pub separator: Option<String>,
     pub threads: Option<usize>,
+    /// Whether statistics may come from, and go to, the cache folder.
+    pub cache: bool,
 }
 
 /// Gives the tokenizer for a built-in name or a path.
 pub type LoadTokenizer<'a> = &'a dyn Fn(&str) -> Result<Arc<Tokenizer>>;
 
+#[derive(Default)]
 pub struct Dataset {
     pub paths: Vec<PathBuf>,
     /// Validation shards, then the others, each by number.
@@ -55,6 +63,9 @@ pub struct Dataset {
     pub interpretation: Interpretation,
     /// What reading the headers showed.
     pub damage: Vec<Finding>,
+    pub cache: Option<ScanCache>,
+    /// Filled from the cache when first asked for, since validation has no use for it.
+    scanned: OnceLock<Mutex<Option<Arc<Scan>>>>,
 }
 
 impl Dataset {
@@ -71,6 +82,27 @@ impl Dataset {
 
     pub fn separator(&self) -> Option<u32> {
         self.interpretation.separator
+    }
+
+    /// The most that is known of the data: a cached scan, a finished one, or one under way.
+    pub fn latest_scan(&self) -> Option<Arc<Scan>> {
+        let from_cache = || Mutex::new(self.cache.as_ref().and_then(|cache| cache.load(self)).map(Arc::new));
+        self.scanned.get_or_init(from_cache).lock().unwrap().clone()
+    }
+
+    /// A partial scan never takes the place of a whole one.
+    pub fn remember(&self, scan: Arc<Scan>) {
+        if scan.complete || self.latest_scan().is_none_or(|known| !known.complete) {
+            *self.scanned.get_or_init(Mutex::default).lock().unwrap() = Some(scan);
+        }
+    }
+
+    pub fn expect_position(&self, at: u64) -> Result<()> {
+        if at >= self.tokens {
+            let message = format!("There is no token {}: the data holds {}.", exact(at), counted(self.tokens, "token"));
+            return Err(Failure::new(FailureCode::OutOfRange, message, "Positions count from 0."));
+        }
+        Ok(())
     }
 
     /// The layout of the first shard of the commonest kind.
@@ -113,9 +145,8 @@ impl Dataset {
     }
 
     pub fn window(&self, at: u64, count: u64) -> Result<TokenWindow> {
-        if at > self.tokens {
-            let message = format!("There is no token {}: the data holds {}.", exact(at), counted(self.tokens, "token"));
-            return Err(Failure::new(FailureCode::OutOfRange, message, "Positions count from 0."));
+        if at != self.tokens {
+            self.expect_position(at)?;
         }
         let end = (at + count.min(LONGEST_WINDOW)).min(self.tokens);
         let Some(tokenizer) = self.tokenizer() else {

@@ -40,6 +40,11 @@ impl Shard {
         self.source.as_ref().map_or(0, |source| source.bytes)
     }
 
+    /// The size of so many of its tokens.
+    pub fn bytes_of(&self, tokens: u64) -> u64 {
+        tokens * self.layout.map_or(0, |layout| layout.dtype.width() as u64)
+    }
+
     pub fn is_val(&self) -> bool {
         self.name.split == Some(Split::Val)
     }
@@ -118,6 +123,13 @@ impl<'a> Tokens<'a> {
             Self::Wide(ids) => (&[][..], ids),
         };
         narrow.iter().map(|&id| u32::from(id)).chain(wide.iter().copied())
+    }
+
+    pub fn get(self, index: usize) -> Option<u32> {
+        match self {
+            Self::Narrow(ids) => ids.get(index).map(|&id| id.into()),
+            Self::Wide(ids) => ids.get(index).copied(),
+        }
     }
 
     pub fn append_to(self, ids: &mut Vec<u32>) {

@@ -41,6 +41,7 @@ pub struct PreviewDocument {
 pub struct Estimate {
     pub documents: u64,
     pub tokens: u64,
+    /// Of the ids, without the shards' headers.
     pub output_bytes: u64,
     pub exact: bool,
 }

@@ -2,13 +2,17 @@
 
 use std::{collections::BTreeMap, sync::LazyLock};
 
+use serde::{Deserialize, Serialize};
+
 use crate::{dataset::Tokens, tokenizer::MOST_IDS};
 
 /// No vocabulary has ids of [`MOST_IDS`] or more, but a damaged file may have billions of them. Only the lowest
 /// this many are told apart, which bounds memory.
 const MOST_STRAY_IDS: usize = 1 << 16;
+/// Fewer tokens than this are sorted sooner than a table is swept.
+const FEWEST_FOR_A_TABLE: usize = 8192;
 
-#[derive(Debug, Clone, Default, PartialEq)]
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 pub struct Counts {
     /// The ids that occur, rising, each with its count.
     pub ids: Vec<(u32, u64)>,
@@ -31,6 +35,24 @@ impl Counts {
         }
         ids.sort_unstable_by_key(rank);
         ids
+    }
+
+    /// Each id that occurs in either, with its count here and in `other`.
+    pub fn beside<'a>(&'a self, other: &'a Self) -> impl Iterator<Item = (u32, u64, u64)> + 'a {
+        let (mut ours, mut theirs) = (self.ids.iter().peekable(), other.ids.iter().peekable());
+        std::iter::from_fn(move || {
+            let id = ours.peek().into_iter().chain(theirs.peek()).map(|entry| entry.0).min()?;
+            let [a, b] =
+                [&mut ours, &mut theirs].map(|ids| ids.next_if(|entry| entry.0 == id).map_or(0, |entry| entry.1));
+            Some((id, a, b))
+        })
+    }
+
+    /// What is left when `part` is taken away.
+    pub fn without(&self, part: &Self) -> Self {
+        let left =
+            self.beside(part).filter(|(_, whole, part)| whole > part).map(|(id, whole, part)| (id, whole - part));
+        Self { ids: left.collect(), tokens: self.tokens - part.tokens }
     }
 
     pub fn entropy_bits(&self) -> f64 {
@@ -62,6 +84,11 @@ fn drain<T: Copy + Default + Into<u64>>(table: &mut [T]) -> Vec<(u32, u64)> {
     ids
 }
 
+fn count_by_sorting(mut ids: Vec<u32>) -> Vec<(u32, u64)> {
+    ids.sort_unstable();
+    ids.chunk_by(u32::eq).take(MOST_STRAY_IDS).map(|run| (run[0], run.len() as u64)).collect()
+}
+
 /// Counts one segment after another, with the same table.
 #[derive(Default)]
 pub struct Counter {
@@ -70,6 +97,9 @@ pub struct Counter {
 
 impl Counter {
     pub fn count(&mut self, tokens: Tokens) -> Counts {
+        if tokens.len() < FEWEST_FOR_A_TABLE {
+            return Counts { ids: count_by_sorting(tokens.iter().collect()), tokens: tokens.len() as u64 };
+        }
         self.table.resize(self.table.len().max(1 << 16), 0);
         let mut stray = Vec::new();
         match tokens {
@@ -89,14 +119,13 @@ impl Counter {
             }
         }
         let mut ids = drain(&mut self.table);
-        stray.sort_unstable();
-        ids.extend(stray.chunk_by(u32::eq).take(MOST_STRAY_IDS).map(|run| (run[0], run.len() as u64)));
+        ids.extend(count_by_sorting(stray));
         Counts { ids, tokens: tokens.len() as u64 }
     }
 }
 
 /// A sum of counts.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Tally {
     table: Vec<u64>,
     stray: BTreeMap<u32, u64>,
@@ -118,10 +147,9 @@ impl Tally {
         self.tokens += counts.tokens;
     }
 
-    /// The sum so far. The tally starts again from nothing.
-    pub fn take(&mut self) -> Counts {
+    pub fn into_counts(mut self) -> Counts {
         let mut ids = drain(&mut self.table);
-        ids.extend(std::mem::take(&mut self.stray));
-        Counts { ids, tokens: std::mem::take(&mut self.tokens) }
+        ids.extend(self.stray);
+        Counts { ids, tokens: self.tokens }
     }
 }

@@ -1,113 +1,125 @@
 //! The one pass over a dataset that statistics and checks share. Workers summarise segments, and the summaries are
-//! merged in stream order. Segments depend on the dataset alone, so no result depends on the number of threads.
+//! merged in stream order.
 
+mod cache;
 mod counts;
+mod merge;
+pub mod plan;
+mod sketch;
 mod stats;
 
-use std::{ops::Range, sync::Arc};
+use std::{collections::BTreeMap, sync::Arc};
 
+use serde::{Deserialize, Serialize};
+
+pub use cache::ScanCache;
 pub use counts::Counts;
-pub use stats::{ShardStats, Stats};
+pub use plan::{Coverage, Segment};
+pub use sketch::{Sketch, divergence_term};
+pub use stats::{ShardStats, Stats, USUAL_TOP_TOKENS};
 
-use self::counts::{Counter, Tally};
+use self::{
+    counts::Counter,
+    merge::{Merger, Summary},
+};
 use crate::{
-    dataset::{Dataset, Reader, Shard, Tokens},
+    dataset::Dataset,
     failure::Result,
     parallel,
-    task::{Phase, Task},
+    task::{Pacer, Phase, Task},
 };
 
-/// Long enough that clearing and merging a histogram is a few percent of filling it.
-pub const SEGMENT_TOKENS: u64 = 1 << 22;
-
-/// A range of one shard, with what every check would otherwise work out again.
-pub struct Segment<'a> {
-    pub shard_index: usize,
-    pub shard: &'a Shard,
-    pub reader: &'a Reader,
-    /// Inside the shard.
-    pub range: Range<u64>,
-    pub tokens: Tokens<'a>,
+/// A segment, with what every check would otherwise work out again.
+pub struct Seen<'a> {
+    pub segment: &'a Segment<'a>,
     pub counts: &'a Counts,
+    /// Offsets in the shard.
+    pub separators: &'a [u64],
 }
+
+/// The part of an observer's work that needs order. It runs on one thread, segment after segment.
+pub type InOrder<'a> = Box<dyn FnOnce() + Send + 'a>;
 
 /// Joins a scan.
 pub trait Observer: Sync {
     /// Called on any thread, in any order.
-    fn segment(&self, segment: &Segment);
+    fn segment(&self, seen: &Seen) -> InOrder<'_>;
+
+    /// Called after the last segment of a shard, with the counts of all of them.
+    fn shard(&self, index: usize, counts: &Counts);
 }
 
-#[derive(Default)]
+/// The start of a segment, and how many document boundaries the separators before it make.
+#[derive(Debug, Clone, Copy, Default, Serialize, Deserialize)]
+pub struct Mark {
+    pub at: u64,
+    pub boundaries: u64,
+}
+
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct Stretch {
+    pub at: u64,
+    pub tokens: u64,
+    /// The mean over its segments, by their length.
+    pub entropy_bits: f64,
+    pub sketch: Sketch,
+}
+
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
 pub struct Scan {
+    /// Whether it covers every token.
+    pub complete: bool,
+    #[serde(skip)]
+    pub from_cache: bool,
     pub counts: Counts,
+    pub val_counts: Counts,
     pub documents: u64,
-    pub shards: Vec<ShardStats>,
+    /// How many documents have each length, separator included.
+    pub lengths: BTreeMap<u64, u64>,
+    /// `None` for a shard that has not been read.
+    pub shards: Vec<Option<ShardStats>>,
+    pub marks: Vec<Mark>,
+    pub stretches: Vec<Stretch>,
 }
 
-struct Summary {
-    shard_index: usize,
-    range: Range<u64>,
-    counts: Counts,
-    /// Documents that begin at one of its separators.
-    boundaries: u64,
-}
-
-/// Splits a shard evenly.
-fn segments(tokens: u64) -> impl Iterator<Item = Range<u64>> {
-    let length = tokens.div_ceil(tokens.div_ceil(SEGMENT_TOKENS).max(1)).max(1);
-    (0..tokens).step_by(length as usize).map(move |start| start..tokens.min(start + length))
-}
-
-/// Each segment, with its shard's index and mapping. A shard stays mapped while a worker has a segment of it.
-fn plan(dataset: &Dataset) -> impl Iterator<Item = Result<(usize, Arc<Reader>, Range<u64>)>> + Send {
-    dataset.shards.iter().enumerate().filter(|(_, shard)| shard.tokens() > 0).flat_map(|(index, shard)| {
-        let reader = shard.reader().map(Arc::new);
-        segments(shard.tokens()).map(move |range| Ok((index, reader.clone()?, range)))
-    })
-}
-
-pub fn scan(dataset: &Dataset, observers: &[&dyn Observer], task: &Task) -> Result<Scan> {
-    let payload = |shard: &Shard, tokens: u64| tokens * shard.layout.map_or(0, |layout| layout.dtype.width() as u64);
-    task.expect_bytes(dataset.shards.iter().map(|shard| payload(shard, shard.tokens())).sum());
+/// A scan of the whole dataset is remembered there as it grows, and cached at its end.
+pub fn scan(dataset: &Dataset, coverage: Coverage, observers: &[&dyn Observer], task: &Task) -> Result<Arc<Scan>> {
+    task.expect_bytes(plan::planned_bytes(dataset, coverage));
     task.enter(Phase::Scanning);
-
     let new_worker = || {
-        let mut counter = Counter::default();
-        move |(shard_index, reader, range): (usize, Arc<Reader>, Range<u64>)| {
-            let (shard, tokens) = (&dataset.shards[shard_index], reader.read(range.clone()));
-            let counts = counter.count(tokens);
-            let mut boundaries = 0;
-            if let Some(separator) = dataset.separator() {
-                let first = shard.start + range.start;
-                tokens
-                    .find(separator, |index| boundaries += u64::from(dataset.boundary(first + index as u64).is_some()));
+        let (mut counter, mut separators) = (Counter::default(), Vec::new());
+        move |segment: Segment| {
+            let counts = counter.count(segment.tokens());
+            separators.clear();
+            if let Some(separator) = dataset.separator().filter(|&id| counts.of(id) > 0) {
+                segment.tokens().find(separator, |index| separators.push(segment.range.start + index as u64));
             }
-            let segment =
-                Segment { shard_index, shard, reader: &reader, range: range.clone(), tokens, counts: &counts };
-            observers.iter().for_each(|observer| observer.segment(&segment));
-            Ok(Summary { shard_index, range, counts, boundaries })
+            let seen = Seen { segment: &segment, counts: &counts, separators: &separators };
+            let in_order: Vec<_> = observers.iter().map(|observer| observer.segment(&seen)).collect();
+            Ok((Summary::of(dataset, &segment, counts, &separators), in_order))
         }
     };
 
-    let mut scan = Scan { documents: u64::from(dataset.tokens > 0), ..Scan::default() };
-    scan.shards.resize(dataset.shards.len(), ShardStats::default());
-    let (mut whole, mut current_shard) = (Tally::default(), Tally::default());
-    let merge = |Summary { shard_index, range, counts, boundaries }| {
-        let shard = &dataset.shards[shard_index];
-        scan.documents += boundaries;
-        task.advance(payload(shard, range.end - range.start), boundaries, range.end - range.start);
-        if range != (0..shard.tokens()) {
-            current_shard.add(&counts);
+    let (mut merger, mut pacer) = (Merger::new(dataset, coverage == Coverage::Whole), Pacer::default());
+    let merge = |(summary, in_order): (Summary, Vec<InOrder>)| {
+        let (index, tokens) = (summary.shard_index, summary.counts.tokens);
+        task.advance(dataset.shards[index].bytes_of(tokens), summary.boundaries.len() as u64, tokens);
+        in_order.into_iter().for_each(|step| step());
+        if let Some(counts) = merger.add(summary) {
+            dataset.shards[index].expect_unchanged()?;
+            observers.iter().for_each(|observer| observer.shard(index, &counts));
         }
-        if range.end == shard.tokens() {
-            shard.expect_unchanged()?;
-            let counts = if range.start == 0 { counts } else { current_shard.take() };
-            let documents = dataset.separator().map(|separator| counts.of(separator));
-            scan.shards[shard_index] = ShardStats { documents, entropy_bits: counts.entropy_bits() };
-            whole.add(&counts);
+        if coverage == Coverage::Whole && pacer.is_due() {
+            dataset.remember(Arc::new(merger.so_far()));
         }
         Ok(())
     };
-    parallel::in_order(task, dataset.threads, plan(dataset), new_worker, merge)?;
-    Ok(Scan { counts: whole.take(), ..scan })
+    parallel::in_order(task, dataset.threads, plan::segments(dataset, coverage), new_worker, merge)?;
+
+    let scan = Arc::new(merger.finish());
+    if scan.complete {
+        dataset.remember(scan.clone());
+        dataset.cache.iter().for_each(|cache| cache.store(dataset, &scan));
+    }
+    Ok(scan)
 }

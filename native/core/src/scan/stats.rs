@@ -1,13 +1,16 @@
 //! The totals of a scan.
 
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 use ts_rs::TS;
 
-use super::Scan;
+use super::{Counts, Scan};
 use crate::{
     dataset::Dataset,
     formats::{Dtype, ShardFormat},
+    tokenizer::Vocabulary,
 };
+
+pub const USUAL_TOP_TOKENS: usize = 100;
 
 #[derive(Debug, Serialize, TS)]
 pub struct TokenCount {
@@ -17,7 +20,7 @@ pub struct TokenCount {
     pub text: Option<String>,
 }
 
-#[derive(Debug, Clone, Default, Serialize, TS)]
+#[derive(Debug, Clone, Serialize, Deserialize, TS)]
 #[serde(rename_all = "camelCase")]
 pub struct ShardStats {
     /// Its separators, since a document may run on into the next shard.
@@ -28,35 +31,55 @@ pub struct ShardStats {
 #[derive(Debug, Serialize, TS)]
 #[serde(rename_all = "camelCase")]
 pub struct Stats {
+    /// Whether these figures cover only a part of the data: a scan under way, or a sample.
+    pub partial: bool,
+    pub from_cache: bool,
     pub format: Option<ShardFormat>,
     pub dtype: Option<Dtype>,
+    /// Those that were read.
     pub tokens: u64,
     /// Null when no separator is known.
     pub documents: Option<u64>,
     pub distinct_tokens: u64,
     pub entropy_bits: f64,
+    /// Of the decoded text, with special tokens and unknown ids left out of both sides.
+    pub bytes_per_token: Option<f64>,
+    /// The share of the tokenizer's ids that occur.
+    pub vocabulary_use: Option<f64>,
     pub top_tokens: Vec<TokenCount>,
-    pub shards: Vec<ShardStats>,
+    /// Null for a shard that has not been read.
+    pub shards: Vec<Option<ShardStats>>,
 }
 
 impl Scan {
     pub fn stats(&self, dataset: &Dataset, top: usize) -> Stats {
         let layout = dataset.usual_layout();
-        let label = |id| dataset.tokenizer()?.vocabulary.label(id);
+        let vocabulary = dataset.tokenizer().map(|tokenizer| &tokenizer.vocabulary);
+        let named =
+            |(id, count)| TokenCount { id, count, text: vocabulary.and_then(|vocabulary| vocabulary.label(id)) };
         Stats {
+            partial: !self.complete,
+            from_cache: self.from_cache,
             format: layout.map(|layout| layout.format),
             dtype: layout.map(|layout| layout.dtype),
             tokens: self.counts.tokens,
             documents: dataset.separator().map(|_| self.documents),
             distinct_tokens: self.counts.ids.len() as u64,
             entropy_bits: self.counts.entropy_bits(),
-            top_tokens: self
-                .counts
-                .top(top)
-                .into_iter()
-                .map(|(id, count)| TokenCount { id, count, text: label(id) })
-                .collect(),
+            bytes_per_token: vocabulary.and_then(|vocabulary| bytes_per_token(&self.counts, vocabulary)),
+            vocabulary_use: vocabulary.map(|vocabulary| {
+                let used = self.counts.ids.iter().filter(|&&(id, _)| vocabulary.has(id)).count();
+                used as f64 / f64::from(vocabulary.size().max(1))
+            }),
+            top_tokens: self.counts.top(top).into_iter().map(named).collect(),
             shards: self.shards.clone(),
         }
     }
+}
+
+fn bytes_per_token(counts: &Counts, vocabulary: &Vocabulary) -> Option<f64> {
+    let ordinary = counts.ids.iter().filter(|&&(id, _)| !vocabulary.is_special(id));
+    let sized = ordinary.filter_map(|&(id, count)| Some((vocabulary.bytes_of(id)?.len() as u64 * count, count)));
+    let (bytes, tokens) = sized.fold((0, 0), |sum, next| (sum.0 + next.0, sum.1 + next.1));
+    (tokens > 0).then(|| bytes as f64 / tokens as f64)
 }

@@ -7,7 +7,7 @@ use shardscope_core::{
     checks::Code,
     failure::FailureCode,
     formats::{self, Dtype},
-    scan::{self, SEGMENT_TOKENS},
+    scan::{self, Coverage},
     task::Task,
 };
 
@@ -44,7 +44,7 @@ proptest! {
         let at = at.min(stream.len());
         prop_assert_eq!(dataset.window(at as u64, 300).unwrap().ids, &stream[at..stream.len().min(at + 300)]);
 
-        let stats = scan::scan(&dataset, &[], &Task::default()).unwrap().stats(&dataset, usize::MAX);
+        let stats = scan::scan(&dataset, Coverage::Whole, &[], &Task::default()).unwrap().stats(&dataset, usize::MAX);
         let mut counts = BTreeMap::new();
         stream.iter().for_each(|&id| *counts.entry(id).or_insert(0_u64) += 1);
         let entropy: f64 = counts.values().map(|&n| n as f64 / stream.len() as f64).map(|p| -p * p.log2()).sum();
@@ -66,11 +66,11 @@ proptest! {
 #[test]
 fn a_shard_of_several_segments_is_counted_once() {
     let folder = tempfile::tempdir().unwrap();
-    let tokens = 2 * SEGMENT_TOKENS as u32 + 1001;
+    let tokens = 8_389_609_u32;
     let ids: Vec<u32> = (0..tokens).map(|at| if at % 1000 == 0 { SEPARATOR } else { at % 7 }).collect();
     write_shard(&folder.path().join("a.bin"), &ids);
     let dataset = open(folder.path(), 3);
-    let scan = scan::scan(&dataset, &[], &Task::default()).unwrap();
+    let scan = scan::scan(&dataset, Coverage::Whole, &[], &Task::default()).unwrap();
     assert_eq!((scan.counts.tokens, scan.documents), (tokens.into(), tokens.div_ceil(1000).into()));
     assert_eq!(scan.counts.of(3), ids.iter().filter(|&&id| id == 3).count() as u64);
     assert_eq!(dataset.document(8000, &Task::default()).unwrap().at, 8_000_000);
@@ -109,5 +109,8 @@ fn a_file_that_changed_since_it_was_opened_is_not_read() {
     let dataset = open(folder.path(), 1);
     write_shard(&folder.path().join("a.bin"), &[1]);
     assert_eq!(dataset.window(0, 3).unwrap_err().code, FailureCode::FileChanged);
-    assert_eq!(scan::scan(&dataset, &[], &Task::default()).err().unwrap().code, FailureCode::FileChanged);
+    assert_eq!(
+        scan::scan(&dataset, Coverage::Whole, &[], &Task::default()).err().unwrap().code,
+        FailureCode::FileChanged
+    );
 }

@@ -1,0 +1,62 @@
+//! Finished scans on disk, so that an unchanged dataset reopens at once. Everything here can be made again, so a
+//! file that cannot be read or written is only a miss.
+
+use std::{
+    fs,
+    hash::Hash,
+    io,
+    path::{Path, PathBuf},
+};
+
+use xxhash_rust::xxh3::Xxh3Default;
+
+use super::Scan;
+use crate::dataset::Dataset;
+
+/// Raise this when [`Scan`] or the way it is computed changes.
+const VERSION: u32 = 1;
+/// A scan takes about a megabyte.
+const MOST_KEPT: usize = 200;
+
+#[derive(Clone)]
+pub struct ScanCache {
+    folder: PathBuf,
+}
+
+impl ScanCache {
+    pub fn new(cache_folder: PathBuf) -> Self {
+        Self { folder: cache_folder.join("scans") }
+    }
+
+    /// Named after everything that a scan depends on.
+    fn file_for(&self, dataset: &Dataset) -> PathBuf {
+        let mut key = Xxh3Default::new();
+        (VERSION, dataset.separator(), dataset.interpretation.separator_trails).hash(&mut key);
+        dataset.shards.iter().for_each(|shard| (&shard.source, shard.layout).hash(&mut key));
+        self.folder.join(format!("{:032x}", key.digest128()))
+    }
+
+    pub fn load(&self, dataset: &Dataset) -> Option<Scan> {
+        let bytes = fs::read(self.file_for(dataset)).ok()?;
+        let (content, checksum) = bytes.split_last_chunk()?;
+        let scan =
+            postcard::from_bytes(content).ok().filter(|_| crc32fast::hash(content).to_le_bytes() == *checksum)?;
+        Some(Scan { from_cache: true, ..scan })
+    }
+
+    pub fn store(&self, dataset: &Dataset, scan: &Scan) {
+        let Ok(mut bytes) = postcard::to_stdvec(scan) else { return };
+        bytes.extend(crc32fast::hash(&bytes).to_le_bytes());
+        // A reader that meets a half-written file sees the wrong checksum.
+        let _ = fs::create_dir_all(&self.folder)
+            .and_then(|()| fs::write(self.file_for(dataset), bytes))
+            .and_then(|()| drop_oldest(&self.folder));
+    }
+}
+
+fn drop_oldest(folder: &Path) -> io::Result<()> {
+    let dated = |entry: fs::DirEntry| Some((entry.metadata().ok()?.modified().ok()?, entry.path()));
+    let mut files: Vec<_> = fs::read_dir(folder)?.flatten().filter_map(dated).collect();
+    files.sort();
+    files.iter().rev().skip(MOST_KEPT).try_for_each(|(_, path)| fs::remove_file(path))
+}
