@@ -9,13 +9,23 @@ interface Navigation {
   focus: number;
   /** The token picked out in Browse. */
   mark: number | null;
+  /** How many tokens are picked out, from `mark` on. */
+  length: number;
   /** A request that Browse has not yet followed. */
   jump: { at: number } | null;
   /** Whether the "Go to token" field should take the focus. */
   askingPosition: boolean;
 }
 
-const START: Navigation = { view: "overview", top: 0, focus: 0, mark: null, jump: null, askingPosition: false };
+const START: Navigation = {
+  view: "overview",
+  top: 0,
+  focus: 0,
+  mark: null,
+  length: 1,
+  jump: null,
+  askingPosition: false,
+};
 
 export const useNavigation = create<Navigation>(() => START);
 
@@ -27,9 +37,9 @@ export function showView(view: string): void {
   useNavigation.setState({ view });
 }
 
-/** `at` counts over the whole dataset. */
-export function showToken(at: number): void {
-  useNavigation.setState({ view: "browse", mark: at, jump: { at } });
+/** `at` counts over the whole dataset. `length` tokens are highlighted from there. */
+export function showToken(at: number, length = 1): void {
+  useNavigation.setState({ view: "browse", mark: at, length, jump: { at } });
 }
 
 export function askPosition(): void {
