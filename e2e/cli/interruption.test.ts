@@ -6,7 +6,8 @@ import { jsonl, test } from "./run.ts";
 const JOB = ["tokenize", "a.jsonl", "--out", "out", "--shard-tokens", "2000", "--threads", "1"];
 
 async function underWay(work) {
-  work.write("a.jsonl", jsonl(["Some words to tokenize, again and again. ".repeat(50)]).repeat(40_000));
+  const words = "Some words to tokenize, again and again. ".repeat(50);
+  work.write("a.jsonl", jsonl(Array.from({ length: 40_000 }, (_, number) => `${number} ${words}`)));
   const job = work.start(...JOB);
   await vi.waitUntil(() => existsSync(work.path("out/data_train_000000.bin")), { timeout: 60_000, interval: 2 });
   return job;

@@ -5,9 +5,13 @@
  */
 export type Bin = { first: number, last: number, count: number, };
 
-export type CheckResult = { code: string, title: string, status: CheckStatus,
+export type CheckResult = { code: string, title: string,
 /**
- * Why it was skipped.
+ * A note does not fail a check.
+ */
+status: CheckStatus,
+/**
+ * Why it was skipped, or how it fell short of reading everything.
  */
 reason: string | null,
 /**
@@ -106,7 +110,11 @@ export type FailureCode = "cancelled" | "bad-option" | "not-found" | "unreadable
 
 export type FilePages = { file: string, pageSize: number | null, pages: number | null, residentPages: number | null, unknownBecause: string | null, };
 
-export type Finding = { code: string, severity: Severity, file: string | null,
+export type Finding = { code: string, severity: Severity,
+/**
+ * A finding about the whole set gives the place of an example.
+ */
+file: string | null,
 /**
  * Index into the dataset's shards.
  */
@@ -114,7 +122,15 @@ shard: number | null,
 /**
  * From the start of `file`.
  */
-tokenOffset: number | null, message: string, hint: string, };
+tokenOffset: number | null,
+/**
+ * How many tokens from there it is about.
+ */
+tokens: number | null,
+/**
+ * For a copy or a leak, the other place where the same tokens are.
+ */
+other: Place | null, expected: string | null, actual: string | null, message: string, hint: string, };
 
 export type Hit = {
 /**
@@ -156,6 +172,8 @@ export type Phase = "starting" | "tokenizing" | "syncing" | "scanning" | "search
 export type Piece = { at: number, count: number, kind: PieceKind, text: string, };
 
 export type PieceKind = "text" | "separator" | "special" | "invalid" | "unknown";
+
+export type Place = { file: string, shard: number, tokenOffset: number, };
 
 export type Position = { dataset: number, at: number, };
 
@@ -294,6 +312,8 @@ entropyBits: number,
  */
 drift: number, };
 
+export type Threshold = { name: string, value: number, default: number, least: number, most: number, meaning: string, };
+
 export type TokenCount = { id: number, count: number,
 /**
  * Null when the tokenizer lacks the id, or none is known.
@@ -345,11 +365,42 @@ export type TokenizerInfo = {
  */
 source: string, name: string, vocabSize: number, path: EncodePath, specialTokens: Array<SpecialToken>, };
 
-export type Validation = { verdict: Verdict, findings: Array<Finding>, checks: Array<CheckResult>,
+export type Trainer = "llmc" | "modded-nanogpt" | "nanogpt";
+
+/**
+ * What is left out is the trainer's own default.
+ */
+export type TrainerOptions = { name: Trainer, microBatch: number | null, seqLen: number | null, worldSize: number | null, };
+
+export type TrainerReport = { name: Trainer, microBatch: number, seqLen: number, worldSize: number,
+/**
+ * Micro-batches for each process in one pass over train. Null when samples cannot tell.
+ */
+stepsPerEpoch: number | null,
+/**
+ * Of train.
+ */
+unusedTokens: number | null, };
+
+export type ValidateOptions = { dataset: number,
+/**
+ * Headers and samples only.
+ */
+quick?: boolean, trainer?: TrainerOptions,
+/**
+ * By the names in `Validation.thresholds`.
+ */
+thresholds?: { [key in string]: number }, };
+
+export type Validation = { verdict: Verdict,
+/**
+ * Whether only headers and samples were read.
+ */
+sampled: boolean, findings: Array<Finding>, checks: Array<CheckResult>,
 /**
  * One for each of the dataset's shards.
  */
-verdicts: Array<Verdict>,
+verdicts: Array<Verdict>, thresholds: Array<Threshold>, trainer: TrainerReport | null,
 /**
  * From the same pass over the data, with the 100 most frequent tokens.
  */
@@ -426,6 +477,6 @@ export type Calls = {
   compare: { params: CompareOptions; result: Comparison; partial: null };
   encode: { params: EncodeOptions; result: EncodedText; partial: null };
   /** Always reads the data. `summary` follows its scan. */
-  validate: { params: DatasetRef; result: Validation; partial: null };
+  validate: { params: ValidateOptions; result: Validation; partial: Array<Finding> };
   pages: { params: DatasetRef; result: Residency; partial: null };
 };

@@ -1,13 +1,21 @@
-import type { Command } from "commander";
-import type { DatasetInfo, Validation } from "../../contract/index.ts";
-import { counted, exact } from "../../contract/wording.ts";
+import { type Command, InvalidArgumentError, Option } from "commander";
+import type { DatasetInfo, Trainer, TrainerOptions, TrainerReport, Validation } from "../../contract/index.ts";
+import { counted, exact, percent } from "../../contract/wording.ts";
 import { describeFinding } from "../findings.ts";
-import { type DatasetFlags, withDatasetFlags } from "../flags.ts";
-import { DATA_HAS_ERRORS, type Session } from "../session.ts";
+import { type DatasetFlags, wholeNumber, withDatasetFlags } from "../flags.ts";
+import { DATA_HAS_ERRORS, type Session, Stopped } from "../session.ts";
 import { oneLine, print, printJson, style } from "../terminal.ts";
+
+const TRAINERS: Trainer[] = ["llmc", "modded-nanogpt", "nanogpt"];
 
 interface Flags extends DatasetFlags {
   strict?: boolean;
+  quick?: boolean;
+  threshold?: Record<string, number>;
+  trainer?: Trainer;
+  microBatch?: number;
+  seqLen?: number;
+  worldSize?: number;
 }
 
 export function validate(program: Command, session: Session): void {
@@ -15,35 +23,73 @@ export function validate(program: Command, session: Session): void {
     .command("validate")
     .description("read every token of some shards and give a verdict")
     .argument("<path...>", "shards, or folders of them")
-    .option("--strict", "exit with 1 on warnings too");
+    .option("--strict", "exit with 1 on warnings too")
+    .option("--quick", "read only the headers, and samples that include each shard's tail")
+    .option("--threshold <name=value>", "change a limit, such as val-leak=0.05; may be repeated", addThreshold)
+    .addOption(new Option("--trainer <name>", "add the demands of this trainer's loader").choices(TRAINERS))
+    .option("--micro-batch <n>", "sequences a step, in each process (default: the trainer's)", wholeNumber(1))
+    .option("--seq-len <n>", "tokens a sequence (default: the trainer's)", wholeNumber(1))
+    .option("--world-size <n>", "processes (default: the trainer's)", wholeNumber(1));
 
-  withDatasetFlags(command, "shards/ --strict && ./train").action(async (paths: string[], flags: Flags) => {
+  const example = "shards/ --strict --trainer llmc --micro-batch 64 && ./train";
+  withDatasetFlags(command, example).action(async (paths: string[], flags: Flags) => {
+    const options = { quick: flags.quick ?? false, thresholds: flags.threshold ?? {}, ...trainerOf(flags) };
     const dataset = await session.open(paths, flags);
-    const validation = await session.call("validate", { dataset: dataset.id });
-    const { verdict, findings, checks, verdicts } = validation;
-    if (verdict === "error" || (verdict === "warning" && flags.strict)) process.exitCode = DATA_HAS_ERRORS;
+    const validation = await session.call("validate", { dataset: dataset.id, ...options });
+    const { verdicts, stats: _, ...report } = validation;
+    if (report.verdict === "error" || (report.verdict === "warning" && flags.strict)) {
+      process.exitCode = DATA_HAS_ERRORS;
+    }
     const shards = dataset.shards.map(({ file, tokens }, index) => ({ file, tokens, verdict: verdicts[index] }));
-    if (flags.json) printJson({ verdict, findings, checks, shards, tokenizer: dataset.tokenizer?.name ?? null });
+    if (flags.json) printJson({ ...report, shards, tokenizer: dataset.tokenizer?.name ?? null });
     else print(...describe(dataset, validation));
   });
 }
 
-function describe(dataset: DatasetInfo, { verdict, findings, checks }: Validation): string[] {
+function addThreshold(text: string, earlier: Record<string, number> = {}): Record<string, number> {
+  const [, name, digits, percentSign] = /^([a-z-]+)=(\d*\.?\d+)(%?)$/.exec(text) ?? [];
+  if (name === undefined) throw new InvalidArgumentError("It takes a name and a number, such as val-leak=0.05.");
+  return { ...earlier, [name]: Number(digits) / (percentSign ? 100 : 1) };
+}
+
+function trainerOf({ trainer, microBatch, seqLen, worldSize }: Flags): { trainer?: TrainerOptions } {
+  const sizes = { microBatch: microBatch ?? null, seqLen: seqLen ?? null, worldSize: worldSize ?? null };
+  if (trainer) return { trainer: { name: trainer, ...sizes } };
+  if (Object.values(sizes).every((size) => size === null)) return {};
+  const message = "--micro-batch, --seq-len and --world-size describe a trainer, and none is named.";
+  throw new Stopped({ code: "bad-option", message, hint: `Add --trainer with one of ${TRAINERS.join(", ")}.` });
+}
+
+function describeTrainer({ name, microBatch, seqLen, worldSize, stepsPerEpoch, unusedTokens }: TrainerReport): string {
+  const figures =
+    stepsPerEpoch === null || unusedTokens === null
+      ? "samples cannot tell the steps in an epoch"
+      : `${counted(stepsPerEpoch, "step")} an epoch, ${counted(unusedTokens, "train token")} unused`;
+  return `Under ${name} with steps of ${[microBatch, seqLen, worldSize].map(exact).join(" x ")}: ${figures}.`;
+}
+
+function describe(dataset: DatasetInfo, { verdict, findings, checks, sampled, stats, trainer }: Validation): string[] {
   const unlisted = checks.flatMap(({ code, findings: total }) => {
     const more = total - findings.filter((finding) => finding.code === code).length;
     return more > 0 ? [`and ${exact(more)} more of ${code}`] : [];
   });
-  const skipped = checks.filter((check) => check.status === "skipped");
+  const reasons = new Map<string, string[]>();
+  for (const { code, status, reason } of checks) {
+    const line = `${status === "skipped" ? "Skipped" : "Partly checked"} %: ${reason}`;
+    if (reason !== null) reasons.set(line, [...(reasons.get(line) ?? []), code]);
+  }
   const tally = (["passed", "failed", "skipped"] as const)
     .map((status) => `${checks.filter((check) => check.status === status).length} ${status}`)
     .join(", ");
   const headline = { ok: style("green", "OK"), warning: style("amber", "WARNINGS"), error: style("red", "FAILED") };
+  const coverage = sampled ? `, sampled (${percent(stats.tokens / Math.max(dataset.tokens, 1))} read)` : "";
   return [
     ...findings.map((finding) => describeFinding(finding, style)),
     ...unlisted,
     ...(findings.length > 0 ? [""] : []),
     style("dim", oneLine(`Tokenizer: ${dataset.tokenizer?.name ?? "unknown"}. ${dataset.evidence.tokenizer}`)),
-    ...skipped.map(({ code, reason }) => style("dim", oneLine(`Skipped ${code}: ${reason}`))),
-    `${headline[verdict]}  ${counted(dataset.shards.length, "shard")}, ${counted(dataset.tokens, "token")}. Checks: ${tally}.`,
+    ...[...reasons].map(([line, codes]) => style("dim", oneLine(line.replace("%", codes.join(", "))))),
+    ...(trainer ? [describeTrainer(trainer)] : []),
+    `${headline[verdict]}  ${counted(dataset.shards.length, "shard")}, ${counted(dataset.tokens, "token")}${coverage}. Checks: ${tally}.`,
   ];
 }

@@ -14,3 +14,8 @@ fn expect_current(file: &str, generated: &str) {
 fn the_typescript_contract_is_current() {
     expect_current("main/contract/generated.ts", &shardscope_core::api::typescript::generate());
 }
+
+#[test]
+fn the_manual_of_checks_is_current() {
+    expect_current("docs/checks.md", &shardscope_core::checks::manual());
+}

@@ -11,7 +11,7 @@ use super::{
     typescript::Declarations,
 };
 use crate::{
-    checks::{self, Validation},
+    checks::{self, Finding, ValidateOptions, Validation},
     dataset::{Dataset, DatasetInfo, OpenOptions, documents::DocumentPlace},
     explore::{
         self, CompareOptions, Comparison, Distributions, EncodeOptions, EncodedText, SearchOptions, SearchResult,
@@ -79,7 +79,7 @@ calls! {
     compare(CompareOptions) -> Comparison;
     encode(EncodeOptions) -> EncodedText;
     /// Always reads the data. `summary` follows its scan.
-    validate(DatasetRef) -> Validation;
+    validate(ValidateOptions) -> Validation, streams Vec<Finding>;
     pages(DatasetRef) -> Residency;
 }
 
@@ -190,8 +190,8 @@ fn encode(engine: &Engine, options: EncodeOptions, _: &Task) -> Result<EncodedTe
     explore::encode_text(&*engine.tokenizer(&options.tokenizer)?, &options)
 }
 
-fn validate(engine: &Engine, DatasetRef { dataset }: DatasetRef, task: &Task) -> Result<Validation> {
-    checks::validate(&*engine.dataset(dataset)?, task)
+fn validate(engine: &Engine, options: ValidateOptions, task: &Task) -> Result<Validation> {
+    checks::validate(&*engine.dataset(options.dataset)?, &options, task)
 }
 
 #[derive(Serialize, TS)]

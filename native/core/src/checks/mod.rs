@@ -1,40 +1,88 @@
-//! Validation. A check is a line in [`table`] and the code that raises its findings: in `structure` when the
-//! headers are enough, otherwise a [`Probe`] that joins the scan.
+//! Validation. A check is a line in [`table`] and the code that raises its findings: in `structure` when names and
+//! headers are enough, otherwise a probe that joins the scan.
 
-mod checksum;
 mod finding;
-mod id_range;
+mod manual;
+mod probe;
+mod probes;
 mod report;
+mod share;
 mod structure;
 mod table;
+mod thresholds;
+mod trainers;
 
-pub use finding::{Finding, Severity};
-pub use report::{Report, Validation};
+use std::{collections::BTreeMap, sync::Mutex};
+
+use serde::Deserialize;
+use ts_rs::TS;
+
+pub use finding::{Finding, Place, Severity};
+pub use manual::manual;
+pub use report::{CheckStatus, Report, Validation, Verdict};
 pub use structure::from_headers;
 pub use table::Code;
+pub use trainers::{Trainer, TrainerOptions};
 
+use self::{
+    probe::{Context, Started, Subject},
+    thresholds::Thresholds,
+};
 use crate::{
     dataset::Dataset,
     failure::Result,
-    scan::{self, Observer},
-    task::Task,
+    scan::{self, Counts, Coverage, InOrder, Observer, Seen},
+    task::{Pacer, Task},
 };
 
-trait Probe: Observer {
-    fn finish(&mut self, report: &mut Report);
+#[derive(Debug, Default, Deserialize, TS)]
+#[serde(rename_all = "camelCase")]
+pub struct ValidateOptions {
+    pub dataset: u32,
+    /// Headers and samples only.
+    #[ts(optional)]
+    pub quick: Option<bool>,
+    #[ts(optional)]
+    pub trainer: Option<TrainerOptions>,
+    /// By the names in `Validation.thresholds`.
+    #[ts(optional)]
+    pub thresholds: Option<BTreeMap<String, f64>>,
 }
 
-/// Makes a probe, or says in the report why its check cannot run.
-type StartProbe = for<'a> fn(&'a Dataset, &mut Report) -> Option<Box<dyn Probe + 'a>>;
+struct Probes<'a> {
+    context: &'a Context<'a>,
+    started: Vec<Started<'a>>,
+    report: Mutex<(Report, Pacer)>,
+}
 
-const PROBES: &[StartProbe] = &[id_range::start, checksum::start];
+impl Observer for Probes<'_> {
+    fn segment(&self, seen: &Seen) -> InOrder<'_> {
+        let merges: Vec<_> = self.started.iter().map(|probe| probe.segment(seen)).collect();
+        Box::new(|| merges.into_iter().for_each(|merge| merge()))
+    }
+
+    fn shard(&self, index: usize, counts: &Counts) {
+        let (report, pacer) = &mut *self.report.lock().unwrap();
+        let subject = Subject { index, shard: &self.context.dataset.shards[index], counts };
+        self.started.iter().for_each(|probe| probe.shard(&subject, report));
+        if pacer.is_due() {
+            self.context.task.offer(&report.listed());
+        }
+    }
+}
 
 /// Always reads the data.
-pub fn validate(dataset: &Dataset, task: &Task) -> Result<Validation> {
+pub fn validate(dataset: &Dataset, options: &ValidateOptions, task: &Task) -> Result<Validation> {
+    let thresholds = Thresholds::with(options.thresholds.iter().flatten())?;
+    let sampled = options.quick == Some(true);
+    let context = Context { dataset, sampled, thresholds: &thresholds, trainer: options.trainer, task };
     let mut report = from_headers(dataset);
-    let mut probes: Vec<_> = PROBES.iter().filter_map(|start| start(dataset, &mut report)).collect();
-    let observers: Vec<&dyn Observer> = probes.iter().map(|probe| probe.as_ref() as &dyn Observer).collect();
-    let scan = scan::scan(dataset, scan::Coverage::Whole, &observers, task)?;
-    probes.iter_mut().for_each(|probe| probe.finish(&mut report));
-    Ok(report.conclude(scan.stats(dataset, scan::USUAL_TOP_TOKENS)))
+    let started =
+        probes::ALL.iter().filter_map(|start| start(&context, &mut report).transpose()).collect::<Result<_>>()?;
+
+    let probes = Probes { context: &context, started, report: Mutex::new((report, Pacer::default())) };
+    let scan = scan::scan(dataset, if sampled { Coverage::Sample } else { Coverage::Whole }, &[&probes], task)?;
+    let (mut report, _) = probes.report.into_inner().unwrap();
+    probes.started.iter().try_for_each(|probe| probe.finish(&scan, &mut report))?;
+    Ok(report.conclude(&context, scan.stats(dataset, scan::USUAL_TOP_TOKENS)))
 }

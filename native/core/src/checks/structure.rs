@@ -7,8 +7,6 @@ use crate::{
     wording::exact,
 };
 
-const FETCH_IT: &str = "A copy or download probably skipped it. Fetch it again.";
-
 pub fn from_headers(dataset: &Dataset) -> Report {
     let mut report = Report::new(dataset);
     dataset.damage.iter().for_each(|finding| report.add(finding.clone()));
@@ -30,8 +28,8 @@ fn mixed_formats(dataset: &Dataset, report: &mut Report) {
         let Some(layout) = shard.layout.filter(|layout| layout.dtype != usual.dtype) else { continue };
         let message =
             format!("its ids are {}-bit, where the set's are {}-bit.", layout.dtype.bits(), usual.dtype.bits());
-        let hint = "Two runs probably wrote to one folder. Keep the shards of one of them.";
-        report.add(Finding::new(Code::MixedFormats, message, hint).in_shard(index, shard));
+        let [expected, actual] = [usual, layout].map(|layout| format!("{}-bit ids", layout.dtype.bits()));
+        report.add(Finding::of(Code::MixedFormats, message).in_shard(index, shard).values(expected, actual));
     }
 }
 
@@ -40,13 +38,15 @@ fn against_manifest(folder: &Folder, report: &mut Report) {
     match &folder.manifest {
         None if folder.unfinished => {
             let message = "the job that wrote this folder has not finished, so shards are missing.";
-            let hint = "If it is no longer running, run it again with --overwrite.";
-            report.add(Finding::new(Code::Unfinished, message, hint).in_file(file(crate::pack::UNFINISHED_MARKER)));
+            report.add(
+                Finding::of(Code::Unfinished, message)
+                    .values("a manifest", "none")
+                    .in_file(file(crate::pack::UNFINISHED_MARKER)),
+            );
         }
         Some(Err(cause)) => {
             let message = format!("the manifest {cause}, so the shards cannot be compared with it.");
-            let hint = "Copy it again from where the shards were made, or update Shardscope.";
-            report.add(Finding::new(Code::BadManifest, message, hint).in_file(file(manifest::FILE)));
+            report.add(Finding::of(Code::BadManifest, message).in_file(file(manifest::FILE)));
         }
         Some(Ok(manifest)) if folder.whole => {
             for shard in
@@ -54,7 +54,9 @@ fn against_manifest(folder: &Folder, report: &mut Report) {
             {
                 let message =
                     format!("the manifest lists this shard of {} tokens, and it is not here.", exact(shard.tokens));
-                report.add(Finding::new(Code::MissingShard, message, FETCH_IT).in_file(file(&shard.file)));
+                report.add(
+                    Finding::of(Code::MissingShard, message).values("a shard", "no file").in_file(file(&shard.file)),
+                );
             }
         }
         _ => {}
@@ -83,7 +85,7 @@ fn gaps_in_numbering(dataset: &Dataset, report: &mut Report) {
             };
             let message = format!("{missing}: the numbering goes on at {}.", name.sibling(number));
             let file = format!("{}{}", folder.prefix, name.sibling(expected));
-            report.add(Finding::new(Code::MissingShard, message, FETCH_IT).in_file(file));
+            report.add(Finding::of(Code::MissingShard, message).values("a shard", "no file").in_file(file));
         }
     }
 }

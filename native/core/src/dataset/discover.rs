@@ -100,21 +100,21 @@ pub fn discover(paths: &[PathBuf]) -> Result<Dataset> {
     let (mut shards, mut damage, mut start) = (Vec::new(), Vec::new(), 0);
     for (name, path, header) in opened {
         let listed = listed.get(&path).map(|&entry| entry.clone());
-        let mut shard =
-            Shard { file: relative(&path), path, name, source: None, layout: None, damaged: false, listed, start };
+        let mut shard = Shard { file: relative(&path), path, name, source: None, layout: None, listed, start };
         let found = match header {
             Ok((parsed, source)) => {
                 (shard.source, shard.layout) = (Some(source), parsed.layout);
-                parsed
-                    .damage
-                    .map(|it| Finding { token_offset: it.token_offset, ..Finding::new(it.code, it.cause, it.hint) })
+                parsed.damage.map(|damage| {
+                    let (expected, actual) = damage.values.unzip();
+                    let finding = Finding::new(damage.code, damage.cause, damage.hint);
+                    Finding { token_offset: damage.token_offset, expected, actual, ..finding }
+                })
             }
             Err(failure) => {
                 let cause = failure.message.trim_start_matches(&format!("{}: ", shard.path.display())).to_owned();
                 Some(Finding::new(Code::Unreadable, cause, failure.hint))
             }
         };
-        shard.damaged = found.is_some();
         damage.extend(found.map(|finding| finding.in_shard(shards.len(), &shard)));
         start = shard.end();
         shards.push(shard);

@@ -93,7 +93,7 @@ impl Dataset {
                 tokenizer: self.interpretation.tokenizer_evidence.clone(),
                 separator: self.interpretation.separator_evidence.clone(),
             },
-            findings: checks::from_headers(self).into_findings(),
+            findings: checks::from_headers(self).listed(),
         }
     }
 

@@ -1,5 +1,6 @@
 //! A set of shards as one stream of tokens. Opening reads headers only, and damage is a finding, not a failure.
 
+pub mod agreement;
 mod discover;
 pub mod documents;
 mod info;

@@ -1,19 +1,25 @@
 //! How a dataset's ids are to be read: with which tokenizer, which separator, and on what evidence.
 
-use std::{collections::HashSet, path::Path, sync::Arc};
+use std::{path::Path, sync::Arc};
 
-use super::{Dataset, LoadTokenizer, OpenOptions};
+use super::{Dataset, LoadTokenizer, OpenOptions, agreement::Agreement};
 use crate::{
     failure::{Failure, FailureCode, Result},
     pack::manifest,
-    tokenizer::{BUILT_IN, SpecialText, Tokenizer},
-    wording::{counted, percent},
+    tokenizer::{self, BUILT_IN, Tokenizer},
 };
 
 const SAMPLES: u64 = 8;
 const SAMPLE_TOKENS: u64 = 512;
-/// On web text 99.9% of id pairs come back under the right tokenizer, and 89% at most under a wrong one.
-pub const LEAST_AGREEMENT: f64 = 0.95;
+const LEAST_AGREEMENT: f64 = 0.95;
+/// Hardly any other tokenizer could do better, so the others are not loaded.
+const SURE_AGREEMENT: f64 = 0.99;
+/// Fewer pairs than this say little against a tokenizer.
+const FEWEST_PAIRS: u64 = 20;
+/// The separator is looked for in this much of the start of the data.
+const OPENING_TOKENS: u64 = 1 << 15;
+/// Separators have the first or the last few ids of a vocabulary.
+const FIRST_IDS: u32 = 4;
 
 #[derive(Default)]
 pub struct Interpretation {
@@ -41,24 +47,24 @@ pub fn interpret(dataset: &Dataset, options: &OpenOptions, load: LoadTokenizer) 
     };
 
     let recorded = dataset.folders.iter().find_map(|folder| Some(folder.manifest()?.separator.id));
+    let ends = [0, dataset.tokens.saturating_sub(1)].map(|at| Ok(dataset.ids(at..at + 1)?.first().copied()));
+    let [first, last] = [ends[0].clone()?, ends[1].clone()?];
     let (separator, source) = match (options.separator.as_deref(), reading.tokenizer.as_deref()) {
         (Some(asked), Some(tokenizer)) => (Some(tokenizer.separator(Some(asked))?.id), "You chose it."),
         (Some(asked), None) => (Some(asked.parse().map_err(|_| needs_an_id(asked))?), "You chose it."),
         _ if recorded.is_some() => (recorded, "The manifest records it."),
-        (None, Some(tokenizer)) => (tokenizer.separator(None).ok().map(|it| it.id), "It is the tokenizer's usual one."),
-        (None, None) => (None, ""),
+        (None, Some(tokenizer)) => special_separator(dataset, tokenizer)?,
+        (None, None) => {
+            (bare_separator(dataset, [first, last])?, "A guess: it recurs, and lies at an end of the ids' range.")
+        }
     };
-    reading.separator = separator;
-    let is_separator = |at: u64| Ok(dataset.ids(at..at + 1)?.first().copied() == separator);
-    reading.separator_evidence = if separator.is_none() {
-        "None is known. Name one with --separator.".into()
-    } else if is_separator(0)? {
-        format!("{source} The data starts with it, so it leads each document.")
-    } else if is_separator(dataset.tokens.saturating_sub(1))? {
-        reading.separator_trails = true;
-        format!("{source} The data ends with it, so it trails each document.")
-    } else {
-        format!("{source} It is taken to lead each document, as in llm.c.")
+    (reading.separator, reading.separator_trails) =
+        (separator, separator.is_some() && first != separator && last == separator);
+    reading.separator_evidence = match separator {
+        None => "None is known. Name one with --separator.".into(),
+        _ if first == separator => format!("{source} The data starts with it, so it leads each document."),
+        _ if last == separator => format!("{source} The data ends with it, so it trails each document."),
+        _ => format!("{source} It is taken to lead each document, as in llm.c."),
     };
     Ok(reading)
 }
@@ -66,6 +72,33 @@ pub fn interpret(dataset: &Dataset, options: &OpenOptions, load: LoadTokenizer) 
 fn needs_an_id(asked: &str) -> Failure {
     let message = format!("With no tokenizer known, \"{asked}\" cannot be turned into an id.");
     Failure::new(FailureCode::UnknownSeparator, message, "Give --separator a number, or name the --tokenizer.")
+}
+
+/// The tokenizer's usual separator, unless the data has another special token and not that one.
+fn special_separator(dataset: &Dataset, tokenizer: &Tokenizer) -> Result<(Option<u32>, &'static str)> {
+    let usual = (tokenizer.separator(None).ok().map(|token| token.id), "It is the tokenizer's usual one.");
+    let is_filler = |text: &str| ["unk", "pad", "mask"].iter().any(|word| text.to_lowercase().contains(word));
+    let others: Vec<_> =
+        tokenizer.vocabulary.specials().iter().filter(|it| Some(it.id) != usual.0 && !is_filler(&it.text)).collect();
+    let opening = if others.is_empty() { vec![] } else { dataset.ids(0..OPENING_TOKENS)? };
+    let other = opening.iter().copied().find(|&id| others.iter().any(|other| other.id == id));
+    Ok(match other {
+        Some(id) if usual.0.is_none_or(|usual| !opening.contains(&usual)) => {
+            (Some(id), "It is the special token that the data holds.")
+        }
+        _ => usual,
+    })
+}
+
+fn bare_separator(dataset: &Dataset, ends: [Option<u32>; 2]) -> Result<Option<u32>> {
+    let opening = dataset.ids(0..OPENING_TOKENS)?;
+    let highest = opening.iter().copied().max().unwrap_or(0);
+    // Common enough to recur, and far rarer than a space or a line break.
+    let is_likely = |&id: &u32| {
+        let count = opening.iter().filter(|&&other| other == id).count();
+        (id < FIRST_IDS || id >= highest - highest / 100) && count >= 3 && count * 64 <= opening.len()
+    };
+    Ok(ends.into_iter().flatten().find(is_likely))
 }
 
 fn declared_tokenizer(dataset: &Dataset, load: LoadTokenizer) -> Option<(Arc<Tokenizer>, &'static str)> {
@@ -87,44 +120,31 @@ fn guess_tokenizer(dataset: &Dataset, load: LoadTokenizer) -> Result<(Option<Arc
     let step = (dataset.tokens / SAMPLES).max(SAMPLE_TOKENS);
     let starts = (0..dataset.tokens).step_by(step as usize).take(SAMPLES as usize);
     let samples = starts.map(|at| dataset.ids(at..at + SAMPLE_TOKENS)).collect::<Result<Vec<_>>>()?;
-    let mut tried = Vec::new();
-    for name in BUILT_IN {
-        let tokenizer = load(name)?;
-        let agreement = Agreement::measure(&tokenizer, &samples);
-        let found =
-            format!("{} of {} came back", percent(agreement.share()), counted(agreement.pairs, "sampled id pair"));
-        if agreement.pairs > 0 && agreement.share() >= LEAST_AGREEMENT {
-            return Ok((Some(tokenizer), format!("A guess: decoded and encoded again, {found}.")));
-        }
-        tried.push(format!("under {name}, {found}"));
-    }
-    Ok((None, format!("None was named, and none built in fits: decoded and encoded again {}.", tried.join("; "))))
-}
+    let sampled = samples.iter().flatten();
 
-/// How many adjacent ids come back when samples are decoded and encoded again, which identifies a tokenizer.
-pub struct Agreement {
-    /// Distinct pairs, so that a run of one id weighs no more than a word.
-    pub pairs: u64,
-    pub returned: u64,
-}
-
-impl Agreement {
-    pub fn measure(tokenizer: &Tokenizer, samples: &[Vec<u32>]) -> Self {
-        let vocabulary = &tokenizer.vocabulary;
-        let (mut stored, mut encoded) = (HashSet::new(), HashSet::new());
-        for sample in samples {
-            let ordinary = sample.split(|&id| vocabulary.is_special(id));
-            stored.extend(ordinary.clone().flat_map(|run| run.windows(2).map(|pair| (pair[0], pair[1]))));
-            for run in ordinary.flat_map(|run| run.split(|&id| !vocabulary.has(id))).filter(|run| run.len() > 1) {
-                let bytes: Vec<u8> = run.iter().filter_map(|&id| vocabulary.bytes_of(id)).flatten().copied().collect();
-                let again = tokenizer.encode(&String::from_utf8_lossy(&bytes), SpecialText::Plain).unwrap_or_default();
-                encoded.extend(again.windows(2).map(|pair| (pair[0], pair[1])));
+    let mut ranked: Vec<(Arc<Tokenizer>, Agreement)> = Vec::new();
+    for tokenizer in tokenizer::known_sources().filter_map(|source| load(&source).ok()) {
+        let unknown = sampled.clone().filter(|&&id| !tokenizer.vocabulary.has(id)).count();
+        // A few unknown ids are damage to report. More mean another vocabulary.
+        if unknown * 50 <= sampled.clone().count().max(100) {
+            let agreement = Agreement::measure(&tokenizer, &samples);
+            ranked.push((tokenizer, agreement));
+            if agreement.share() >= SURE_AGREEMENT || agreement.pairs < FEWEST_PAIRS {
+                break;
             }
         }
-        Self { pairs: stored.len() as u64, returned: stored.intersection(&encoded).count() as u64 }
     }
-
-    pub fn share(&self) -> f64 {
-        self.returned as f64 / self.pairs.max(1) as f64
-    }
+    ranked.sort_by(|a, b| b.1.share().total_cmp(&a.1.share()));
+    Ok(match ranked.into_iter().next() {
+        Some((best, agreement)) if agreement.share() >= LEAST_AGREEMENT => {
+            (Some(best), format!("A guess: decoded and encoded again, {agreement}."))
+        }
+        Some((_, agreement)) if agreement.pairs < FEWEST_PAIRS => {
+            (None, "None was named, and the samples are too short or too uniform to tell.".into())
+        }
+        Some((best, agreement)) => {
+            (None, format!("None was named, and none known fits: under the best, {}, {agreement}.", best.name))
+        }
+        None => (None, "None was named, and none known has the ids that the data holds.".into()),
+    })
 }

@@ -19,8 +19,6 @@ pub struct Shard {
     pub source: Option<SourceFile>,
     /// `None` when no token can be read.
     pub layout: Option<Layout>,
-    /// Whether its header or size is wrong. Checks that would only repeat that pass over it.
-    pub damaged: bool,
     /// What the manifest beside it says.
     pub listed: Option<WrittenShard>,
     /// Position of its first token in the stream.

@@ -48,23 +48,27 @@ pub fn parse(head: &[u8], file_bytes: u64) -> Parsed {
         (word(head, 0), word(head, 1), word(head, 2), file_bytes.checked_sub(HEADER_BYTES as u64))
     else {
         let cause = format!("the file ends after {}, inside its 1,024-byte header.", counted(file_bytes, "byte"));
-        return Parsed::unreadable(Code::Truncated, cause, FETCH_AGAIN);
+        return Parsed::unreadable(Code::Truncated, cause, FETCH_AGAIN)
+            .values("at least 1,024 bytes", counted(file_bytes, "byte"));
     };
     let bad_header = |cause| Parsed::unreadable(Code::BadHeader, cause, WRITE_AGAIN);
     let Some(dtype) = dtype_of(head) else {
-        return bad_header(format!("the magic number is {magic}, where llm.c has 20240520 or 20240801."));
+        return bad_header(format!("the magic number is {magic}, where llm.c has 20240520 or 20240801."))
+            .values("20240520 or 20240801", magic);
     };
     let expected_version = magic_and_version(dtype).1;
     if version != expected_version {
-        return bad_header(format!("the version is {version}, where magic {magic} goes with {expected_version}."));
+        return bad_header(format!("the version is {version}, where magic {magic} goes with {expected_version}."))
+            .values(expected_version, version);
     }
     let Some(promised) = u64::try_from(promised).ok().filter(|&count| count > 0) else {
-        return bad_header(format!("the token count is {promised}, where a shard has at least one."));
+        return bad_header(format!("the token count is {promised}, where a shard has at least one."))
+            .values("at least 1", promised);
     };
 
     let width = dtype.width() as u64;
     let tokens = promised.min(payload / width);
-    let damage = |code, cause, hint| Some(Damage { code, token_offset: Some(tokens), cause, hint });
+    let damage = |code, cause, hint| Some(Damage { code, token_offset: Some(tokens), cause, values: None, hint });
     let damage = if tokens < promised {
         let cause = format!("the header promises {}, the file holds {}.", counted(promised, "token"), exact(tokens));
         damage(Code::Truncated, cause, FETCH_AGAIN)
@@ -76,5 +80,6 @@ pub fn parse(head: &[u8], file_bytes: u64) -> Parsed {
         None
     };
     let layout = Layout { format: ShardFormat::Llmc, dtype, data_offset: HEADER_BYTES as u64, tokens };
-    Parsed { layout: Some(layout), damage }
+    let expected_bytes = counted(HEADER_BYTES as u64 + promised * width, "byte");
+    Parsed { layout: Some(layout), damage }.values(expected_bytes, counted(file_bytes, "byte"))
 }

@@ -54,6 +54,8 @@ pub struct Damage {
     pub code: Code,
     pub token_offset: Option<u64>,
     pub cause: String,
+    /// The expected and the actual value.
+    pub values: Option<(String, String)>,
     pub hint: &'static str,
 }
 
@@ -65,7 +67,12 @@ pub struct Parsed {
 
 impl Parsed {
     fn unreadable(code: Code, cause: String, hint: &'static str) -> Self {
-        Self { layout: None, damage: Some(Damage { code, token_offset: None, cause, hint }) }
+        Self { layout: None, damage: Some(Damage { code, token_offset: None, cause, values: None, hint }) }
+    }
+
+    fn values(mut self, expected: impl ToString, actual: impl ToString) -> Self {
+        self.damage.iter_mut().for_each(|damage| damage.values = Some((expected.to_string(), actual.to_string())));
+        self
     }
 }
 
@@ -89,5 +96,5 @@ pub fn parse(head: &[u8], file_bytes: u64) -> Parsed {
             "Only llm.c shards can be read. If this should be one, write or fetch it again.",
         ),
     };
-    Parsed::unreadable(Code::NotAShard, format!("this is {what}, not a shard."), hint)
+    Parsed::unreadable(Code::NotAShard, format!("this is {what}, not a shard."), hint).values("a shard", what)
 }

@@ -3,6 +3,7 @@
 
 mod general;
 mod ids;
+mod known;
 pub mod pieces;
 mod tuned;
 mod vocabulary;
@@ -17,6 +18,7 @@ use serde::{Deserialize, Serialize};
 use ts_rs::TS;
 
 pub use ids::Ids;
+pub use known::known_sources;
 pub use vocabulary::{MOST_IDS, SpecialToken, Vocabulary};
 
 use crate::{
@@ -102,8 +104,7 @@ impl Tokenizer {
         (tokenizer.source, tokenizer.name) = if BUILT_IN.contains(&source) {
             (source.into(), source.into())
         } else {
-            let named = if file.ends_with("tokenizer.json") { file.parent().unwrap_or(&file) } else { &file };
-            (file.display().to_string(), walk::file_name(named).trim_end_matches(".json").into())
+            (file.display().to_string(), known::name_of(&file))
         };
         Ok(tokenizer)
     }

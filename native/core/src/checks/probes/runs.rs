@@ -1,0 +1,160 @@
+//! Loops: one id thousands of times, or a short phrase over and over.
+
+use std::ops::Range;
+
+use super::prelude::*;
+use crate::with_ids;
+
+const LONGEST_PERIOD: usize = 13;
+const FEWEST_REPEATS: usize = 32;
+/// Ids that must equal those a period on before a run is measured.
+const PROBE: usize = 4;
+
+struct Runs<'a> {
+    context: &'a Context<'a>,
+    loops: ShareCheck<'a>,
+}
+
+#[derive(Default)]
+pub struct Found {
+    /// The parts of constant runs, as offsets in the shard, each with its id.
+    constant: Vec<(Range<u64>, u32)>,
+    loops: Share,
+    whitespace: Share,
+}
+
+#[derive(Default)]
+pub struct State {
+    /// The shard's longest constant run, its latest, and the tokens in all of them.
+    longest: Option<(Range<u64>, u32)>,
+    latest: Option<(Range<u64>, u32)>,
+    constant_tokens: u64,
+    loops: Shares,
+    whitespace: Share,
+}
+
+pub fn start<'a>(context: &'a Context<'a>, _: &mut Report) -> Result<Option<Started<'a>>> {
+    let (dataset, limit) = (context.dataset, context.thresholds.repetition);
+    let predicate = "are in a short phrase that is repeated 32 times or more";
+    let loops = ShareCheck { dataset, code: Code::Repetition, limit, fewest: 1, noun: "tokens", predicate };
+    Runs { context, loops }.started()
+}
+
+/// Visits each longest range in which a period, and no shorter one, is repeated often enough. Such a range is long,
+/// so probing a few places finds them all, and most tokens are never looked at.
+fn each_loop<T: PartialEq>(ids: &[T], period: usize, mut visit: impl FnMut(Range<usize>)) {
+    let shortest = period * FEWEST_REPEATS;
+    let mut at = 0;
+    while let Some(probe) = ids.get(at..at + period + PROBE) {
+        let has_period =
+            |shorter: usize| period.is_multiple_of(shorter) && probe[shorter..period] == probe[..period - shorter];
+        if probe[0] != probe[period] || probe[..PROBE] != probe[period..] || (1..period).any(has_period) {
+            at += shortest - period - PROBE + 1;
+            continue;
+        }
+        let before = ids[..at].iter().rev().zip(ids[..at + period].iter().rev()).take_while(|(a, b)| a == b).count();
+        let after = ids[at..].iter().zip(&ids[at + period..]).take_while(|(a, b)| a == b).count();
+        if before + period + after >= shortest {
+            visit(at - before..at + period + after);
+        }
+        at += after + 1;
+    }
+}
+
+impl Probe for Runs<'_> {
+    type Look = Found;
+    type State = State;
+
+    fn look(&self, Seen { segment, .. }: &Seen) -> Found {
+        let (own, shortest_constant) = (&segment.range, self.context.thresholds.constant_run as u64);
+        // Far enough past both edges to tell whether a run that crosses one is long enough.
+        let margin = shortest_constant.max((LONGEST_PERIOD * FEWEST_REPEATS) as u64);
+        let from = own.start.saturating_sub(margin);
+        let tokens = segment.near(from..own.end + margin);
+        let vocabulary = self.context.dataset.tokenizer().map(|tokenizer| &tokenizer.vocabulary);
+        let mut found = Found::default();
+        (found.loops.total, found.whitespace.total) = (segment.token_count(), segment.token_count());
+
+        for period in 1..=LONGEST_PERIOD {
+            let visit = |run: Range<usize>| {
+                let (start, end) = (from + run.start as u64, from + run.end as u64);
+                let part = start.max(own.start)..end.min(own.end);
+                let mut phrase = (run.start..run.start + period).filter_map(|index| tokens.get(index));
+                if part.is_empty() {
+                    return;
+                }
+                if period == 1 && end - start >= shortest_constant {
+                    return found.constant.extend(phrase.next().map(|id| (part, id)));
+                }
+                let is_whitespace = vocabulary.map_or(period == 1, |vocabulary| {
+                    let bytes: Vec<u8> =
+                        phrase.flat_map(|id| vocabulary.bytes_of(id).unwrap_or(b"?")).copied().collect();
+                    // Doubled, because the phrase may start inside a character.
+                    let text = String::from_utf8_lossy(&bytes.repeat(2)).into_owned();
+                    let text = text.trim_matches(char::REPLACEMENT_CHARACTER);
+                    !text.is_empty() && text.trim().is_empty()
+                });
+                let share = if is_whitespace { &mut found.whitespace } else { &mut found.loops };
+                share.note(
+                    part.end - part.start,
+                    Example { at: segment.shard.start + start, tokens: end - start, other: None },
+                );
+            };
+            with_ids!(tokens, |ids| each_loop(ids, period, visit));
+        }
+        found
+    }
+
+    fn merge(&self, state: &mut State, found: Found) {
+        state.loops.shard.add(found.loops);
+        state.whitespace.add(found.whitespace);
+        for (mut part, id) in found.constant {
+            state.constant_tokens += part.end - part.start;
+            if let Some((latest, _)) =
+                state.latest.take().filter(|(latest, other)| latest.end == part.start && *other == id)
+            {
+                part.start = latest.start;
+            }
+            if state.longest.as_ref().is_none_or(|(longest, _)| part.end - part.start > longest.end - longest.start) {
+                state.longest = Some((part.clone(), id));
+            }
+            state.latest = Some((part, id));
+        }
+    }
+
+    fn shard(&self, state: &mut State, subject: &Subject, report: &mut Report) {
+        let total = std::mem::take(&mut state.constant_tokens);
+        state.latest = None;
+        if let Some((run, id)) = state.longest.take() {
+            let length = run.end - run.start;
+            let at_least = if self.context.sampled { "at least " } else { "" };
+            let tail = if run.end == subject.shard.tokens() { ", up to the end of the shard" } else { "" };
+            let others =
+                if total > length { format!(" Such runs hold {}.", counted(total, "token")) } else { String::new() };
+            let message = format!(
+                "id {} comes {at_least}{} times in a row{tail}.{others}",
+                self.context.name_of(id),
+                exact(length)
+            );
+            let expected = format!("fewer than {} in a row", exact(self.context.thresholds.constant_run as u64));
+            report
+                .add(subject.finding(Code::ConstantRun, message).at(run.start, length).values(expected, exact(length)));
+        }
+        self.loops.close_shard(&mut state.loops, subject, report);
+    }
+
+    fn finish(&self, state: &mut State, _: &Scan, report: &mut Report) -> Result<()> {
+        self.loops.set(&state.loops, report);
+        let (predicate, hint) = match self.context.dataset.tokenizer() {
+            Some(_) => (
+                "are in long runs of whitespace",
+                "Indented code and tables have these. A tokenizer with tokens for them would be thriftier.",
+            ),
+            None => ("are in runs of one id", "These may be only indentation. Name the --tokenizer to find out."),
+        };
+        if let Some(finding) = (ShareCheck { predicate, ..self.loops }).finding(state.whitespace, "set") {
+            report.add(Finding { expected: None, ..finding.graded(Severity::Note).with_hint(hint) });
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,154 @@
+//! What each trainer's loader demands of its data. Each file names the revision of the loader that it follows.
+
+mod llmc;
+mod modded_nanogpt;
+mod nanogpt;
+
+use serde::{Deserialize, Serialize};
+use ts_rs::TS;
+
+use super::{
+    Code, Finding, Report, Severity,
+    probe::{Context, Started},
+};
+use crate::{
+    dataset::{Dataset, Shard},
+    failure::{Failure, FailureCode, Result},
+    formats::{Dtype, ShardFormat},
+    scan::Scan,
+    wording::exact,
+};
+
+#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize, TS)]
+#[serde(rename_all = "kebab-case")]
+pub enum Trainer {
+    Llmc,
+    ModdedNanogpt,
+    Nanogpt,
+}
+
+/// What is left out is the trainer's own default.
+#[derive(Debug, Clone, Copy, Deserialize, TS)]
+#[serde(rename_all = "camelCase")]
+pub struct TrainerOptions {
+    pub name: Trainer,
+    pub micro_batch: Option<u32>,
+    pub seq_len: Option<u32>,
+    pub world_size: Option<u32>,
+}
+
+#[derive(Debug, Clone, Copy, Serialize, TS)]
+#[serde(rename_all = "camelCase")]
+pub struct TrainerReport {
+    pub name: Trainer,
+    pub micro_batch: u64,
+    pub seq_len: u64,
+    pub world_size: u64,
+    /// Micro-batches for each process in one pass over train. Null when samples cannot tell.
+    pub steps_per_epoch: Option<u64>,
+    /// Of train.
+    pub unused_tokens: Option<u64>,
+}
+
+impl TrainerReport {
+    fn tokens_a_step(&self) -> u64 {
+        self.micro_batch * self.seq_len * self.world_size
+    }
+
+    fn with_steps(self, dataset: &Dataset, steps: u64) -> Self {
+        let unused = train_shards(dataset).map(Shard::tokens).sum::<u64>() - steps * self.tokens_a_step();
+        Self { steps_per_epoch: Some(steps), unused_tokens: Some(unused), ..self }
+    }
+}
+
+/// No GPU takes a step of more tokens, and below it no product overflows.
+const MOST_TOKENS_A_STEP: u128 = 1 << 40;
+
+pub fn start<'a>(context: &'a Context<'a>, report: &mut Report) -> Result<Option<Started<'a>>> {
+    let Some(options) =
+        report.require(context.trainer, &[Code::UnfitForTrainer], "No trainer was named with --trainer.")
+    else {
+        return Ok(None);
+    };
+    type Start = for<'a> fn(&'a Context<'a>, TrainerReport, &mut Report) -> Result<Option<Started<'a>>>;
+    let (defaults, start): (_, Start) = match options.name {
+        Trainer::Llmc => ([4, 1024, 1], llmc::start),
+        Trainer::ModdedNanogpt => ([8, 2048, 8], modded_nanogpt::start),
+        Trainer::Nanogpt => ([12, 1024, 1], nanogpt::start),
+    };
+    let asked = [options.micro_batch, options.seq_len, options.world_size];
+    let [micro_batch, seq_len, world_size] = [0, 1, 2].map(|index| u64::from(asked[index].unwrap_or(defaults[index])));
+    if !(1..=MOST_TOKENS_A_STEP).contains(&[micro_batch, seq_len, world_size].map(u128::from).iter().product()) {
+        let message = format!("No trainer takes steps of {micro_batch} x {seq_len} x {world_size} tokens.");
+        return Err(Failure::new(FailureCode::BadOption, message, "Check --micro-batch, --seq-len and --world-size."));
+    }
+    let plan = TrainerReport {
+        name: options.name,
+        micro_batch,
+        seq_len,
+        world_size,
+        steps_per_epoch: None,
+        unused_tokens: None,
+    };
+    start(context, plan, report)
+}
+
+fn readable(dataset: &Dataset) -> impl Iterator<Item = (usize, &Shard)> {
+    dataset.shards.iter().enumerate().filter(|(_, shard)| shard.tokens() > 0)
+}
+
+fn train_shards(dataset: &Dataset) -> impl Iterator<Item = &Shard> {
+    readable(dataset).map(|(_, shard)| shard).filter(|shard| !shard.is_val())
+}
+
+fn unfit(message: impl Into<String>, hint: &str) -> Finding {
+    Finding::new(Code::UnfitForTrainer, message, hint)
+}
+
+fn expect_narrow_llmc(dataset: &Dataset, trainer: &str, report: &mut Report) {
+    let fits =
+        |shard: &Shard| shard.layout.is_some_and(|it| (it.format, it.dtype) == (ShardFormat::Llmc, Dtype::Uint16));
+    if let Some((index, shard)) = readable(dataset).find(|(_, shard)| !fits(shard)) {
+        let hint = "Write llm.c shards with a tokenizer of at most 65,536 ids, or use a trainer that reads these.";
+        let finding = unfit(format!("{trainer} reads only 16-bit shards with magic 20240520."), hint);
+        report.add(finding.in_shard(index, shard).values("magic 20240520", "another header"));
+    }
+}
+
+/// Only a warning, since the trainer may be pointed at validation shards elsewhere.
+fn expect_val(dataset: &Dataset, trainer: &str, report: &mut Report) {
+    if dataset.folders.iter().any(|folder| folder.whole) && !dataset.shards.iter().any(Shard::is_val) {
+        let finding = unfit(
+            format!("{trainer} needs a validation shard, and there is none here."),
+            "Tokenize with --val-every above 0.",
+        );
+        report.add(finding.graded(Severity::Warning).values("at least 1", 0));
+    }
+}
+
+fn expect_ids_below(size: u32, scan: &Scan, trainer: &str, report: &mut Report) {
+    if let Some(&(highest, _)) = scan.counts.ids.last().filter(|&&(id, _)| id >= size) {
+        let message = format!("the data has id {highest}, and {trainer}'s model has {} ids.", exact(size.into()));
+        let finding = unfit(message, "Raise the vocabulary size in the trainer, or tokenize with gpt2.");
+        report.add(finding.values(format!("at most {}", size - 1), highest));
+    }
+}
+
+/// For a trainer whose other demands the headers settle.
+struct IdLimit(u32, &'static str);
+
+impl super::probe::Probe for IdLimit {
+    type Look = ();
+    type State = ();
+
+    fn look(&self, _: &crate::scan::Seen) {}
+
+    fn merge(&self, (): &mut (), (): ()) {}
+
+    fn shard(&self, (): &mut (), _: &super::probe::Subject, _: &mut Report) {}
+
+    fn finish(&self, (): &mut (), scan: &Scan, report: &mut Report) -> Result<()> {
+        expect_ids_below(self.0, scan, self.1, report);
+        Ok(())
+    }
+}

@@ -1,0 +1,42 @@
+//! nanoGPT at 3adf61e: `train.py`.
+
+use super::{IdLimit, TrainerReport, readable, train_shards, unfit};
+use crate::{
+    checks::{
+        Report,
+        probe::{Context, Probe, Started},
+    },
+    dataset::Shard,
+    failure::Result,
+    formats::Dtype,
+    walk::file_name,
+    wording::exact,
+};
+
+pub fn start<'a>(context: &'a Context<'a>, plan: TrainerReport, report: &mut Report) -> Result<Option<Started<'a>>> {
+    let dataset = context.dataset;
+    let hint =
+        "nanoGPT wants two files of bare 16-bit ids, train.bin and val.bin. Write those, or use another trainer.";
+    let is_bare = |shard: &Shard| shard.layout.is_some_and(|it| it.data_offset == 0 && it.dtype == Dtype::Uint16);
+    if let Some((index, shard)) = readable(dataset).find(|(_, shard)| !is_bare(shard)) {
+        let finding =
+            unfit("nanoGPT takes every byte for a part of a 16-bit id, so it would train on the header too.", hint);
+        report.add(finding.in_shard(index, shard).values("bare 16-bit ids", "another layout"));
+    } else if let Some((index, shard)) =
+        readable(dataset).find(|(_, it)| !matches!(&file_name(&it.path)[..], "train.bin" | "val.bin"))
+    {
+        let finding = unfit("nanoGPT would not read a file of this name.", hint);
+        report.add(finding.in_shard(index, shard).values("train.bin or val.bin", &shard.file));
+    }
+    for (index, shard) in readable(dataset).filter(|(_, shard)| shard.tokens() <= plan.seq_len) {
+        let message = format!("it holds {} tokens, and nanoGPT needs more than one sequence.", exact(shard.tokens()));
+        let finding = unfit(message, "Give this split more text, or shorten the sequence.").in_shard(index, shard);
+        report.add(finding.values(format!("at least {}", exact(plan.seq_len + 1)), exact(shard.tokens())));
+    }
+    // It draws windows at random, so an epoch is only a measure, and no token is out of its reach.
+    let steps = train_shards(dataset).map(Shard::tokens).sum::<u64>() / plan.tokens_a_step();
+    report.trainer = Some(TrainerReport { steps_per_epoch: Some(steps), unused_tokens: Some(0), ..plan });
+    // With a `meta.pkl` beside the data, the model takes its size from there.
+    let has_meta = dataset.folders.iter().any(|folder| folder.path.join("meta.pkl").exists());
+    if has_meta { Ok(None) } else { IdLimit(50304, "nanoGPT").started() }
+}
