@@ -1,5 +1,5 @@
 // Flags that several commands share, and the parsing of their values.
-import { type Command, InvalidArgumentError } from "commander";
+import { type Command, InvalidArgumentError, Option } from "commander";
 import { exact } from "../contract/wording.ts";
 
 export interface DatasetFlags {
@@ -18,6 +18,10 @@ export function wholeNumber(least: number): (text: string) => number {
     if (Number.isSafeInteger(value) && value >= least) return value;
     throw new InvalidArgumentError(`It takes a whole number from ${exact(least)} up.`);
   };
+}
+
+export function csvFlag(): Option {
+  return new Option("--csv", "print the table as CSV, safe to open in a spreadsheet").conflicts("json");
 }
 
 export function withCommonFlags(command: Command, example: string): Command {

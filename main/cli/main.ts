@@ -3,16 +3,18 @@ import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { Command, CommanderError } from "commander";
 import { version } from "../../package.json";
+import { compare } from "./commands/compare.ts";
 import { pages } from "./commands/pages.ts";
 import { show } from "./commands/show.ts";
 import { stats } from "./commands/stats.ts";
 import { tokenize } from "./commands/tokenize.ts";
 import { validate } from "./commands/validate.ts";
+import { vocabulary } from "./commands/vocabulary.ts";
 import { openWindow } from "./launch.ts";
 import { COULD_NOT_RUN, Session, Stopped } from "./session.ts";
 import { printFailure, quitQuietlyOnClosedPipe } from "./terminal.ts";
 
-const COMMANDS = [tokenize, validate, stats, show, pages];
+const COMMANDS = [tokenize, validate, stats, vocabulary, compare, show, pages];
 
 const root = join(__dirname, "..", "..");
 

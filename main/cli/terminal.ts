@@ -1,4 +1,5 @@
 // Writing to the terminal. File names and dataset text may hold escape sequences, so all of it goes through `visible`.
+import { type Sheet, toCsv } from "../contract/csv.ts";
 import type { Failure } from "../contract/index.ts";
 import { visible } from "../contract/wording.ts";
 
@@ -30,6 +31,12 @@ export function printJson(value: unknown): void {
   const steering = /[\u007f-\u009f\p{Bidi_Control}\u2028\u2029]/gu;
   const escaped = (character: string): string => `\\u${character.charCodeAt(0).toString(16).padStart(4, "0")}`;
   print(JSON.stringify(value, null, process.stdout.isTTY ? 2 : 0).replace(steering, escaped));
+}
+
+/** A file or a pipe gets every character as it is. */
+export function printCsv(sheet: Sheet): void {
+  const csv = toCsv(sheet);
+  process.stdout.write(process.stdout.isTTY ? visible(csv.replaceAll("\r\n", "\n")) : csv);
 }
 
 export function printFailure({ code, message, hint }: Failure): void {

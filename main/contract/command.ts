@@ -22,14 +22,19 @@ export function shellWord(text: string): string {
 }
 
 /** A value that starts with a dash would be read as another flag if it stood alone. */
-function flag(name: string, value: string): string[] {
+export function flag(name: string, value: string): string[] {
   return value.startsWith("-") ? [`${name}=${value}`] : [name, value];
+}
+
+/** So would such a path. */
+export function pathWord(path: string): string {
+  return path.startsWith("-") ? `./${path}` : path;
 }
 
 /** Flags that hold their default are left out. */
 export function tokenizeCommand(options: TokenizeOptions): string {
   const words = ["shardscope", "tokenize"];
-  words.push(...options.inputs.map((input) => (input.startsWith("-") ? `./${input}` : input)));
+  words.push(...options.inputs.map(pathWord));
   words.push(...flag("--out", options.out));
   for (const key of Object.keys(VALUE_FLAGS) as Array<keyof typeof VALUE_FLAGS>) {
     const value = options[key];

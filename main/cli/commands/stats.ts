@@ -1,12 +1,16 @@
 import type { Command } from "commander";
-import type { DatasetInfo, Stats } from "../../contract/index.ts";
-import { byteSize, exact, percent, tokenLabel } from "../../contract/wording.ts";
+import type { DatasetInfo, Distributions, Stats } from "../../contract/index.ts";
+import { SPLIT_NAMES, splitsOf } from "../../contract/splits.ts";
+import { percentileName } from "../../contract/token-wording.ts";
+import { byteSize, counted, exact, percent, tokenLabel } from "../../contract/wording.ts";
+import { describeDistributions } from "../distributions.ts";
 import { type DatasetFlags, wholeNumber, withDatasetFlags } from "../flags.ts";
 import type { Session } from "../session.ts";
-import { oneLine, print, printJson, table } from "../terminal.ts";
+import { oneLine, print, printJson, style, table } from "../terminal.ts";
 
 interface Flags extends DatasetFlags {
   top: number;
+  distributions?: boolean;
 }
 
 export function stats(program: Command, session: Session): void {
@@ -14,25 +18,53 @@ export function stats(program: Command, session: Session): void {
     .command("stats")
     .description("count the tokens and documents of some shards")
     .argument("<path...>", "shards, or folders of them")
-    .option("--top <n>", "how many of the most frequent tokens to list", wholeNumber(0), 20);
+    .option("--top <n>", "how many of the most frequent tokens to list", wholeNumber(0), 20)
+    .option("--distributions", "also ranks, ids, document lengths, kinds, and entropy and drift along the stream");
 
   withDatasetFlags(command, "shards/ --top 50").action(async (paths: string[], flags: Flags) => {
     const dataset = await session.openAndWarn(paths, flags);
     const result = await session.call("stats", { dataset: dataset.id, top: flags.top });
-    const shards = dataset.shards.map(({ file, tokens }, index) => ({ file, tokens, ...result.shards[index] }));
-    if (flags.json) printJson({ ...result, tokenizer: dataset.tokenizer?.name ?? null, shards });
-    else print(...describe(dataset, result));
+    const wanted = flags.distributions || !flags.json;
+    const distributions = wanted ? await session.call("distributions", { dataset: dataset.id }) : null;
+    if (flags.json) {
+      const { train, val } = splitsOf(dataset.shards);
+      printJson({
+        ...result,
+        tokenizer: dataset.tokenizer?.name ?? null,
+        shards: dataset.shards.map(({ file, tokens }, index) => ({ file, tokens, ...result.shards[index] })),
+        splits: { train: train.tokens, val: val.tokens },
+        ...(flags.distributions && { distributions }),
+      });
+    } else {
+      print(describe(dataset, result, distributions).join("\n"));
+      if (flags.distributions && distributions) print(...describeDistributions(distributions));
+    }
   });
 }
 
-function describe({ shards, bytes, tokenizer, evidence }: DatasetInfo, stats: Stats): string[] {
+function splitLines({ shards, tokens: total }: DatasetInfo): string[][] {
+  const splits = splitsOf(shards);
+  return (["train", "val"] as const).map((split) => {
+    const { shards, tokens } = splits[split];
+    const size = `${counted(tokens, "token")} (${percent(tokens / total)}) in ${counted(shards.length, "shard")}`;
+    return [SPLIT_NAMES[split], tokens > 0 ? size : "none"];
+  });
+}
+
+function describe(dataset: DatasetInfo, stats: Stats, distributions: Distributions | null): string[] {
+  const { shards, bytes, tokenizer, evidence } = dataset;
+  const lengths = distributions?.lengthPercentiles.map((it) => `${percentileName(it.percent)} ${exact(it.tokens)}`);
+  const use = tokenizer ? ` of ${exact(tokenizer.vocabSize)} (${percent(stats.vocabularyUse ?? 0)} in use)` : "";
   const totals = [
     ["Shards", `${exact(shards.length)} (${byteSize(bytes)})`],
     ["Format", stats.format === null ? "unknown" : `${stats.format}, ${stats.dtype}`],
     ["Tokenizer", oneLine(`${tokenizer?.name ?? "unknown"}. ${evidence.tokenizer}`)],
     ["Tokens", exact(stats.tokens)],
+    ...splitLines(dataset),
     ["Documents", stats.documents === null ? "unknown, since no separator is known" : exact(stats.documents)],
-    ["Distinct", exact(stats.distinctTokens) + (tokenizer ? ` of ${exact(tokenizer.vocabSize)}` : "")],
+    ...(lengths?.length ? [["Lengths", lengths.join("  ")]] : []),
+    ...(stats.bytesPerToken === null ? [] : [["Text", `${stats.bytesPerToken.toFixed(3)} bytes a token`]]),
+    ["Distinct", exact(stats.distinctTokens) + use],
     ["Entropy", `${stats.entropyBits.toFixed(3)} bits a token`],
   ];
   const top = stats.topTokens.map(({ id, count, text }) => [
@@ -43,6 +75,9 @@ function describe({ shards, bytes, tokenizer, evidence }: DatasetInfo, stats: St
   ]);
   return [
     ...table("ll", totals),
+    ...(stats.fromCache
+      ? [style("dim", "  From the cache, since the files are unchanged. --no-cache reads them.")]
+      : []),
     ...(top.length > 0 ? ["", ...table("rrrl", [["id", "count", "share", "token"], ...top])] : []),
   ];
 }

@@ -1,0 +1,40 @@
+// How tokens and their statistics are named, the same in the window and the terminal.
+import type { TokenKind } from "./generated.ts";
+import { exact, percent, tokenLabel } from "./wording.ts";
+
+export const KIND_NAMES: Record<TokenKind, string> = {
+  latin: "Latin",
+  cyrillic: "Cyrillic",
+  cjk: "CJK",
+  "other-script": "Other scripts",
+  digits: "Digits",
+  whitespace: "Whitespace",
+  punctuation: "Punctuation",
+  "partial-bytes": "Partial bytes",
+  special: "Special",
+  unknown: "Unknown ids",
+};
+
+/** A token without text goes by its id. */
+export function tokenName({ id, text }: { id: number; text: string | null }): string {
+  return text === null ? `#${id}` : tokenLabel(text);
+}
+
+export function percentileName(rank: number): string {
+  return { 0: "min", 50: "median", 100: "max" }[rank] ?? `p${rank}`;
+}
+
+/** Most tokens are rarer than 0.01%, so small shares keep two digits. */
+export function finePercent(share: number): string {
+  if (share === 0 || share >= 0.001) return percent(share);
+  return `${(share * 100).toFixed(1 - Math.floor(Math.log10(share * 100)))}%`;
+}
+
+/** Which side of a comparison has more of a token: "3.2× in A", "only in B". */
+export function leaning(shareA: number, shareB: number): string {
+  if (shareA === shareB) return "equal";
+  const side = shareA > shareB ? "A" : "B";
+  const ratio = Math.max(shareA, shareB) / Math.min(shareA, shareB);
+  if (!Number.isFinite(ratio)) return `only in ${side}`;
+  return `${ratio < 100 ? ratio.toPrecision(3) : exact(ratio)}× in ${side}`;
+}
