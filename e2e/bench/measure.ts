@@ -1,5 +1,5 @@
 import { spawn } from "node:child_process";
-import { readFileSync } from "node:fs";
+import { closeSync, openSync, readFileSync } from "node:fs";
 import { TaskFailure } from "../../build/failure.mjs";
 
 /** One read of /proc costs some tens of microseconds and does not stop the process. */
@@ -22,16 +22,18 @@ function anonymousBytes(pid: number | undefined): number {
 }
 
 /** Runs a command in a fresh process. The memory of any process that it starts in turn is not counted. */
-export function measure([program = "", ...args]: string[]): Promise<Measurement> {
+export function measure([program = "", ...args]: string[], printTo?: string): Promise<Measurement> {
   return new Promise((resolve, reject) => {
+    const stdout = printTo === undefined ? "ignore" : openSync(printTo, "w");
     const started = performance.now();
-    const child = spawn(program, args, { stdio: ["ignore", "ignore", "pipe"] });
+    const child = spawn(program, args, { stdio: ["ignore", stdout, "pipe"] });
+    if (stdout !== "ignore") closeSync(stdout);
     let peak = 0;
     let complaints = "";
     const sampler = setInterval(() => {
       peak = Math.max(peak, anonymousBytes(child.pid));
     }, SAMPLE_INTERVAL_MS);
-    child.stderr.setEncoding("utf8").on("data", (text: string) => {
+    child.stderr?.setEncoding("utf8").on("data", (text: string) => {
       complaints += text;
     });
     child.on("error", (error) => {

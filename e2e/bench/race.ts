@@ -8,6 +8,8 @@ export interface Contender {
   name: string;
   /** The command that writes its answer to `out`, a path that does not exist yet. */
   command(out: string): string[];
+  /** Whether it prints its answer instead, which is then kept at `out`. */
+  prints?: boolean;
 }
 
 export interface Race {
@@ -59,7 +61,8 @@ export async function runRace(race: Race, { runs, scratch }: Settings): Promise<
     const outputOf = (contender: (typeof field)[number]): string => join(folder, String(field.indexOf(contender)));
     // The baseline runs last: it does not sync its output, and the next in line would pay for the writing.
     for (const contender of field.toReversed()) {
-      const measurement = await measure(contender.command(outputOf(contender)));
+      const out = outputOf(contender);
+      const measurement = await measure(contender.command(out), contender.prints ? out : undefined);
       contender.measurements.push(measurement);
       announce(`${race.title}, run ${round} of ${runs}: ${contender.name} took ${measurement.seconds.toFixed(2)} s.`);
     }

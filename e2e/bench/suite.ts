@@ -3,6 +3,8 @@ export interface Settings {
   runs: number;
   /** A corpus of the user's, in place of the benchmark's own. */
   input: string | undefined;
+  /** The size of the dataset that is counted. */
+  tokens: number;
   /** An empty folder on a real disk, removed afterwards. */
   scratch: string;
 }
