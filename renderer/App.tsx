@@ -13,12 +13,15 @@ import { useDataset } from "./store/dataset.ts";
 import { useDraft } from "./store/draft.ts";
 import { closeCurrent, useIntake } from "./store/intake.ts";
 import { notify, useNotice } from "./store/notice.ts";
+import { usePlayground } from "./store/playground.ts";
+import { PlaygroundScreen } from "./views/playground/Playground.tsx";
 
 export function App() {
   const { dataset, opening } = useDataset();
   const { draft } = useDraft();
   const { failure } = useNotice();
   const identifying = useIntake((state) => state.identifying);
+  const playing = usePlayground((state) => state.alone);
   const busy = opening !== null || identifying !== null;
   const subject = draft ? pathName(draft.options.inputs[0] ?? "") : dataset && visible(dataset.info.name);
 
@@ -29,7 +32,7 @@ export function App() {
   function screen() {
     if (draft) return <TokenizeScreen key={draft.serial} draft={draft} />;
     if (dataset) return <DatasetScreen dataset={dataset} />;
-    if (!busy) return <Welcome />;
+    if (!busy) return playing ? <PlaygroundScreen /> : <Welcome />;
     return (
       <Placeholder waiting icon={LoaderCircle} title="Opening">
         <button type="button" onClick={closeCurrent}>

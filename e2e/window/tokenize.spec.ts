@@ -48,7 +48,8 @@ test("a dropped corpus becomes shards, which open in every view", async ({ app, 
   await openTab(page, "Browse");
   await expect(stream(page)).toContainText("Hello world.");
   await openTab(page, "Tokens");
-  await expect(page.getByRole("figure").locator(".recharts-bar-rectangle")).toHaveCount(4);
+  await expect(page.getByRole("figure", { name: "Most frequent" }).locator(".recharts-bar-rectangle")).toHaveCount(4);
+  await page.getByRole("radio", { name: "Vocabulary" }).click();
   await expect(shardRow(page, "·world").getByRole("cell")).toContainText(["995", "30", "25.0%"]);
   await openTab(page, "Checks");
   await expect(page.getByRole("listitem", { name: "id-out-of-range" })).toContainText("passed");

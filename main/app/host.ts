@@ -3,6 +3,7 @@ import { app, type BrowserWindow, clipboard, dialog, type OpenDialogOptions } fr
 import { tokenizeDefaults } from "../contract/defaults.ts";
 import type { Choice, HostMethod, HostParams, HostResult } from "../contract/host.ts";
 import { proposeOutput } from "./output-folder.ts";
+import { saveAs } from "./save.ts";
 
 export type Host = { [M in HostMethod]: (params: HostParams<M>) => HostResult<M> | Promise<HostResult<M>> };
 
@@ -33,6 +34,7 @@ export function createHost(window: BrowserWindow, root: string, launchPaths: str
       overwrite: true,
     }),
     proposeOutput: ({ paths }) => proposeOutput(paths, app.getPath("home")),
+    save: ({ name, text }) => saveAs(window, name, text),
     copy: async ({ text }) => {
       await clipboard.writeText(text);
       return null;

@@ -13,6 +13,8 @@ export type HostCalls = {
   sample: { params: null; result: TokenizeOptions };
   /** An output folder for these inputs that lies inside none of them. */
   proposeOutput: { params: Paths; result: string };
+  /** Asks where to, with `name` as the proposal. Gives the reason if the file could not be written. */
+  save: { params: { name: string; text: string }; result: Failure | null };
   copy: { params: { text: string }; result: null };
 };
 

@@ -1,5 +1,7 @@
+import "./table-controls.css";
 import { useVirtualizer } from "@tanstack/react-virtual";
-import { type ReactNode, useRef } from "react";
+import { ArrowDown, ArrowUp } from "lucide-react";
+import { type MouseEvent, type ReactNode, useEffect, useRef } from "react";
 
 const ROW_HEIGHT = 28;
 
@@ -8,11 +10,50 @@ export interface Column<T> {
   /** A CSS grid track. */
   width: string;
   numeric?: boolean;
+  /** What the table's `order` calls this column, if it can be sorted. */
+  sortKey?: string;
   cell(item: T, index: number): ReactNode;
 }
 
+export interface Order {
+  key: string;
+  descending: boolean;
+}
+
+interface Props<T> {
+  label: string;
+  /** An array, or a list whose rows arrive later. */
+  items: { length: number; at(index: number): T | undefined };
+  columns: Column<T>[];
+  /** The owner sorts. */
+  order?: Order;
+  onOrder?: (order: Order) => void;
+  /** A larger target for the pointer. A control in the row should do the same for the keyboard. */
+  onRowClick?: (item: T) => void;
+  /** Told the first and the last row that are drawn. */
+  onShow?: (first: number, last: number) => void;
+}
+
+function Heading<T>({ column, order, onOrder }: { column: Column<T> } & Pick<Props<T>, "order" | "onOrder">) {
+  const { title, numeric, sortKey: key } = column;
+  const current = order?.key === key ? order : undefined;
+  const Arrow = current?.descending ? ArrowDown : ArrowUp;
+  return (
+    <th scope="col" data-numeric={numeric} aria-sort={current && (current.descending ? "descending" : "ascending")}>
+      {key === undefined ? (
+        title
+      ) : (
+        <button type="button" onClick={() => onOrder?.({ key, descending: current ? !current.descending : !!numeric })}>
+          {title}
+          {current && <Arrow />}
+        </button>
+      )}
+    </th>
+  );
+}
+
 /** Draws only the rows on show, so its length does not matter. */
-export function Table<T>({ label, items, columns }: { label: string; items: readonly T[]; columns: Column<T>[] }) {
+export function Table<T>({ label, items, columns, order, onOrder, onRowClick, onShow }: Props<T>) {
   const scroller = useRef<HTMLElement>(null);
   const virtualizer = useVirtualizer({
     count: items.length,
@@ -21,30 +62,47 @@ export function Table<T>({ label, items, columns }: { label: string; items: read
     paddingStart: ROW_HEIGHT,
     overscan: 8,
   });
+  const rows = virtualizer.getVirtualItems();
+  const [first, last] = [rows[0]?.index ?? 0, rows.at(-1)?.index ?? 0];
+  useEffect(() => onShow?.(first, last), [first, last, onShow]);
+
   const gridTemplateColumns = columns.map(({ width }) => width).join(" ");
+  const reorder = (order: Order): void => {
+    scroller.current?.scrollTo({ top: 0 });
+    onOrder?.(order);
+  };
+  const click = (item: T | undefined, { target }: MouseEvent): void => {
+    if (item !== undefined && !(target as Element).closest("button, input")) onRowClick?.(item);
+  };
   return (
     // biome-ignore lint/a11y/noNoninteractiveTabindex: it scrolls by keyboard
     <section ref={scroller} className="table" aria-label={label} tabIndex={0}>
       <table aria-label={label} aria-rowcount={items.length + 1} style={{ height: virtualizer.getTotalSize() }}>
         <thead>
           <tr aria-rowindex={1} style={{ gridTemplateColumns }}>
-            {columns.map(({ title, numeric }) => (
-              <th key={title} scope="col" data-numeric={numeric}>
-                {title}
-              </th>
+            {columns.map((column) => (
+              <Heading key={column.title} column={column} order={order} onOrder={reorder} />
             ))}
           </tr>
         </thead>
-        <tbody>
-          {virtualizer.getVirtualItems().map(({ index, start }) => (
-            <tr key={index} aria-rowindex={index + 2} style={{ gridTemplateColumns, top: start }}>
-              {columns.map(({ title, numeric, cell }) => (
-                <td key={title} data-numeric={numeric}>
-                  {cell(items[index] as T, index)}
-                </td>
-              ))}
-            </tr>
-          ))}
+        <tbody data-clickable={onRowClick && true}>
+          {rows.map(({ index, start }) => {
+            const item = items.at(index);
+            return (
+              <tr
+                key={index}
+                aria-rowindex={index + 2}
+                style={{ gridTemplateColumns, top: start }}
+                onClick={(event) => click(item, event)}
+              >
+                {columns.map(({ title, numeric, cell }) => (
+                  <td key={title} data-numeric={numeric}>
+                    {item !== undefined && cell(item, index)}
+                  </td>
+                ))}
+              </tr>
+            );
+          })}
         </tbody>
       </table>
     </section>

@@ -4,6 +4,7 @@ import { Browse } from "./browse/Browse.tsx";
 import { Checks, ChecksBadge } from "./checks/Checks.tsx";
 import { Memory } from "./memory/Memory.tsx";
 import { Overview } from "./overview/Overview.tsx";
+import { Playground } from "./playground/Playground.tsx";
 import { Tokens } from "./tokens/Tokens.tsx";
 
 interface ViewEntry {
@@ -20,4 +21,5 @@ export const VIEWS: ViewEntry[] = [
   { id: "tokens", title: "Tokens", View: Tokens },
   { id: "checks", title: "Checks", View: Checks, Badge: ChecksBadge },
   { id: "memory", title: "Memory", View: Memory },
+  { id: "playground", title: "Playground", View: Playground },
 ];

@@ -4,6 +4,7 @@ import icon from "../../../resources/icon.svg";
 import { Banner } from "../../components/Banner.tsx";
 import { pathName } from "../../components/path-name.ts";
 import { choose, forgetWaitingTokenizer, openSample, useIntake } from "../../store/intake.ts";
+import { openPlayground } from "../../store/playground.ts";
 
 const KINDS = [
   { Icon: FileText, title: "A corpus", detail: "Parquet, JSONL or plain text is tokenized into shards." },
@@ -36,6 +37,9 @@ export function Welcome() {
             </button>
             <button type="button" onClick={() => void openSample()}>
               Try the sample corpus
+            </button>
+            <button type="button" onClick={openPlayground}>
+              Playground
             </button>
           </div>
         </div>

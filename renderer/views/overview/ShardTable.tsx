@@ -1,44 +1,95 @@
-import { useMemo } from "react";
+import { useMemo, useState } from "react";
+import type { ShardInfo } from "../../../main/contract/index.ts";
+import { statsCommand } from "../../../main/contract/table-commands.ts";
 import { byteSize, exact } from "../../../main/contract/wording.ts";
-import { ShardLink } from "../../components/ShardLink.tsx";
+import { ExportMenu } from "../../components/ExportMenu.tsx";
+import { ShardLink, showShard } from "../../components/ShardLink.tsx";
 import { StatusLabel } from "../../components/StatusIcon.tsx";
-import { Table } from "../../components/Table.tsx";
+import { type Column, type Order, Table } from "../../components/Table.tsx";
 import type { Dataset } from "../../store/dataset.ts";
-import { standingsOf } from "../../store/verdicts.ts";
+import { useStatistics } from "../../store/statistics.ts";
+import { type Standing, standingsOf } from "../../store/verdicts.ts";
+
+interface Row {
+  shard: ShardInfo;
+  index: number;
+  verdict: Standing;
+  documents: number | null;
+  entropyBits: number | null;
+}
+
+const GRAVEST_FIRST: Standing[] = ["error", "warning", "unchecked", "ok"];
+
+/** Shards that tie stay in the order of the stream. What is not known yet sorts as least. */
+const SORT_VALUES: Record<string, (row: Row) => number> = {
+  stream: ({ index }) => index,
+  verdict: ({ verdict }) => GRAVEST_FIRST.indexOf(verdict),
+  split: ({ shard }) => [null, "train", "val"].indexOf(shard.split),
+  tokens: ({ shard }) => shard.tokens,
+  documents: ({ documents }) => documents ?? -1,
+  entropy: ({ entropyBits }) => entropyBits ?? -1,
+  size: ({ shard }) => shard.bytes,
+};
+
+function figure(title: string, sortKey: string, least: number, cell: (row: Row) => string): Column<Row> {
+  return { title, sortKey, width: `minmax(${least}px, 1fr)`, numeric: true, cell };
+}
+
+const COLUMNS: Column<Row>[] = [
+  { title: "Shard", sortKey: "stream", width: "minmax(120px, 3fr)", cell: ({ shard }) => <ShardLink shard={shard} /> },
+  {
+    title: "Verdict",
+    sortKey: "verdict",
+    width: "minmax(100px, 1fr)",
+    cell: (row) => <StatusLabel status={row.verdict} />,
+  },
+  { title: "Split", sortKey: "split", width: "44px", cell: ({ shard }) => shard.split ?? "–" },
+  figure("Tokens", "tokens", 92, ({ shard }) => exact(shard.tokens)),
+  figure("Documents", "documents", 84, ({ documents }) => (documents === null ? "–" : exact(documents))),
+  figure("Entropy, bits", "entropy", 90, ({ entropyBits }) => entropyBits?.toFixed(2) ?? "–"),
+  figure("Size", "size", 56, ({ shard }) => byteSize(shard.bytes)),
+];
+
+function sheetOf(rows: Row[]) {
+  return {
+    columns: ["file", "verdict", "split", "tokens", "documents", "entropyBits", "bytes"],
+    rows: rows.map(({ shard: { file, split, tokens, bytes }, verdict, documents, entropyBits }) => {
+      return { file, verdict, split, tokens, documents, entropyBits, bytes };
+    }),
+  };
+}
 
 export function ShardTable({ dataset: { info, validation } }: { dataset: Dataset }) {
-  const standings = useMemo(() => standingsOf({ info, validation }), [info, validation]);
-  const statsOf = (index: number) => (info.shards[index]?.tokens ? validation?.stats.shards[index] : undefined);
+  const measured = useStatistics(({ stats }) => stats?.shards);
+  const [order, setOrder] = useState<Order>({ key: "stream", descending: false });
+  const rows = useMemo(() => {
+    const standings = standingsOf({ info, validation });
+    const value = SORT_VALUES[order.key] ?? (() => 0);
+    const rowOf = (shard: ShardInfo, index: number): Row => {
+      const { documents = null, entropyBits = null } = measured?.[index] ?? {};
+      return { shard, index, verdict: standings[index] ?? "unchecked", documents, entropyBits };
+    };
+    return info.shards.map(rowOf).sort((a, b) => (value(a) - value(b)) * (order.descending ? -1 : 1));
+  }, [info, validation, measured, order]);
   return (
-    <Table
-      label="Shard table"
-      items={info.shards}
-      columns={[
-        { title: "Shard", width: "minmax(120px, 3fr)", cell: (shard) => <ShardLink shard={shard} /> },
-        {
-          title: "Verdict",
-          width: "minmax(100px, 1fr)",
-          cell: (_, index) => <StatusLabel status={standings[index] ?? "unchecked"} />,
-        },
-        { title: "Split", width: "36px", cell: ({ split }) => split ?? "–" },
-        { title: "Tokens", width: "minmax(92px, 1fr)", numeric: true, cell: ({ tokens }) => exact(tokens) },
-        {
-          title: "Documents",
-          width: "minmax(72px, 1fr)",
-          numeric: true,
-          cell: (_, index) => {
-            const documents = statsOf(index)?.documents ?? null;
-            return documents === null ? "–" : exact(documents);
-          },
-        },
-        {
-          title: "Entropy, bits",
-          width: "minmax(76px, 1fr)",
-          numeric: true,
-          cell: (_, index) => statsOf(index)?.entropyBits.toFixed(2) ?? "–",
-        },
-        { title: "Size", width: "minmax(56px, 1fr)", numeric: true, cell: ({ bytes }) => byteSize(bytes) },
-      ]}
-    />
+    <>
+      <div className="toolbar">
+        <h2>Shards</h2>
+        <span className="push" />
+        <ExportMenu
+          name={`${info.name}-shards`}
+          sheet={() => sheetOf(rows)}
+          command={() => statsCommand(info, "--json")}
+        />
+      </div>
+      <Table
+        label="Shard table"
+        items={rows}
+        columns={COLUMNS}
+        order={order}
+        onOrder={setOrder}
+        onRowClick={({ shard }) => showShard(shard)}
+      />
+    </>
   );
 }

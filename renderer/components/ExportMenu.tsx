@@ -1,0 +1,47 @@
+import { Download } from "lucide-react";
+import { DropdownMenu } from "radix-ui";
+import { type Sheet, toCsv } from "../../main/contract/csv.ts";
+import { ask } from "../client.ts";
+import { notify, valueOrNotify } from "../store/notice.ts";
+
+const FORMATS = {
+  // Without a byte order mark, Excel reads UTF-8 as a legacy code page.
+  csv: (sheet: Sheet) => `\ufeff${toCsv(sheet)}`,
+  json: ({ rows }: Sheet) => `[\n${rows.map((row) => JSON.stringify(row)).join(",\n")}\n]\n`,
+};
+
+interface Props {
+  /** The file name to propose, without its extension. */
+  name: string;
+  /** Null once the person has been told why there is none. */
+  sheet(): Sheet | Promise<Sheet | null>;
+  /** Prints the same table in a terminal. */
+  command(): string;
+  disabled?: boolean;
+}
+
+export function ExportMenu({ name, sheet, command, disabled = false }: Props) {
+  async function save(format: keyof typeof FORMATS): Promise<void> {
+    const table = await sheet();
+    if (!table) return;
+    const failure = valueOrNotify(await ask("save", { name: `${name}.${format}`, text: FORMATS[format](table) }));
+    if (failure) notify(failure);
+  }
+  return (
+    <DropdownMenu.Root modal={false}>
+      <DropdownMenu.Trigger disabled={disabled}>
+        <Download />
+        Export
+      </DropdownMenu.Trigger>
+      <DropdownMenu.Portal>
+        <DropdownMenu.Content className="menu popup" align="end" sideOffset={4}>
+          <DropdownMenu.Item onSelect={() => void save("csv")}>Save as CSV…</DropdownMenu.Item>
+          <DropdownMenu.Item onSelect={() => void save("json")}>Save as JSON…</DropdownMenu.Item>
+          <DropdownMenu.Item onSelect={() => void ask("copy", { text: command() }).then(valueOrNotify)}>
+            Copy as command
+          </DropdownMenu.Item>
+        </DropdownMenu.Content>
+      </DropdownMenu.Portal>
+    </DropdownMenu.Root>
+  );
+}

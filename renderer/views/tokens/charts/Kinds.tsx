@@ -1,0 +1,36 @@
+import type { Distributions } from "../../../../main/contract/index.ts";
+import { KIND_NAMES } from "../../../../main/contract/token-wording.ts";
+import { counted, percent } from "../../../../main/contract/wording.ts";
+import { Meter } from "../../../components/Meter.tsx";
+import { showVocabulary } from "../../../store/token-view.ts";
+import { Card, Nothing } from "./Card.tsx";
+
+export function Kinds({ distributions: { kinds, tokens: total } }: { distributions: Distributions }) {
+  return (
+    <Card title="Scripts and kinds" note="Share of tokens. A word goes by its first letter.">
+      {kinds.length === 0 ? (
+        <Nothing because="Kinds need a tokenizer." />
+      ) : (
+        <ul className="kinds">
+          {kinds
+            .toSorted((a, b) => b.tokens - a.tokens)
+            .map(({ kind, tokens, distinct }) => (
+              <li key={kind}>
+                <button
+                  type="button"
+                  className="quiet"
+                  title={`${counted(tokens, "token")}. Click to list their ids.`}
+                  onClick={() => showVocabulary({ kind, occurs: true })}
+                >
+                  <span>{KIND_NAMES[kind]}</span>
+                  <Meter share={tokens / total} />
+                  <span className="strong">{percent(tokens / total)}</span>
+                  <span className="muted">{counted(distinct, "id")}</span>
+                </button>
+              </li>
+            ))}
+        </ul>
+      )}
+    </Card>
+  );
+}

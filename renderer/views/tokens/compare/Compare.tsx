@@ -1,0 +1,110 @@
+import { CirclePause, GitCompareArrows, LoaderCircle } from "lucide-react";
+import { useEffect } from "react";
+import { comparisonSheet } from "../../../../main/contract/sheets.ts";
+import { compareCommand } from "../../../../main/contract/table-commands.ts";
+import { byteSize, visible } from "../../../../main/contract/wording.ts";
+import { Banner } from "../../../components/Banner.tsx";
+import { ExportMenu } from "../../../components/ExportMenu.tsx";
+import { Placeholder } from "../../../components/Placeholder.tsx";
+import { DIFFERENCES_LISTED, openAsSide, runComparison, type Side, useComparison } from "../../../store/comparison.ts";
+import type { Dataset } from "../../../store/dataset.ts";
+import { useStatistics } from "../../../store/statistics.ts";
+import { Differences } from "./Differences.tsx";
+import { SidePicker } from "./SidePicker.tsx";
+
+function Caveats({ sides, dataset }: { sides: Side[]; dataset: Dataset }) {
+  const [a, b] = sides.map(({ info }) => info.tokenizer?.name);
+  const damaged = sides.find(({ info }) => info !== dataset.info && info.findings.length > 0)?.info.findings[0];
+  return (
+    <>
+      {a && b && a !== b && (
+        <Banner
+          status="warning"
+          title={`The tokenizers differ (${a} and ${b}), so one id may stand for different text.`}
+        />
+      )}
+      {damaged && (
+        <Banner
+          status={damaged.severity}
+          title={[damaged.file, damaged.message].filter(Boolean).join(": ")}
+          code={damaged.code}
+        />
+      )}
+    </>
+  );
+}
+
+export function Compare({ dataset }: { dataset: Dataset }) {
+  const { sides, task, outcome } = useComparison();
+  const whole = useStatistics(({ stats }) => stats?.partial === false);
+  const empty = sides && (["a", "b"] as const).find((name) => sides[name].shards.length === 0);
+  // The scan under way is about to count these very shards.
+  const covered = sides ? sides.a.shards.length + sides.b.shards.length >= dataset.info.shards.length : false;
+  const waiting = covered && !whole && !dataset.scanFailure;
+  const due = !empty && !waiting && !task && !outcome;
+
+  useEffect(() => {
+    if (due) void runComparison(dataset);
+  }, [due, dataset]);
+
+  if (!sides) return <Placeholder icon={CirclePause} title="Reopen the dataset to compare its shards" />;
+  const comparison = outcome?.ok ? outcome.value : null;
+
+  function pending() {
+    if (empty) {
+      const detail = `Choose shards for side ${empty.toUpperCase()}, or open another dataset there.`;
+      return (
+        <Placeholder icon={GitCompareArrows} title="Nothing to compare with yet" detail={detail}>
+          <button type="button" onClick={() => void openAsSide(dataset, empty, "folder")}>
+            Open a folder…
+          </button>
+        </Placeholder>
+      );
+    }
+    if (outcome && !outcome.ok) {
+      const { code, message, hint } = outcome.failure;
+      const detail = code === "cancelled" ? "It was cancelled." : visible(`${message} ${hint}`);
+      return (
+        <Placeholder icon={CirclePause} title="The comparison did not finish" detail={detail}>
+          <button type="button" onClick={() => void runComparison(dataset)}>
+            Try again
+          </button>
+        </Placeholder>
+      );
+    }
+    const read = task?.progress?.bytesDone ? `${byteSize(task.progress.bytesDone)} read` : "";
+    return (
+      <Placeholder
+        waiting
+        icon={LoaderCircle}
+        title="Counting"
+        detail={waiting ? "The comparison appears when the scan ends." : read}
+      >
+        {task && (
+          <button type="button" onClick={() => task.controller.abort()}>
+            Cancel
+          </button>
+        )}
+      </Placeholder>
+    );
+  }
+
+  return (
+    <>
+      <div className="toolbar filters">
+        <SidePicker dataset={dataset} name="a" side={sides.a} />
+        <span className="muted">against</span>
+        <SidePicker dataset={dataset} name="b" side={sides.b} />
+        <span className="push" />
+        <ExportMenu
+          name={`${dataset.info.name}-comparison`}
+          disabled={!comparison}
+          sheet={async () => comparison && comparisonSheet(comparison)}
+          command={() => compareCommand(sides.a, sides.b, DIFFERENCES_LISTED)}
+        />
+      </div>
+      <Caveats sides={[sides.a, sides.b]} dataset={dataset} />
+      {comparison ? <Differences dataset={dataset} sides={sides} comparison={comparison} /> : pending()}
+    </>
+  );
+}

@@ -1,0 +1,94 @@
+import { SearchX } from "lucide-react";
+import type { Sheet } from "../../../../main/contract/csv.ts";
+import type { Stats, VocabularyRow, VocabularySort } from "../../../../main/contract/index.ts";
+import { collectVocabulary, type VocabularyQuery, vocabularySheet } from "../../../../main/contract/sheets.ts";
+import { vocabularyCommand } from "../../../../main/contract/table-commands.ts";
+import { finePercent, KIND_NAMES } from "../../../../main/contract/token-wording.ts";
+import { counted, exact } from "../../../../main/contract/wording.ts";
+import { call } from "../../../client.ts";
+import { FailureBanner } from "../../../components/Banner.tsx";
+import { ExportMenu } from "../../../components/ExportMenu.tsx";
+import { Placeholder } from "../../../components/Placeholder.tsx";
+import { type Column, Table } from "../../../components/Table.tsx";
+import type { Dataset } from "../../../store/dataset.ts";
+import { valueOrNotify } from "../../../store/notice.ts";
+import { findToken, refineVocabulary, showVocabulary, useTokenView } from "../../../store/token-view.ts";
+import { TokenLink } from "../TokenLink.tsx";
+import { Filters } from "./Filters.tsx";
+import { useVocabulary } from "./useVocabulary.ts";
+
+/** Chromium caps an element's height. Only damaged data has more ids than this. */
+const MOST_LISTED = 500_000;
+
+function columns(tokens: number): Column<VocabularyRow>[] {
+  return [
+    { title: "Id", sortKey: "id", width: "68px", cell: ({ id }) => id },
+    {
+      title: "Token",
+      sortKey: "text",
+      width: "minmax(0, 3fr)",
+      cell: (row) => <TokenLink token={row} occurs={row.count > 0} />,
+    },
+    { title: "Bytes", width: "minmax(0, 3fr)", cell: ({ bytes }) => <code className="muted clipped">{bytes}</code> },
+    { title: "Kind", width: "96px", cell: ({ kind }) => (kind ? KIND_NAMES[kind] : "–") },
+    { title: "Occurrences", sortKey: "count", width: "110px", numeric: true, cell: ({ count }) => exact(count) },
+    { title: "Share", width: "96px", numeric: true, cell: ({ count }) => (count ? finePercent(count / tokens) : "–") },
+  ];
+}
+
+async function wholeSheet({ info, lifetime }: Dataset, query: VocabularyQuery): Promise<Sheet | null> {
+  const fetch = async (offset: number, limit: number) => {
+    const options = { ...query, dataset: info.id, offset, limit };
+    const page = valueOrNotify(await call("vocabulary", options, { signal: lifetime.signal }));
+    return page ?? Promise.reject();
+  };
+  return collectVocabulary(fetch).then(vocabularySheet, () => null);
+}
+
+export function Vocabulary({ dataset, stats }: { dataset: Dataset; stats: Stats }) {
+  const { info, lifetime } = dataset;
+  const query = useTokenView((state) => state.query);
+  const { loaded, failure, onShow } = useVocabulary(info.id, lifetime.signal, query, stats);
+  const { total = 0, tokens = 0, rows = [] } = loaded?.page ?? {};
+  const { filter, kind, ids, occurs } = loaded?.query ?? query;
+  const sofar = stats.partial ? " so far" : "";
+  const cut = total > MOST_LISTED ? ` The first ${exact(MOST_LISTED)} are listed; an export has them all.` : "";
+  return (
+    <>
+      <div className="toolbar filters">
+        <Filters query={query} named={info.tokenizer !== null} />
+        <span className="push" />
+        <ExportMenu
+          name={`${info.name}-vocabulary`}
+          // A file would not say that its counts are partial.
+          disabled={stats.partial || dataset.lost !== null}
+          sheet={() => wholeSheet(dataset, query)}
+          command={() => vocabularyCommand(info, query)}
+        />
+      </div>
+      {failure && <FailureBanner failure={failure} />}
+      {loaded && total === 0 ? (
+        <Placeholder icon={SearchX} title="No id passes the filters">
+          <button type="button" onClick={() => showVocabulary({})}>
+            Clear the filters
+          </button>
+        </Placeholder>
+      ) : (
+        <Table
+          // Other filters start from the top.
+          key={JSON.stringify([filter, kind, ids, occurs])}
+          label="Vocabulary"
+          items={{ length: Math.min(total, MOST_LISTED), at: (index) => rows[index - (loaded?.offset ?? 0)] }}
+          columns={columns(tokens)}
+          order={{ key: query.sort, descending: query.descending }}
+          onOrder={({ key, descending }) => refineVocabulary({ sort: key as VocabularySort, descending })}
+          onRowClick={(row) => row.count > 0 && findToken(row)}
+          onShow={onShow}
+        />
+      )}
+      <p className="table-foot muted clipped" role="status">
+        {loaded && `${counted(total, "id")}, counted over ${counted(tokens, "token")}${sofar}.${cut}`}
+      </p>
+    </>
+  );
+}
