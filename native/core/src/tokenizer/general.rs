@@ -20,6 +20,16 @@ pub struct Model {
 }
 
 impl Model {
+    pub fn unknown_id(&self) -> Option<u32> {
+        match self.plain.get_model() {
+            ModelWrapper::BPE(model) => self.plain.token_to_id(model.unk_token.as_ref()?),
+            ModelWrapper::WordPiece(model) => self.plain.token_to_id(&model.unk_token),
+            ModelWrapper::WordLevel(model) => self.plain.token_to_id(&model.unk_token),
+            // The crate shows this id only when it saves the model.
+            ModelWrapper::Unigram(model) => serde_json::to_value(model).ok()?["unk_id"].as_u64()?.try_into().ok(),
+        }
+    }
+
     pub fn with(&self, special_text: SpecialText) -> &Tokenizer {
         match special_text {
             SpecialText::Plain => &self.plain,

@@ -33,6 +33,8 @@ use crate::{
 pub const BUILT_IN: &[&str] = &["gpt2"];
 /// The largest published `tokenizer.json` files are a few tens of megabytes.
 const LARGEST_FILE: u64 = 256 << 20;
+/// How far on [`Tokenizer::safe_cut`] looks.
+const CUT_REACH: usize = 1 << 16;
 /// The usual document separators, most fitting first. Ours leads a document, so a start marker beats an end marker.
 const USUAL_SEPARATORS: &[&str] =
     &["<|endoftext|>", "<|begin_of_text|>", "<｜begin▁of▁sentence｜>", "<bos>", "<s>", "</s>", "<eos>", "[SEP]"];
@@ -156,6 +158,39 @@ impl Tokenizer {
         })
     }
 
+    /// The id that stands for text outside the vocabulary.
+    pub fn unknown_id(&self) -> Option<u32> {
+        match &self.model {
+            Model::Tuned(_) => None,
+            Model::General(model) => model.unknown_id(),
+        }
+    }
+
+    /// Fails for a tokenizer that can only decode.
+    pub fn expect_encoder(&self) -> Result<()> {
+        match &self.model {
+            Model::Tuned(_) | Model::General(_) => Ok(()),
+        }
+    }
+
+    /// Whether [`Encoder::encode_bytes`] takes text that is not valid UTF-8.
+    pub fn takes_bytes(&self) -> bool {
+        match &self.model {
+            Model::Tuned(_) | Model::General(_) => false,
+        }
+    }
+
+    /// The first place at or a little after `from`, strictly inside `text`, where encoding the head and then
+    /// [`Encoder::encode_continuation`] on the tail gives the ids of the whole. `text` may stop short of its
+    /// document's end, even inside a character, but it starts at the document's start or at an earlier cut.
+    pub fn safe_cut(&self, text: &[u8], from: usize) -> Option<usize> {
+        let mut places = from.max(1)..text.len().min(from.saturating_add(CUT_REACH));
+        match &self.model {
+            Model::Tuned(model) => places.find(|&at| model.cuts.allow(text, at)),
+            Model::General(_) => None,
+        }
+    }
+
     pub fn count_spelled_specials(&self, text: &str) -> u64 {
         self.spelled_specials.find_iter(text).count() as u64
     }
@@ -188,9 +223,31 @@ enum Route<'a> {
 impl Encoder<'_> {
     /// Appends the ids of one whole document. `ids` has the element type that the encoder was made for.
     pub fn encode(&mut self, document: &str, ids: &mut Ids, task: &Task) -> Result<()> {
+        self.encode_text(document, false, ids, task)
+    }
+
+    /// As [`Self::encode`]. The bytes must be UTF-8 unless [`Tokenizer::takes_bytes`].
+    pub fn encode_bytes(&mut self, document: &[u8], ids: &mut Ids, task: &Task) -> Result<()> {
+        self.encode_text(as_text(document)?, false, ids, task)
+    }
+
+    /// Appends the ids of a part of a document that starts at a [`Tokenizer::safe_cut`], and ends at another or at
+    /// the document's end.
+    pub fn encode_continuation(&mut self, part: &[u8], ids: &mut Ids, task: &Task) -> Result<()> {
+        self.encode_text(as_text(part)?, true, ids, task)
+    }
+
+    fn encode_text(&mut self, text: &str, continues: bool, ids: &mut Ids, task: &Task) -> Result<()> {
         match &mut self.0 {
-            Route::Tuned(encoder) => encoder.encode(document, ids, task),
-            Route::General(tokenizer) => general::encode(tokenizer, document, ids),
+            Route::Tuned(encoder) => encoder.encode(text, continues, ids, task),
+            Route::General(tokenizer) => general::encode(tokenizer, text, ids),
         }
     }
+}
+
+fn as_text(bytes: &[u8]) -> Result<&str> {
+    simdutf8::compat::from_utf8(bytes).map_err(|error| {
+        let message = format!("the text is not UTF-8 at byte {}.", error.valid_up_to());
+        Failure::new(FailureCode::BadRecord, message, "Convert it to UTF-8, or use a greedy vocabulary.")
+    })
 }

@@ -3,17 +3,21 @@
 
 mod added;
 mod cache;
+mod cut;
 mod disputed;
 mod merge;
 mod nfc;
 mod recognize;
 mod split;
 
+use std::mem::take;
+
 pub use recognize::recognize;
 
 use self::{
     added::{AddedTokens, Part},
     cache::Cache,
+    cut::Cuts,
     merge::{Merger, Merges},
     split::{Rule, Splitter},
 };
@@ -29,6 +33,7 @@ pub struct Model {
     prefix_space: bool,
     rule: Rule,
     merges: Merges,
+    pub cuts: Cuts,
 }
 
 pub struct Encoder<'a> {
@@ -50,23 +55,26 @@ impl<'a> Encoder<'a> {
         }
     }
 
-    pub fn encode(&mut self, document: &str, ids: &mut Ids, task: &Task) -> Result<()> {
+    /// Text that `continues` a document gets no prefix space.
+    pub fn encode(&mut self, document: &str, mut continues: bool, ids: &mut Ids, task: &Task) -> Result<()> {
         let (model, special_text) = (self.model, self.special_text);
         model.raw_added.split(document, special_text, |part| {
             let text = match part {
                 Part::Text(text) if model.nfc => nfc::normalized(text),
                 Part::Text(text) => text.into(),
-                Part::Token(_) => return self.encode_part(part, ids, task),
+                Part::Token(_) => return self.encode_part(part, take(&mut continues), ids, task),
             };
-            model.normalized_added.split(&text, special_text, |part| self.encode_part(part, ids, task))
+            model
+                .normalized_added
+                .split(&text, special_text, |part| self.encode_part(part, take(&mut continues), ids, task))
         })
     }
 
-    fn encode_part(&mut self, part: Part, ids: &mut Ids, task: &Task) -> Result<()> {
+    fn encode_part(&mut self, part: Part, continues: bool, ids: &mut Ids, task: &Task) -> Result<()> {
         match part {
             Part::Token(id) => ids.push(id),
             Part::Text("") => {}
-            Part::Text(text) if self.model.prefix_space && !text.starts_with(' ') => {
+            Part::Text(text) if self.model.prefix_space && !continues && !text.starts_with(' ') => {
                 self.encode_text(&format!(" {text}"), ids, task)?;
             }
             Part::Text(text) => self.encode_text(text, ids, task)?,

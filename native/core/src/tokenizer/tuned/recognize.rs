@@ -10,6 +10,7 @@ use serde_json::Value;
 use super::{
     Model,
     added::{AddedToken, AddedTokens},
+    cut::Cuts,
     merge::Merges,
     nfc,
     split::Rule,
@@ -88,9 +89,10 @@ pub fn recognize(json: &[u8]) -> Option<(Model, Vocabulary)> {
         }
         vocabulary.insert_added(id, &token.content, token.special)?;
     }
+    let cuts = Cuts::new(&file.added_tokens);
     let (normalized, raw) = file.added_tokens.into_iter().partition(|token| token.normalized);
     let (raw_added, normalized_added) = (AddedTokens::new(raw)?, AddedTokens::new(normalized)?);
-    Some((Model { raw_added, normalized_added, nfc, prefix_space, rule, merges }, vocabulary))
+    Some((Model { raw_added, normalized_added, nfc, prefix_space, rule, merges, cuts }, vocabulary))
 }
 
 /// No stage, one stage, or those of a `Sequence`.
