@@ -5,6 +5,7 @@ import { Command, CommanderError } from "commander";
 import { version } from "../../package.json";
 import { compare } from "./commands/compare.ts";
 import { pages } from "./commands/pages.ts";
+import { search } from "./commands/search.ts";
 import { show } from "./commands/show.ts";
 import { stats } from "./commands/stats.ts";
 import { tokenize } from "./commands/tokenize.ts";
@@ -14,7 +15,7 @@ import { openWindow } from "./launch.ts";
 import { COULD_NOT_RUN, Session, Stopped } from "./session.ts";
 import { printFailure, quitQuietlyOnClosedPipe } from "./terminal.ts";
 
-const COMMANDS = [tokenize, validate, stats, vocabulary, compare, show, pages];
+const COMMANDS = [tokenize, validate, stats, vocabulary, compare, show, search, pages];
 
 const root = join(__dirname, "..", "..");
 

@@ -1,6 +1,6 @@
 // The command line that does what the window is about to do.
 import { tokenizeDefaults } from "./defaults.ts";
-import type { TokenizeOptions } from "./generated.ts";
+import type { OpenOptions, Query, TokenizeOptions } from "./generated.ts";
 
 const VALUE_FLAGS: Record<Exclude<keyof typeof tokenizeDefaults, "overwrite">, string> = {
   name: "--name",
@@ -42,4 +42,28 @@ export function tokenizeCommand(options: TokenizeOptions): string {
   }
   if (options.overwrite) words.push("--overwrite");
   return words.map(shellWord).join(" ");
+}
+
+/** What it takes to open a dataset again as the person had it. */
+export type DatasetSource = Pick<OpenOptions, "paths" | "tokenizer" | "separator">;
+
+function datasetCommand(name: string, { paths, tokenizer, separator }: DatasetSource, rest: string[]): string {
+  const words = ["shardscope", name, ...paths.map(pathWord)];
+  if (tokenizer !== null) words.push(...flag("--tokenizer", tokenizer));
+  if (separator !== null) words.push(...flag("--separator", separator));
+  return [...words, ...rest].map(shellWord).join(" ");
+}
+
+export function scanCommand(source: DatasetSource): string {
+  return datasetCommand("validate", source, []);
+}
+
+function queryWords(query: Query): string[] {
+  if (query.kind === "documents") return ["--length", `${query.shortest}-${query.longest}`];
+  if (query.kind === "ids") return ["--ids", query.ids.join(",")];
+  return [...(query.ignoreCase ? ["--ignore-case"] : []), ...(query.text.startsWith("-") ? ["--"] : []), query.text];
+}
+
+export function searchCommand(source: DatasetSource, query: Query): string {
+  return datasetCommand("search", source, queryWords(query));
 }

@@ -1,5 +1,5 @@
 // How figures and untrusted text are put into words, the same in the window and the terminal.
-import type { Progress } from "./generated.ts";
+import type { Piece, Progress } from "./generated.ts";
 
 /** 1234567 as "1,234,567". */
 export function exact(count: number): string {
@@ -78,4 +78,9 @@ export function visible(text: string): string {
 /** A token on one line, with its whitespace drawn: for tables and axes. */
 export function tokenLabel(text: string): string {
   return visible(text).replaceAll(" ", "·").replaceAll("\n", "↵").replaceAll("\t", "→");
+}
+
+/** A piece as plain text, in which damage still leaves a trace. */
+export function pieceText({ kind, text }: Piece): string {
+  return kind === "invalid" ? "\ufffd" : kind === "unknown" ? `⟨id ${text}⟩` : text;
 }

@@ -1,6 +1,6 @@
 import { type Command, Option } from "commander";
 import type { DatasetInfo, Piece } from "../../contract/index.ts";
-import { counted, exact, visible } from "../../contract/wording.ts";
+import { counted, exact, pieceText, visible } from "../../contract/wording.ts";
 import { type DatasetFlags, wholeNumber, withDatasetFlags } from "../flags.ts";
 import { type Session, Stopped } from "../session.ts";
 import { errorStyle, oneLine, print, printJson, style } from "../terminal.ts";
@@ -43,7 +43,7 @@ export function show(program: Command, session: Session): void {
     const pieces = windows.flatMap((window) => window.pieces);
 
     if (flags.json) {
-      printJson({ at, values, text: dataset.tokenizer ? pieces.map(asText).join("") : null });
+      printJson({ at, values, text: dataset.tokenizer ? pieces.map(pieceText).join("") : null });
     } else if (flags.ids || !dataset.tokenizer) {
       const note = `${oneLine(dataset.evidence.tokenizer)} Name the --tokenizer to see text.`;
       if (!flags.ids) process.stderr.write(`${errorStyle("accent", "note:")} No tokenizer is known. ${note}\n`);
@@ -72,15 +72,11 @@ async function stretch(session: Session, dataset: DatasetInfo, flags: Flags): Pr
   return [at, at + count];
 }
 
-function asText({ kind, text }: Piece): string {
-  return kind === "invalid" ? "\ufffd" : kind === "unknown" ? `⟨id ${text}⟩` : text;
-}
-
 /** On a terminal, the colour changes at each token boundary. */
 function drawn(piece: Piece, index: number): string {
   const { kind, text } = piece;
   if (kind === "invalid") return style("amber", `⟨${text}⟩`);
-  if (kind === "unknown") return style("red", asText(piece));
+  if (kind === "unknown") return style("red", pieceText(piece));
   if (kind !== "text") return style("inverse", visible(text));
   return index % 2 === 0 ? visible(text) : style("accent", visible(text));
 }

@@ -1,0 +1,73 @@
+import { type Command, InvalidArgumentError, Option } from "commander";
+import type { Hit, Query } from "../../contract/index.ts";
+import { parseIds } from "../../contract/query.ts";
+import { counted, exact } from "../../contract/wording.ts";
+import { type DatasetFlags, wholeNumber, withDatasetFlags } from "../flags.ts";
+import { type Session, Stopped } from "../session.ts";
+import { oneLine, print, printJson, style } from "../terminal.ts";
+
+const DEFAULT_LIMIT = 20;
+/** The most that the engine lists in one call. */
+const MOST_HITS = 100_000;
+
+interface Flags extends DatasetFlags {
+  limit: number;
+  from: number;
+  ignoreCase?: boolean;
+  ids?: boolean;
+  length?: [number, number];
+}
+
+function lengthRange(text: string): [number, number] {
+  const [shortest = 0, longest = shortest, ...rest] = text.split("-").map(wholeNumber(0));
+  if (rest.length > 0 || longest < shortest) throw new InvalidArgumentError("It takes a range such as 1-16.");
+  return [shortest, longest];
+}
+
+function refuse(message: string, hint: string): never {
+  throw new Stopped({ code: "bad-option", message, hint });
+}
+
+/** The last word is what to find, unless documents are asked for by length. */
+function interpret(words: string[], { length, ids, ignoreCase = false }: Flags): [string[], Query] {
+  if (length) return [words, { kind: "documents", shortest: length[0], longest: length[1] }];
+  const [paths, text = ""] = [words.slice(0, -1), words.at(-1)];
+  if (paths.length === 0) refuse("There is nothing to find.", "Give the shards and then the text.");
+  if (!ids) return [paths, { kind: "text", text, ignoreCase }];
+  const sequence = parseIds(text) ?? refuse(`"${text}" is not a list of ids.`, "Write them as in 15496,995.");
+  return [paths, { kind: "ids", ids: sequence }];
+}
+
+function describe({ file, tokenOffset, at, before, text, after }: Hit): string {
+  const place = style("dim", `${oneLine(file)}:${tokenOffset} (--at ${at})`);
+  return `${place}  ${oneLine(before)}${style("inverse", oneLine(text))}${oneLine(after)}`;
+}
+
+export function search(program: Command, session: Session): void {
+  const command = program
+    .command("search")
+    .description("find text however it was split into tokens, or a sequence of ids")
+    .usage("[options] <path...> <text>")
+    .argument("<path...>", "shards or folders of them, and last the text (after -- if it starts with a dash)")
+    .option("--limit <n>", "hits to list; all are counted", wholeNumber(0), DEFAULT_LIMIT)
+    .option("--from <n>", "list hits from this token on, from 0 over the whole set", wholeNumber(0), 0)
+    .option("-i, --ignore-case", "match upper and lower case alike")
+    .addOption(new Option("--ids", "the text is ids, parted by commas or spaces").conflicts("ignoreCase"))
+    .addOption(
+      new Option("--length <a-b>", "in place of a text: documents of this many tokens, separator included")
+        .argParser(lengthRange)
+        .conflicts(["ids", "ignoreCase"]),
+    );
+
+  withDatasetFlags(command, 'shards/ "lorem ipsum" --ignore-case').action(async (words: string[], flags: Flags) => {
+    const [paths, query] = interpret(words, flags);
+    const { from, limit } = flags;
+    if (limit > MOST_HITS) refuse(`--limit is at most ${exact(MOST_HITS)}.`, "List the rest with --from.");
+    const dataset = await session.openAndWarn(paths, flags);
+    const { count, hits } = await session.call("search", { dataset: dataset.id, query, from, limit });
+    if (flags.json) return printJson({ count, hits });
+    const total = counted(count, query.kind === "documents" ? "document" : "hit");
+    const rest = hits.length < count ? `, ${exact(hits.length)} listed. --limit and --from list others.` : ".";
+    print([...hits.map(describe), style("bold", total) + rest].join("\n"));
+  });
+}
