@@ -1,5 +1,6 @@
 import { LoaderCircle } from "lucide-react";
 import { useEffect } from "react";
+import { scanCommand } from "../main/contract/command.ts";
 import { visible } from "../main/contract/wording.ts";
 import { FailureBanner } from "./components/Banner.tsx";
 import { DropTarget } from "./components/DropTarget.tsx";
@@ -46,7 +47,13 @@ export function App() {
     <main className="app" aria-busy={busy}>
       {failure && <FailureBanner failure={failure} onDismiss={() => notify(null)} />}
       {screen()}
-      {dataset?.scan && <TaskBar title={`Scanning ${visible(dataset.info.name)}`} task={dataset.scan} />}
+      {dataset?.scan && (
+        <TaskBar
+          title={`Scanning ${visible(dataset.info.name)}`}
+          task={dataset.scan}
+          command={scanCommand(dataset.source)}
+        />
+      )}
       {draft?.job && <TaskBar title={`Tokenizing ${subject}`} task={draft.job} />}
       <DropTarget />
     </main>

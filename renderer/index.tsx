@@ -4,9 +4,10 @@ import "./styles/components.css";
 import { StrictMode } from "react";
 import { createRoot } from "react-dom/client";
 import { App } from "./App.tsx";
-import { listenToHost } from "./store/intake.ts";
+import { listenToHost } from "./store/desktop.ts";
+import { VIEWS } from "./views/index.ts";
 
-listenToHost();
+listenToHost(VIEWS);
 const root = document.getElementById("root");
 if (root) {
   createRoot(root).render(

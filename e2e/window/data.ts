@@ -1,6 +1,16 @@
 // Builds the files that the tests drop, without the engine's help.
-import { closeSync, mkdirSync, openSync, readFileSync, writeFileSync, writeSync } from "node:fs";
-import { dirname } from "node:path";
+import {
+  closeSync,
+  copyFileSync,
+  linkSync,
+  mkdirSync,
+  openSync,
+  readFileSync,
+  writeFileSync,
+  writeSync,
+} from "node:fs";
+import { dirname, join } from "node:path";
+import { root } from "./launch.ts";
 
 export const HEADER_BYTES = 1024;
 
@@ -61,4 +71,20 @@ export function writeWordTokenizer(path: string, words: string[]): string {
       model: { type: "WordLevel", vocab, unk_token: "?" },
     }),
   );
+}
+
+/** Links make gigabytes of input from one small file: minutes of work, which no test waits for. */
+export function writeEndlessCorpus(folder: string): string {
+  const first = writeJsonl(join(folder, "0.jsonl"), Array(4000).fill({ text: "one two ".repeat(250) }));
+  for (let copy = 1; copy < 1000; copy++) linkSync(first, join(folder, `${copy}.jsonl`));
+  return folder;
+}
+
+/** Likewise for reading: 800 GB of shards that begin with a document and are holes from there on. */
+export function writeEndlessSet(folder: string): string {
+  for (let number = 0; number < 100; number++) {
+    writeSparseShard(join(folder, `a_train_${String(number).padStart(6, "0")}.bin`), 2e9, greetings(1), [GPT2.stop]);
+  }
+  copyFileSync(join(root, "resources", "tokenizers", "gpt2", "tokenizer.json"), join(folder, "tokenizer.json"));
+  return folder;
 }

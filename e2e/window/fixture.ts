@@ -1,7 +1,9 @@
-import { mkdtempSync, realpathSync, rmSync } from "node:fs";
+import { mkdtempSync, readFileSync, realpathSync, rmSync } from "node:fs";
+import { createRequire } from "node:module";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { test as base, type ElectronApplication, expect, type Locator, type Page } from "@playwright/test";
+import type Axe from "axe-core";
 import type { MenuCommand } from "../../main/contract/host.ts";
 import { launch } from "./launch.ts";
 
@@ -21,14 +23,14 @@ export const test = base.extend<{ scratch: string; app: ElectronApplication }>({
   },
   page: async ({ app }, use) => {
     const page = await app.firstWindow();
-    const faults: Error[] = [];
-    page.on("pageerror", (error) => faults.push(error));
+    const errors: Error[] = [];
+    page.on("pageerror", (error) => errors.push(error));
     await use(page);
-    expect(faults).toEqual([]);
+    expect(errors).toEqual([]);
   },
 });
 
-export async function clickMenu(app: ElectronApplication, command: MenuCommand): Promise<void> {
+export async function clickMenu(app: ElectronApplication, command: MenuCommand | `recent-${number}`): Promise<void> {
   await app.evaluate(({ Menu }, id) => Menu.getApplicationMenu()?.getMenuItemById(id)?.click(), command);
 }
 
@@ -60,4 +62,18 @@ export async function goToToken(page: Page, at: number): Promise<void> {
   await page.getByLabel("Go to token").fill(String(at));
   await page.keyboard.press("Enter");
   await expect(token(page, at)).toHaveAttribute("data-marked");
+}
+
+/** What axe holds to be serious, and overflow. */
+export async function faults(page: Page): Promise<string[]> {
+  await page.evaluate(readFileSync(createRequire(import.meta.url).resolve("axe-core/axe.min.js"), "utf8"));
+  return page.evaluate(async () => {
+    const { violations } = await (window as unknown as { axe: typeof Axe }).axe.run();
+    const serious = violations.filter(({ impact }) => impact === "serious" || impact === "critical");
+    const { scrollWidth, scrollHeight } = document.body;
+    return [
+      ...serious.map(({ id, nodes }) => `${id}: ${nodes[0]?.html}`),
+      ...(scrollWidth > innerWidth || scrollHeight > innerHeight ? ["overflows the window"] : []),
+    ];
+  });
 }

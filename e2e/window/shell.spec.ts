@@ -1,10 +1,6 @@
-import { readFileSync } from "node:fs";
-import { createRequire } from "node:module";
 import { join } from "node:path";
-import type { Page } from "@playwright/test";
-import type Axe from "axe-core";
 import { greetings, writeShard } from "./data.ts";
-import { clickMenu, expect, figure, openTab, shardRow, startButton, test, verdict } from "./fixture.ts";
+import { clickMenu, expect, faults, figure, openTab, shardRow, startButton, test, verdict } from "./fixture.ts";
 import { drop, launch, resize } from "./launch.ts";
 
 test("a path on the command line opens as if dropped", async ({ scratch }) => {
@@ -53,23 +49,10 @@ test("the page has no Node, runs no inline script and cannot leave", async ({ ap
   expect(page.url()).toBe(address);
 });
 
-async function faults(page: Page): Promise<string[]> {
-  return page.evaluate(async () => {
-    const { violations } = await (window as unknown as { axe: typeof Axe }).axe.run();
-    const serious = violations.filter(({ impact }) => impact === "serious" || impact === "critical");
-    const { scrollWidth, scrollHeight } = document.body;
-    return [
-      ...serious.map(({ id, nodes }) => `${id}: ${nodes[0]?.html}`),
-      ...(scrollWidth > innerWidth || scrollHeight > innerHeight ? ["overflows the window"] : []),
-    ];
-  });
-}
-
 for (const colorScheme of ["light", "dark"] as const) {
   test(`every screen fits 1024x700 and passes axe in ${colorScheme}`, async ({ app, page }) => {
     await resize({ app, page }, 1024, 700);
     await page.emulateMedia({ colorScheme, reducedMotion: "reduce" });
-    await page.evaluate(readFileSync(createRequire(import.meta.url).resolve("axe-core/axe.min.js"), "utf8"));
     expect(await faults(page)).toEqual([]);
     await clickMenu(app, "open-sample");
     await expect(page.getByRole("article").first()).toBeVisible();

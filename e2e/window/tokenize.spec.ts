@@ -1,6 +1,6 @@
-import { existsSync, linkSync, readdirSync, readFileSync } from "node:fs";
+import { existsSync, readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
-import { GPT2, readShard, writeFile, writeJsonl, writeWordTokenizer } from "./data.ts";
+import { GPT2, readShard, writeEndlessCorpus, writeFile, writeJsonl, writeWordTokenizer } from "./data.ts";
 import {
   answerDialog,
   clickMenu,
@@ -26,7 +26,7 @@ test("a dropped corpus becomes shards, which open in every view", async ({ app, 
   await expect(page.getByLabel("Output folder")).toHaveValue(out);
   await page.getByLabel("Shard size").fill("40");
   await page.getByLabel("Validation split").fill("10");
-  await page.getByRole("button", { name: "Copy command" }).click();
+  await page.getByRole("button", { name: "Copy as command" }).click();
   await expect
     .poll(() => app.evaluate(({ clipboard }) => clipboard.readText()))
     .toBe(`shardscope tokenize '${join(scratch, "my news.jsonl")}' --out '${out}' --shard-tokens 40 --val-every 10`);
@@ -90,9 +90,7 @@ test("File > Open takes files and folders, and a dropped tokenizer becomes the f
 });
 
 test("a long job shows its progress and can be cancelled", async ({ page, scratch }) => {
-  // Links make gigabytes of input from one small file: minutes of work, which the test never waits for.
-  const first = writeJsonl(join(scratch, "big", "0.jsonl"), Array(4000).fill({ text: "one two ".repeat(250) }));
-  for (let copy = 1; copy < 1000; copy++) linkSync(first, join(scratch, "big", `${copy}.jsonl`));
+  const first = join(writeEndlessCorpus(join(scratch, "big")), "0.jsonl");
   await drop(page, writeWordTokenizer(join(scratch, "words.json"), ["one", "two"]));
   await expect(page.getByText("words.json will be the tokenizer")).toBeVisible();
   await drop(page, join(scratch, "big"));

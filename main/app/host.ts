@@ -1,9 +1,11 @@
 import { join } from "node:path";
 import { app, type BrowserWindow, clipboard, dialog, type OpenDialogOptions } from "electron";
 import { tokenizeDefaults } from "../contract/defaults.ts";
-import type { Choice, HostMethod, HostParams, HostResult } from "../contract/host.ts";
+import type { Choice, HostMethod, HostParams, HostResult, RecentDataset } from "../contract/host.ts";
+import type { MenuContents } from "./menu.ts";
 import { proposeOutput } from "./output-folder.ts";
 import { saveAs } from "./save.ts";
+import { changeSettings, readSettings, withLatest } from "./settings.ts";
 
 export type Host = { [M in HostMethod]: (params: HostParams<M>) => HostResult<M> | Promise<HostResult<M>> };
 
@@ -18,8 +20,20 @@ const DIALOGS: Record<Choice, OpenDialogOptions> = {
   output: { title: "Choose the output folder", properties: ["openDirectory", "createDirectory"] },
 };
 
-/** `launchPaths` is emptied when the page takes it. */
-export function createHost(window: BrowserWindow, root: string, launchPaths: string[]): Host {
+interface Surroundings {
+  root: string;
+  settingsFile: string;
+  /** Emptied when the page takes it. */
+  launchPaths: string[];
+  updateMenu(change: Partial<MenuContents>): void;
+}
+
+export function createHost(window: BrowserWindow, { root, settingsFile, launchPaths, updateMenu }: Surroundings): Host {
+  function changeRecent(change: (recent: RecentDataset[]) => RecentDataset[]): RecentDataset[] {
+    const { recent } = changeSettings(settingsFile, (settings) => ({ recent: change(settings.recent) }));
+    updateMenu({ recent });
+    return recent;
+  }
   return {
     choose: async ({ what }) => (await dialog.showOpenDialog(window, DIALOGS[what])).filePaths,
     takeLaunchPaths: () => launchPaths.splice(0),
@@ -37,6 +51,13 @@ export function createHost(window: BrowserWindow, root: string, launchPaths: str
     save: ({ name, text }) => saveAs(window, name, text),
     copy: async ({ text }) => {
       await clipboard.writeText(text);
+      return null;
+    },
+    recent: () => readSettings(settingsFile).recent,
+    remember: (dataset) => changeRecent((recent) => withLatest(recent, dataset)),
+    clearRecent: () => changeRecent(() => []),
+    offerViews: ({ views }) => {
+      updateMenu({ views });
       return null;
     },
   };

@@ -1,8 +1,16 @@
 // What the program around the window answers by itself, without the engine.
+import type { DatasetSource } from "./command.ts";
 import type { Failure, Outcome, Paths, Reply, Request, TokenizeOptions } from "./index.ts";
 
 /** Files and folders are separate choices because the dialogs of Linux and Windows cannot offer both. */
 export type Choice = "files" | "folder" | "tokenizer" | "output";
+
+export type RecentDataset = DatasetSource & { name: string };
+
+export interface ViewName {
+  id: string;
+  title: string;
+}
 
 export type HostCalls = {
   /** No paths when the person cancels. */
@@ -16,17 +24,45 @@ export type HostCalls = {
   /** Asks where to, with `name` as the proposal. Gives the reason if the file could not be written. */
   save: { params: { name: string; text: string }; result: Failure | null };
   copy: { params: { text: string }; result: null };
+  /** These three answer with the recent datasets, the latest first. */
+  recent: { params: null; result: RecentDataset[] };
+  remember: { params: RecentDataset; result: RecentDataset[] };
+  clearRecent: { params: null; result: RecentDataset[] };
+  /** For the menu. None while no dataset is on show. */
+  offerViews: { params: { views: ViewName[] }; result: null };
 };
 
 export type HostMethod = keyof HostCalls;
 export type HostParams<M extends HostMethod> = HostCalls[M]["params"];
 export type HostResult<M extends HostMethod> = HostCalls[M]["result"];
 
-export type MenuCommand = "open-files" | "open-folder" | "open-sample" | "choose-tokenizer" | "close" | "go-to-token";
+export type MenuCommand =
+  | "open-files"
+  | "open-folder"
+  | "open-sample"
+  | "choose-tokenizer"
+  | "close"
+  | "go-to-token"
+  | "clear-recent"
+  | "set-separator"
+  | "copy-ids"
+  | "copy-command"
+  | "find"
+  | "next-hit"
+  | "previous-hit"
+  | "next-mode"
+  | "toggle-whitespace"
+  | "back"
+  | "forward"
+  | "next-document"
+  | "previous-document"
+  | "random-document";
 
 export type HostEvent =
   | { type: "menu"; command: MenuCommand }
   | { type: "open"; paths: string[] }
+  | { type: "open-recent"; dataset: RecentDataset }
+  | { type: "view"; view: string }
   /** Every dataset id is void from here on. Sent before the calls that were running are ended. */
   | { type: "engine-restarted"; failure: Failure };
 

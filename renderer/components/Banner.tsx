@@ -2,6 +2,7 @@ import { X } from "lucide-react";
 import type { ReactNode } from "react";
 import type { Failure } from "../../main/contract/index.ts";
 import { visible } from "../../main/contract/wording.ts";
+import { windowHint } from "./hint.ts";
 import { type Status, StatusIcon } from "./StatusIcon.tsx";
 
 interface Extras {
@@ -37,5 +38,13 @@ export function Banner(props: Extras & { status: Status; title: string; details?
 
 export function FailureBanner({ failure, ...extras }: Extras & { failure: Failure }) {
   // Messages are written to follow a file name, and may begin with one, so their case is left alone.
-  return <Banner status="error" title={failure.message} details={[failure.hint]} code={failure.code} {...extras} />;
+  return (
+    <Banner
+      status="error"
+      title={failure.message}
+      details={[windowHint(failure.hint)]}
+      code={failure.code}
+      {...extras}
+    />
+  );
 }

@@ -1,10 +1,18 @@
 import type { Phase } from "../../main/contract/index.ts";
 import { byteSize, clock, compact, pace } from "../../main/contract/wording.ts";
 import type { Task } from "../store/task.ts";
+import { CopyCommand } from "./CopyButton.tsx";
 
 const PHASES: Partial<Record<Phase, string>> = { starting: "starting", syncing: "writing to disk" };
 
-export function TaskBar({ title, task: { progress, controller } }: { title: string; task: Task }) {
+interface Props {
+  title: string;
+  task: Task;
+  /** Left out when the screen shows the command already. */
+  command?: string;
+}
+
+export function TaskBar({ title, task: { progress, controller }, command }: Props) {
   const { share, bytesPerSecond, secondsLeft } = progress
     ? pace(progress)
     : { share: 0, bytesPerSecond: 0, secondsLeft: null };
@@ -25,6 +33,7 @@ export function TaskBar({ title, task: { progress, controller } }: { title: stri
         </span>
       )}
       <span className="push">{phase ?? (secondsLeft !== null && `${clock(secondsLeft)} left`)}</span>
+      {command && <CopyCommand quiet command={command} />}
       <button type="button" onClick={() => controller.abort()}>
         Cancel
       </button>

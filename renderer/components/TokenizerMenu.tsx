@@ -1,5 +1,6 @@
 import { ChevronDown } from "lucide-react";
 import { DropdownMenu } from "radix-ui";
+import type { ReactNode } from "react";
 import { visible } from "../../main/contract/wording.ts";
 import { ask } from "../client.ts";
 import { adoptTokenizer } from "../store/intake.ts";
@@ -11,9 +12,11 @@ interface Props {
   label?: string;
   /** Takes the choice, which otherwise goes to whatever is open. */
   onChoose?: (source: string) => void;
+  /** Further items. */
+  children?: ReactNode;
 }
 
-export function TokenizerMenu({ name, id, label = "Tokenizer", onChoose = adoptTokenizer }: Props) {
+export function TokenizerMenu({ name, id, label = "Tokenizer", onChoose = adoptTokenizer, children }: Props) {
   async function chooseFile(): Promise<void> {
     const [path] = valueOrNotify(await ask("choose", { what: "tokenizer" })) ?? [];
     if (path !== undefined) onChoose(path);
@@ -29,6 +32,7 @@ export function TokenizerMenu({ name, id, label = "Tokenizer", onChoose = adoptT
         <DropdownMenu.Content className="menu popup" align="end" sideOffset={4}>
           <DropdownMenu.Item onSelect={() => onChoose("gpt2")}>GPT-2 (built in)</DropdownMenu.Item>
           <DropdownMenu.Item onSelect={() => void chooseFile()}>Choose a tokenizer.json…</DropdownMenu.Item>
+          {children}
         </DropdownMenu.Content>
       </DropdownMenu.Portal>
     </DropdownMenu.Root>

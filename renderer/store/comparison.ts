@@ -58,7 +58,7 @@ export async function openAsSide(dataset: Dataset, name: SideName, what: "files"
   const paths = valueOrNotify(await ask("choose", { what }));
   if (!paths?.length) return;
   const { signal } = dataset.lifetime;
-  const options = { paths, tokenizer: dataset.chosenTokenizer, separator: null, threads: null, cache: true };
+  const options = { paths, tokenizer: dataset.source.tokenizer, separator: null, threads: null, cache: true };
   const info = valueOrNotify(await call("open", options, { signal }));
   if (info && signal.aborted) void call("close", { dataset: info.id });
   else if (info) setSide(dataset, name, { info, shards: [...info.shards.keys()] });

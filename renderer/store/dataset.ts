@@ -1,4 +1,5 @@
 import { create } from "zustand";
+import type { DatasetSource } from "../../main/contract/command.ts";
 import type { DatasetInfo, Failure, Residency, TokenizeReport, Validation } from "../../main/contract/index.ts";
 import { call } from "../client.ts";
 import { resetNavigation } from "./navigation.ts";
@@ -9,8 +10,8 @@ export interface Dataset {
   info: DatasetInfo;
   /** Ends every call on this dataset. Unlike its id, which a restarted engine may give out again, it is unique. */
   lifetime: AbortController;
-  /** The tokenizer that the person chose, as against one that the engine found. */
-  chosenTokenizer: string | null;
+  /** With the tokenizer and separator that the person chose, as against those that the engine found. */
+  source: DatasetSource;
   /** From the job that has just written it. */
   report: TokenizeReport | null;
   scan: Task | null;
@@ -89,19 +90,26 @@ export async function scanDataset(dataset: Dataset): Promise<void> {
 interface Opening {
   paths: string[];
   tokenizer: string | null;
+  separator?: string | null;
   report?: TokenizeReport | null;
   /** Stay in the same view, at the same token. */
   inPlace?: boolean;
 }
 
 /** Resolves with whether it opened, and scans from there on. If it did not, what was open stays open. */
-export async function openDataset({ paths, tokenizer, report = null, inPlace = false }: Opening): Promise<boolean> {
+export async function openDataset({
+  paths,
+  tokenizer,
+  separator = null,
+  report = null,
+  inPlace = false,
+}: Opening): Promise<boolean> {
   useDataset.getState().opening?.abort();
   const lifetime = new AbortController();
   useDataset.setState({ opening: lifetime });
   const outcome = await call(
     "open",
-    { paths, tokenizer, separator: null, threads: null, cache: true },
+    { paths, tokenizer, separator, threads: null, cache: true },
     { signal: lifetime.signal },
   );
   if (lifetime.signal.aborted) {
@@ -116,7 +124,7 @@ export async function openDataset({ paths, tokenizer, report = null, inPlace = f
   const dataset: Dataset = {
     info,
     lifetime,
-    chosenTokenizer: tokenizer,
+    source: { paths: info.paths, tokenizer, separator },
     report,
     scan: null,
     scanFailure: null,
@@ -137,10 +145,10 @@ export async function openDataset({ paths, tokenizer, report = null, inPlace = f
   return true;
 }
 
-export async function reopenDataset(tokenizer?: string): Promise<void> {
+export async function reopenDataset(change: Partial<DatasetSource> = {}): Promise<void> {
   const { dataset } = useDataset.getState();
   if (!dataset) return;
-  await openDataset({ paths: dataset.info.paths, tokenizer: tokenizer ?? dataset.chosenTokenizer, inPlace: true });
+  await openDataset({ ...dataset.source, ...change, inPlace: true });
 }
 
 export function cancelOpening(): void {

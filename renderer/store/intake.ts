@@ -1,11 +1,11 @@
 // Works out what to do with whatever arrives: a drop, a dialog's answer, an argument, a menu command.
 import { create } from "zustand";
+import type { DatasetSource } from "../../main/contract/command.ts";
 import { tokenizeDefaults } from "../../main/contract/defaults.ts";
-import type { Choice, MenuCommand } from "../../main/contract/host.ts";
-import { ask, call, onHostEvent } from "../client.ts";
-import { cancelOpening, closeDataset, loseDataset, openDataset, reopenDataset, useDataset } from "./dataset.ts";
+import type { Choice, RecentDataset } from "../../main/contract/host.ts";
+import { ask, call } from "../client.ts";
+import { cancelOpening, closeDataset, openDataset, reopenDataset, useDataset } from "./dataset.ts";
 import { beginDraft, discardDraft, editDraft, useDraft } from "./draft.ts";
-import { askPosition } from "./navigation.ts";
 import { notify, valueOrNotify } from "./notice.ts";
 
 interface Intake {
@@ -46,7 +46,7 @@ export function forgetWaitingTokenizer(): void {
 export function adoptTokenizer(tokenizer: string): void {
   if (!makeWay()) return;
   if (useDraft.getState().draft) editDraft({ tokenizer });
-  else if (useDataset.getState().dataset) void reopenDataset(tokenizer);
+  else if (useDataset.getState().dataset) void reopenDataset({ tokenizer });
   else useIntake.setState({ waitingTokenizer: tokenizer });
 }
 
@@ -68,9 +68,16 @@ export async function receive(paths: string[]): Promise<void> {
     const tokenizer = takeWaitingTokenizer() ?? tokenizeDefaults.tokenizer;
     beginDraft({ ...tokenizeDefaults, inputs: paths, out: valueOrNotify(proposed) ?? "", tokenizer });
   }
-  if (kind === "shards" && (await openDataset({ paths, tokenizer: takeWaitingTokenizer() }))) {
-    if (!useDraft.getState().draft?.job) discardDraft();
-  }
+  if (kind === "shards") await openShards({ paths, tokenizer: null, separator: null });
+}
+
+async function openShards({ paths, tokenizer, separator }: DatasetSource): Promise<void> {
+  const opened = await openDataset({ paths, tokenizer: takeWaitingTokenizer() ?? tokenizer, separator });
+  if (opened && !useDraft.getState().draft?.job) discardDraft();
+}
+
+export async function openRecent(dataset: RecentDataset): Promise<void> {
+  if (makeWay()) await openShards(dataset);
 }
 
 export async function choose(what: Choice): Promise<void> {
@@ -92,23 +99,4 @@ export function closeCurrent(): void {
   if (!makeWay()) return;
   if (useDraft.getState().draft) discardDraft();
   else closeDataset();
-}
-
-const COMMANDS: Record<MenuCommand, () => unknown> = {
-  "open-files": () => choose("files"),
-  "open-folder": () => choose("folder"),
-  "open-sample": openSample,
-  "choose-tokenizer": () => choose("tokenizer"),
-  close: closeCurrent,
-  "go-to-token": askPosition,
-};
-
-export function listenToHost(): void {
-  onHostEvent((event) => {
-    if (event.type === "menu") COMMANDS[event.command]();
-    else if (event.type === "open") void receive(event.paths);
-    // A dataset shows the failure itself, and so does a form whose call it ended.
-    else if (!loseDataset(event.failure) && !useDraft.getState().draft) notify(event.failure);
-  });
-  void ask("takeLaunchPaths", null).then((outcome) => receive(valueOrNotify(outcome) ?? []));
 }

@@ -1,30 +1,57 @@
 import { create } from "zustand";
 
-interface Navigation {
+const MOST_STEPS_BACK = 200;
+/** A jump leaves some context above its token. */
+const CONTEXT_ALIGN = 0.3;
+
+/** The tokens from `at` up to, but without, `end`. */
+export interface Span {
+  at: number;
+  end: number;
+}
+
+/** Each end is one token, or the few that spell one character. The keys move `head`. */
+export interface Selection {
+  anchor: Span;
+  head: Span;
+}
+
+interface Place {
   /** An id from the table of views. */
   view: string;
   /** Position of the first token on show in Browse, kept while other views are up. */
   top: number;
-  /** The token that Browse is about: the marked one while it is on show, else the first. */
+  selection: Selection | null;
+}
+
+interface Jump {
+  at: number;
+  /** How far down the view the token goes, from 0 to 1. */
+  align: number;
+  /** Whether the text takes the keyboard. */
+  takeKeys: boolean;
+}
+
+interface Navigation extends Place {
+  /** The token that Browse is about: the first selected one while it is on show, else the first. */
   focus: number;
-  /** The token picked out in Browse. */
-  mark: number | null;
-  /** How many tokens are picked out, from `mark` on. */
-  length: number;
   /** A request that Browse has not yet followed. */
-  jump: { at: number } | null;
-  /** Whether the "Go to token" field should take the focus. */
-  askingPosition: boolean;
+  jump: Jump | null;
+  /** The control that should take the keyboard. */
+  asking: "position" | "query" | "separator" | null;
+  back: Place[];
+  forward: Place[];
 }
 
 const START: Navigation = {
   view: "overview",
   top: 0,
+  selection: null,
   focus: 0,
-  mark: null,
-  length: 1,
   jump: null,
-  askingPosition: false,
+  asking: null,
+  back: [],
+  forward: [],
 };
 
 export const useNavigation = create<Navigation>(() => START);
@@ -37,11 +64,62 @@ export function showView(view: string): void {
   useNavigation.setState({ view });
 }
 
-/** `at` counts over the whole dataset. `length` tokens are highlighted from there. */
-export function showToken(at: number, length = 1): void {
-  useNavigation.setState({ view: "browse", mark: at, length, jump: { at } });
+export function spanOf({ anchor, head }: Selection): Span {
+  return { at: Math.min(anchor.at, head.at), end: Math.max(anchor.end, head.end) };
 }
 
-export function askPosition(): void {
-  useNavigation.setState({ view: "browse", askingPosition: true });
+export function select(selection: Selection | null): void {
+  useNavigation.setState(({ top }) => ({ selection, focus: selection ? spanOf(selection).at : top }));
+}
+
+export function selectRange(at: number, length: number): void {
+  const end = at + Math.max(1, length);
+  select({ anchor: { at, end: at + 1 }, head: { at: end - 1, end } });
+}
+
+/** Browse tells what it has on show. */
+export function noteOnShow({ at, end }: Span): void {
+  const { selection } = useNavigation.getState();
+  const first = selection ? spanOf(selection).at : at;
+  useNavigation.setState({ top: at, focus: first >= at && first < end ? first : at });
+}
+
+const placeOf = ({ view, top, selection }: Navigation): Place => ({ view, top, selection });
+
+/** Goes to Browse, so that Back returns to what is on show now. */
+export function depart(): void {
+  useNavigation.setState((state) => ({
+    view: "browse",
+    back: [...state.back, placeOf(state)].slice(-MOST_STEPS_BACK),
+    forward: [],
+  }));
+}
+
+/** Selects tokens and scrolls to them, without a step in the history. */
+export function reveal(at: number, length: number, how: Partial<Omit<Jump, "at">>): void {
+  selectRange(at, length);
+  useNavigation.setState({ jump: { at, align: CONTEXT_ALIGN, takeKeys: true, ...how } });
+}
+
+/** `at` counts over the whole dataset. `length` tokens are highlighted from there. */
+export function showToken(at: number, length = 1): void {
+  depart();
+  reveal(at, length, {});
+}
+
+export function travel(way: "back" | "forward"): void {
+  const state = useNavigation.getState();
+  const place = state[way].at(-1);
+  if (!place) return;
+  const other = way === "back" ? "forward" : "back";
+  useNavigation.setState({
+    ...place,
+    jump: { at: place.top, align: 0, takeKeys: false },
+    [way]: state[way].slice(0, -1),
+    [other]: [...state[other], placeOf(state)],
+  });
+}
+
+export function askFor(asking: Navigation["asking"]): void {
+  useNavigation.setState({ asking, ...(asking === "position" && { view: "browse" }) });
 }

@@ -1,25 +1,140 @@
 import { create } from "zustand";
-import type { Failure, Query, SearchResult } from "../../main/contract/index.ts";
+import type { Failure, Hit, Query, SearchResult } from "../../main/contract/index.ts";
 import { call } from "../client.ts";
-import { useDataset } from "./dataset.ts";
-import { showView } from "./navigation.ts";
+import { noteFailure, useDataset } from "./dataset.ts";
+import { askFor, depart, reveal, useNavigation } from "./navigation.ts";
+import type { Task } from "./task.ts";
 
-export interface Search {
+const PAGE = 500;
+
+export interface Search extends SearchResult {
   query: Query;
-  result: SearchResult | null;
+  /** The position from which `hits` are listed. */
+  from: number;
+  /** Whether `count` and `density` cover the whole stream. */
+  counted: boolean;
+  /** Whether `hits` reach the last one. */
+  listed: boolean;
+  /** Index into `hits`. */
+  current: number | null;
+  task: Task | null;
   failure: Failure | null;
 }
 
 export const useSearch = create<{ search: Search | null }>(() => ({ search: null }));
 
-/** Searches the open dataset and lists the hits beside Browse. */
-export function find(query: Query): void {
-  const { dataset } = useDataset.getState();
-  if (!dataset) return;
-  showView("browse");
-  const options = { dataset: dataset.info.id, query, from: 0, limit: 200 };
-  void call("search", options, { signal: dataset.lifetime.signal }).then((outcome) => {
-    const [result, failure] = outcome.ok ? [outcome.value, null] : [null, outcome.failure];
-    useSearch.setState({ search: { query, result, failure } });
-  });
+function update(change: Partial<Search>): void {
+  useSearch.setState(({ search }) => ({ search: search && { ...search, ...change } }));
 }
+
+/** Lists a page of hits after those `kept`, and shows the first of them if `show`. */
+async function list(from: number, kept: Hit[], show: boolean): Promise<void> {
+  const { dataset } = useDataset.getState();
+  const { search } = useSearch.getState();
+  if (!dataset || !search || dataset.lifetime.signal.aborted) return;
+  search.task?.controller.abort();
+  const controller = new AbortController();
+  const isLatest = (): boolean => useSearch.getState().search?.task?.controller === controller;
+  const last = kept.at(-1)?.at;
+  // Several hits can start in one token, so the page starts at the last one's and drops the repeats.
+  const repeats = kept.filter(({ at }) => at === last).length;
+  const limit = PAGE + repeats;
+  let toShow = show;
+
+  function take({ count, density, hits }: SearchResult): void {
+    update({ hits: [...kept, ...hits.slice(repeats)], ...(!search?.counted && { count, density }) });
+    if (toShow && hits.length > repeats) {
+      toShow = false;
+      showHit(kept.length);
+    }
+    // With the total known, the rest of the stream need not be read again.
+    if (search?.counted && hits.length === limit) controller.abort();
+  }
+
+  update({
+    from,
+    hits: kept,
+    listed: false,
+    task: { progress: null, controller },
+    failure: null,
+    ...(kept.length === 0 && { current: null }),
+  });
+  const outcome = await call(
+    "search",
+    { dataset: dataset.info.id, query: search.query, from: last ?? from, limit },
+    {
+      signal: AbortSignal.any([controller.signal, dataset.lifetime.signal]),
+      onProgress(progress) {
+        if (!isLatest()) return;
+        update({ task: { progress, controller } });
+        if (progress.partial) take(progress.partial as SearchResult);
+      },
+    },
+  );
+  if (!isLatest()) return;
+  if (outcome.ok) {
+    const { count, hits } = outcome.value;
+    take(outcome.value);
+    const all = from === 0 && kept.length + hits.length - repeats === count;
+    update({ task: null, counted: true, listed: all || hits.length < limit });
+  } else {
+    update({ task: null, failure: outcome.failure.code === "cancelled" ? null : outcome.failure });
+    noteFailure(dataset, outcome.failure);
+  }
+}
+
+/** Searches the open dataset and lists the hits in Browse. */
+export function find(query: Query): void {
+  if (useDataset.getState().dataset?.lifetime.signal.aborted !== false) return;
+  closeSearch();
+  depart();
+  const nothing = { count: 0, hits: [], density: [], counted: false, listed: false };
+  useSearch.setState({ search: { ...nothing, query, from: 0, current: null, task: null, failure: null } });
+  void list(0, [], true);
+}
+
+export function listMore(show = false): void {
+  const { search } = useSearch.getState();
+  if (search && !search.listed && !search.task) void list(search.from, search.hits, show);
+}
+
+export function listFrom(position: number): void {
+  void list(position, [], true);
+}
+
+export function showHit(index: number): void {
+  const hit = useSearch.getState().search?.hits[index];
+  if (!hit) return;
+  update({ current: index });
+  reveal(hit.at, hit.tokens, { takeKeys: false });
+}
+
+/** From the current hit while it is on show, and else from where the person has scrolled to. */
+export function stepHit(step: 1 | -1): void {
+  const { search } = useSearch.getState();
+  if (!search) {
+    askFor("query");
+    return;
+  }
+  const { hits, current, listed, from } = search;
+  const { focus, view } = useNavigation.getState();
+  if (view !== "browse") depart();
+  const onHit = current !== null && hits[current]?.at === focus;
+  const lastBefore = hits.findLastIndex(({ at }) => at < focus);
+  const next = onHit ? current + step : lastBefore + Math.max(0, step);
+  if (step > 0 && focus < from && !onHit) listFrom(focus);
+  else if (hits[next]) showHit(next);
+  else if (step < 0) showHit(listed && from === 0 ? hits.length - 1 : 0);
+  else if (listed) from === 0 ? showHit(0) : listFrom(0);
+  else if (onHit) listMore(true);
+  else if (!search.task) listFrom(focus);
+}
+
+export function closeSearch(): void {
+  useSearch.getState().search?.task?.controller.abort();
+  useSearch.setState({ search: null });
+}
+
+useDataset.subscribe(({ dataset }, { dataset: before }) => {
+  if (dataset?.lifetime !== before?.lifetime) closeSearch();
+});

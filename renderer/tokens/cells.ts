@@ -6,24 +6,29 @@ export interface Cell {
   at: number;
   /** More than one when a character is split over tokens. */
   ids: number[];
-  /** "id" stands in for text when there is no tokenizer. */
+  /** "id" is an ordinary token, drawn as its number. */
   kind: PieceKind | "id";
   /** Safe to show, and without the newline. */
   text: string;
   newline: boolean;
 }
 
-/** `separator` marks documents when there is no tokenizer to say which pieces do. */
-export function toCells({ at: start, ids, pieces }: TokenWindow, separator: number | null = null): Cell[] {
-  if (pieces.length === 0) {
-    return ids.map((id, index) => ({
-      at: start + index,
-      ids: [id],
-      kind: id === separator ? "separator" : "id",
-      text: ` ${id} `,
-      newline: false,
-    }));
-  }
+/** One cell of one width for each id. `separator` marks documents when there is no tokenizer to say which pieces do. */
+export function toIdCells({ at: start, ids, pieces }: TokenWindow, separator: number | null, digits: number): Cell[] {
+  const remarkable = new Map(pieces.filter(({ kind }) => kind !== "text").map(({ at, kind }) => [at, kind]));
+  return ids.map((id, index) => ({
+    at: start + index,
+    ids: [id],
+    kind: id === separator ? "separator" : (remarkable.get(start + index) ?? "id"),
+    text: ` ${String(id).padStart(digits)} `,
+    newline: false,
+  }));
+}
+
+/** Ids stand in for the text when there is no tokenizer. */
+export function toCells(window: TokenWindow, separator: number | null = null): Cell[] {
+  const { at: start, ids, pieces } = window;
+  if (pieces.length === 0) return toIdCells(window, separator, 0);
   return pieces.flatMap(({ at, count, kind, text }): Cell[] => {
     const cell = { at, ids: ids.slice(at - start, at - start + count), kind, newline: false };
     if (kind === "invalid") return [{ ...cell, text: `‹${text}›` }];

@@ -1,16 +1,19 @@
 import "./dataset.css";
-import { Tabs } from "radix-ui";
+import { DropdownMenu, Tabs } from "radix-ui";
 import { Banner, FailureBanner } from "../../components/Banner.tsx";
 import { Contained } from "../../components/Contained.tsx";
 import { TokenizerMenu } from "../../components/TokenizerMenu.tsx";
 import { type Dataset, reopenDataset } from "../../store/dataset.ts";
 import { adoptTokenizer, choose } from "../../store/intake.ts";
-import { showView, useNavigation } from "../../store/navigation.ts";
+import { askFor, showView, useNavigation } from "../../store/navigation.ts";
 import { VIEWS } from "../../views/index.ts";
+import { Find } from "./Find.tsx";
+import { SeparatorPrompt } from "./SeparatorPrompt.tsx";
 import { Sidebar } from "./Sidebar.tsx";
 
 export function DatasetScreen({ dataset }: { dataset: Dataset }) {
   const view = useNavigation((state) => state.view);
+  const askingSeparator = useNavigation((state) => state.asking === "separator");
   const { info, lost } = dataset;
   return (
     <div className="split">
@@ -25,8 +28,11 @@ export function DatasetScreen({ dataset }: { dataset: Dataset }) {
               </Tabs.Trigger>
             ))}
           </Tabs.List>
-          <span className="muted push">Tokenizer</span>
-          <TokenizerMenu name={info.tokenizer?.name ?? "none"} />
+          <span className="muted push tokenizer-label">Tokenizer</span>
+          <TokenizerMenu name={info.tokenizer?.name ?? "none"}>
+            <DropdownMenu.Item onSelect={() => askFor("separator")}>Separator token…</DropdownMenu.Item>
+          </TokenizerMenu>
+          <Find hasText={info.tokenizer !== null} />
         </div>
         {lost && (
           <FailureBanner failure={lost}>
@@ -57,6 +63,7 @@ export function DatasetScreen({ dataset }: { dataset: Dataset }) {
           </Tabs.Content>
         ))}
       </Tabs.Root>
+      {askingSeparator && <SeparatorPrompt dataset={dataset} />}
     </div>
   );
 }

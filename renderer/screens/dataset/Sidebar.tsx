@@ -2,15 +2,18 @@ import { useVirtualizer } from "@tanstack/react-virtual";
 import { X } from "lucide-react";
 import { type KeyboardEvent, useEffect, useMemo, useRef } from "react";
 import { byteSize, compact, counted, visible } from "../../../main/contract/wording.ts";
+import { RecentList } from "../../components/RecentList.tsx";
 import { showShard } from "../../components/ShardLink.tsx";
 import { StatusIcon } from "../../components/StatusIcon.tsx";
 import type { Dataset } from "../../store/dataset.ts";
 import { closeCurrent } from "../../store/intake.ts";
 import { useNavigation } from "../../store/navigation.ts";
 import { shardAt } from "../../store/positions.ts";
+import { useRecent } from "../../store/recent.ts";
 import { standingsOf } from "../../store/verdicts.ts";
 
 const ROW_HEIGHT = 26;
+const OTHER_DATASETS = 4;
 
 function moveFocus(event: KeyboardEvent<HTMLElement>): void {
   const { nextElementSibling, previousElementSibling } = event.currentTarget;
@@ -24,6 +27,7 @@ export function Sidebar({ dataset: { info, validation } }: { dataset: Dataset })
   const { shards } = info;
   const standings = useMemo(() => standingsOf({ info, validation }), [info, validation]);
   const current = useNavigation(({ view, focus }) => (view === "browse" ? shardAt(shards, focus) : -1));
+  const others = useRecent((state) => state.recent).filter(({ paths }) => paths.join() !== info.paths.join());
   const scroller = useRef<HTMLDivElement>(null);
   const virtualizer = useVirtualizer({
     count: shards.length,
@@ -74,6 +78,7 @@ export function Sidebar({ dataset: { info, validation } }: { dataset: Dataset })
           })}
         </div>
       </div>
+      <RecentList recent={others.slice(0, OTHER_DATASETS)} />
       <p className="sidebar-foot muted clipped">
         {counted(shards.length, "shard")} · {compact(info.tokens)} tokens · {byteSize(info.bytes)}
       </p>

@@ -3,8 +3,12 @@ import { Binary, FileText, WholeWord } from "lucide-react";
 import icon from "../../../resources/icon.svg";
 import { Banner } from "../../components/Banner.tsx";
 import { pathName } from "../../components/path-name.ts";
+import { RecentList } from "../../components/RecentList.tsx";
 import { choose, forgetWaitingTokenizer, openSample, useIntake } from "../../store/intake.ts";
 import { openPlayground } from "../../store/playground.ts";
+import { useRecent } from "../../store/recent.ts";
+
+const RECENT_SHOWN = 5;
 
 const KINDS = [
   { Icon: FileText, title: "A corpus", detail: "Parquet, JSONL or plain text is tokenized into shards." },
@@ -14,6 +18,7 @@ const KINDS = [
 
 export function Welcome() {
   const tokenizer = useIntake((state) => state.waitingTokenizer);
+  const recent = useRecent((state) => state.recent);
   return (
     <>
       {tokenizer !== null && (
@@ -54,6 +59,7 @@ export function Welcome() {
             </li>
           ))}
         </ul>
+        <RecentList recent={recent.slice(0, RECENT_SHOWN)} />
       </div>
     </>
   );

@@ -1,18 +1,22 @@
 import { memo } from "react";
 import { exact, visible } from "../../../main/contract/wording.ts";
 import { StatusIcon } from "../../components/StatusIcon.tsx";
-import { covers, isDamaged } from "../../tokens/cells.ts";
+import { isDamaged } from "../../tokens/cells.ts";
 import { TokenSpan } from "../../tokens/TokenSpan.tsx";
 import type { Row } from "./rows.ts";
 
 interface Props {
   row: Row;
-  mark: number | null;
+  /** The selection, cut to this row, so that a change elsewhere does not redraw it. */
+  selectedAt: number;
+  selectedEnd: number;
+  hits: ReadonlySet<number>;
+  whitespace: boolean;
   /** The file that begins in this row. */
   shard: string | null;
 }
 
-export const TextRow = memo(function TextRow({ row, mark, shard }: Props) {
+export const TextRow = memo(function TextRow({ row, selectedAt, selectedEnd, hits, whitespace, shard }: Props) {
   const separator = row.cells[0]?.kind === "separator";
   const unknown = row.cells.some(({ kind }) => kind === "unknown");
   return (
@@ -23,8 +27,14 @@ export const TextRow = memo(function TextRow({ row, mark, shard }: Props) {
       </span>
       <span className="line" dir={row.rightToLeft ? "rtl" : "ltr"}>
         {row.cells.map((cell, index) => (
-          // biome-ignore lint/suspicious/noArrayIndexKey: a row's cells never change, and several may share a position
-          <TokenSpan key={index} cell={cell} marked={covers(cell, mark)} />
+          <TokenSpan
+            // biome-ignore lint/suspicious/noArrayIndexKey: a row's cells never change, and several may share a position
+            key={index}
+            cell={cell}
+            marked={cell.at < selectedEnd && cell.at + cell.ids.length > selectedAt}
+            hit={cell.ids.some((_, part) => hits.has(cell.at + part))}
+            whitespace={whitespace}
+          />
         ))}
       </span>
       {separator && <span className="rule">{shard !== null && <bdi>{visible(shard)}</bdi>}</span>}

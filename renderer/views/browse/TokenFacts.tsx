@@ -1,41 +1,107 @@
-import type { ShardInfo } from "../../../main/contract/index.ts";
-import { exact, tokenLabel, visible } from "../../../main/contract/wording.ts";
-import { shardAt } from "../../store/positions.ts";
-import { type Cell, isDamaged } from "../../tokens/cells.ts";
+import { useEffect, useState } from "react";
+import type { TokenFacts as Facts, Piece } from "../../../main/contract/index.ts";
+import { exact, percent, tokenLabel, visible } from "../../../main/contract/wording.ts";
+import { call } from "../../client.ts";
+import type { Dataset } from "../../store/dataset.ts";
+import type { Span } from "../../store/navigation.ts";
+import { find } from "../../store/search.ts";
+import { useStatistics } from "../../store/statistics.ts";
 
-const REMARKS: Partial<Record<Cell["kind"], string>> = {
+const REMARKS: Partial<Record<Piece["kind"], string>> = {
   separator: "Document separator",
   special: "Special token",
   invalid: "Bytes that are not valid UTF-8",
   unknown: "Not in the tokenizer's vocabulary",
 };
 
-/** `cells` are all the parts of one token. */
-export function TokenFacts({ cells, shards }: { cells: Cell[]; shards: ShardInfo[] }) {
-  const [cell] = cells;
-  if (!cell) return null;
-  const ids = cells.reduce((most, part) => (part.ids.length > most.length ? part.ids : most), cell.ids);
-  const shard = shards[shardAt(shards, cell.at)];
+function useFacts({ info, lifetime }: Dataset, { at, end }: Span) {
+  const [known, setKnown] = useState<{ at: number; pieces: Piece[]; tokens: Facts[] } | null>(null);
+  const scanned = useStatistics((state) => state.stats?.tokens);
+  // biome-ignore lint/correctness/useExhaustiveDependencies: the counts grow with the scan
+  useEffect(() => {
+    if (lifetime.signal.aborted) return;
+    let live = true;
+    const [dataset, count] = [info.id, end - at];
+    const each = Array.from({ length: count }, (_, index) => call("token", { dataset, at: at + index }));
+    void Promise.all([call("read", { dataset, at, count }), ...each]).then(([window, ...outcomes]) => {
+      const tokens = outcomes.flatMap((outcome) => (outcome.ok ? [outcome.value] : []));
+      if (live) setKnown(window.ok && tokens.length === count ? { at, pieces: window.value.pieces, tokens } : null);
+    });
+    return () => {
+      live = false;
+    };
+  }, [info, lifetime, at, end, scanned]);
+  return known;
+}
+
+function Frequency({ facts: { token, countedTokens }, linked }: { facts: Facts; linked: boolean }) {
+  const count = exact(token.count);
+  return (
+    <b>
+      {linked ? (
+        <button
+          type="button"
+          className="link"
+          title="List its occurrences"
+          onClick={() => find({ kind: "ids", ids: [token.id] })}
+        >
+          {count}
+        </button>
+      ) : (
+        count
+      )}{" "}
+      ({percent(token.count / countedTokens)}){" "}
+    </b>
+  );
+}
+
+/** `span` is one token, or the few that spell one character. A tooltip has room for more, but for no links. */
+export function TokenFacts({ dataset, span, tooltip = false }: { dataset: Dataset; span: Span; tooltip?: boolean }) {
+  const known = useFacts(dataset, span);
+  const first = known?.tokens[0];
+  if (!known || !first) return null;
+  const { at, pieces, tokens } = known;
   const remark =
-    cells.map(({ kind }) => REMARKS[kind]).find(Boolean) ?? (ids.length > 1 && `Split over ${ids.length} tokens`);
-  const text = cells
-    .map((part) => (isDamaged(part) ? part.text : tokenLabel(part.text + (part.newline ? "\n" : ""))))
+    pieces.map(({ kind }) => REMARKS[kind]).find(Boolean) ??
+    (tokens.length > 1 && `Split over ${tokens.length} tokens`);
+  const text = pieces
+    .map(({ kind, text }) => (kind === "invalid" ? `‹${text}›` : kind === "unknown" ? "" : text))
     .join("");
   return (
     <>
-      {cell.kind !== "id" && <bdi className="chip">{text}</bdi>}
+      {text !== "" && <bdi className="chip">{tokenLabel(text)}</bdi>}
       <span>
-        {ids.length > 1 ? "ids" : "id"} <b>{ids.join(", ")}</b>
+        {tokens.length > 1 ? "ids" : "id"} <b>{tokens.map(({ token }) => token.id).join(", ")}</b>
       </span>
-      <span>
-        position <b>{exact(cell.at)}</b>
-      </span>
-      {shard && (
+      {first.token.bytes !== null && (
         <span className="clipped">
-          token <b>{exact(cell.at - shard.start)}</b> of <bdi>{visible(shard.file)}</bdi>
+          bytes <b>{tokens.map(({ token }) => token.bytes).join(" · ")}</b>
         </span>
       )}
-      {remark && <span>{remark}</span>}
+      <span>
+        position <b>{exact(at)}</b>
+      </span>
+      {tooltip && (
+        <span>
+          file <b>{visible(dataset.info.shards[first.shard]?.file ?? "")}</b>
+        </span>
+      )}
+      <span>
+        file offset{" "}
+        <b>
+          {tooltip && `token ${exact(first.tokenOffset)}, `}byte {exact(first.byteOffset)}
+        </b>
+      </span>
+      <span>
+        frequency{" "}
+        <span>
+          {first.countedTokens > 0
+            ? tokens.map((facts) => <Frequency key={facts.byteOffset} facts={facts} linked={!tooltip} />)
+            : "not counted yet"}
+          {first.countedTokens > 0 && first.countedTokens < dataset.info.tokens && "so far"}
+        </span>
+      </span>
+      {remark && <p className="clipped">{remark}</p>}
     </>
   );
 }

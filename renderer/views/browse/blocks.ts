@@ -1,5 +1,5 @@
 import type { Cell } from "../../tokens/cells.ts";
-import { firstBreak, type Row, type Ruler, toRows } from "./rows.ts";
+import { cutsLine, firstBreak, type Row, type Ruler, toRows } from "./rows.ts";
 
 export const CHUNK_TOKENS = 1024;
 const KEPT = 24;
@@ -54,7 +54,8 @@ export class Blocks {
     const ruler = this.#ruler;
     return recall(this.#rows, block, async () => {
       const [own, next] = await Promise.all([this.#chunk(block), block + 1 < this.count ? this.#chunk(block + 1) : []]);
-      return toRows([...own.slice(block === 0 ? 0 : firstBreak(own)), ...next.slice(0, firstBreak(next))], ruler);
+      const [start, end] = [block === 0 ? 0 : firstBreak(own), firstBreak(next)];
+      return toRows([...own.slice(start), ...next.slice(0, end)], ruler, cutsLine(next, end));
     });
   }
 

@@ -86,3 +86,17 @@ test("resizing back and forth does not move the text", async () => {
   for (const width of [47, 33, 61, 29, 40]) await reader.resize(ruler(width), HEIGHT);
   expect(frame()).toEqual(before);
 });
+
+// A row loses up to a word by ending at one, and another so that the block can end where it must.
+test("in a line of many chunks, no row is two words short", async () => {
+  const word = fc.integer({ min: 1, max: 7 }).map((letters) => ` ${"x".repeat(letters)}`);
+  await fc.assert(
+    fc.asyncProperty(fc.array(word, { minLength: 1 }), async (words) => {
+      const { reader, frame } = open(words, 1e6);
+      for (await reader.scroll(0); frame().at < 3 * CHUNK_TOKENS; await reader.scroll(HEIGHT)) {
+        expect(Math.min(...frame().rows.map(({ row }) => textOf(row.cells).length))).toBeGreaterThan(40 - 2 * 8);
+      }
+    }),
+    { seed: 3, numRuns: 30 },
+  );
+}, 60_000);

@@ -2,11 +2,11 @@ import { type RefObject, useEffect, useEffectEvent, useState } from "react";
 import type { Failure } from "../../../main/contract/index.ts";
 import { call } from "../../client.ts";
 import { type Dataset, noteFailure } from "../../store/dataset.ts";
-import { useNavigation } from "../../store/navigation.ts";
-import { toCells } from "../../tokens/cells.ts";
+import { noteOnShow, useNavigation } from "../../store/navigation.ts";
+import { toCells, toIdCells } from "../../tokens/cells.ts";
 import { Glide } from "./glide.ts";
 import { type Frame, Reader } from "./reader.ts";
-import { rulerFor } from "./ruler.ts";
+import { fontOf, rulerFor } from "./ruler.ts";
 
 /** In pixels. The line height of `.token-text`. */
 export const ROW_HEIGHT = 22;
@@ -14,10 +14,11 @@ export const ROW_HEIGHT = 22;
 export interface Controls {
   reader: Reader;
   glide: Glide;
+  seekShare(share: number): void;
 }
 
 /** Drives a `Reader` from the engine, for a column of text that is as large as `column`. */
-export function useReader(dataset: Dataset, column: RefObject<HTMLElement | null>) {
+export function useReader(dataset: Dataset, column: RefObject<HTMLElement | null>, asIds: boolean) {
   const [controls, setControls] = useState<Controls | null>(null);
   const [frame, setFrame] = useState<Frame | null>(null);
   const [failure, setFailure] = useState<Failure | null>(null);
@@ -31,6 +32,7 @@ export function useReader(dataset: Dataset, column: RefObject<HTMLElement | null
     let live = true;
     let lastFailure: Failure | null = null;
     const rowsHigh = (): number => Math.max(1, element.clientHeight / ROW_HEIGHT);
+    const digits = String((info.tokenizer?.vocabSize ?? (info.dtype === "uint16" ? 2 ** 16 : 2 ** 18)) - 1).length;
     const { jump, top } = useNavigation.getState();
     const reader = new Reader({
       tokens: info.tokens,
@@ -40,7 +42,7 @@ export function useReader(dataset: Dataset, column: RefObject<HTMLElement | null
       async read(at, count) {
         lifetime.signal.throwIfAborted();
         const outcome = await call("read", { dataset: info.id, at, count });
-        if (outcome.ok) return toCells(outcome.value, info.separator);
+        if (outcome.ok) return asIds ? toIdCells(outcome.value, info.separator, digits) : toCells(outcome.value);
         lastFailure = outcome.failure;
         if (live) noteRead(outcome.failure);
         throw new Error(outcome.failure.message);
@@ -49,7 +51,7 @@ export function useReader(dataset: Dataset, column: RefObject<HTMLElement | null
         if (!live) return;
         setFrame(frame);
         setFailure(null);
-        useNavigation.setState({ top: frame.at });
+        noteOnShow(frame);
       },
       fail(error) {
         // A lost dataset is announced above the view.
@@ -63,13 +65,22 @@ export function useReader(dataset: Dataset, column: RefObject<HTMLElement | null
       void reader.resize(rulerFor(element), rowsHigh());
     });
     observer.observe(element);
-    setControls({ reader, glide });
+    const seekShare = (share: number): void => {
+      glide.stop();
+      void reader.seekShare(share);
+    };
+    setControls({ reader, glide, seekShare });
+    // Until this font has loaded, a canvas measures Arabic in another.
+    void document.fonts.load(fontOf(element), "ع").then(
+      () => (live ? reader.resize(rulerFor(element), rowsHigh()) : undefined),
+      () => null,
+    );
     return () => {
       live = false;
       observer.disconnect();
       glide.stop();
     };
-  }, [info, lifetime, column]);
+  }, [info, lifetime, column, asIds]);
 
   return { controls, frame, failure, height };
 }

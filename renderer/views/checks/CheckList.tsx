@@ -1,5 +1,6 @@
 import type { CheckResult, Finding } from "../../../main/contract/index.ts";
-import { counted, visible } from "../../../main/contract/wording.ts";
+import { counted } from "../../../main/contract/wording.ts";
+import { windowHint } from "../../components/hint.ts";
 import { type Status, StatusIcon } from "../../components/StatusIcon.tsx";
 
 const ORDER = { failed: 0, skipped: 1, passed: 2 };
@@ -24,7 +25,7 @@ export function CheckList({ checks, findings }: { checks: CheckResult[]; finding
               <p className="muted">
                 <code>{check.code}</code> · {check.status}
                 {check.findings > 0 && `, ${counted(check.findings, "finding")}`}
-                {check.reason !== null && `: ${visible(check.reason)}`}
+                {check.reason !== null && `: ${windowHint(check.reason)}`}
               </p>
             </li>
           ))}

@@ -1,6 +1,7 @@
 import { ArrowRight } from "lucide-react";
 import type { Finding, ShardInfo } from "../../../main/contract/index.ts";
 import { exact, visible } from "../../../main/contract/wording.ts";
+import { windowHint } from "../../components/hint.ts";
 import { StatusIcon } from "../../components/StatusIcon.tsx";
 import { showToken } from "../../store/navigation.ts";
 import { findingPosition } from "../../store/positions.ts";
@@ -23,7 +24,7 @@ export function FindingItem({ finding, shards }: { finding: Finding; shards: Sha
         )}
       </header>
       <p>{visible(message)}</p>
-      <p className="muted">{visible(hint)}</p>
+      <p className="muted">{windowHint(hint)}</p>
     </article>
   );
 }

@@ -1,5 +1,6 @@
 import type { DatasetInfo } from "../../../main/contract/index.ts";
 import { visible } from "../../../main/contract/wording.ts";
+import { windowHint } from "../../components/hint.ts";
 
 export function Evidence({ info: { format, dtype, tokenizer, separator, evidence } }: { info: DatasetInfo }) {
   const facts: Array<[string, string | null, string]> = [
@@ -17,7 +18,7 @@ export function Evidence({ info: { format, dtype, tokenizer, separator, evidence
             <dt className="muted">{term}</dt>
             <dd>
               <bdi className="strong">{visible(value ?? "unknown")}</bdi>{" "}
-              <span className="muted">{visible(reason)}</span>
+              <span className="muted">{windowHint(reason)}</span>
             </dd>
           </div>
         ))}

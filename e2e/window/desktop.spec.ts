@@ -1,0 +1,126 @@
+import { existsSync, readdirSync, readFileSync, rmSync } from "node:fs";
+import { join } from "node:path";
+import type { ElectronApplication } from "@playwright/test";
+import { greetings, writeEndlessCorpus, writeFile, writeShard, writeWordTokenizer } from "./data.ts";
+import { clickMenu, expect, faults, figure, startButton, test } from "./fixture.ts";
+import { drop, type Launched, launch, root } from "./launch.ts";
+import { browseSample, button, inspector } from "./sample.ts";
+
+const bounds = (app: ElectronApplication) =>
+  app.evaluate(({ BrowserWindow }) => BrowserWindow.getAllWindows()[0]?.getBounds());
+const menuLabel = (app: ElectronApplication, id: string) =>
+  app.evaluate(({ Menu }, id) => Menu.getApplicationMenu()?.getMenuItemById(id)?.label, id);
+
+async function during(scratch: string, use: (launched: Launched) => Promise<void>): Promise<void> {
+  const launched = await launch(scratch);
+  try {
+    await use(launched);
+  } finally {
+    await launched.app.close();
+  }
+}
+
+test("the window's place and the recent datasets outlast a restart", async ({ scratch }) => {
+  const [small, large] = [
+    writeShard(join(scratch, "r&d.bin"), greetings(7)),
+    writeShard(join(scratch, "large.bin"), greetings(9)),
+  ];
+  const place = { x: 30, y: 40, width: 900, height: 600 };
+  await during(scratch, async ({ app, page }) => {
+    await drop(page, small);
+    await expect(figure(page, "Tokens")).toContainText("700");
+    await drop(page, large);
+    await expect(figure(page, "Tokens")).toContainText("900");
+    await page.getByRole("navigation").getByRole("button", { name: "r&d" }).click();
+    await expect(figure(page, "Tokens")).toContainText("700");
+    await expect.poll(() => menuLabel(app, "recent-0")).toBe(small.replace("&", "&&"));
+    await app.evaluate(({ BrowserWindow }, place) => BrowserWindow.getAllWindows()[0]?.setBounds(place), place);
+    await expect.poll(() => bounds(app)).toEqual(place);
+  });
+  rmSync(small);
+  await during(scratch, async ({ app, page }) => {
+    await expect.poll(() => bounds(app)).toEqual(place);
+    const recent = page.getByRole("region", { name: "Recent datasets" });
+    await recent.getByRole("button", { name: "r&d" }).click();
+    await expect(page.getByRole("alert")).toContainText("not-found");
+    expect(await faults(page)).toEqual([]);
+    await clickMenu(app, "recent-1");
+    await expect(figure(page, "Tokens")).toContainText("900");
+    await clickMenu(app, "clear-recent");
+    await expect(recent).toBeHidden();
+  });
+});
+
+test("settings of version 1 are used, a window off every display comes back, and damage is survived", async ({
+  scratch,
+}) => {
+  const stored = readFileSync(join(root, "e2e", "fixtures", "settings-v1.json"), "utf8");
+  const file = writeFile(join(scratch, "user-data", "settings.json"), stored.replace('"x": 40', '"x": 40000'));
+  await during(scratch, async ({ app, page }) => {
+    await expect(page.getByRole("button", { name: "fineweb" })).toBeVisible();
+    expect(await bounds(app)).toMatchObject({ width: 1100, height: 720 });
+    expect((await bounds(app))?.x).toBeLessThan(10_000);
+  });
+  writeFile(file, stored.slice(0, 90));
+  await during(scratch, ({ page }) => expect(button(page, "Open files…")).toBeVisible());
+  expect(JSON.parse(readFileSync(file, "utf8"))).toMatchObject({ version: 1, recent: [] });
+});
+
+test("the menu's shortcuts reach the views", async ({ app, page }) => {
+  await browseSample(app, page);
+  // Keys sent by the debugger never reach a native menu.
+  const press = (keyCode: string, modifier: "alt" | "control") =>
+    app.evaluate(
+      ({ BrowserWindow }, { keyCode, modifier }) => {
+        const modifiers = [modifier === "control" && process.platform === "darwin" ? "meta" : modifier] as const;
+        BrowserWindow.getAllWindows()[0]?.webContents.sendInputEvent({
+          type: "keyDown",
+          keyCode,
+          modifiers: [...modifiers],
+        });
+      },
+      { keyCode, modifier },
+    );
+  await press("1", "control");
+  await expect(page.getByRole("tab", { selected: true })).toHaveText("Overview");
+  await press("Down", "alt");
+  await expect(inspector(page)).toContainText("Document separator");
+  await press("G", "control");
+  await expect(page.getByLabel("Go to token")).toBeFocused();
+  await clickMenu(app, "back");
+  await expect(page.getByRole("tab", { selected: true })).toHaveText("Overview");
+});
+
+test("a job shows on the taskbar, and closing the window on it asks first", async ({ app, page, scratch }) => {
+  // The taskbar and the system's dialog are the two parts that a test cannot see.
+  const seen = await app.evaluateHandle(({ BrowserWindow, dialog }) => {
+    const seen = { shares: [] as number[], questions: [] as string[], answer: "Keep Tokenizing" };
+    Object.assign(BrowserWindow.getAllWindows()[0] ?? {}, {
+      setProgressBar: (share: number) => seen.shares.push(share),
+    });
+    Object.assign(dialog, {
+      async showMessageBox(_: unknown, { message, buttons }: { message: string; buttons: string[] }) {
+        seen.questions.push(message);
+        return { response: buttons.indexOf(seen.answer) };
+      },
+    });
+    return seen;
+  });
+  const close = () => app.evaluate(({ BrowserWindow }) => BrowserWindow.getAllWindows()[0]?.close());
+  await drop(page, writeWordTokenizer(join(scratch, "words.json"), ["one", "two"]));
+  await expect(page.getByText("words.json will be the tokenizer")).toBeVisible();
+  await drop(page, writeEndlessCorpus(join(scratch, "big")));
+  await startButton(page).click();
+  await expect.poll(() => seen.evaluate(({ shares }) => shares.at(-1))).toBeGreaterThan(0);
+  await close();
+  await expect.poll(() => seen.evaluate(({ questions }) => questions)).toEqual(["Stop tokenizing and close?"]);
+  await button(page, "Cancel").click();
+  await expect.poll(() => seen.evaluate(({ shares }) => shares.at(-1))).toBe(-1);
+
+  await startButton(page).click();
+  await expect.poll(() => seen.evaluate(({ shares }) => shares.at(-1))).toBeGreaterThan(0);
+  await seen.evaluate((seen) => Object.assign(seen, { answer: "Stop and Close" }));
+  await Promise.all([app.waitForEvent("close"), close()]);
+  const out = join(scratch, "big-shards");
+  expect(existsSync(out) ? readdirSync(out) : []).toEqual([]);
+});

@@ -1,0 +1,106 @@
+import { join } from "node:path";
+import type { Page } from "@playwright/test";
+import { GPT2, greetings, writeEndlessSet, writeShard } from "./data.ts";
+import { clickMenu, expect, faults, openTab, stream, test, token } from "./fixture.ts";
+import { drop, resize } from "./launch.ts";
+import { browseSample, button, clipboardText, goTo, inspector, SAMPLE_TEXTS } from "./sample.ts";
+
+const results = (page: Page) => page.getByRole("region", { name: "Search results" });
+const tally = (page: Page) => results(page).getByRole("status");
+const occurrences = (pattern: RegExp): number => SAMPLE_TEXTS.join("\0").match(pattern)?.length ?? 0;
+
+async function find(page: Page, text: string): Promise<void> {
+  await page.keyboard.press("ControlOrMeta+f");
+  await expect(page.getByRole("textbox", { name: "Find" })).toBeFocused();
+  await page.keyboard.insertText(text);
+  await page.keyboard.press("Enter");
+}
+
+test("text is found inside and across tokens, counted exactly, and stepped through", async ({ app, page, scratch }) => {
+  await browseSample(app, page);
+  await openTab(page, "Overview");
+  await find(page, "he li");
+  const count = occurrences(/he li/g);
+  await expect(tally(page)).toHaveText(`1 of ${count} hits`);
+  await expect(results(page).getByRole("option").first().locator("mark")).toHaveText("he li");
+  await expect(stream(page).locator("[data-hit][data-marked]")).toHaveText([/he$/, /^ li/]);
+  await page.keyboard.press("Enter");
+  await expect(tally(page)).toHaveText(`2 of ${count} hits`);
+  await clickMenu(app, "previous-hit");
+  await expect(tally(page)).toHaveText(`1 of ${count} hits`);
+  await button(page, "Previous hit").click();
+  await expect(tally(page)).toHaveText(`${count} of ${count} hits`);
+
+  await find(page, "SZCZEPAN");
+  await expect(tally(page)).toHaveText("0 hits");
+  await button(page, "Match case").click();
+  await page.keyboard.press("Enter");
+  await expect(tally(page)).toContainText(`1 of ${occurrences(/szczepan/gi)} hit`);
+  await results(page).getByRole("button", { name: "Copy as command" }).click();
+  const folder = join(scratch, "user-data", "sample-shards");
+  await expect.poll(() => clipboardText(app)).toBe(`shardscope search ${folder} --ignore-case SZCZEPAN`);
+
+  await find(page, ".\n\n");
+  await expect(tally(page)).toHaveText(`1 of ${occurrences(/\.\n\n/g)} hits`);
+  await button(page, "Search by ids").click();
+  await page.keyboard.press("Enter");
+  await expect(page.getByRole("alert")).toContainText("Enter ids");
+  await find(page, `[${GPT2.separator}]`);
+  await expect(tally(page)).toHaveText(`1 of ${SAMPLE_TEXTS.length} hits`);
+
+  await resize({ app, page }, 1024, 700);
+  for (const colorScheme of ["light", "dark"] as const) {
+    await page.emulateMedia({ colorScheme, reducedMotion: "reduce" });
+    expect(await faults(page)).toEqual([]);
+  }
+  await page.keyboard.press("Escape");
+  await expect(results(page)).toBeHidden();
+  await expect(stream(page).locator("[data-hit]")).toHaveCount(0);
+});
+
+test("hits past the first page are listed once each, and found from wherever the view is", async ({
+  app,
+  page,
+  scratch,
+}) => {
+  await drop(page, writeShard(join(scratch, "a.bin"), greetings(100)));
+  await expect(button(page, "Tokenizer: gpt2")).toBeVisible();
+  // "Hello world." has three, two of them in one token, and the second page of 500 ends between those two.
+  await find(page, "l");
+  await expect(tally(page)).toHaveText("1 of 9,900 hits");
+  for (const listed of ["1000", "1500"]) {
+    await button(page, "List more").click();
+    await expect(results(page).getByRole("option").first()).toHaveAttribute("aria-setsize", listed);
+  }
+  await results(page)
+    .getByRole("listbox")
+    .evaluate((list) => list.scrollTo(0, list.scrollHeight));
+  await results(page).locator('[aria-posinset="1500"]').click();
+  // The 500th " world" is the fifth of document 15.
+  await expect(inspector(page)).toContainText("position 1,514");
+  await button(page, "Next hit").click();
+  await expect(tally(page)).toHaveText("1,501 of 9,900 hits");
+  await expect(inspector(page)).toContainText("position 1,516");
+
+  await goTo(page, "9000");
+  await expect(token(page, 9001)).toHaveAttribute("data-hit");
+  await expect(token(page, 9003)).not.toHaveAttribute("data-hit");
+  await clickMenu(app, "next-hit");
+  await expect(inspector(page)).toContainText("position 9,001");
+  await button(page, "List from the start").click();
+  await expect(tally(page)).toHaveText("1 of 9,900 hits");
+});
+
+test("hits come while the search runs, and a cancelled one claims no total", async ({ app, page, scratch }) => {
+  await drop(page, writeEndlessSet(join(scratch, "set")));
+  const scan = page.getByRole("region", { name: "Scanning set" });
+  await scan.getByRole("button", { name: "Copy as command" }).click();
+  await expect.poll(() => clipboardText(app)).toBe(`shardscope validate ${join(scratch, "set")}`);
+  await scan.getByRole("button", { name: "Cancel" }).click();
+  await expect(scan).toBeHidden();
+  await find(page, "lo wor");
+  await expect(tally(page)).toHaveText(/^[\d,]+ hits so far$/);
+  await expect(results(page).getByRole("option").first()).toContainText("Hello world");
+  await button(page, "Cancel").click();
+  await expect(tally(page)).toHaveText(/^Stopped after [\d,]+ hits$/);
+});

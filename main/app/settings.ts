@@ -1,0 +1,95 @@
+// What the window remembers between runs. A stored format: e2e/fixtures holds a file of each version.
+import { copyFileSync, mkdirSync, readFileSync, renameSync, writeFileSync } from "node:fs";
+import { dirname } from "node:path";
+import type { RecentDataset } from "../contract/host.ts";
+
+const VERSION = 1;
+const MOST_RECENT = 10;
+const MOST_PIXELS = 100_000;
+
+export interface WindowPlace {
+  x: number;
+  y: number;
+  width: number;
+  height: number;
+  maximized: boolean;
+}
+
+export interface Settings {
+  window: WindowPlace | null;
+  /** The latest first. */
+  recent: RecentDataset[];
+}
+
+type Fields = Record<string, unknown>;
+
+const isFields = (value: unknown): value is Fields => typeof value === "object" && value !== null;
+const isText = (value: unknown): value is string => typeof value === "string";
+
+function isPlace(value: unknown): value is WindowPlace {
+  if (!isFields(value) || typeof value.maximized !== "boolean") return false;
+  const within = (least: number) => (pixels: unknown) =>
+    Number.isInteger(pixels) && Number(pixels) >= least && Number(pixels) <= MOST_PIXELS;
+  return [value.x, value.y].every(within(-MOST_PIXELS)) && [value.width, value.height].every(within(1));
+}
+
+function isRecent(value: unknown): value is RecentDataset {
+  if (!isFields(value) || !isText(value.name) || !Array.isArray(value.paths)) return false;
+  const choices = [value.tokenizer, value.separator];
+  return value.paths.length > 0 && value.paths.every(isText) && choices.every((it) => it === null || isText(it));
+}
+
+/** Null for a file that is missing or is not settings at all. */
+function readFields(file: string): Fields | null {
+  try {
+    const stored: unknown = JSON.parse(readFileSync(file, "utf8"));
+    return isFields(stored) && Number.isInteger(stored.version) ? stored : null;
+  } catch {
+    return null;
+  }
+}
+
+/** Keeps each part that is sound. */
+function toSettings(stored: Fields | null): Settings {
+  const { window, recent }: Fields = stored?.version === VERSION ? stored : {};
+  return {
+    window: isPlace(window) ? window : null,
+    recent: Array.isArray(recent) ? recent.filter(isRecent).slice(0, MOST_RECENT) : [],
+  };
+}
+
+export function readSettings(file: string): Settings {
+  return toSettings(readFields(file));
+}
+
+/** Starts from the file and not from memory, since another window may have written it. Never throws. */
+export function changeSettings(file: string, change: (settings: Settings) => Partial<Settings>): Settings {
+  const stored = readFields(file);
+  const before = toSettings(stored);
+  const settings = { ...before, ...change(before) };
+  // What a later release wrote is left for it.
+  if (Number(stored?.version) > VERSION) return settings;
+  try {
+    mkdirSync(dirname(file), { recursive: true });
+    if (!stored) setAside(file);
+    const unfinished = `${file}.${process.pid}.tmp`;
+    writeFileSync(unfinished, `${JSON.stringify({ version: VERSION, ...settings }, null, 2)}\n`, { flush: true });
+    renameSync(unfinished, file);
+  } catch (error) {
+    process.stderr.write(`warning: the settings were not saved: ${error instanceof Error ? error.message : error}\n`);
+  }
+  return settings;
+}
+
+function setAside(file: string): void {
+  try {
+    copyFileSync(file, `${file}.damaged`);
+  } catch (error) {
+    if ((error as NodeJS.ErrnoException).code !== "ENOENT") throw error;
+  }
+}
+
+export function withLatest(recent: RecentDataset[], latest: RecentDataset): RecentDataset[] {
+  const others = recent.filter(({ paths }) => paths.join("\0") !== latest.paths.join("\0"));
+  return [latest, ...others].slice(0, MOST_RECENT);
+}

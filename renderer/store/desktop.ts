@@ -1,0 +1,64 @@
+// The page's side of the menu, and of whatever else the program around it announces.
+import type { HostEvent, MenuCommand, ViewName } from "../../main/contract/host.ts";
+import { ask, onHostEvent } from "../client.ts";
+import { nextMode, toggleWhitespace } from "./appearance.ts";
+import { copyCommand, copySelection } from "./clipboard.ts";
+import { loseDataset, useDataset } from "./dataset.ts";
+import { nextDocument, previousDocument, randomDocument } from "./documents.ts";
+import { useDraft } from "./draft.ts";
+import { choose, closeCurrent, openRecent, openSample, receive } from "./intake.ts";
+import { askFor, showView, travel } from "./navigation.ts";
+import { notify, valueOrNotify } from "./notice.ts";
+import { clearRecent, keepRecent } from "./recent.ts";
+import { stepHit } from "./search.ts";
+
+const COMMANDS: Record<MenuCommand, () => unknown> = {
+  "open-files": () => choose("files"),
+  "open-folder": () => choose("folder"),
+  "open-sample": openSample,
+  "clear-recent": clearRecent,
+  "choose-tokenizer": () => choose("tokenizer"),
+  "set-separator": () => askFor("separator"),
+  close: closeCurrent,
+  "copy-ids": () => copySelection("ids"),
+  "copy-command": copyCommand,
+  find: () => askFor("query"),
+  "next-hit": () => stepHit(1),
+  "previous-hit": () => stepHit(-1),
+  "next-mode": nextMode,
+  "toggle-whitespace": toggleWhitespace,
+  back: () => travel("back"),
+  forward: () => travel("forward"),
+  "go-to-token": () => askFor("position"),
+  "next-document": nextDocument,
+  "previous-document": previousDocument,
+  "random-document": randomDocument,
+};
+
+function handle(event: HostEvent): void {
+  if (event.type === "menu") COMMANDS[event.command]();
+  else if (event.type === "view") showView(event.view);
+  else if (event.type === "open") void receive(event.paths);
+  else if (event.type === "open-recent") void openRecent(event.dataset);
+  // A dataset shows the failure itself, and so does a form whose call it ended.
+  else if (!loseDataset(event.failure) && !useDraft.getState().draft) notify(event.failure);
+}
+
+function keepMenu(views: ViewName[]): void {
+  let offered: boolean | undefined;
+  const offer = (): void => {
+    const onShow = useDataset.getState().dataset !== null && useDraft.getState().draft === null;
+    if (onShow !== offered) void ask("offerViews", { views: onShow ? views : [] });
+    offered = onShow;
+  };
+  useDataset.subscribe(offer);
+  useDraft.subscribe(offer);
+  offer();
+}
+
+export function listenToHost(views: ViewName[]): void {
+  onHostEvent(handle);
+  keepRecent();
+  keepMenu(views.map(({ id, title }) => ({ id, title })));
+  void ask("takeLaunchPaths", null).then((outcome) => receive(valueOrNotify(outcome) ?? []));
+}

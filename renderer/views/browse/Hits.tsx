@@ -1,0 +1,77 @@
+import "./hits.css";
+import { ChevronDown, ChevronUp, X } from "lucide-react";
+import { searchCommand } from "../../../main/contract/command.ts";
+import type { Query } from "../../../main/contract/index.ts";
+import { counted, exact, pace, tokenLabel } from "../../../main/contract/wording.ts";
+import { FailureBanner } from "../../components/Banner.tsx";
+import { CopyCommand } from "../../components/CopyButton.tsx";
+import { IconButton } from "../../components/IconButton.tsx";
+import type { Dataset } from "../../store/dataset.ts";
+import { closeSearch, listFrom, listMore, type Search, stepHit, useSearch } from "../../store/search.ts";
+import { HitList } from "./HitList.tsx";
+
+function subject(query: Query): string {
+  if (query.kind === "text") return tokenLabel(query.text);
+  if (query.kind === "ids") return `${query.ids.length > 1 ? "ids" : "id"} ${query.ids.join(", ")}`;
+  const { shortest, longest } = query;
+  return shortest === longest ? counted(longest, "token") : `${exact(shortest)} – ${exact(longest)} tokens`;
+}
+
+/** A total is called one only when the whole stream has been read. */
+function tally({ query, count, counted: whole, task, current, from }: Search): string {
+  const hits = counted(count, query.kind === "documents" ? "document" : "hit");
+  if (!whole) return task ? `${hits} so far` : `Stopped after ${hits}`;
+  return current !== null && from === 0 ? `${exact(current + 1)} of ${hits}` : hits;
+}
+
+function advice({ query, counted, task, count }: Search): string {
+  if (task) return "Searching…";
+  if (!counted) return "Nothing was found before the search stopped.";
+  if (count > 0) return "There are no hits from here on.";
+  if (query.kind === "documents") return "No document has such a length.";
+  return `It occurs nowhere in the data.${query.kind === "text" && !query.ignoreCase ? " Try without “Match case”." : ""}`;
+}
+
+export function Hits({ dataset }: { dataset: Dataset }) {
+  const search = useSearch((state) => state.search);
+  if (!search) return null;
+  const { query, hits, task, failure, from, listed, current } = search;
+  const none = hits.length === 0;
+  return (
+    <section className="hits" aria-label="Search results">
+      <div className="toolbar">
+        <bdi className="chip">{subject(query)}</bdi>
+        <span className="strong" role="status">
+          {!failure && tally(search)}
+        </span>
+        {task && (
+          <>
+            <progress aria-label="Searching" value={task.progress ? pace(task.progress).share : 0} />
+            <button type="button" className="link" onClick={() => task.controller.abort()}>
+              Cancel
+            </button>
+          </>
+        )}
+        {!task && !failure && !listed && (
+          <button type="button" className="link" title={`${exact(hits.length)} are listed`} onClick={() => listMore()}>
+            {search.counted ? "List more" : "Resume"}
+          </button>
+        )}
+        {!task && from > 0 && (
+          <button type="button" className="link" title={`Listed from token ${exact(from)}`} onClick={() => listFrom(0)}>
+            List from the start
+          </button>
+        )}
+        <div className="tool-group push">
+          <CopyCommand quiet command={searchCommand(dataset.source, query)} />
+          <IconButton icon={ChevronUp} label="Previous hit" disabled={none} onClick={() => stepHit(-1)} />
+          <IconButton icon={ChevronDown} label="Next hit" disabled={none} onClick={() => stepHit(1)} />
+          <IconButton icon={X} label="Close search" onClick={closeSearch} />
+        </div>
+      </div>
+      {failure && <FailureBanner failure={failure} />}
+      {!none && <HitList hits={hits} current={current} documents={query.kind === "documents"} />}
+      {none && !failure && <p className="placeholder muted">{advice(search)}</p>}
+    </section>
+  );
+}

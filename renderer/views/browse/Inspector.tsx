@@ -1,0 +1,51 @@
+import { counted, exact, percent, visible } from "../../../main/contract/wording.ts";
+import { CopyButton } from "../../components/CopyButton.tsx";
+import { copySelection } from "../../store/clipboard.ts";
+import type { Dataset } from "../../store/dataset.ts";
+import { spanOf, useNavigation } from "../../store/navigation.ts";
+import { shardAt } from "../../store/positions.ts";
+import type { Frame } from "./reader.ts";
+import { TokenFacts } from "./TokenFacts.tsx";
+
+/** What is selected, and below it what is on show. */
+export function Inspector({ dataset, frame }: { dataset: Dataset; frame: Frame | null }) {
+  const { shards, tokens, tokenizer } = dataset.info;
+  const selection = useNavigation((state) => state.selection);
+  const shard = useNavigation(({ focus }) => shards[shardAt(shards, focus)]);
+
+  function selected() {
+    if (!selection) return "Click a token or drag over several. ← → step from token to token, and with Shift select.";
+    if (selection.anchor.at === selection.head.at) return <TokenFacts dataset={dataset} span={selection.head} />;
+    const { at, end } = spanOf(selection);
+    return (
+      <>
+        <b>{counted(end - at, "token")} selected</b>
+        <span>
+          positions <b>{exact(at)}</b> – <b>{exact(end - 1)}</b>
+        </span>
+      </>
+    );
+  }
+
+  return (
+    <div className="inspector">
+      <div role="status" aria-label="Selected token">
+        {selected()}
+      </div>
+      <div>
+        <bdi className="clipped">{shard && visible(shard.file)}</bdi>
+        {frame && (
+          <span data-testid="range">
+            tokens {exact(frame.at)} – {exact(frame.end - 1)} of {exact(tokens)} · {percent(frame.share)}
+          </span>
+        )}
+        {selection && (
+          <span className="tool-group push">
+            {tokenizer && <CopyButton quiet label="Copy text" subject="text" onCopy={() => copySelection("text")} />}
+            <CopyButton quiet label="Copy ids" subject="ids" onCopy={() => copySelection("ids")} />
+          </span>
+        )}
+      </div>
+    </div>
+  );
+}

@@ -1,0 +1,27 @@
+import type { Query, TokenWindow } from "../../../main/contract/index.ts";
+
+/** Stands for damage. It is half a character, so no text matches it. */
+const NO_TEXT = "\ud800";
+
+/** The positions of the tokens that hits touch. The list of hits may be far from here, or cut short. */
+export function highlights({ at, ids, pieces }: TokenWindow, query: Query): Set<number> {
+  const touched = new Set<number>();
+  const touch = (first: number, count: number): void => {
+    for (let index = 0; index < count; index++) touched.add(first + index);
+  };
+  if (query.kind === "ids") {
+    for (const start of ids.keys()) {
+      if (query.ids.every((id, index) => ids[start + index] === id)) touch(at + start, query.ids.length);
+    }
+  } else if (query.kind === "text") {
+    const texts = pieces.map(({ kind, text }) => (kind === "invalid" || kind === "unknown" ? NO_TEXT : text));
+    const owners = pieces.flatMap((piece, index) => Array.from({ length: texts[index]?.length ?? 0 }, () => piece));
+    const literal = query.text.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&");
+    // Looking ahead finds overlapping hits too.
+    const pattern = new RegExp(`(?=(${literal}))`, query.ignoreCase ? "giu" : "gu");
+    for (const { index, 1: text = "" } of texts.join("").matchAll(pattern)) {
+      for (const piece of owners.slice(index, index + text.length)) touch(piece.at, piece.count);
+    }
+  }
+  return touched;
+}

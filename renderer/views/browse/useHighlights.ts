@@ -1,0 +1,32 @@
+import { useEffect, useState } from "react";
+import { call } from "../../client.ts";
+import type { Dataset } from "../../store/dataset.ts";
+import type { Span } from "../../store/navigation.ts";
+import { useSearch } from "../../store/search.ts";
+import { highlights } from "./highlights.ts";
+
+/** The stretch that is searched moves in steps of this many tokens, and keeps one in hand on each side. */
+const STEP = 1024;
+const NONE: ReadonlySet<number> = new Set();
+
+export function useHighlights({ info, lifetime }: Dataset, onShow: Span | null): ReadonlySet<number> {
+  const query = useSearch(({ search }) => (search?.failure ? undefined : search?.query));
+  const [found, setFound] = useState<{ query: typeof query; positions: ReadonlySet<number> }>();
+  const first = Math.floor((onShow?.at ?? 0) / STEP) - 1;
+  const last = Math.ceil((onShow?.end ?? 0) / STEP) + 1;
+
+  useEffect(() => {
+    if (!query || query.kind === "documents" || lifetime.signal.aborted) return;
+    let live = true;
+    const reach = query.kind === "ids" ? query.ids.length : query.text.length * 3;
+    const at = Math.max(0, first * STEP - reach);
+    void call("read", { dataset: info.id, at, count: last * STEP + reach - at }).then((outcome) => {
+      if (live && outcome.ok) setFound({ query, positions: highlights(outcome.value, query) });
+    });
+    return () => {
+      live = false;
+    };
+  }, [info, lifetime, query, first, last]);
+
+  return found && found.query === query ? found.positions : NONE;
+}
