@@ -12,7 +12,7 @@ export interface Measurement {
   peakAnonymousBytes: number | undefined;
 }
 
-function anonymousBytes(pid: number | undefined): number {
+export function anonymousBytes(pid: number | undefined): number {
   try {
     return Number(/^RssAnon:\s+(\d+) kB/m.exec(readFileSync(`/proc/${pid}/status`, "latin1"))?.[1] ?? 0) * 1024;
   } catch {

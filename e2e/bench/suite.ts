@@ -5,6 +5,8 @@ export interface Settings {
   input: string | undefined;
   /** The size of the dataset that is counted. */
   tokens: number;
+  /** The size of the window suite's large shard set. */
+  gigabytes: number;
   /** An empty folder on a real disk, removed afterwards. */
   scratch: string;
 }

@@ -1,0 +1,13 @@
+/** What drive-window.ts measures in one fresh window. */
+export interface DropSample {
+  /** From the drop to painted text on Overview. */
+  firstTextMs: number;
+  /** Likewise in Browse, whose tab is pressed at that moment. */
+  browseTextMs: number;
+  /** Between frames while scrolling, for as long as the scan ran. */
+  scanningFramesMs: number[];
+  /** The same once it had ended. */
+  idleFramesMs: number[];
+  /** The engine process's highest, from the drop to the end of the scan. Unknown outside Linux. */
+  peakAnonymousBytes: number | undefined;
+}
