@@ -17,6 +17,8 @@ TRAIN_SHARDS = 10
 PIECES_A_DOCUMENT = (3, 13)
 WORDS_A_PIECE = (8, 128)
 BATCH = 4096
+# Validation is spliced from documents of its own. Otherwise all of it would have leaked into train.
+HOLD_OUT_EVERY = 50
 
 
 class Splicer:
@@ -29,10 +31,13 @@ class Splicer:
         opens_word[[number for token, number in vocabulary.items() if token[0] in "ĠĊ"]] = True
         self.cuts = np.flatnonzero(opens_word[self.ids])
         self.document_at_cut = np.searchsorted(np.flatnonzero(self.ids == SEPARATOR), self.cuts)
+        starts = np.arange(len(self.cuts) - WORDS_A_PIECE[1])
+        held_out = self.document_at_cut[starts] % HOLD_OUT_EVERY == 0
+        self.starts = {"val": starts[held_out], "train": starts[~held_out]}
         self.random = np.random.default_rng(0)
 
-    def documents(self) -> np.ndarray:
-        first = self.random.integers(0, len(self.cuts) - WORDS_A_PIECE[1], BATCH)
+    def documents(self, split: str) -> np.ndarray:
+        first = self.random.choice(self.starts[split], BATCH)
         last = first + self.random.integers(*WORDS_A_PIECE, BATCH)
         inside = self.document_at_cut[first] == self.document_at_cut[last]
         bounds = zip(self.cuts[first[inside]], self.cuts[last[inside]], strict=True)
@@ -43,13 +48,13 @@ class Splicer:
             parts.extend(pieces.pop() for _ in range(self.random.integers(*PIECES_A_DOCUMENT)))
         return np.concatenate(parts)
 
-    def write(self, path: Path, tokens: int) -> None:
+    def write(self, out: Path, split: str, number: int, tokens: int) -> None:
         header = np.zeros(HEADER_BYTES // 4, "<i4")
         header[:3] = 20240520, 1, tokens
-        with path.open("wb") as file:
+        with (out / f"spliced_{split}_{number:06}.bin").open("wb") as file:
             header.tofile(file)
             while tokens > 0:
-                batch = self.documents()[:tokens]
+                batch = self.documents(split)[:tokens]
                 batch.tofile(file)
                 tokens -= len(batch)
 
@@ -58,9 +63,9 @@ def main(source: Path, tokenizer: Path, tokens: int, out: Path) -> None:
     splicer = Splicer(source, tokenizer)
     train = (tokens - tokens // 200) // TRAIN_SHARDS
     out.mkdir(parents=True)
-    splicer.write(out / "spliced_val_000000.bin", tokens - train * TRAIN_SHARDS)
+    splicer.write(out, "val", 0, tokens - train * TRAIN_SHARDS)
     for number in range(TRAIN_SHARDS):
-        splicer.write(out / f"spliced_train_{number:06}.bin", train)
+        splicer.write(out, "train", number, train)
 
 
 if __name__ == "__main__":
