@@ -49,6 +49,7 @@ export function buildMenu({ views, recent }: MenuContents, announce: (event: Hos
           submenu: [...recentItems, RULE, item("clear-recent", "&Clear Recent")],
         },
         item("open-sample", "Open &Sample Corpus"),
+        item("open-playground", "Open &Playground"),
         RULE,
         item("choose-tokenizer", "Choose &Tokenizer…"),
         datasetItem("set-separator", "Se&parator Token…"),

@@ -27,9 +27,12 @@ function section(title: string, alignment: string, head: string[], rows: string[
 }
 
 export function describeDistributions({ tokens, ranks, byId, lengths, kinds, stream }: Distributions): string[] {
-  const rankRows = runs(ranks)
-    .flatMap((run) => run.slice(-1))
-    .map((point) => [exact(point.rank), exact(point.count), percent(point.coverage), tokenName(point)]);
+  const rankRows = [...new Set([...runs(ranks).flatMap((run) => run.slice(0, 1)), ...ranks.slice(-1)])].map((point) => [
+    exact(point.rank),
+    exact(point.count),
+    percent(point.coverage),
+    tokenName(point),
+  ]);
   const kindRows = kinds.map((it) => [
     KIND_NAMES[it.kind],
     exact(it.tokens),

@@ -47,7 +47,7 @@ export function tokenizeCommand(options: TokenizeOptions): string {
 /** What it takes to open a dataset again as the person had it. */
 export type DatasetSource = Pick<OpenOptions, "paths" | "tokenizer" | "separator">;
 
-function datasetCommand(name: string, { paths, tokenizer, separator }: DatasetSource, rest: string[]): string {
+export function datasetCommand(name: string, { paths, tokenizer, separator }: DatasetSource, rest: string[]): string {
   const words = ["shardscope", name, ...paths.map(pathWord)];
   if (tokenizer !== null) words.push(...flag("--tokenizer", tokenizer));
   if (separator !== null) words.push(...flag("--separator", separator));

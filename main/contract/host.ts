@@ -40,6 +40,7 @@ export type MenuCommand =
   | "open-files"
   | "open-folder"
   | "open-sample"
+  | "open-playground"
   | "choose-tokenizer"
   | "close"
   | "go-to-token"

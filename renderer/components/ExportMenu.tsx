@@ -2,6 +2,7 @@ import { Download } from "lucide-react";
 import { DropdownMenu } from "radix-ui";
 import { type Sheet, toCsv } from "../../main/contract/csv.ts";
 import { ask } from "../client.ts";
+import { copy } from "../store/clipboard.ts";
 import { notify, valueOrNotify } from "../store/notice.ts";
 
 const FORMATS = {
@@ -37,9 +38,7 @@ export function ExportMenu({ name, sheet, command, disabled = false }: Props) {
         <DropdownMenu.Content className="menu popup" align="end" sideOffset={4}>
           <DropdownMenu.Item onSelect={() => void save("csv")}>Save as CSV…</DropdownMenu.Item>
           <DropdownMenu.Item onSelect={() => void save("json")}>Save as JSON…</DropdownMenu.Item>
-          <DropdownMenu.Item onSelect={() => void ask("copy", { text: command() }).then(valueOrNotify)}>
-            Copy as command
-          </DropdownMenu.Item>
+          <DropdownMenu.Item onSelect={() => void copy(command())}>Copy as command</DropdownMenu.Item>
         </DropdownMenu.Content>
       </DropdownMenu.Portal>
     </DropdownMenu.Root>

@@ -2,6 +2,7 @@ import "./table-controls.css";
 import { useVirtualizer } from "@tanstack/react-virtual";
 import { ArrowDown, ArrowUp } from "lucide-react";
 import { type MouseEvent, type ReactNode, useEffect, useRef } from "react";
+import { useKeptScroll } from "./useKeptScroll.ts";
 
 const ROW_HEIGHT = 28;
 
@@ -25,6 +26,8 @@ interface Props<T> {
   /** An array, or a list whose rows arrive later. */
   items: { length: number; at(index: number): T | undefined };
   columns: Column<T>[];
+  /** Stands for these rows in this order. The scroll position is kept with it. */
+  identity?: object;
   /** The owner sorts. */
   order?: Order;
   onOrder?: (order: Order) => void;
@@ -53,7 +56,7 @@ function Heading<T>({ column, order, onOrder }: { column: Column<T> } & Pick<Pro
 }
 
 /** Draws only the rows on show, so its length does not matter. */
-export function Table<T>({ label, items, columns, order, onOrder, onRowClick, onShow }: Props<T>) {
+export function Table<T>({ label, items, columns, identity, order, onOrder, onRowClick, onShow }: Props<T>) {
   const scroller = useRef<HTMLElement>(null);
   const virtualizer = useVirtualizer({
     count: items.length,
@@ -62,15 +65,12 @@ export function Table<T>({ label, items, columns, order, onOrder, onRowClick, on
     paddingStart: ROW_HEIGHT,
     overscan: 8,
   });
+  useKeptScroll(scroller, identity);
   const rows = virtualizer.getVirtualItems();
   const [first, last] = [rows[0]?.index ?? 0, rows.at(-1)?.index ?? 0];
   useEffect(() => onShow?.(first, last), [first, last, onShow]);
 
   const gridTemplateColumns = columns.map(({ width }) => width).join(" ");
-  const reorder = (order: Order): void => {
-    scroller.current?.scrollTo({ top: 0 });
-    onOrder?.(order);
-  };
   const click = (item: T | undefined, { target }: MouseEvent): void => {
     if (item !== undefined && !(target as Element).closest("button, input")) onRowClick?.(item);
   };
@@ -81,7 +81,7 @@ export function Table<T>({ label, items, columns, order, onOrder, onRowClick, on
         <thead>
           <tr aria-rowindex={1} style={{ gridTemplateColumns }}>
             {columns.map((column) => (
-              <Heading key={column.title} column={column} order={order} onOrder={reorder} />
+              <Heading key={column.title} column={column} order={order} onOrder={(next) => onOrder?.(next)} />
             ))}
           </tr>
         </thead>

@@ -9,6 +9,7 @@ import { useDraft } from "./draft.ts";
 import { choose, closeCurrent, openRecent, openSample, receive } from "./intake.ts";
 import { askFor, showView, travel } from "./navigation.ts";
 import { notify, valueOrNotify } from "./notice.ts";
+import { openPlayground } from "./playground.ts";
 import { clearRecent, keepRecent } from "./recent.ts";
 import { stepHit } from "./search.ts";
 
@@ -16,6 +17,7 @@ const COMMANDS: Record<MenuCommand, () => unknown> = {
   "open-files": () => choose("files"),
   "open-folder": () => choose("folder"),
   "open-sample": openSample,
+  "open-playground": openPlayground,
   "clear-recent": clearRecent,
   "choose-tokenizer": () => choose("tokenizer"),
   "set-separator": () => askFor("separator"),

@@ -7,6 +7,7 @@ import { ask, call } from "../client.ts";
 import { cancelOpening, closeDataset, openDataset, reopenDataset, useDataset } from "./dataset.ts";
 import { beginDraft, discardDraft, editDraft, useDraft } from "./draft.ts";
 import { notify, valueOrNotify } from "./notice.ts";
+import { leavePlayground } from "./playground.ts";
 
 interface Intake {
   identifying: AbortController | null;
@@ -94,9 +95,10 @@ export async function openSample(): Promise<void> {
   if (options && makeWay()) beginDraft({ ...options, tokenizer: takeWaitingTokenizer() ?? options.tokenizer });
 }
 
-/** Closes the form if it is up, else the dataset. */
+/** Closes the form if it is up, else the dataset or the playground. */
 export function closeCurrent(): void {
   if (!makeWay()) return;
   if (useDraft.getState().draft) discardDraft();
-  else closeDataset();
+  else if (useDataset.getState().dataset) closeDataset();
+  else leavePlayground();
 }

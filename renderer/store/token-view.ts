@@ -20,7 +20,7 @@ useDataset.subscribe(({ dataset }, before) => {
   if (dataset?.lifetime === before.dataset?.lifetime) return;
   // Another tokenizer for the same files leaves the pane up.
   const reopened = dataset?.info.paths.join("\0") === before.dataset?.info.paths.join("\0");
-  useTokenView.setState(reopened ? { query: WHOLE_VOCABULARY } : START);
+  useTokenView.setState({ ...(!reopened && START), query: { ...WHOLE_VOCABULARY } });
 });
 
 export function showPane(pane: TokenPane): void {

@@ -1,6 +1,6 @@
 import { useMemo, useState } from "react";
+import { datasetCommand } from "../../../main/contract/command.ts";
 import type { ShardInfo } from "../../../main/contract/index.ts";
-import { statsCommand } from "../../../main/contract/table-commands.ts";
 import { byteSize, exact } from "../../../main/contract/wording.ts";
 import { ExportMenu } from "../../components/ExportMenu.tsx";
 import { ShardLink, showShard } from "../../components/ShardLink.tsx";
@@ -59,7 +59,7 @@ function sheetOf(rows: Row[]) {
   };
 }
 
-export function ShardTable({ dataset: { info, validation } }: { dataset: Dataset }) {
+export function ShardTable({ dataset: { info, source, validation } }: { dataset: Dataset }) {
   const measured = useStatistics(({ stats }) => stats?.shards);
   const [order, setOrder] = useState<Order>({ key: "stream", descending: false });
   const rows = useMemo(() => {
@@ -79,13 +79,14 @@ export function ShardTable({ dataset: { info, validation } }: { dataset: Dataset
         <ExportMenu
           name={`${info.name}-shards`}
           sheet={() => sheetOf(rows)}
-          command={() => statsCommand(info, "--json")}
+          command={() => datasetCommand("stats", source, ["--json"])}
         />
       </div>
       <Table
         label="Shard table"
         items={rows}
         columns={COLUMNS}
+        identity={order}
         order={order}
         onOrder={setOrder}
         onRowClick={({ shard }) => showShard(shard)}

@@ -16,12 +16,12 @@ const unknown = (detail: string): Reading => ({ value: "–", detail });
 
 /** The figures that need a scan. */
 const SCANNED: Record<string, (stats: Stats, dataset: Dataset) => Reading> = {
-  Documents: ({ documents, tokens }) =>
+  Documents: ({ documents, tokens }, { info }) =>
     documents
       ? {
           value: compact(documents),
           detail: `mean length ${compact(tokens / documents)}`,
-          onClick: () => findDocuments(0, Number.MAX_SAFE_INTEGER),
+          onClick: () => findDocuments(1, info.tokens),
         }
       : unknown(documents === null ? "no separator known" : "none found"),
   "Bytes per token": ({ bytesPerToken }, { info }) =>

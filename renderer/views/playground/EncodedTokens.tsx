@@ -1,8 +1,8 @@
 import { Fragment, memo, type PointerEvent, useMemo, useState } from "react";
 import type { TokenWindow } from "../../../main/contract/index.ts";
 import { exact } from "../../../main/contract/wording.ts";
-import { ask } from "../../client.ts";
-import { valueOrNotify } from "../../store/notice.ts";
+import { CopyButton } from "../../components/CopyButton.tsx";
+import { copy } from "../../store/clipboard.ts";
 import { type Cell, covers, toCells } from "../../tokens/cells.ts";
 import { TokenSpan } from "../../tokens/TokenSpan.tsx";
 
@@ -22,6 +22,7 @@ export const EncodedTokens = memo(function EncodedTokens({ tokens }: { tokens: T
     const idCells = toCells({ at: 0, ids: tokens.ids.slice(0, limit), pieces: [] });
     return [toCells({ ...tokens, pieces }), idCells.map((cell) => ({ ...cell, text: cell.text.trim() }))];
   }, [tokens, limit]);
+  const list = useMemo(() => tokens.ids.join(", "), [tokens]);
   const point = ({ target }: PointerEvent): void => {
     const { at } = (target as HTMLElement).dataset;
     setPointed(at === undefined ? null : Number(at));
@@ -51,13 +52,7 @@ export const EncodedTokens = memo(function EncodedTokens({ tokens }: { tokens: T
       </p>
       <div className="actions">
         <h2>Ids</h2>
-        <button
-          type="button"
-          className="link"
-          onClick={() => void ask("copy", { text: JSON.stringify(tokens.ids) }).then(valueOrNotify)}
-        >
-          Copy
-        </button>
+        <CopyButton quiet label="Copy ids" subject={list} onCopy={() => copy(list)} />
       </div>
       <p className="token-text" data-testid="encoded-ids">
         {draw(ids, () => " ")}

@@ -100,7 +100,7 @@ export function Compare({ dataset }: { dataset: Dataset }) {
           name={`${dataset.info.name}-comparison`}
           disabled={!comparison}
           sheet={async () => comparison && comparisonSheet(comparison)}
-          command={() => compareCommand(sides.a, sides.b, DIFFERENCES_LISTED)}
+          command={() => compareCommand(dataset.source, sides.a, sides.b, DIFFERENCES_LISTED)}
         />
       </div>
       <Caveats sides={[sides.a, sides.b]} dataset={dataset} />

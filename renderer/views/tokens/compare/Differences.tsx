@@ -43,6 +43,7 @@ export function Differences(props: { dataset: Dataset; sides: Record<SideName, S
         <Table
           label="Tokens that differ most"
           items={differences}
+          identity={comparison}
           onRowClick={findToken}
           columns={[
             { title: "Id", width: "56px", cell: ({ id }) => id },

@@ -97,9 +97,8 @@ export function SidePicker(props: Props) {
   const [letter, title] = [props.name.toUpperCase(), sideTitle(props.side, props.dataset)];
   return (
     <Popover.Root>
-      <Popover.Trigger className="side-trigger" aria-label={`Side ${letter}: ${title}`}>
-        <span className="muted strong">{letter}</span>
-        <bdi className="clipped">{title}</bdi>
+      <Popover.Trigger className="side-trigger">
+        <span className="muted">Side {letter}:</span> <bdi className="clipped">{title}</bdi>
         <ChevronDown />
       </Popover.Trigger>
       <Popover.Portal>

@@ -50,7 +50,6 @@ export function Vocabulary({ dataset, stats }: { dataset: Dataset; stats: Stats 
   const query = useTokenView((state) => state.query);
   const { loaded, failure, onShow } = useVocabulary(info.id, lifetime.signal, query, stats);
   const { total = 0, tokens = 0, rows = [] } = loaded?.page ?? {};
-  const { filter, kind, ids, occurs } = loaded?.query ?? query;
   const sofar = stats.partial ? " so far" : "";
   const cut = total > MOST_LISTED ? ` The first ${exact(MOST_LISTED)} are listed; an export has them all.` : "";
   return (
@@ -63,7 +62,7 @@ export function Vocabulary({ dataset, stats }: { dataset: Dataset; stats: Stats 
           // A file would not say that its counts are partial.
           disabled={stats.partial || dataset.lost !== null}
           sheet={() => wholeSheet(dataset, query)}
-          command={() => vocabularyCommand(info, query)}
+          command={() => vocabularyCommand(dataset.source, query)}
         />
       </div>
       {failure && <FailureBanner failure={failure} />}
@@ -75,8 +74,7 @@ export function Vocabulary({ dataset, stats }: { dataset: Dataset; stats: Stats 
         </Placeholder>
       ) : (
         <Table
-          // Other filters start from the top.
-          key={JSON.stringify([filter, kind, ids, occurs])}
+          {...(loaded && { identity: query })}
           label="Vocabulary"
           items={{ length: Math.min(total, MOST_LISTED), at: (index) => rows[index - (loaded?.offset ?? 0)] }}
           columns={columns(tokens)}

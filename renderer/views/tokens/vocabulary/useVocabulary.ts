@@ -6,7 +6,6 @@ import { call } from "../../../client.ts";
 const BLOCK = 128;
 
 interface Loaded {
-  query: VocabularyQuery;
   offset: number;
   page: VocabularyPage;
 }
@@ -35,7 +34,7 @@ export function useVocabulary(dataset: number, lifetime: AbortSignal, query: Voc
       const outcome = await call("vocabulary", options, { signal });
       if (signal.aborted) return;
       setFailure(outcome.ok ? null : outcome.failure);
-      if (outcome.ok) setLoaded({ query, offset, page: outcome.value });
+      if (outcome.ok) setLoaded({ offset, page: outcome.value });
     }, 30);
     return () => {
       clearTimeout(timer);
