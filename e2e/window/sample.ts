@@ -1,14 +1,9 @@
 // The built-in corpus as real text for tests, and ways to look at what the window made of it.
-import { readFileSync } from "node:fs";
-import { join } from "node:path";
 import type { ElectronApplication, Locator, Page } from "@playwright/test";
+import { sampleTexts } from "../cli/oracle.ts";
 import { clickMenu, expect, openTab, startButton, token, verdict } from "./fixture.ts";
-import { root } from "./launch.ts";
 
-export const SAMPLE_TEXTS: readonly string[] = readFileSync(join(root, "resources", "sample", "sample.jsonl"), "utf8")
-  .trim()
-  .split("\n")
-  .map((line) => JSON.parse(line).text);
+export const SAMPLE_TEXTS: readonly string[] = sampleTexts();
 
 export async function browseSample(app: ElectronApplication, page: Page): Promise<void> {
   await clickMenu(app, "open-sample");
