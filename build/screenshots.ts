@@ -1,4 +1,4 @@
-// Takes the README's pictures from the real app, as it tokenizes and opens the sample corpus.
+// Takes the pictures of the README and the guide from the real app, as it tokenizes and opens the sample corpus.
 import { mkdirSync, mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
@@ -9,6 +9,12 @@ const scratch = mkdtempSync(join(tmpdir(), "shardscope-"));
 mkdirSync(folder, { recursive: true });
 
 const { app, page } = await launch(scratch);
+
+async function take(name: string): Promise<void> {
+  await page.screenshot({ path: join(folder, name) });
+  console.log(join("docs", "images", name));
+}
+
 try {
   await resize({ app, page }, 1200, 740);
   await page.getByRole("button", { name: "Try the sample corpus" }).click();
@@ -26,9 +32,24 @@ try {
     ["dark", "browse-dark.png"],
   ] as const) {
     await page.emulateMedia({ colorScheme });
-    await page.screenshot({ path: join(folder, name) });
-    console.log(join("docs", "images", name));
+    await take(name);
   }
+  await page.emulateMedia({ colorScheme: "light" });
+  await resize({ app, page }, 1024, 700);
+  await page.getByRole("tab", { name: "Overview" }).click();
+  // The report of the job names a temporary folder.
+  await page.getByRole("button", { name: "Dismiss" }).click();
+  await page.getByText("The lighthouse").waitFor();
+  await page.mouse.move(0, 0);
+  await take("overview.png");
+  await page.getByRole("tab", { name: "Tokens" }).click();
+  await page.getByRole("figure", { name: "Most frequent" }).getByRole("application").hover();
+  await page.getByText("Click to list").waitFor();
+  await take("tokens.png");
+  await page.getByRole("textbox", { name: "Find" }).fill("light");
+  await page.keyboard.press("Enter");
+  await page.getByRole("option").first().waitFor();
+  await take("search.png");
 } finally {
   await app.close();
   rmSync(scratch, { recursive: true, force: true });
