@@ -87,6 +87,9 @@ test("hits past the first page are listed once each, and found from wherever the
   await expect(token(page, 9003)).not.toHaveAttribute("data-hit");
   await clickMenu(app, "next-hit");
   await expect(inspector(page)).toContainText("position 9,001");
+  await expect(button(page, "List from the start")).toBeVisible();
+  await clickMenu(app, "previous-hit");
+  await expect(inspector(page)).toContainText("position 8,998");
   await button(page, "List from the start").click();
   await expect(tally(page)).toHaveText("1 of 9,900 hits");
 });

@@ -27,11 +27,11 @@ function update(change: Partial<Search>): void {
   useSearch.setState(({ search }) => ({ search: search && { ...search, ...change } }));
 }
 
-/** Lists a page of hits after those `kept`, and shows the first of them if `show`. */
-async function list(from: number, kept: Hit[], show: boolean): Promise<void> {
+/** Lists a page of hits after those `kept`, and shows the first of them if `show`. Null unless the page came whole. */
+async function list(from: number, kept: Hit[], show: boolean): Promise<Search | null> {
   const { dataset } = useDataset.getState();
   const { search } = useSearch.getState();
-  if (!dataset || !search || dataset.lifetime.signal.aborted) return;
+  if (!dataset || !search || dataset.lifetime.signal.aborted) return null;
   search.task?.controller.abort();
   const controller = new AbortController();
   const isLatest = (): boolean => useSearch.getState().search?.task?.controller === controller;
@@ -71,7 +71,7 @@ async function list(from: number, kept: Hit[], show: boolean): Promise<void> {
       },
     },
   );
-  if (!isLatest()) return;
+  if (!isLatest()) return null;
   if (outcome.ok) {
     const { count, hits } = outcome.value;
     take(outcome.value);
@@ -81,6 +81,8 @@ async function list(from: number, kept: Hit[], show: boolean): Promise<void> {
     update({ task: null, failure: outcome.failure.code === "cancelled" ? null : outcome.failure });
     noteFailure(dataset, outcome.failure);
   }
+  const after = useSearch.getState().search;
+  return after && (outcome.ok || after.hits.length === kept.length + PAGE) ? after : null;
 }
 
 /** Searches the open dataset and lists the hits in Browse. */
@@ -109,6 +111,23 @@ export function showHit(index: number): void {
   reveal(hit.at, hit.tokens, { takeKeys: false });
 }
 
+/** The engine lists only forwards, so this bisects for a page that reaches across `position`. One try is usual. */
+async function showHitBefore(position: number, { count }: Search): Promise<void> {
+  const tokens = useDataset.getState().dataset?.info.tokens ?? 0;
+  let [low, high] = [0, position];
+  let from = Math.max(0, position - Math.ceil(((tokens / Math.max(1, count)) * PAGE) / 4));
+  for (;;) {
+    const page = await list(from, [], false);
+    if (!page) return;
+    const index = page.hits.findLastIndex(({ at }) => at < position);
+    const reaches = page.listed || index < page.hits.length - 1;
+    if (index < 0) high = from;
+    else low = page.hits[index]?.at ?? low;
+    if ((index >= 0 && reaches) || from === low) return showHit(Math.max(0, index));
+    from = Math.floor((low + high) / 2);
+  }
+}
+
 /** From the current hit while it is on show, and else from where the person has scrolled to. */
 export function stepHit(step: 1 | -1): void {
   const { search } = useSearch.getState();
@@ -122,12 +141,14 @@ export function stepHit(step: 1 | -1): void {
   const onHit = current !== null && hits[current]?.at === focus;
   const lastBefore = hits.findLastIndex(({ at }) => at < focus);
   const next = onHit ? current + step : lastBefore + Math.max(0, step);
-  if (step > 0 && focus < from && !onHit) listFrom(focus);
-  else if (hits[next]) showHit(next);
-  else if (step < 0) showHit(listed && from === 0 ? hits.length - 1 : 0);
-  else if (listed) from === 0 ? showHit(0) : listFrom(0);
-  else if (onHit) listMore(true);
-  else if (!search.task) listFrom(focus);
+  const covered = onHit || (focus >= from && (listed || lastBefore < hits.length - 1));
+  if (covered && hits[next]) showHit(next);
+  else if (search.task) return;
+  else if (!covered) step > 0 ? listFrom(focus) : void showHitBefore(focus, search);
+  else if (step > 0 && !listed) listMore(true);
+  else if (step > 0) from > 0 ? listFrom(0) : showHit(0);
+  else if (from > 0) void showHitBefore(focus, search);
+  else if (listed) showHit(hits.length - 1);
 }
 
 export function closeSearch(): void {
