@@ -1,7 +1,11 @@
 // Entry of the utility process, the only one in the app that loads the addon.
 import { writeSync } from "node:fs";
+import { setPriority } from "node:os";
 import { connect } from "../engine/connection.ts";
 import { Engine } from "../engine/engine.ts";
+
+/** A scan takes every core, and the window must still be drawn first. Threads started later inherit this. */
+const NICENESS = 5;
 
 function loadEngine(root: string): Engine {
   try {
@@ -16,5 +20,10 @@ function loadEngine(root: string): Engine {
   }
 }
 
+try {
+  setPriority(NICENESS);
+} catch {
+  // It was started at a lower priority still, or the system does not allow a change.
+}
 const handle = connect(loadEngine(process.argv[2] ?? "."), (reply) => process.parentPort.postMessage(reply));
 process.parentPort.on("message", ({ data }) => handle(data));
