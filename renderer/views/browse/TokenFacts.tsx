@@ -34,7 +34,15 @@ function useFacts({ info, lifetime }: Dataset, { at, end }: Span) {
   return known;
 }
 
-function Frequency({ facts: { token, countedTokens }, linked }: { facts: Facts; linked: boolean }) {
+function Frequency({
+  facts: { token, countedTokens },
+  linked,
+  brief,
+}: {
+  facts: Facts;
+  linked: boolean;
+  brief: boolean;
+}) {
   const count = exact(token.count);
   return (
     <b>
@@ -50,7 +58,7 @@ function Frequency({ facts: { token, countedTokens }, linked }: { facts: Facts; 
       ) : (
         count
       )}{" "}
-      ({percent(token.count / countedTokens)}){" "}
+      {!brief && `(${percent(token.count / countedTokens)}) `}
     </b>
   );
 }
@@ -96,7 +104,14 @@ export function TokenFacts({ dataset, span, tooltip = false }: { dataset: Datase
         frequency{" "}
         <span>
           {first.countedTokens > 0
-            ? tokens.map((facts) => <Frequency key={facts.byteOffset} facts={facts} linked={!tooltip} />)
+            ? tokens.map((facts) => (
+                <Frequency
+                  key={facts.byteOffset}
+                  facts={facts}
+                  linked={!tooltip}
+                  brief={!tooltip && tokens.length > 1}
+                />
+              ))
             : "not counted yet"}
           {first.countedTokens > 0 && first.countedTokens < dataset.info.tokens && "so far"}
         </span>
