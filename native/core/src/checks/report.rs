@@ -85,8 +85,12 @@ impl Report {
 
     /// Whether another finding already accounts for whatever `code` would find in a shard.
     pub fn explains(&self, code: Code, shard: usize) -> bool {
-        let causes = code.check().explained_by.iter();
-        causes.flat_map(|&cause| [(cause, Some(shard)), (cause, None)]).any(|fault| self.faults.contains(&fault))
+        code.check().explained_by.iter().any(|&cause| self.has_fault(cause, shard))
+    }
+
+    /// Whether a shard has this error or warning, by itself or as a part of the set.
+    pub fn has_fault(&self, code: Code, shard: usize) -> bool {
+        [Some(shard), None].iter().any(|&scope| self.faults.contains(&(code, scope)))
     }
 
     pub fn add(&mut self, finding: Finding) {
@@ -142,7 +146,9 @@ impl Report {
 
     pub(super) fn conclude(mut self, context: &Context, stats: Stats) -> Validation {
         let readable = context.dataset.shards.iter().filter(|shard| shard.tokens() > 0).count();
-        for &code in SHARED_CAUSES {
+        // Under the wrong tokenizer, unknown ids in every shard are one cause too.
+        let unknown_ids = (self.faults_of(Code::TokenizerMismatch) == readable).then_some(&Code::IdOutOfRange);
+        for &code in SHARED_CAUSES.iter().chain(unknown_ids) {
             if readable > 1 && self.faults_of(code) == readable {
                 let mut first = self.findings[&code][0].clone();
                 first.message += &format!(" All {} shards have this fault.", exact(readable as u64));

@@ -58,7 +58,7 @@ checks! {
         "Bytes follow the tokens that the header promises.",
         "Fetch the shard again.";
     WrongWidth, Error, "Ids have the width that the header gives",
-        "32-bit ids lie under a 16-bit header, so every second value is nearly 0; or the reverse.",
+        "The ids are wider than the header says, so at least every second value is nearly 0; or they are narrower.",
         "The writer's array had another type than its header. Mend the writer, and write the shard again.";
     VocabExceedsWidth, Error, "The vocabulary fits the width",
         "The tokenizer has ids of 65,536 or more and the shard is 16-bit, so those ids were wrapped.",
@@ -126,7 +126,7 @@ checks! {
     DuplicateDocuments, Warning, "Few documents are copies",
         "Too many documents are exact copies of an earlier one in the same split.",
         "Check that no input was given twice, and deduplicate the corpus.",
-        unless WrongWidth | TokenizerMismatch | DuplicateShard;
+        unless WrongWidth | LowEntropy | TokenizerMismatch | DuplicateShard;
     ValLeak, Warning, "Validation is apart from train",
         "Too many validation documents occur in train. Shared spans of 64 tokens or more are always a note, since licence headers and boilerplate make them common.",
         "The validation loss will flatter the model. Deduplicate the corpus before you split it.",

@@ -116,6 +116,17 @@ fn declared_tokenizer(dataset: &Dataset, load: LoadTokenizer) -> Option<(Arc<Tok
     recorded.or_else(|| Some((beside()?, "Its tokenizer.json lies beside the shards.")))
 }
 
+/// How many samples surely fit, if most do. A foreign shard must not hide the tokenizer that would expose it.
+fn fits_most(tokenizer: &Tokenizer, samples: &[Vec<u32>]) -> Option<usize> {
+    let fits = |sample: &&Vec<u32>| {
+        sample.iter().all(|&id| tokenizer.vocabulary.has(id)) && {
+            let agreement = Agreement::measure(tokenizer, std::slice::from_ref(sample));
+            agreement.pairs >= FEWEST_PAIRS && agreement.share() >= SURE_AGREEMENT
+        }
+    };
+    Some(samples.iter().filter(fits).count()).filter(|count| count * 2 > samples.len())
+}
+
 fn guess_tokenizer(dataset: &Dataset, load: LoadTokenizer) -> Result<(Option<Arc<Tokenizer>>, String)> {
     let step = (dataset.tokens / SAMPLES).max(SAMPLE_TOKENS);
     let starts = (0..dataset.tokens).step_by(step as usize).take(SAMPLES as usize);
@@ -123,7 +134,9 @@ fn guess_tokenizer(dataset: &Dataset, load: LoadTokenizer) -> Result<(Option<Arc
     let sampled = samples.iter().flatten();
 
     let mut ranked: Vec<(Arc<Tokenizer>, Agreement)> = Vec::new();
+    let mut in_part = None;
     for tokenizer in tokenizer::known_sources().filter_map(|source| load(&source).ok()) {
+        in_part = in_part.or_else(|| fits_most(&tokenizer, &samples).map(|count| (tokenizer.clone(), count)));
         let unknown = sampled.clone().filter(|&&id| !tokenizer.vocabulary.has(id)).count();
         // A few unknown ids are damage to report. More mean another vocabulary.
         if unknown * 50 <= sampled.clone().count().max(100) {
@@ -135,7 +148,13 @@ fn guess_tokenizer(dataset: &Dataset, load: LoadTokenizer) -> Result<(Option<Arc
         }
     }
     ranked.sort_by(|a, b| b.1.share().total_cmp(&a.1.share()));
-    Ok(match ranked.into_iter().next() {
+    let best = ranked.into_iter().next();
+    if let Some((tokenizer, count)) = in_part.filter(|_| best.as_ref().is_none_or(|it| it.1.share() < LEAST_AGREEMENT))
+    {
+        let evidence = format!("A guess: decoded and encoded again, {count} of {} samples came back.", samples.len());
+        return Ok((Some(tokenizer), evidence));
+    }
+    Ok(match best {
         Some((best, agreement)) if agreement.share() >= LEAST_AGREEMENT => {
             (Some(best), format!("A guess: decoded and encoded again, {agreement}."))
         }

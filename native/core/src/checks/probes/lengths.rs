@@ -78,7 +78,9 @@ impl Probe for Lengths<'_> {
 
     fn look(&self, seen: &Seen) -> Histogram {
         let mut histogram = Histogram::default();
+        // A shard with no separator may be a slice of one document, and its length is then the writer's choice.
         documents(seen, self.separator)
+            .filter(|it| it.tokens < seen.segment.shard.tokens())
             .for_each(|it| histogram.add(it.tokens, 1, seen.segment.shard.start + it.offset));
         histogram
     }

@@ -20,6 +20,8 @@ pub struct Found {
     /// The parts of constant runs, as offsets in the shard, each with its id.
     constant: Vec<(Range<u64>, u32)>,
     loops: Share,
+    /// The tokens of `loops` whose period is 1.
+    of_one_id: u64,
     whitespace: Share,
 }
 
@@ -30,6 +32,7 @@ pub struct State {
     latest: Option<(Range<u64>, u32)>,
     constant_tokens: u64,
     loops: Shares,
+    of_one_id: u64,
     whitespace: Share,
 }
 
@@ -94,6 +97,7 @@ impl Probe for Runs<'_> {
                     let text = text.trim_matches(char::REPLACEMENT_CHARACTER);
                     !text.is_empty() && text.trim().is_empty()
                 });
+                found.of_one_id += if period == 1 && !is_whitespace { part.end - part.start } else { 0 };
                 let share = if is_whitespace { &mut found.whitespace } else { &mut found.loops };
                 share.note(
                     part.end - part.start,
@@ -107,6 +111,7 @@ impl Probe for Runs<'_> {
 
     fn merge(&self, state: &mut State, found: Found) {
         state.loops.shard.add(found.loops);
+        state.of_one_id += found.of_one_id;
         state.whitespace.add(found.whitespace);
         for (mut part, id) in found.constant {
             state.constant_tokens += part.end - part.start;
@@ -139,6 +144,11 @@ impl Probe for Runs<'_> {
             let expected = format!("fewer than {} in a row", exact(self.context.thresholds.constant_run as u64));
             report
                 .add(subject.finding(Code::ConstantRun, message).at(run.start, length).values(expected, exact(length)));
+        }
+        // Where one id is most of a shard, its runs are no second fault.
+        let of_one_id = std::mem::take(&mut state.of_one_id);
+        if report.has_fault(Code::LowEntropy, subject.index) {
+            state.loops.shard.count -= of_one_id;
         }
         self.loops.close_shard(&mut state.loops, subject, report);
     }

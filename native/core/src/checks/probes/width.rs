@@ -26,29 +26,37 @@ fn is_like_text(ids: impl ExactSizeIterator<Item = u16>) -> bool {
     (12..count * 9 / 10).contains(&ids.collect::<HashSet<_>>().len())
 }
 
-fn is_wrong(tokens: Tokens) -> bool {
-    match tokens {
-        _ if tokens.len() < FEWEST_TOKENS => false,
-        Tokens::Narrow(ids) => {
-            let (pairs, _) = ids.as_chunks::<2>();
-            let upper_halves = pairs.iter().filter(|[_, upper]| u32::from(*upper) < MOST_LIKELY_IDS >> 16).count();
-            upper_halves * 100 >= pairs.len() * 99 && is_like_text(pairs.iter().map(|[lower, _]| *lower))
-        }
+/// How many bits the ids really have, when that is not what the header says.
+fn real_bits(tokens: Tokens) -> Option<u32> {
+    let (halves, stated): (&[u16], _) = match tokens {
+        _ if tokens.len() < FEWEST_TOKENS => return None,
+        Tokens::Narrow(ids) => (ids, 16),
         Tokens::Wide(ids) => {
+            let halves = bytemuck::cast_slice(ids);
             let too_high = ids.iter().filter(|&&id| id >= MOST_LIKELY_IDS).count();
-            too_high * 2 > ids.len() && is_like_text(bytemuck::cast_slice::<_, u16>(ids).iter().copied())
+            if too_high * 2 > ids.len() && is_like_text(halves.iter().copied()) {
+                return Some(16);
+            }
+            (halves, 32)
         }
-    }
+    };
+    // 64 bits is NumPy's and PyTorch's default for whole numbers.
+    [64, 32].into_iter().filter(|&bits| bits > stated).find(|&bits| {
+        let ids = halves.chunks_exact(bits as usize / 16);
+        let is_small = |id: &&[u16]| u32::from(id[1]) < MOST_LIKELY_IDS >> 16 && id[2..].iter().all(|&half| half == 0);
+        ids.clone().filter(is_small).count() * 100 >= ids.len() * 99 && is_like_text(ids.map(|id| id[0]))
+    })
 }
 
 impl Probe for Width<'_> {
-    type Look = Option<u64>;
-    /// The offset of the shard's first sample that is wrong.
-    type State = Option<u64>;
+    /// The offset of a sample that is wrong, and the real width of its ids.
+    type Look = Option<(u64, u32)>;
+    /// The shard's first.
+    type State = Self::Look;
 
     fn look(&self, Seen { segment, .. }: &Seen) -> Self::Look {
-        let start = segment.range.start & !1;
-        is_wrong(segment.near(start..start + SAMPLE_TOKENS)).then_some(start)
+        let start = segment.range.start & !3;
+        real_bits(segment.near(start..start + SAMPLE_TOKENS)).map(|bits| (start, bits))
     }
 
     fn merge(&self, first: &mut Self::State, look: Self::Look) {
@@ -57,12 +65,14 @@ impl Probe for Width<'_> {
 
     fn shard(&self, first: &mut Self::State, subject: &Subject, report: &mut Report) {
         let is_narrow = subject.shard.layout.is_some_and(|layout| layout.dtype == Dtype::Uint16);
-        if let Some(offset) = first.take() {
-            let (message, stated, real) = if is_narrow {
-                ("every second value is nearly 0: these are 32-bit ids, read as 16-bit.", 16, 32)
-            } else {
-                ("most values are far past any vocabulary: these are 16-bit ids, read in pairs as 32-bit.", 32, 16)
+        if let Some((offset, real)) = first.take() {
+            let stated = if is_narrow { 16 } else { 32 };
+            let sign = match real / stated {
+                0 => "most values are far past any vocabulary",
+                2 => "every second value is nearly 0",
+                _ => "three values in four are nearly 0",
             };
+            let message = format!("{sign}: these are {real}-bit ids, read as {stated}-bit.");
             let finding = subject.finding(Code::WrongWidth, message).at(offset, FEWEST_TOKENS as u64);
             report.add(finding.values(format!("{stated}-bit ids"), format!("{real}-bit ids")));
         }
