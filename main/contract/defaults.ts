@@ -1,4 +1,6 @@
-import type { TokenizeOptions } from "./generated.ts";
+import type { TokenizeOptions, Trainer } from "./generated.ts";
+
+export const TRAINERS: Trainer[] = ["llmc", "modded-nanogpt", "nanogpt"];
 
 export const tokenizeDefaults: Omit<TokenizeOptions, "inputs" | "out"> = {
   name: "data",

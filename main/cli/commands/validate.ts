@@ -1,16 +1,18 @@
 import { type Command, InvalidArgumentError, Option } from "commander";
-import type { DatasetInfo, Trainer, TrainerOptions, TrainerReport, Validation } from "../../contract/index.ts";
-import { counted, exact, percent } from "../../contract/wording.ts";
+import { coverage, describeTrainer, statusTally, unlisted } from "../../contract/check-wording.ts";
+import { TRAINERS } from "../../contract/defaults.ts";
+import type { DatasetInfo, Trainer, TrainerOptions, Validation } from "../../contract/index.ts";
+import { exact } from "../../contract/wording.ts";
 import { describeFinding } from "../findings.ts";
 import { type DatasetFlags, wholeNumber, withDatasetFlags } from "../flags.ts";
+import { expectRoomForReport, writeReport } from "../report-file.ts";
 import { DATA_HAS_ERRORS, type Session, Stopped } from "../session.ts";
 import { oneLine, print, printJson, style } from "../terminal.ts";
-
-const TRAINERS: Trainer[] = ["llmc", "modded-nanogpt", "nanogpt"];
 
 interface Flags extends DatasetFlags {
   strict?: boolean;
   quick?: boolean;
+  html?: string;
   threshold?: Record<string, number>;
   trainer?: Trainer;
   microBatch?: number;
@@ -25,6 +27,7 @@ export function validate(program: Command, session: Session): void {
     .argument("<path...>", "shards, or folders of them")
     .option("--strict", "exit with 1 on warnings too")
     .option("--quick", "read only the headers, and samples that include each shard's tail")
+    .option("--html <file>", "also write the report as one self-contained page")
     .option("--threshold <name=value>", "change a limit, such as val-leak=0.05; may be repeated", addThreshold)
     .addOption(new Option("--trainer <name>", "add the demands of this trainer's loader").choices(TRAINERS))
     .option("--micro-batch <n>", "sequences a step, in each process (default: the trainer's)", wholeNumber(1))
@@ -34,6 +37,7 @@ export function validate(program: Command, session: Session): void {
   const example = "shards/ --strict --trainer llmc --micro-batch 64 && ./train";
   withDatasetFlags(command, example).action(async (paths: string[], flags: Flags) => {
     const options = { quick: flags.quick ?? false, thresholds: flags.threshold ?? {}, ...trainerOf(flags) };
+    if (flags.html !== undefined) expectRoomForReport(flags.html);
     const dataset = await session.open(paths, flags);
     const validation = await session.call("validate", { dataset: dataset.id, ...options });
     const { verdicts, stats: _, ...report } = validation;
@@ -43,11 +47,12 @@ export function validate(program: Command, session: Session): void {
     const shards = dataset.shards.map(({ file, tokens }, index) => ({ file, tokens, verdict: verdicts[index] }));
     if (flags.json) printJson({ ...report, shards, tokenizer: dataset.tokenizer?.name ?? null });
     else print(...describe(dataset, validation));
+    if (flags.html !== undefined) await writeReport(session, flags.html, dataset, validation);
   });
 }
 
 function addThreshold(text: string, earlier: Record<string, number> = {}): Record<string, number> {
-  const [, name, digits, percentSign] = /^([a-z-]+)=(\d*\.?\d+)(%?)$/.exec(text) ?? [];
+  const [, name, digits, percentSign] = /^([a-z-]+)=(\d*\.?\d+(?:e-?\d+)?)(%?)$/.exec(text) ?? [];
   if (name === undefined) throw new InvalidArgumentError("It takes a name and a number, such as val-leak=0.05.");
   return { ...earlier, [name]: Number(digits) / (percentSign ? 100 : 1) };
 }
@@ -60,36 +65,21 @@ function trainerOf({ trainer, microBatch, seqLen, worldSize }: Flags): { trainer
   throw new Stopped({ code: "bad-option", message, hint: `Add --trainer with one of ${TRAINERS.join(", ")}.` });
 }
 
-function describeTrainer({ name, microBatch, seqLen, worldSize, stepsPerEpoch, unusedTokens }: TrainerReport): string {
-  const figures =
-    stepsPerEpoch === null || unusedTokens === null
-      ? "samples cannot tell the steps in an epoch"
-      : `${counted(stepsPerEpoch, "step")} an epoch, ${counted(unusedTokens, "train token")} unused`;
-  return `Under ${name} with steps of ${[microBatch, seqLen, worldSize].map(exact).join(" x ")}: ${figures}.`;
-}
-
-function describe(dataset: DatasetInfo, { verdict, findings, checks, sampled, stats, trainer }: Validation): string[] {
-  const unlisted = checks.flatMap(({ code, findings: total }) => {
-    const more = total - findings.filter((finding) => finding.code === code).length;
-    return more > 0 ? [`and ${exact(more)} more of ${code}`] : [];
-  });
+function describe(dataset: DatasetInfo, validation: Validation): string[] {
+  const { verdict, findings, checks, trainer } = validation;
   const reasons = new Map<string, string[]>();
   for (const { code, status, reason } of checks) {
     const line = `${status === "skipped" ? "Skipped" : "Partly checked"} %: ${reason}`;
     if (reason !== null) reasons.set(line, [...(reasons.get(line) ?? []), code]);
   }
-  const tally = (["passed", "failed", "skipped"] as const)
-    .map((status) => `${checks.filter((check) => check.status === status).length} ${status}`)
-    .join(", ");
   const headline = { ok: style("green", "OK"), warning: style("amber", "WARNINGS"), error: style("red", "FAILED") };
-  const coverage = sampled ? `, sampled (${percent(stats.tokens / Math.max(dataset.tokens, 1))} read)` : "";
   return [
     ...findings.map((finding) => describeFinding(finding, style)),
-    ...unlisted,
+    ...unlisted(validation).map(({ code, more }) => `and ${exact(more)} more of ${code}`),
     ...(findings.length > 0 ? [""] : []),
     style("dim", oneLine(`Tokenizer: ${dataset.tokenizer?.name ?? "unknown"}. ${dataset.evidence.tokenizer}`)),
     ...[...reasons].map(([line, codes]) => style("dim", oneLine(line.replace("%", codes.join(", "))))),
     ...(trainer ? [describeTrainer(trainer)] : []),
-    `${headline[verdict]}  ${counted(dataset.shards.length, "shard")}, ${counted(dataset.tokens, "token")}${coverage}. Checks: ${tally}.`,
+    `${headline[verdict]}  ${coverage(dataset, validation)}. Checks: ${statusTally(checks)}.`,
   ];
 }

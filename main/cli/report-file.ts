@@ -1,0 +1,43 @@
+// `validate --html`.
+import { closeSync, openSync, readSync, statSync } from "node:fs";
+import { dirname } from "node:path";
+import type { DatasetInfo, Validation } from "../contract/index.ts";
+import { htmlReport } from "../contract/report.ts";
+import { writeWhole } from "../engine/write-whole.ts";
+import { type Session, Stopped } from "./session.ts";
+
+function startOf(path: string): string {
+  const [file, bytes] = [openSync(path, "r"), Buffer.alloc(32)];
+  const length = readSync(file, bytes);
+  closeSync(file);
+  return bytes.toString("latin1", 0, length);
+}
+
+function obstacleAt(path: string): string | null {
+  try {
+    if (!statSync(dirname(path), { throwIfNoEntry: false })?.isDirectory()) return "its folder does not exist";
+    const existing = statSync(path, { throwIfNoEntry: false });
+    if (existing?.isDirectory()) return "it is a folder";
+    // In `validate --html *.bin` the shell hands the flag a shard.
+    const mayReplace = !existing?.isFile() || existing.size === 0 || /\.html?$/i.test(path);
+    return mayReplace || /^<!doctype html/i.test(startOf(path)) ? null : "it would replace a file that is no web page";
+  } catch (error) {
+    return error instanceof Error ? error.message : String(error);
+  }
+}
+
+/** Before the scan, which may take long. */
+export function expectRoomForReport(path: string): void {
+  const obstacle = obstacleAt(path);
+  if (obstacle === null) return;
+  const hint = "Give --html the name of a file to write, such as report.html.";
+  throw new Stopped({ code: "unwritable", message: `The report cannot go to ${path}: ${obstacle}.`, hint });
+}
+
+export async function writeReport(session: Session, path: string, info: DatasetInfo, validation: Validation) {
+  const dataset = info.id;
+  const distributions = await session.call("distributions", { dataset });
+  const read = (at: number, count: number) => session.call("read", { dataset, at, count });
+  const failure = await writeWhole(path, await htmlReport({ info, validation, distributions, read }));
+  if (failure) throw new Stopped(failure);
+}

@@ -1,0 +1,124 @@
+// A validation as one page that needs nothing else, for the command and the window.
+import { coverage, describeTrainer, headline, placeName, rankChecks, statusTally, unlisted } from "./check-wording.ts";
+import { placesOf, type ReadTokens, readExcerpt } from "./excerpt.ts";
+import type { DatasetInfo, Distributions, Finding, Validation } from "./generated.ts";
+import { type Content, html, type Markup } from "./markup.ts";
+import { reportCharts } from "./report-charts.ts";
+import { REPORT_STYLE } from "./report-style.ts";
+import { byteSize, exact } from "./wording.ts";
+
+export interface ReportSource {
+  info: DatasetInfo;
+  validation: Validation;
+  distributions: Distributions | null;
+  read: ReadTokens;
+}
+
+const SIGNS = { ok: "✓", error: "✕", warning: "▲", note: "●", skipped: "–" };
+const NAMES = { ok: "OK", error: "Error", warning: "Warning", note: "Note", skipped: "Skipped" };
+
+function status(look: keyof typeof SIGNS, word = NAMES[look]): Markup {
+  return html`<span class="status ${look}"><span aria-hidden="true">${SIGNS[look]}</span> ${word}</span>`;
+}
+
+function summary({ info, validation }: ReportSource): Markup {
+  const { verdict, checks, trainer, thresholds } = validation;
+  const changed = thresholds.filter((it) => it.value !== it.default);
+  const facts: Array<[string, Content]> = [
+    ["Data", `${coverage(info, validation)}, ${byteSize(info.bytes)}`],
+    ["Checks", statusTally(checks)],
+    ["Tokenizer", `${info.tokenizer?.name ?? "Unknown"}. ${info.evidence.tokenizer}`],
+    ["Separator", `${info.separator === null ? "" : `Id ${info.separator}. `}${info.evidence.separator}`],
+    ["Trainer", trainer && describeTrainer(trainer)],
+    ["Thresholds", changed.map((it) => `${it.name} ${it.value} (default ${it.default})`).join(", ") || "The defaults"],
+  ];
+  const word = { ok: "Passed", warning: "Warnings", error: "Failed" }[verdict];
+  return html`<p class="muted">Shardscope validation report</p>
+<h1><bdi>${info.name}</bdi></h1>
+<p class="verdict">${status(verdict, word)} · ${headline(validation)}</p>
+<dl>${facts.map(([name, fact]) => fact !== null && html`<dt>${name}</dt><dd>${fact}</dd>`)}</dl>`;
+}
+
+async function findingEntry(finding: Finding, { info, read }: ReportSource): Promise<Markup> {
+  const { severity, code, file, message, hint, expected, actual } = finding;
+  const quotes: Markup[] = [];
+  for (const place of placesOf(finding)) {
+    const excerpt = await readExcerpt(read, info.shards, place, finding.tokens);
+    if (!excerpt) continue;
+    quotes.push(html`<figure>${finding.other && html`<figcaption><bdi>${placeName(place)}</bdi></figcaption>`}
+<pre>${excerpt.before}<mark>${excerpt.spot}</mark>${excerpt.after}</pre></figure>`);
+  }
+  const value = (name: string, it: string | null) => it !== null && html`<dt>${name}</dt><dd>${it}</dd>`;
+  return html`<article>
+<h3>${status(severity)} <code>${code}</code> ${file !== null && html`<bdi class="muted">${placeName(finding)}</bdi>`}</h3>
+<p>${message}</p>
+${(expected ?? actual) !== null && html`<dl>${value("Expected", expected)}${value("Actual", actual)}</dl>`}
+${quotes.length > 0 && html`<div class="places">${quotes}</div>`}
+<p class="muted">${hint}</p>
+</article>`;
+}
+
+function charts({ validation, distributions }: ReportSource): Markup {
+  if (validation.sampled) return html`<p class="muted">Charts need all of the data, and only samples were read.</p>`;
+  const figures = distributions ? reportCharts(distributions) : [];
+  if (figures.length === 0) return html`<p class="muted">There are no tokens to chart.</p>`;
+  return html`<div class="charts">${figures}</div>`;
+}
+
+function checkTable(validation: Validation): Markup {
+  const rows = rankChecks(validation).map(
+    (check) => html`<tr><td>${status(check.look, check.status)}</td><td>${check.title}</td>
+<td><code>${check.code}</code></td><td class="number">${check.findings > 0 && exact(check.findings)}</td>
+<td class="muted">${check.reason}</td></tr>`,
+  );
+  return html`<table class="checks">
+<thead><tr><th>Status</th><th>Check</th><th>Code</th><th class="number">Findings</th><th>Reason</th></tr></thead>
+<tbody>${rows}</tbody></table>`;
+}
+
+function shardTable({ info, validation: { verdicts, stats, sampled } }: ReportSource): Markup {
+  const names = ["Size", "Tokens", ...(sampled ? [] : ["Documents", "Entropy, bits"])];
+  const rows = info.shards.map(({ file, bytes, tokens }, index) => {
+    const { documents = null, entropyBits } = stats.shards[index] ?? {};
+    const figures = [
+      byteSize(bytes),
+      exact(tokens),
+      documents === null ? null : exact(documents),
+      entropyBits?.toFixed(2),
+    ];
+    return html`<tr><td>${status(verdicts[index] ?? "skipped")}</td><td><bdi>${file}</bdi></td>
+${names.map((_, column) => html`<td class="number">${figures[column] ?? "–"}</td>`)}</tr>`;
+  });
+  return html`<table>
+<thead><tr><th>Verdict</th><th>File</th>${names.map((name) => html`<th class="number">${name}</th>`)}</tr></thead>
+<tbody>${rows}</tbody></table>`;
+}
+
+export async function htmlReport(source: ReportSource): Promise<string> {
+  const { info, validation } = source;
+  const findings: Markup[] = [];
+  for (const finding of validation.findings) findings.push(await findingEntry(finding, source));
+  return html`<!doctype html>
+<html lang="en">
+<head>
+<meta charset="utf-8">
+<meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src 'unsafe-inline'; base-uri 'none'; form-action 'none'">
+<meta name="viewport" content="width=device-width, initial-scale=1">
+<title>${info.name}: ${headline(validation)}</title>
+${REPORT_STYLE}
+</head>
+<body><main>
+${summary(source)}
+<h2>Findings</h2>
+${findings.length > 0 ? findings : html`<p class="muted">None.</p>`}
+${unlisted(validation).map(({ code, more }) => html`<p class="muted">And ${exact(more)} more of <code>${code}</code>.</p>`)}
+<h2>Charts</h2>
+${charts(source)}
+<h2>Checks</h2>
+${checkTable(validation)}
+<h2>Shards</h2>
+${shardTable(source)}
+</main></body>
+</html>
+`.source;
+}
