@@ -20,6 +20,7 @@ export const jsonl = (texts) => texts.map((text) => `${JSON.stringify({ text })}
 
 class Workplace {
   folder = realpathSync(mkdtempSync(join(tmpdir(), "shardscope-")));
+  env = {};
 
   path(name) {
     return join(this.folder, name);
@@ -36,8 +37,8 @@ class Workplace {
 
   /** The process, and a promise of how it ends. */
   start(...args) {
-    const { DISPLAY, WAYLAND_DISPLAY, ...inherited } = process.env;
-    const env = { ...inherited, XDG_CACHE_HOME: this.path(".cache") };
+    const { DISPLAY, WAYLAND_DISPLAY, HF_HUB_CACHE, ...inherited } = process.env;
+    const env = { ...inherited, XDG_CACHE_HOME: this.path(".cache"), HF_HOME: this.path(".hf"), ...this.env };
     const child = spawn(process.execPath, [join(root, "out/cli/shardscope.cjs"), ...args], { cwd: this.folder, env });
     const output = { stdout: "", stderr: "" };
     for (const name of ["stdout", "stderr"]) {

@@ -1,10 +1,11 @@
 import { execFile } from "node:child_process";
 import { mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
-import { join, resolve } from "node:path";
+import { join } from "node:path";
 import { promisify } from "node:util";
-import { afterAll, beforeAll, describe, expect, type TestContext, test } from "vitest";
+import { afterAll, beforeAll, describe, expect, test } from "vitest";
 import { GPT2, type Job, ourCommand, POLISH, python, referenceCommand } from "./pipelines.ts";
+import { sample } from "./samples.ts";
 import { firstDifference, shardNames } from "./shards.ts";
 
 const scratch = mkdtempSync(join(tmpdir(), "shardscope-interop-"));
@@ -13,12 +14,6 @@ const made = (name: string): string => join(scratch, name);
 
 async function run([program = "", ...args]: string[]): Promise<string> {
   return (await promisify(execFile)(program, args)).stdout;
-}
-
-function sample(name: string, context: TestContext): string {
-  const folder = process.env.SHARDSCOPE_SAMPLES;
-  if (!folder) return context.skip(`needs ${name} from the folder that SHARDSCOPE_SAMPLES names`);
-  return resolve(process.env.INIT_CWD ?? "", folder, name);
 }
 
 interface Variations {

@@ -12,7 +12,7 @@ export interface Launched {
 }
 
 export async function launch(scratch: string, args: string[] = []): Promise<Launched> {
-  const { ELECTRON_RUN_AS_NODE: _, ...env } = process.env;
+  const { ELECTRON_RUN_AS_NODE: _, HF_HUB_CACHE: __, ...env } = process.env;
   const app = await _electron.launch({
     // The package answers with ELECTRON_OVERRIDE_DIST_PATH when that is set.
     executablePath: createRequire(join(root, "package.json"))("electron"),
@@ -22,7 +22,7 @@ export async function launch(scratch: string, args: string[] = []): Promise<Laun
       root,
       ...args,
     ],
-    env: { ...env, XDG_CACHE_HOME: join(scratch, "cache") },
+    env: { ...env, XDG_CACHE_HOME: join(scratch, "cache"), HF_HOME: join(scratch, "huggingface") },
     chromiumSandbox: process.getuid?.() !== 0,
   });
   const page = await app.firstWindow();
