@@ -51,7 +51,7 @@ export function App() {
         <TaskBar
           title={`Scanning ${visible(dataset.info.name)}`}
           task={dataset.scan}
-          command={scanCommand(dataset.source)}
+          command={scanCommand(dataset.source, dataset.settings)}
         />
       )}
       {draft?.job && <TaskBar title={`Tokenizing ${subject}`} task={draft.job} />}

@@ -1,16 +1,19 @@
 import { readFileSync, truncateSync } from "node:fs";
 import { join } from "node:path";
+import { encode, joined, prose } from "../cli/prose.ts";
 import { greetings, HEADER_BYTES, writeFile, writeShard, writeSparseShard } from "./data.ts";
 import { expect, figure, openTab, shardRow, stream, test, token, verdict } from "./fixture.ts";
 import { drop, root } from "./launch.ts";
 
 test("each damaged shard gets its verdict, and a finding leads to its token", async ({ page, scratch }) => {
   const shard = (number: number) => join(scratch, "web", `web_train_00000${number}.bin`);
-  writeShard(shard(0), greetings(50));
-  truncateSync(writeShard(shard(1), greetings(51)), HEADER_BYTES + 2 * 1000);
-  writeShard(shard(2), greetings(52).with(4321, 60_000));
+  const ids = joined(encode(prose(250)));
+  const part = (number: number) => ids.slice(6000 * number).slice(0, 5000 + 100 * number);
+  writeShard(shard(0), part(0));
+  truncateSync(writeShard(shard(1), part(1)), HEADER_BYTES + 2 * 1000);
+  writeShard(shard(2), part(2).with(4321, 60_000));
   writeFile(shard(3), Buffer.alloc(2048, 0xab));
-  writeFile(shard(4), Buffer.concat([readFileSync(writeShard(shard(4), greetings(53))), Buffer.alloc(6)]));
+  writeFile(shard(4), Buffer.concat([readFileSync(writeShard(shard(4), part(3))), Buffer.alloc(6)]));
   await drop(page, join(root, "resources", "tokenizers", "gpt2", "tokenizer.json"));
   await expect(page.getByText("will be the tokenizer")).toBeVisible();
   await drop(page, join(scratch, "web"));

@@ -1,6 +1,6 @@
 // The command line that does what the window is about to do.
 import { tokenizeDefaults } from "./defaults.ts";
-import type { OpenOptions, Query, TokenizeOptions } from "./generated.ts";
+import type { OpenOptions, Query, TokenizeOptions, ValidateOptions } from "./generated.ts";
 
 const VALUE_FLAGS: Record<Exclude<keyof typeof tokenizeDefaults, "overwrite">, string> = {
   name: "--name",
@@ -54,8 +54,20 @@ export function datasetCommand(name: string, { paths, tokenizer, separator }: Da
   return [...words, ...rest].map(shellWord).join(" ");
 }
 
-export function scanCommand(source: DatasetSource): string {
-  return datasetCommand("validate", source, []);
+export type CheckSettings = Omit<ValidateOptions, "dataset">;
+
+export function scanCommand(source: DatasetSource, { quick, trainer, thresholds = {} }: CheckSettings): string {
+  const sizes = {
+    "--micro-batch": trainer?.microBatch,
+    "--seq-len": trainer?.seqLen,
+    "--world-size": trainer?.worldSize,
+  };
+  return datasetCommand("validate", source, [
+    ...(quick ? ["--quick"] : []),
+    ...(trainer ? ["--trainer", trainer.name] : []),
+    ...Object.entries(sizes).flatMap(([name, size]) => (size ? [name, String(size)] : [])),
+    ...Object.entries(thresholds).flatMap(([name, value]) => ["--threshold", `${name}=${value}`]),
+  ]);
 }
 
 function queryWords(query: Query): string[] {

@@ -9,16 +9,21 @@ const PLOT = { left: 52, right: WIDTH - 22, top: 10, bottom: HEIGHT - 36 };
 
 interface Axis {
   ticks: number[];
-  /** From 0 at the first tick to 1 at the last. */
+  /** From 0 at one end to 1 at the other. */
   share(value: number): number;
 }
 
 function linear(most: number, leastStep = 1): Axis {
-  const rough = Math.max(most / 4, leastStep);
+  const rough = Math.max(most / 5, leastStep);
   const power = 10 ** Math.floor(Math.log10(rough));
   const step = power * ([1, 2, 5].find((factor) => factor * power >= rough) ?? 10);
   const steps = Math.max(1, Math.ceil(most / step));
   return { ticks: Array.from({ length: steps + 1 }, (_, index) => index * step), share: (it) => it / (steps * step) };
+}
+
+/** Ends where the data does. */
+function fitted(most: number): Axis {
+  return { ticks: linear(most).ticks.filter((tick) => tick <= most), share: (value) => value / most };
 }
 
 function logarithmic(most: number): Axis {
@@ -91,7 +96,7 @@ export function reportCharts(distributions: Distributions): Markup[] {
     lineChart(
       [title, "position, in tokens", unit],
       stream.map((point) => [point.at + point.tokens / 2, point[series]]),
-      linear,
+      fitted,
       (most) => linear(most, 0.1),
     );
   return [
@@ -104,7 +109,7 @@ export function reportCharts(distributions: Distributions): Markup[] {
       logarithmic,
       logarithmic,
     ),
-    histogram(["Frequency by id", "id", "occurrences"], byId, linear, logarithmic),
+    histogram(["Frequency by id", "id", "occurrences"], byId, fitted, logarithmic),
     kindChart(distributions),
   ].filter((figure) => figure !== null);
 }

@@ -49,5 +49,6 @@ export async function copySelection(as: "text" | "ids"): Promise<void> {
 export async function copyCommand(): Promise<void> {
   const { dataset } = useDataset.getState();
   const search = useNavigation.getState().view === "browse" && useSearch.getState().search;
-  if (dataset) await copy(search ? searchCommand(dataset.source, search.query) : scanCommand(dataset.source));
+  if (dataset)
+    await copy(search ? searchCommand(dataset.source, search.query) : scanCommand(dataset.source, dataset.settings));
 }

@@ -1,6 +1,13 @@
 import { create } from "zustand";
-import type { DatasetSource } from "../../main/contract/command.ts";
-import type { DatasetInfo, Failure, Residency, TokenizeReport, Validation } from "../../main/contract/index.ts";
+import type { CheckSettings, DatasetSource } from "../../main/contract/command.ts";
+import type {
+  DatasetInfo,
+  Failure,
+  Finding,
+  Residency,
+  TokenizeReport,
+  Validation,
+} from "../../main/contract/index.ts";
 import { call } from "../client.ts";
 import { resetNavigation } from "./navigation.ts";
 import { valueOrNotify } from "./notice.ts";
@@ -17,6 +24,10 @@ export interface Dataset {
   scan: Task | null;
   /** Why the last scan did not finish. */
   scanFailure: Failure | null;
+  /** Of the scan under way, or else of `validation`. */
+  settings: CheckSettings;
+  /** What is known until there is a validation: from the headers, and then from the scan as it goes. */
+  found: Finding[];
   validation: Validation | null;
   /** Measured before our own scan read anything. */
   pagesAtOpen: Residency | null;
@@ -70,20 +81,32 @@ export async function measurePages(dataset: Dataset): Promise<Residency | null> 
   return outcome.ok ? outcome.value : null;
 }
 
-export async function scanDataset(dataset: Dataset): Promise<void> {
+/** Takes the place of a scan under way. If it does not finish, the earlier verdict stands. */
+export async function scanDataset(dataset: Dataset, settings = dataset.settings): Promise<void> {
   if (dataset.lifetime.signal.aborted) return;
   const controller = new AbortController();
-  update(dataset, { scan: { progress: null, controller }, scanFailure: null });
+  const isLatest = (): boolean => useDataset.getState().dataset?.scan?.controller === controller;
+  useDataset.getState().dataset?.scan?.controller.abort();
+  let found = dataset.info.findings;
+  update(dataset, { scan: { progress: null, controller }, scanFailure: null, settings, found, validation: null });
   const outcome = await call(
     "validate",
-    { dataset: dataset.info.id },
+    { dataset: dataset.info.id, ...settings },
     {
       signal: AbortSignal.any([controller.signal, dataset.lifetime.signal]),
-      onProgress: (progress) => update(dataset, { scan: { progress, controller } }),
+      onProgress: (progress) => {
+        found = (progress.partial as Finding[] | null) ?? found;
+        if (isLatest()) update(dataset, { scan: { progress, controller }, found });
+      },
     },
   );
+  if (!isLatest()) return;
   if (!outcome.ok) noteFailure(dataset, outcome.failure);
-  update(dataset, { scan: null, ...(outcome.ok ? { validation: outcome.value } : { scanFailure: outcome.failure }) });
+  const earlier = dataset.validation && { validation: dataset.validation, settings: dataset.settings };
+  update(dataset, {
+    scan: null,
+    ...(outcome.ok ? { validation: outcome.value } : { ...earlier, scanFailure: outcome.failure }),
+  });
   await measurePages(dataset);
 }
 
@@ -128,6 +151,8 @@ export async function openDataset({
     report,
     scan: null,
     scanFailure: null,
+    settings: (inPlace && useDataset.getState().dataset?.settings) || {},
+    found: info.findings,
     validation: null,
     pagesAtOpen: null,
     pages: null,

@@ -1,15 +1,13 @@
-import type { Finding, Severity, Verdict } from "../../main/contract/index.ts";
-import { counted } from "../../main/contract/wording.ts";
+import { GRAVEST_FIRST, headline, tally } from "../../main/contract/check-wording.ts";
+import type { Finding, Verdict } from "../../main/contract/index.ts";
 import type { Dataset } from "./dataset.ts";
 
 /** Nothing is called sound before the scan has read it. */
 export type Standing = Verdict | "unchecked";
 
-const GRAVEST_FIRST: readonly Severity[] = ["error", "warning", "note"];
-
-/** Gravest first. Until the scan ends, those that the headers show. */
-export function findingsOf({ info, validation }: Pick<Dataset, "info" | "validation">): Finding[] {
-  const findings = validation?.findings ?? info.findings;
+/** Gravest first. Until the scan ends, those so far. */
+export function findingsOf({ found, validation }: Pick<Dataset, "found" | "validation">): Finding[] {
+  const findings = validation?.findings ?? found;
   return GRAVEST_FIRST.flatMap((severity) => findings.filter((finding) => finding.severity === severity));
 }
 
@@ -23,23 +21,16 @@ export function standingsOf({ info, validation }: Pick<Dataset, "info" | "valida
   return standings;
 }
 
-export function overallStanding({ info, validation }: Dataset): Standing {
+export function overallStanding({ found, validation }: Dataset): Standing {
   if (validation) return validation.verdict;
-  return info.findings.some(({ severity }) => severity === "error") ? "error" : "unchecked";
-}
-
-/** "2 errors, 1 note", or nothing. */
-export function tally(findings: readonly Finding[]): string {
-  return GRAVEST_FIRST.flatMap((severity) => {
-    const count = findings.filter((finding) => finding.severity === severity).length;
-    return count > 0 ? [counted(count, severity)] : [];
-  }).join(", ");
+  const gravest = findingsOf({ found, validation })[0]?.severity ?? "note";
+  return gravest === "note" ? "unchecked" : gravest;
 }
 
 /** The state of the checks in a few words. */
 export function verdictLine(dataset: Dataset): string {
-  const found = tally(findingsOf(dataset));
-  if (dataset.validation) return found || "No problems found";
+  if (dataset.validation) return headline(dataset.validation);
+  const found = tally(dataset.found);
   if (found) return `${found} so far`;
   return dataset.scanFailure || dataset.lost ? "Not checked" : "Checking…";
 }

@@ -15,7 +15,7 @@ import { paintMinimap } from "./paint-minimap.ts";
 const PINS = 24;
 const NOTHING: never[] = [];
 
-function pinsOf(dataset: Pick<Dataset, "info" | "validation">) {
+function pinsOf(dataset: Pick<Dataset, "info" | "found" | "validation">) {
   const pins = new Map<number, { at: number; finding: Finding }>();
   for (const finding of findingsOf(dataset)) {
     const at = findingPosition(dataset.info.shards, finding);
@@ -33,12 +33,12 @@ interface Props {
 }
 
 /** The whole stream from top to bottom. */
-export function Minimap({ dataset: { info, validation }, onShow, onSeek }: Props) {
+export function Minimap({ dataset: { info, found, validation }, onShow, onSeek }: Props) {
   const { tokens } = info;
   const canvas = useRef<HTMLCanvasElement>(null);
   const stream = useStatistics((state) => state.distributions?.stream ?? NOTHING);
   const density = useSearch((state) => state.search?.density ?? NOTHING);
-  const pins = useMemo(() => pinsOf({ info, validation }), [info, validation]);
+  const pins = useMemo(() => pinsOf({ info, found, validation }), [info, found, validation]);
   const [pointed, setPointed] = useState<number | null>(null);
 
   useEffect(() => {

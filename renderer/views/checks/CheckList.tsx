@@ -1,34 +1,43 @@
-import type { CheckResult, Finding } from "../../../main/contract/index.ts";
-import { counted } from "../../../main/contract/wording.ts";
-import { windowHint } from "../../components/hint.ts";
-import { type Status, StatusIcon } from "../../components/StatusIcon.tsx";
+import { rankChecks, statusTally } from "../../../main/contract/check-wording.ts";
+import type { Validation } from "../../../main/contract/index.ts";
+import { counted, visible } from "../../../main/contract/wording.ts";
+import { StatusIcon } from "../../components/StatusIcon.tsx";
 
-const ORDER = { failed: 0, skipped: 1, passed: 2 };
+interface Props {
+  validation: Validation;
+  /** The code whose findings alone are on show. */
+  only: string | null;
+  onPick(code: string | null): void;
+}
 
-/** `findings` come gravest first, so a failed check takes the severity of its first. */
-export function CheckList({ checks, findings }: { checks: CheckResult[]; findings: Finding[] }) {
-  function statusOf({ code, status }: CheckResult): Status {
-    if (status === "failed") return findings.find((finding) => finding.code === code)?.severity ?? "error";
-    return status === "passed" ? "ok" : "skipped";
-  }
+export function CheckList({ validation, only, onPick }: Props) {
   return (
     // biome-ignore lint/a11y/noNoninteractiveTabindex: it scrolls by keyboard
     <section className="check-list" aria-label="All checks" tabIndex={0}>
-      <h2 className="toolbar">{counted(checks.length, "check")}</h2>
+      <h3>{statusTally(validation.checks)}</h3>
       <ul>
-        {[...checks]
-          .sort((a, b) => ORDER[a.status] - ORDER[b.status])
-          .map((check) => (
-            <li key={check.code} aria-label={check.code}>
-              <StatusIcon status={statusOf(check)} />
-              <span>{check.title}</span>
-              <p className="muted">
-                <code>{check.code}</code> · {check.status}
-                {check.findings > 0 && `, ${counted(check.findings, "finding")}`}
-                {check.reason !== null && `: ${windowHint(check.reason)}`}
-              </p>
-            </li>
-          ))}
+        {rankChecks(validation).map(({ code, title, status, look, findings, reason }) => (
+          <li key={code} aria-label={code} data-picked={code === only || undefined}>
+            <StatusIcon status={look} />
+            <span>{title}</span>
+            <p className="muted">
+              <code>{code}</code> · {status}
+              {findings > 0 && " · "}
+              {findings > 0 && (
+                <button
+                  type="button"
+                  className="link"
+                  aria-pressed={code === only}
+                  title={code === only ? "Show all findings" : "Show only these"}
+                  onClick={() => onPick(code === only ? null : code)}
+                >
+                  {counted(findings, status === "failed" ? "finding" : "note")}
+                </button>
+              )}
+            </p>
+            {reason !== null && <p className="muted">{visible(reason)}</p>}
+          </li>
+        ))}
       </ul>
     </section>
   );

@@ -1,13 +1,20 @@
 import "./checks.css";
-import { CircleCheck } from "lucide-react";
-import { useMemo } from "react";
+import { CircleCheck, Download } from "lucide-react";
+import { useMemo, useState } from "react";
+import { coverage, describeTrainer, unlisted } from "../../../main/contract/check-wording.ts";
+import { scanCommand } from "../../../main/contract/command.ts";
+import { exact } from "../../../main/contract/wording.ts";
+import { Banner, FailureBanner } from "../../components/Banner.tsx";
+import { CopyCommand } from "../../components/CopyButton.tsx";
 import { Placeholder } from "../../components/Placeholder.tsx";
-import { ScanButton, ScanPending } from "../../components/ScanPending.tsx";
+import { ScanPending } from "../../components/ScanPending.tsx";
 import { StatusIcon } from "../../components/StatusIcon.tsx";
 import type { Dataset } from "../../store/dataset.ts";
 import { findingsOf, overallStanding, verdictLine } from "../../store/verdicts.ts";
 import { CheckList } from "./CheckList.tsx";
 import { FindingList } from "./FindingList.tsx";
+import { saveReport } from "./reading.ts";
+import { SettingsBar } from "./SettingsBar.tsx";
 
 export function ChecksBadge({ dataset }: { dataset: Dataset }) {
   const standing = overallStanding(dataset);
@@ -15,31 +22,62 @@ export function ChecksBadge({ dataset }: { dataset: Dataset }) {
 }
 
 export function Checks({ dataset }: { dataset: Dataset }) {
-  const { info, validation } = dataset;
-  const findings = useMemo(() => findingsOf({ info, validation }), [info, validation]);
-  if (!validation && findings.length === 0) return <ScanPending dataset={dataset} what="The checks' results" />;
+  const { info, validation, scanFailure, lost } = dataset;
+  const failure = lost || scanFailure?.code === "cancelled" ? null : scanFailure;
+  return (
+    <div className="stack">
+      <div className="toolbar">
+        <h2 className="actions" aria-live="polite">
+          <StatusIcon status={overallStanding(dataset)} />
+          {verdictLine(dataset)}
+        </h2>
+        {validation && <span className="muted clipped">{coverage(info, validation)}</span>}
+        <span className="actions push">
+          <CopyCommand quiet command={scanCommand(dataset.source, dataset.settings)} />
+          <button
+            type="button"
+            className="quiet"
+            disabled={!validation || lost !== null}
+            onClick={() => void saveReport(dataset)}
+          >
+            <Download />
+            Save report…
+          </button>
+        </span>
+      </div>
+      <SettingsBar key={info.id} dataset={dataset} />
+      {failure && (validation || dataset.found.length > 0) && <FailureBanner failure={failure} />}
+      {validation?.trainer && <Banner status="note" title={describeTrainer(validation.trainer)} />}
+      <Results dataset={dataset} />
+    </div>
+  );
+}
+
+function Results({ dataset }: { dataset: Dataset }) {
+  const { found, validation } = dataset;
+  const [picked, pick] = useState<string | null>(null);
+  const all = useMemo(() => findingsOf({ found, validation }), [found, validation]);
+  if (!validation && all.length === 0) return <ScanPending dataset={dataset} what="The checks' results" />;
+
+  // The next run may not have the code that was picked.
+  const only = validation && all.some(({ code }) => code === picked) ? picked : null;
+  const kept = ({ code }: { code: string }): boolean => only === null || code === only;
+  const read = validation?.sampled ? "Only headers and samples were read" : "Every token was read";
   return (
     <div className="split">
       <div className="stack">
-        <div className="toolbar">
-          <h2 className="actions">
-            <StatusIcon status={overallStanding(dataset)} />
-            {verdictLine(dataset)}
-          </h2>
-          {!validation && <span className="muted">from the headers alone</span>}
-          <ScanButton dataset={dataset} />
-        </div>
-        {findings.length > 0 ? (
-          <FindingList findings={findings} shards={info.shards} />
+        {all.length > 0 ? (
+          <FindingList key={only} dataset={dataset} findings={all.filter(kept)} />
         ) : (
-          <Placeholder
-            icon={CircleCheck}
-            title="No findings"
-            detail="Every token was read, and no check that ran failed."
-          />
+          <Placeholder icon={CircleCheck} title="No findings" detail={`${read}, and no check that ran failed.`} />
         )}
+        {(validation ? unlisted(validation) : []).filter(kept).map(({ code, more }) => (
+          <p key={code} className="unlisted muted">
+            And {exact(more)} more of <code>{code}</code>, counted and not listed.
+          </p>
+        ))}
       </div>
-      {validation && <CheckList checks={validation.checks} findings={findings} />}
+      {validation && <CheckList validation={validation} only={only} onPick={pick} />}
     </div>
   );
 }

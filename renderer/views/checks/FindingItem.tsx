@@ -1,30 +1,59 @@
 import { ArrowRight } from "lucide-react";
-import type { Finding, ShardInfo } from "../../../main/contract/index.ts";
+import { placesOf } from "../../../main/contract/excerpt.ts";
+import type { Finding } from "../../../main/contract/index.ts";
 import { exact, visible } from "../../../main/contract/wording.ts";
-import { windowHint } from "../../components/hint.ts";
 import { StatusIcon } from "../../components/StatusIcon.tsx";
+import type { Dataset } from "../../store/dataset.ts";
 import { showToken } from "../../store/navigation.ts";
 import { findingPosition } from "../../store/positions.ts";
+import { Quotation } from "./Quotation.tsx";
 
-export function FindingItem({ finding, shards }: { finding: Finding; shards: ShardInfo[] }) {
-  const { severity, code, file, tokenOffset, message, hint } = finding;
+export function FindingItem({ dataset, finding }: { dataset: Dataset; finding: Finding }) {
+  const { severity, code, file, tokenOffset, tokens, other, message, hint, expected, actual } = finding;
+  const { shards } = dataset.info;
   const at = findingPosition(shards, finding);
   const start = shards[finding.shard ?? -1]?.start ?? 0;
+  const values = Object.entries({ Expected: expected, Actual: actual });
   return (
     <article className="finding" aria-label={code}>
       <StatusIcon status={severity} />
       <header>
         <code className="strong">{code}</code>
         {file !== null && <bdi className="clipped muted">{visible(file)}</bdi>}
-        {at !== null && (
-          <button type="button" className="link push" onClick={() => showToken(at)}>
+        {at !== null && !other && (
+          <button type="button" className="link push" onClick={() => showToken(at, tokens ?? 1)}>
             {tokenOffset === null ? "Show shard" : `Show token ${exact(at - start)}`}
             <ArrowRight />
           </button>
         )}
       </header>
       <p>{visible(message)}</p>
-      <p className="muted">{windowHint(hint)}</p>
+      {(expected ?? actual) !== null && (
+        <dl>
+          {values.map(
+            ([name, value]) =>
+              value !== null && (
+                <div key={name}>
+                  <dt className="muted">{name}</dt> <dd>{visible(value)}</dd>
+                </div>
+              ),
+          )}
+        </dl>
+      )}
+      {at !== null && tokenOffset !== null && (
+        <div className="quotations">
+          {placesOf(finding).map((place) => (
+            <Quotation
+              key={`${place.shard} ${place.tokenOffset}`}
+              dataset={dataset}
+              place={place}
+              tokens={tokens}
+              captioned={other !== null}
+            />
+          ))}
+        </div>
+      )}
+      <p className="muted">{visible(hint)}</p>
     </article>
   );
 }

@@ -1,14 +1,15 @@
 import { useVirtualizer } from "@tanstack/react-virtual";
 import { useRef } from "react";
-import type { Finding, ShardInfo } from "../../../main/contract/index.ts";
+import type { Finding } from "../../../main/contract/index.ts";
+import type { Dataset } from "../../store/dataset.ts";
 import { FindingItem } from "./FindingItem.tsx";
 
-export function FindingList({ findings, shards }: { findings: Finding[]; shards: ShardInfo[] }) {
+export function FindingList({ dataset, findings }: { dataset: Dataset; findings: Finding[] }) {
   const scroller = useRef<HTMLElement>(null);
   const virtualizer = useVirtualizer({
     count: findings.length,
     getScrollElement: () => scroller.current,
-    estimateSize: () => 84,
+    estimateSize: () => 160,
     overscan: 6,
   });
   return (
@@ -19,7 +20,7 @@ export function FindingList({ findings, shards }: { findings: Finding[]; shards:
           const finding = findings[index];
           return (
             <li key={index} ref={virtualizer.measureElement} data-index={index} style={{ top: start }}>
-              {finding && <FindingItem finding={finding} shards={shards} />}
+              {finding && <FindingItem dataset={dataset} finding={finding} />}
             </li>
           );
         })}

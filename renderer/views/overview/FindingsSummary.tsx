@@ -11,7 +11,7 @@ const SHOWN = 3;
 
 function checksLine({ validation, scanFailure, lost }: Dataset): string {
   if (!validation) {
-    if (lost || !scanFailure || scanFailure.code === "cancelled") return "Only the headers have been checked so far.";
+    if (lost || !scanFailure || scanFailure.code === "cancelled") return "Not all of the data has been checked.";
     return visible(`${scanFailure.message} ${scanFailure.hint}`);
   }
   const count = (wanted: string): number => validation.checks.filter(({ status }) => status === wanted).length;
@@ -20,8 +20,8 @@ function checksLine({ validation, scanFailure, lost }: Dataset): string {
 }
 
 export function FindingsSummary({ dataset }: { dataset: Dataset }) {
-  const { info, validation } = dataset;
-  const findings = useMemo(() => findingsOf({ info, validation }), [info, validation]);
+  const { info, found, validation } = dataset;
+  const findings = useMemo(() => findingsOf({ found, validation }), [found, validation]);
   return (
     <section className="summary" aria-label="Verdict">
       <h2 className="actions">
@@ -38,7 +38,7 @@ export function FindingsSummary({ dataset }: { dataset: Dataset }) {
             type="button"
             className="quiet"
             title={text}
-            onClick={() => (at === null ? showView("checks") : showToken(at))}
+            onClick={() => (at === null ? showView("checks") : showToken(at, finding.tokens ?? 1))}
           >
             <StatusIcon status={severity} />
             <code>{code}</code>

@@ -1,0 +1,27 @@
+// What the view reads beyond the validation: the text at findings, and the rest of a report.
+import type { ReadTokens } from "../../../main/contract/excerpt.ts";
+import { htmlReport } from "../../../main/contract/report.ts";
+import { ask, call } from "../../client.ts";
+import { type Dataset, noteFailure, useDataset } from "../../store/dataset.ts";
+import { notify, valueOrNotify } from "../../store/notice.ts";
+
+export function tokenReader({ info, lifetime }: Pick<Dataset, "info" | "lifetime">): ReadTokens {
+  return async (at, count) => {
+    if (lifetime.signal.aborted) return null;
+    const outcome = await call("read", { dataset: info.id, at, count }, lifetime);
+    if (outcome.ok) return outcome.value;
+    const { dataset } = useDataset.getState();
+    if (dataset?.lifetime === lifetime) noteFailure(dataset, outcome.failure);
+    return null;
+  };
+}
+
+export async function saveReport(dataset: Dataset): Promise<void> {
+  const { info, validation, lifetime } = dataset;
+  if (!validation) return;
+  const distributions = valueOrNotify(await call("distributions", { dataset: info.id }, lifetime));
+  const text = await htmlReport({ info, validation, distributions, read: tokenReader(dataset) });
+  if (lifetime.signal.aborted) return;
+  const failure = valueOrNotify(await ask("save", { name: `${info.name}-report.html`, text }));
+  if (failure) notify(failure);
+}
