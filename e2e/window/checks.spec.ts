@@ -89,10 +89,10 @@ test("settings that the trainer refuses say why, and the verdict stays", async (
 });
 
 test("findings appear while the scan goes on, and a quick run can take its place", async ({ page, scratch }) => {
-  // Holes, in shards that each end soon and together take minutes.
+  // Holes. The first shards end soon, and the rest would take minutes.
   for (let number = 0; number < 107; number += 1) {
     const file = `big_train_${String(number).padStart(6, "0")}.bin`;
-    writeSparseShard(join(scratch, "big", file), 400_000_000, greetings(1), [number]);
+    writeSparseShard(join(scratch, "big", file), number < 20 ? 10_000_000 : 500_000_000, greetings(1), [number]);
   }
   await drop(page, join(scratch, "big"));
   await openTab(page, "Checks");
