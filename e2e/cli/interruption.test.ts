@@ -1,14 +1,14 @@
-// A job of thousands of small shards, each synced, lasts long enough to be interrupted after its first.
-import { existsSync, readdirSync, truncateSync } from "node:fs";
+// A job of hundreds of small shards, each synced, lasts long enough to be interrupted after its first.
+import { existsSync, readFileSync, truncateSync } from "node:fs";
 import { expect, vi } from "vitest";
 import { jsonl, test } from "./run.ts";
 
-const JOB = ["tokenize", "a.jsonl", "--out", "out", "--shard-tokens", "2000", "--threads", "1"];
+const JOB = ["tokenize", "a.jsonl", "--out", "out", "--shard-tokens", "100000", "--threads", "1"];
 
-async function underWay(work) {
+async function underWay(work, flags = []) {
   const words = "Some words to tokenize, again and again. ".repeat(50);
   work.write("a.jsonl", jsonl(Array.from({ length: 40_000 }, (_, number) => `${number} ${words}`)));
-  const job = work.start(...JOB);
+  const job = work.start(...JOB, ...flags);
   await vi.waitUntil(() => existsSync(work.path("out/data_train_000000.bin")), { timeout: 60_000, interval: 2 });
   return job;
 }
@@ -22,7 +22,7 @@ test("Ctrl-C leaves only whole shards, in a folder that validates as unfinished"
   const { child, ended } = await underWay(work);
   child.kill("SIGINT");
   expect(await ended).toMatchObject({ code: 2, stderr: expect.stringContaining("error[cancelled]") });
-  expect(readdirSync(work.path("out")).filter((name) => !name.endsWith(".bin"))).toEqual(["shardscope.unfinished"]);
+  expect(work.names("out").filter((name) => !/^\.|\.bin$/.test(name))).toEqual(["shardscope.unfinished"]);
   expect(await errorsIn(work)).toEqual(["unfinished"]);
 });
 
@@ -33,7 +33,7 @@ test("so does a kill, and the next job clears up after it", async ({ work }) => 
   expect(await errorsIn(work)).toEqual(["unfinished"]);
   work.write("a.jsonl", jsonl(["Hello"]));
   await work.json(...JOB, "--overwrite");
-  expect(readdirSync(work.path("out")).sort()).toEqual(["data_train_000000.bin", "shardscope.json"]);
+  expect(work.names("out")).toEqual(["data_train_000000.bin", "shardscope.json"]);
 });
 
 test("a file truncated while mapped ends the command with a message, not a signal", async ({ work }) => {
@@ -41,4 +41,33 @@ test("a file truncated while mapped ends the command with a message, not a signa
   truncateSync(work.path("a.jsonl"), 100);
   expect(await ended).toMatchObject({ code: 2, stderr: expect.stringMatching(/error\[file-changed\] .*a\.jsonl: /) });
   expect(existsSync(work.path("out/shardscope.json"))).toBe(false);
+});
+
+test.for([[[]], [["--shuffle", "3"]]])(
+  "a killed job resumes to the bytes of an unbroken one %j",
+  async ([flags], { work }) => {
+    const { child, ended } = await underWay(work, flags);
+    child.kill("SIGKILL");
+    await ended;
+    expect(await work.run(...JOB, ...flags)).toMatchObject({ code: 2, stderr: expect.stringContaining("--resume") });
+    const resumed = await work.json(...JOB, ...flags, "--resume", "--threads", "3");
+    const unbroken = await work.json(...JOB, ...flags, "--out", "unbroken");
+    expect([resumed.documents, resumed.shards]).toEqual([40_000, unbroken.shards]);
+    expect(work.names("out")).toEqual(work.names("unbroken"));
+    for (const name of [...work.names("out"), "shardscope.sources"]) {
+      expect(readFileSync(work.path(`out/${name}`)).equals(readFileSync(work.path(`unbroken/${name}`))), name).toBe(
+        true,
+      );
+    }
+    expect((await work.json(...JOB, ...flags, "--resume")).shards).toEqual(unbroken.shards);
+  },
+);
+
+test("two jobs cannot write one folder", async ({ work }) => {
+  const { child, ended } = await underWay(work);
+  child.kill("SIGSTOP");
+  const second = await work.run(...JOB, "--overwrite");
+  child.kill("SIGKILL");
+  await ended;
+  expect(second).toMatchObject({ code: 2, stderr: expect.stringContaining("output-busy") });
 });

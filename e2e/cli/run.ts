@@ -1,6 +1,6 @@
 // Runs the built command as a user would, in a folder of the test's own.
 import { spawn } from "node:child_process";
-import { mkdirSync, mkdtempSync, readFileSync, realpathSync, rmSync, writeFileSync } from "node:fs";
+import { mkdirSync, mkdtempSync, readdirSync, readFileSync, realpathSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
 import { test as base } from "vitest";
@@ -29,6 +29,13 @@ class Workplace {
   write(name, content) {
     mkdirSync(dirname(this.path(name)), { recursive: true });
     writeFileSync(this.path(name), content);
+  }
+
+  /** What a folder holds, less the record of sources that goes with every manifest. */
+  names(folder) {
+    return readdirSync(this.path(folder))
+      .filter((name) => name !== "shardscope.sources")
+      .sort();
   }
 
   ids(name) {

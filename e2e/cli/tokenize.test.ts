@@ -10,7 +10,7 @@ test("writes llm.c shards and a manifest", async ({ work }) => {
   expect(report).toMatchObject({ exit: 0, documents: 3, tokens: 8, skipped: 2, tokenizer: { path: "tuned" } });
   const files = ["web_val_000000.bin", "web_train_000000.bin", "web_train_000001.bin"];
   expect(report.shards).toMatchObject([3, 2, 3].map((tokens, index) => ({ file: files[index], tokens })));
-  expect(readdirSync(work.path("out")).sort()).toEqual([...files, "shardscope.json"].sort());
+  expect(work.names("out")).toEqual([...files, "shardscope.json"].sort());
 
   const bytes = readFileSync(work.path("out/web_val_000000.bin"));
   expect(bytes).toEqual(shard([SEPARATOR, ...HELLO_WORLD]));
@@ -62,7 +62,7 @@ test("earlier output is replaced only with --overwrite", async ({ work }) => {
   expect([refused.code, refused.stderr]).toEqual([2, expect.stringMatching(/output-exists.*--overwrite/s)]);
   expect(readdirSync(work.path("out"))).toEqual(["data_train_000007.bin"]);
   await work.json("tokenize", "a.txt", "--out", "out", "--overwrite");
-  expect(readdirSync(work.path("out")).sort()).toEqual(["data_train_000000.bin", "shardscope.json"]);
+  expect(work.names("out")).toEqual(["data_train_000000.bin", "shardscope.json"]);
 });
 
 test("output inside the corpus folder is not read as corpus", async ({ work }) => {
@@ -83,12 +83,12 @@ test.for([
     [],
     /bad-record.*a\.jsonl, line 3: .*not valid JSON/,
   ],
-  ["a missing field", "a.jsonl", '{"id": 1, "body": "x"}', [], /missing-field.*"id", "body".*--text-field/s],
+  ["a missing field", "a.jsonl", '{"id": "a", "body": "x"}', [], /missing-field.*"id", "body".*--text-field/s],
   ["a field that is not text", "a.jsonl", '{"text": 5}', [], /line 1: the field "text" holds a number/],
-  ["a JSON array", "a.json", '[{"text": "a"}]', [], /not a JSON object/],
-  ["Latin-1", "a.txt", Buffer.from("one\ncafé", "latin1"), [], /line 2: the text is not UTF-8 at byte 7/],
+  ["a JSON array of strings", "a.json", '["a"]', [], /not a JSON object/],
+  ["Latin-1", "a.txt", Buffer.from("one\ncafé", "latin1"), [], /line 2: the text is not UTF-8 at byte 7.*--encoding/s],
   ["UTF-16 with no mark", "a.txt", Buffer.from("Hello world", "utf16le"), [], /UTF-16/],
-  ["a table", "a.csv", "id,text\n1,a\n", [], /unsupported-input.*a table/],
+  ["a row with too many cells", "a.csv", "id,text\n1,a,b\n", [], /line 2: the row has 3 cells/],
   ["an LFS pointer", "a.parquet", "version https://git-lfs.github.com/spec/v1\n", [], /LFS pointer.*git lfs pull/s],
   ["a shard", "a.bin", shard([1]), [], /a shard, not a corpus/],
   ["a missing tokenizer", "a.txt", "a", ["--tokenizer", "nope.json"], /no such tokenizer/],

@@ -3,6 +3,7 @@
 usage: make_inputs.py DIR GPT2_TOKENIZER_JSON
 """
 
+import csv
 import json
 import random
 import sys
@@ -10,6 +11,7 @@ from pathlib import Path
 
 import pyarrow as pa
 import pyarrow.parquet as pq
+from pyarrow import feather
 from tokenizers import Tokenizer, models, normalizers, pre_tokenizers, processors, trainers
 
 MARKER = "<|endoftext|>"
@@ -62,8 +64,32 @@ def write_parquet(path: Path, rows: list[str | None], kind: pa.DataType | None =
     pq.write_table(table, path, **{"row_group_size": 97, **options})
 
 
+def write_other_forms(out: Path, rows: list[str | None]) -> None:
+    """The rows of mixed.jsonl in the forms that the reference cannot read."""
+    table = pa.table({"id": range(len(rows)), "text": rows, "url": ["-"] * len(rows)})
+    # This is how `datasets` writes its files.
+    with pa.ipc.new_stream(out / "stream.arrow", table.schema) as stream:
+        stream.write_table(table, max_chunksize=100)
+    for codec in "uncompressed", "lz4", "zstd":
+        feather.write_feather(table, out / f"{codec}.feather", compression=codec, chunksize=250)
+    kinds = {"large": pa.large_string(), "view": pa.string_view(), "dictionary": pa.dictionary(pa.int32(), pa.string())}
+    for name, kind in kinds.items():
+        feather.write_feather(pa.table({"text": pa.array(rows, kind)}), out / f"{name}.arrow")
+    nested = pa.table({"id": range(len(rows)), "page": [None if text is None else {"body": text} for text in rows]})
+    feather.write_feather(nested, out / "nested.arrow")
+    pq.write_table(nested, out / "nested.parquet")
+
+    with pa.output_stream(out / "mixed.jsonl.zst") as packed:
+        packed.write((out / "mixed.jsonl").read_bytes())
+    (out / "array.json").write_text(json.dumps([{"text": text} for text in rows], indent=2))
+    for name, delimiter, encoding in ("a.csv", ",", "utf-8"), ("b.csv", ";", "utf-8-sig"), ("a.tsv", "\t", "utf-16"):
+        with (out / name).open("w", newline="", encoding=encoding) as file:
+            csv.writer(file, delimiter=delimiter).writerows([("id", "text"), *enumerate(rows)])
+
+
 def write_corpora(out: Path, rows: list[str | None], rng: random.Random) -> None:
     write_jsonl(out / "mixed.jsonl", rows)
+    write_other_forms(out, rows)
     write_jsonl(out / "escaped.jsonl", rows, ascii_only=True, line_end="\r\n")
     write_jsonl(out / "one.jsonl", [None, passage(rng, 5), ""])
     write_jsonl(out / "two.jsonl", [passage(rng, 5), passage(rng, 5)])
@@ -73,7 +99,7 @@ def write_corpora(out: Path, rows: list[str | None], rng: random.Random) -> None
     write_jsonl(out / "marked.jsonl", unmarked)
     (out / "marked.txt").write_bytes(MARKER.join(unmarked).encode())
 
-    for codec in "snappy", "zstd", "gzip", "none":
+    for codec in "snappy", "zstd", "gzip", "lz4", "brotli", "none":
         write_parquet(out / f"{codec}.parquet", rows, compression=codec, use_dictionary=False)
     write_parquet(out / "dictionary.parquet", rows, pa.dictionary(pa.int32(), pa.string()))
     write_parquet(out / "large_string.parquet", rows, pa.large_string())

@@ -51,6 +51,8 @@ describe("inputs", () => {
     "snappy.parquet",
     "zstd.parquet",
     "gzip.parquet",
+    "lz4.parquet",
+    "brotli.parquet",
     "none.parquet",
     "dictionary.parquet",
     "large_string.parquet",
@@ -62,6 +64,25 @@ describe("inputs", () => {
     "escaped.jsonl",
   ])("%s", async (name) => {
     await expectSameShards({ input: made(name), tokenizer: GPT2 }, { threads: [1, 3] });
+  });
+
+  test.for([
+    "stream.arrow",
+    "uncompressed.feather",
+    "lz4.feather",
+    "zstd.feather",
+    "large.arrow",
+    "view.arrow",
+    "dictionary.arrow",
+    "nested.arrow",
+    "nested.parquet",
+    "mixed.jsonl.zst",
+    "array.json",
+    "a.csv",
+    "b.csv",
+    "a.tsv",
+  ])("%s, against the same rows as JSONL", async (name) => {
+    await expectSameShards({ input: made(name), tokenizer: GPT2 }, { referenceInput: made("mixed.jsonl") });
   });
 
   test("plain text split on the marker", async () => {

@@ -7,6 +7,7 @@ import { compare } from "./commands/compare.ts";
 import { pages } from "./commands/pages.ts";
 import { search } from "./commands/search.ts";
 import { show } from "./commands/show.ts";
+import { source } from "./commands/source.ts";
 import { stats } from "./commands/stats.ts";
 import { tokenize } from "./commands/tokenize.ts";
 import { validate } from "./commands/validate.ts";
@@ -15,7 +16,7 @@ import { openWindow } from "./launch.ts";
 import { COULD_NOT_RUN, Session, Stopped } from "./session.ts";
 import { printFailure, quitQuietlyOnClosedPipe } from "./terminal.ts";
 
-const COMMANDS = [tokenize, validate, stats, vocabulary, compare, show, search, pages];
+const COMMANDS = [tokenize, validate, stats, vocabulary, compare, show, source, search, pages];
 
 const root = join(__dirname, "..", "..");
 

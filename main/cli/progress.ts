@@ -5,6 +5,7 @@ import { byteSize, clock, compact, pace } from "../contract/wording.ts";
 const VERBS: Record<Phase, string> = {
   starting: "Starting",
   tokenizing: "Tokenizing",
+  shuffling: "Shuffling",
   syncing: "Syncing",
   scanning: "Scanning",
   searching: "Searching",

@@ -1,5 +1,5 @@
 // The engine as a command uses it: progress is drawn, Ctrl-C cancels, and a failure ends the command.
-import type { DatasetInfo, Failure, Finding, Method, Params, Result } from "../contract/index.ts";
+import type { DatasetInfo, Failure, Finding, Method, Params, Result, ResultSoFar } from "../contract/index.ts";
 import { Engine } from "../engine/engine.ts";
 import { describeFinding } from "./findings.ts";
 import type { DatasetFlags } from "./flags.ts";
@@ -29,7 +29,11 @@ export class Session {
     this.#root = root;
   }
 
-  async call<M extends Method>(method: M, params: Params<M>): Promise<Result<M>> {
+  async call<M extends Method>(
+    method: M,
+    params: Params<M>,
+    onPartial?: (partial: ResultSoFar<M>) => void,
+  ): Promise<Result<M>> {
     this.#engine ??= new Engine(this.#root);
     const [interrupt, display] = [new AbortController(), new ProgressDisplay()];
     let cancelledAt: number | undefined;
@@ -42,7 +46,13 @@ export class Session {
     for (const signal of INTERRUPTS) process.on(signal, cancel);
     const outcome = await this.#engine.call(method, params, {
       signal: interrupt.signal,
-      onProgress: (progress) => display.update(progress),
+      onProgress: (progress) => {
+        if (onPartial && progress.partial !== null) {
+          display.clear();
+          onPartial(progress.partial as ResultSoFar<M>);
+        }
+        display.update(progress);
+      },
     });
     for (const signal of INTERRUPTS) process.off(signal, cancel);
     display.clear();

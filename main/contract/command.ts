@@ -2,14 +2,18 @@
 import { tokenizeDefaults } from "./defaults.ts";
 import type { OpenOptions, Query, TokenizeOptions, ValidateOptions } from "./generated.ts";
 
-const VALUE_FLAGS: Record<Exclude<keyof typeof tokenizeDefaults, "overwrite">, string> = {
+const VALUE_FLAGS: Record<Exclude<keyof typeof tokenizeDefaults, "overwrite" | "resume">, string> = {
   name: "--name",
   tokenizer: "--tokenizer",
   separator: "--separator",
   inputFormat: "--input-format",
+  encoding: "--encoding",
   textField: "--text-field",
+  split: "--split",
   splitOn: "--split-on",
   specialText: "--special-text",
+  onBadRecord: "--on-bad-record",
+  shuffle: "--shuffle",
   shardTokens: "--shard-tokens",
   valEvery: "--val-every",
   threads: "--threads",
@@ -41,6 +45,7 @@ export function tokenizeCommand(options: TokenizeOptions): string {
     if (value !== null && value !== tokenizeDefaults[key]) words.push(...flag(VALUE_FLAGS[key], String(value)));
   }
   if (options.overwrite) words.push("--overwrite");
+  if (options.resume) words.push("--resume");
   return words.map(shellWord).join(" ");
 }
 

@@ -1,5 +1,11 @@
 // Generated from the Rust types by `npm run generate`. Do not edit.
 
+export type BadRecord = { file: string,
+/**
+ * From 1. In Parquet and Arrow, the row.
+ */
+line: number, cause: string, };
+
 /**
  * `first` and `last` both belong to it.
  */
@@ -75,6 +81,20 @@ document: number | null, at: number,
  */
 tokens: number, };
 
+export type DocumentSource = {
+/**
+ * Its path when the job ran.
+ */
+file: string,
+/**
+ * `line` or `row`.
+ */
+unit: string,
+/**
+ * From 1.
+ */
+line: number, };
+
 export type DropKind = "shards" | "corpus" | "tokenizer";
 
 export type Dtype = "uint16" | "uint32";
@@ -97,7 +117,15 @@ export type Estimate = { documents: number, tokens: number,
 /**
  * Of the ids, without the shards' headers.
  */
-outputBytes: number, exact: boolean, };
+outputBytes: number,
+/**
+ * At the speed of the sample, which a job usually beats once its caches are warm.
+ */
+seconds: number,
+/**
+ * The share of the sample's tokens that are the tokenizer's unknown token.
+ */
+unknownShare: number, exact: boolean, };
 
 export type Evidence = { format: string, dtype: string, tokenizer: string, separator: string, };
 
@@ -106,7 +134,7 @@ export type Evidence = { format: string, dtype: string, tokenizer: string, separ
  */
 export type Failure = { code: FailureCode, message: string, hint: string, };
 
-export type FailureCode = "cancelled" | "bad-option" | "not-found" | "unreadable" | "unwritable" | "unsupported-input" | "empty-input" | "bad-record" | "missing-field" | "bad-tokenizer" | "unknown-separator" | "output-exists" | "output-busy" | "over-limit" | "file-changed" | "out-of-range" | "not-open" | "engine-stopped" | "internal";
+export type FailureCode = "cancelled" | "bad-option" | "not-found" | "unreadable" | "unwritable" | "unsupported-input" | "empty-input" | "bad-record" | "missing-field" | "bad-tokenizer" | "unknown-separator" | "output-exists" | "output-busy" | "cannot-resume" | "over-limit" | "file-changed" | "out-of-range" | "not-open" | "engine-stopped" | "internal";
 
 export type FilePages = { file: string, pageSize: number | null, pages: number | null, residentPages: number | null, unknownBecause: string | null, };
 
@@ -144,9 +172,11 @@ before: string, text: string, after: string, };
 
 export type IgnoredFile = { file: string, reason: string, };
 
-export type InputFormat = "text" | "jsonl" | "parquet";
+export type InputFormat = "text" | "jsonl" | "json" | "csv" | "parquet" | "arrow";
 
 export type KindShare = { kind: TokenKind, tokens: number, distinct: number, };
+
+export type OnBadRecord = "stop" | "skip";
 
 export type OpenOptions = { paths: Array<string>, tokenizer: string | null, separator: string | null, threads: number | null,
 /**
@@ -161,7 +191,7 @@ export type Paths = { paths: Array<string>, };
  */
 export type Percentile = { percent: number, tokens: number, };
 
-export type Phase = "starting" | "tokenizing" | "syncing" | "scanning" | "searching";
+export type Phase = "starting" | "tokenizing" | "shuffling" | "syncing" | "scanning" | "searching";
 
 /**
  * Something to draw for `count` tokens from position `at`. A character that is split over tokens is drawn with the
@@ -190,6 +220,14 @@ estimate: Estimate | null, warnings: Array<string>,
  * Whether `out` holds output that only `overwrite` would replace.
  */
 outputExists: boolean,
+/**
+ * On the drive of `out`.
+ */
+freeBytes: number | null,
+/**
+ * A job in `out` that can be resumed.
+ */
+unfinished: Unfinished | null,
 /**
  * What would stop the job.
  */
@@ -312,6 +350,8 @@ entropyBits: number,
  */
 drift: number, };
 
+export type TextSplit = "marker" | "blank-line" | "line" | "file";
+
 export type Threshold = { name: string, value: number, default: number, least: number, most: number, meaning: string, };
 
 export type TokenCount = { id: number, count: number,
@@ -343,21 +383,37 @@ export type TokenKind = "latin" | "cyrillic" | "cjk" | "other-script" | "digits"
  */
 export type TokenWindow = { at: number, ids: Array<number>, pieces: Array<Piece>, };
 
-export type TokenizeOptions = { inputs: Array<string>, out: string, name: string, tokenizer: string, separator: string | null, inputFormat: InputFormat | null, textField: string, splitOn: string, specialText: SpecialText, shardTokens: number, valEvery: number, overwrite: boolean, threads: number | null, };
+export type TokenizeOptions = { inputs: Array<string>, out: string, name: string, tokenizer: string, separator: string | null, inputFormat: InputFormat | null,
+/**
+ * For files with no byte-order mark. Null is UTF-8.
+ */
+encoding: string | null, textField: string, split: TextSplit, splitOn: string, specialText: SpecialText, onBadRecord: OnBadRecord,
+/**
+ * The seed.
+ */
+shuffle: number | null, shardTokens: number, valEvery: number, overwrite: boolean, resume: boolean, threads: number | null, };
 
-export type TokenizeReport = { out: string, documents: number,
+export type TokenizeReport = { out: string,
+/**
+ * Always `documents` plus `skipped`.
+ */
+records: number, documents: number,
 /**
  * Separators included.
  */
 tokens: number,
 /**
- * Null and empty documents.
+ * Null, empty and bad records.
  */
-skipped: number,
+skipped: number, badRecords: number,
+/**
+ * The first 1,000 of them. `shardscope.skipped.jsonl` in the folder lists all.
+ */
+bad: Array<BadRecord>,
 /**
  * Special tokens that documents spell out.
  */
-spelledSpecials: number, inputBytes: number, seconds: number, dtype: Dtype, tokenizer: TokenizerInfo, separator: SpecialToken, shards: Array<WrittenShard>, ignored: Array<IgnoredFile>, notes: Array<string>, };
+spelledSpecials: number, unknownTokens: number, inputBytes: number, seconds: number, dtype: Dtype, tokenizer: TokenizerInfo, separator: SpecialToken, shards: Array<WrittenShard>, ignored: Array<IgnoredFile>, notes: Array<string>, };
 
 export type TokenizerInfo = {
 /**
@@ -381,6 +437,15 @@ stepsPerEpoch: number | null,
  * Of train.
  */
 unusedTokens: number | null, };
+
+/**
+ * A job that can be resumed.
+ */
+export type Unfinished = {
+/**
+ * What finishes it, with `resume` set.
+ */
+options: TokenizeOptions, documents: number, tokens: number, shards: number, };
 
 export type ValidateOptions = { dataset: number,
 /**
@@ -450,14 +515,17 @@ export type VocabularySort = "id" | "count" | "text";
 
 export type WrittenShard = { file: string, split: Split, tokens: number, documents: number,
 /**
- * zlib's CRC-32 of the whole file, in hex.
+ * zlib's CRC-32 of the whole file, in hex. A stream has that of the file it was made from.
  */
 crc32: string, };
 
 export type Calls = {
   identify: { params: Paths; result: DropKind; partial: null };
   preview: { params: TokenizeOptions; result: Preview; partial: null };
-  tokenize: { params: TokenizeOptions; result: TokenizeReport; partial: null };
+  /** Streams warnings of what the rest of the job will bring. */
+  tokenize: { params: TokenizeOptions; result: TokenizeReport; partial: Array<string> };
+  /** The job that can be resumed in the first of these folders. */
+  unfinished: { params: Paths; result: Unfinished | null; partial: null };
   open: { params: OpenOptions; result: DatasetInfo; partial: null };
   close: { params: DatasetRef; result: null; partial: null };
   /** At most 65,536 tokens; cut short at the end of the stream. */
@@ -465,6 +533,7 @@ export type Calls = {
   token: { params: Position; result: TokenFacts; partial: null };
   document: { params: DocumentOptions; result: DocumentPlace; partial: null };
   locate: { params: Position; result: DocumentPlace; partial: null };
+  source: { params: Position; result: DocumentSource; partial: null };
   /** Scans the dataset, unless it has been scanned, now or in the cache. */
   stats: { params: StatsOptions; result: Stats; partial: null };
   /** What is known at this moment, from the cache or a scan under way. It reads no shard. */

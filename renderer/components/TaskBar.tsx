@@ -3,7 +3,11 @@ import { byteSize, clock, compact, pace } from "../../main/contract/wording.ts";
 import type { Task } from "../store/task.ts";
 import { CopyCommand } from "./CopyButton.tsx";
 
-const PHASES: Partial<Record<Phase, string>> = { starting: "starting", syncing: "writing to disk" };
+const PHASES: Partial<Record<Phase, string>> = {
+  starting: "starting",
+  shuffling: "shuffling",
+  syncing: "writing to disk",
+};
 
 interface Props {
   title: string;

@@ -23,6 +23,7 @@ pub enum FailureCode {
     UnknownSeparator,
     OutputExists,
     OutputBusy,
+    CannotResume,
     OverLimit,
     FileChanged,
     OutOfRange,

@@ -19,6 +19,7 @@ pub enum Phase {
     #[default]
     Starting,
     Tokenizing,
+    Shuffling,
     Syncing,
     Scanning,
     Searching,
@@ -61,6 +62,8 @@ impl Pacer {
 
 pub struct Task {
     started: Instant,
+    /// When the bytes began to be counted.
+    counting_since: Mutex<Instant>,
     cancelled: AtomicBool,
     phase: Mutex<Phase>,
     bytes_done: AtomicU64,
@@ -74,6 +77,7 @@ impl Default for Task {
     fn default() -> Self {
         Self {
             started: Instant::now(),
+            counting_since: Mutex::new(Instant::now()),
             cancelled: AtomicBool::default(),
             phase: Mutex::default(),
             bytes_done: AtomicU64::default(),
@@ -102,6 +106,18 @@ impl Task {
         *self.phase.lock().unwrap() = phase;
     }
 
+    /// For a second pass, which has a rate and a time left of its own.
+    pub fn start_over(&self, phase: Phase, bytes_total: u64) {
+        self.enter(phase);
+        *self.counting_since.lock().unwrap() = Instant::now();
+        self.bytes_done.store(0, Relaxed);
+        self.bytes_total.store(bytes_total, Relaxed);
+    }
+
+    pub fn seconds(&self) -> f64 {
+        self.started.elapsed().as_secs_f64()
+    }
+
     pub fn expect_bytes(&self, total: u64) {
         self.bytes_total.fetch_add(total, Relaxed);
     }
@@ -123,7 +139,7 @@ impl Task {
             bytes_total: self.bytes_total.load(Relaxed),
             documents: self.documents.load(Relaxed),
             tokens: self.tokens.load(Relaxed),
-            elapsed_seconds: self.started.elapsed().as_secs_f64(),
+            elapsed_seconds: self.counting_since.lock().unwrap().elapsed().as_secs_f64(),
             partial: self.partial.lock().unwrap().take(),
         }
     }

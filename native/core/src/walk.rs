@@ -37,8 +37,8 @@ pub fn file_name(path: &Path) -> String {
 pub fn walk(paths: &[PathBuf], output: Option<&Path>) -> Result<Walk> {
     let output = output.and_then(|folder| fs::canonicalize(folder).ok());
     let mut walk = Walk::default();
-    for root in paths {
-        let root = absolute(root)?;
+    for root in paths.iter().flat_map(|path| expand(path)) {
+        let root = absolute(&root)?;
         let mut entries = WalkDir::new(&root).follow_links(true).sort_by_file_name().into_iter();
         while let Some(entry) = entries.next() {
             let entry = match entry {
@@ -82,6 +82,15 @@ pub fn walk(paths: &[PathBuf], output: Option<&Path>) -> Result<Walk> {
     walk.files.sort_by(|a, b| (a.path.as_os_str(), !a.named).cmp(&(b.path.as_os_str(), !b.named)));
     walk.files.dedup_by(|a, b| a.path == b.path);
     Ok(walk)
+}
+
+/// A path that exists is itself, whatever its name holds. Otherwise it may be a pattern that no shell has expanded.
+fn expand(path: &Path) -> Vec<PathBuf> {
+    let options = glob::MatchOptions { require_literal_leading_dot: true, ..glob::MatchOptions::new() };
+    let pattern = path.to_str().filter(|_| path.symlink_metadata().is_err());
+    let matches: Vec<_> =
+        pattern.and_then(|pattern| glob::glob_with(pattern, options).ok()).into_iter().flatten().flatten().collect();
+    if matches.is_empty() { vec![path.into()] } else { matches }
 }
 
 fn is_hidden(path: &Path) -> bool {

@@ -9,7 +9,7 @@ import { OverwritePrompt } from "./OverwritePrompt.tsx";
 import { PreviewPane } from "./PreviewPane.tsx";
 import { Settings } from "./Settings.tsx";
 
-const FORMATS = { text: "plain text", jsonl: "JSONL", parquet: "Parquet" };
+const FORMATS = { text: "plain text", jsonl: "JSONL", json: "JSON", csv: "CSV", parquet: "Parquet", arrow: "Arrow" };
 
 export function TokenizeScreen({ draft }: { draft: Draft }) {
   const { options, preview, job, failure } = draft;

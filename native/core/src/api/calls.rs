@@ -19,7 +19,10 @@ use crate::{
     },
     failure::{Failure, FailureCode, Result},
     memory::residency::{self, FilePages},
-    pack::{self, Preview, TokenizeOptions, TokenizeReport},
+    pack::{
+        self, Preview, TokenizeOptions, TokenizeReport, Unfinished,
+        sources::{self, DocumentSource},
+    },
     scan::{self, Coverage, Stats},
     task::Task,
     tokenizer::pieces::TokenWindow,
@@ -59,7 +62,10 @@ macro_rules! calls {
 calls! {
     identify(Paths) -> DropKind;
     preview(TokenizeOptions) -> Preview;
-    tokenize(TokenizeOptions) -> TokenizeReport;
+    /// Streams warnings of what the rest of the job will bring.
+    tokenize(TokenizeOptions) -> TokenizeReport, streams Vec<String>;
+    /// The job that can be resumed in the first of these folders.
+    unfinished(Paths) -> Option<Unfinished>;
     open(OpenOptions) -> DatasetInfo;
     close(DatasetRef) -> ();
     /// At most 65,536 tokens; cut short at the end of the stream.
@@ -67,6 +73,7 @@ calls! {
     token(Position) -> TokenFacts;
     document(DocumentOptions) -> DocumentPlace;
     locate(Position) -> DocumentPlace;
+    source(Position) -> DocumentSource;
     /// Scans the dataset, unless it has been scanned, now or in the cache.
     stats(StatsOptions) -> Stats;
     /// What is known at this moment, from the cache or a scan under way. It reads no shard.
@@ -97,7 +104,11 @@ fn preview(engine: &Engine, options: TokenizeOptions, task: &Task) -> Result<Pre
 }
 
 fn tokenize(engine: &Engine, options: TokenizeOptions, task: &Task) -> Result<TokenizeReport> {
-    pack::tokenize(&options, &*engine.tokenizer(&options.tokenizer)?, task)
+    pack::tokenize(&options, &*engine.tokenizer(&options.tokenizer)?, pack::Grain::default(), task)
+}
+
+fn unfinished(_: &Engine, Paths { paths }: Paths, _: &Task) -> Result<Option<Unfinished>> {
+    paths.first().filter(|path| path.is_dir()).map_or(Ok(None), |folder| pack::unfinished(folder))
 }
 
 fn open(engine: &Engine, options: OpenOptions, _: &Task) -> Result<DatasetInfo> {
@@ -146,6 +157,10 @@ struct Position {
 
 fn token(engine: &Engine, Position { dataset, at }: Position, _: &Task) -> Result<TokenFacts> {
     explore::token_facts(&*engine.dataset(dataset)?, at)
+}
+
+fn source(engine: &Engine, Position { dataset, at }: Position, _: &Task) -> Result<DocumentSource> {
+    sources::source_at(&*engine.dataset(dataset)?, at)
 }
 
 fn locate(engine: &Engine, Position { dataset, at }: Position, task: &Task) -> Result<DocumentPlace> {

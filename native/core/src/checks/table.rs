@@ -83,7 +83,7 @@ checks! {
         unless Truncated | TrailingBytes;
     Unfinished, Error, "The job that wrote the shards finished",
         "A job began in the folder and wrote no manifest.",
-        "If it is no longer running, run it again with --overwrite.";
+        "If it is no longer running, run it again with --resume.";
     UnfitForTrainer, Error, "The trainer can read the shards",
         "The loader of the `--trainer` would refuse the data or fail on it.",
         "Write the shards again as the trainer needs them.",

@@ -1,10 +1,15 @@
 //! What a corpus file is, judged by its content first and its name second.
 
-use std::{io::Read, path::Path};
+use std::path::Path;
 
 use encoding_rs::Encoding;
 
-use super::{InputFormat, Reading, feed, jsonl};
+use super::{
+    InputFormat, Reading, arrow,
+    decode::{self, BOM, Compression},
+    field::{self, Field},
+    json, parquet, table,
+};
 use crate::{
     failure::{Failure, FailureCode, Result},
     formats::{self, foreign},
@@ -14,22 +19,23 @@ use crate::{
 
 const HEAD_BYTES: usize = 4096;
 /// Inside a folder, these describe a corpus and are no part of it. Compared in lower case.
-const DESCRIPTION_STEMS: &[&str] = &["readme", "license", "licence", "copying", "notice", "_success", "_metadata"];
+const DESCRIPTION_STEMS: &[&str] =
+    &["readme", "license", "licence", "copying", "notice", "_success", "_metadata", "_common_metadata"];
 const DESCRIPTION_NAMES: &[&str] =
     &["dataset_info.json", "dataset_infos.json", "dataset_dict.json", "state.json", "thumbs.db", "desktop.ini"];
-
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Compression {
-    Gzip,
-    Zstd,
-}
 
 pub struct Input {
     pub source: SourceFile,
     pub format: InputFormat,
     pub(super) compression: Option<Compression>,
-    /// UTF-16, as a byte-order mark declares. Otherwise the text is UTF-8.
+    /// `None` for UTF-8.
     pub(super) encoding: Option<&'static Encoding>,
+    /// Of its schema, its header or its first records.
+    pub(super) fields: Vec<Field>,
+    /// Where its records begin in the decoded text, after a mark, a bracket or a header, and the lines before that.
+    pub(super) body: (u64, u64),
+    pub(super) dialect: table::Dialect,
+    pub(super) is_json_array: bool,
 }
 
 /// Whether a folder that holds this file would be taken for a corpus.
@@ -42,83 +48,139 @@ fn reason_to_ignore(path: &Path) -> Option<&'static str> {
     let stem = name.split(['.', '-']).next().unwrap_or_default();
     if crate::pack::is_sidecar(&name) {
         Some("Shardscope's own output")
+    } else if name.starts_with("cache-") && name.ends_with(".arrow") {
+        Some("a working copy that `datasets` made")
     } else {
         (DESCRIPTION_STEMS.contains(&stem) || DESCRIPTION_NAMES.contains(&name.as_str()))
             .then_some("describes the corpus")
     }
 }
 
+fn extension_of(path: &Path) -> String {
+    let name = file_name(path).to_lowercase();
+    let name = name.trim_end_matches(".gz").trim_end_matches(".zstd").trim_end_matches(".zst");
+    name.rsplit_once('.').map_or("", |(_, extension)| extension).into()
+}
+
 impl Input {
     /// The input, or the reason for passing over a file that was met in a folder.
     pub(super) fn recognize(found: &Found, reading: Reading) -> Result<std::result::Result<Self, &'static str>> {
-        let path = &found.path;
+        let (path, extension) = (&found.path, extension_of(&found.path));
         if let Some(reason) = reason_to_ignore(path).filter(|_| !found.named) {
             return Ok(Err(reason));
         }
         let (source, mut head) = SourceFile::with_head(path, HEAD_BYTES)?;
-        let unsupported = |what: &str, hint: &str| {
-            Err(Failure::at(FailureCode::UnsupportedInput, path, format!("this is {what}."), hint))
-        };
         if formats::has_shard_magic(&head) {
             let hint = "Read it with `shardscope show`, or check it with `shardscope validate`.";
-            return if found.named { unsupported("a shard, not a corpus", hint) } else { Ok(Err("a shard")) };
+            return if found.named {
+                Err(unsupported(path, "a shard, not a corpus", hint))
+            } else {
+                Ok(Err("a shard"))
+            };
         }
-        let name = file_name(path).to_lowercase();
-        let extension = name.trim_end_matches(".gz").trim_end_matches(".zstd").trim_end_matches(".zst");
-        let extension = extension.rsplit_once('.').map_or("", |(_, extension)| extension);
-        if head.is_empty() && (found.named || extension == "parquet") {
+        if head.is_empty() && (found.named || matches!(&extension[..], "parquet" | "arrow")) {
             let hint = "A copy or download probably failed. Fetch it again, or leave it out.";
             return Err(Failure::at(FailureCode::EmptyInput, path, "the file is empty.", hint));
         }
 
-        let compression = [(foreign::GZIP, Compression::Gzip), (foreign::ZSTD, Compression::Zstd)]
-            .into_iter()
-            .find_map(|(signature, compression)| head.starts_with(signature).then_some(compression));
-        let mut input = Self { source, format: InputFormat::Text, compression, encoding: None };
-        if compression.is_some() {
-            head = input.decoded_head()?;
-        }
-        input.encoding = Encoding::for_bom(&head).map(|(encoding, _)| encoding).filter(|&it| it != encoding_rs::UTF_8);
-        if input.encoding.is_some() {
-            head = input.decoded_head()?;
-        }
-        let head = head.strip_prefix(feed::BOM).unwrap_or(&head);
-
-        input.format = match (reading.format, foreign::by_signature(head), extension) {
-            (Some(format), ..) => format,
-            _ if head.starts_with(foreign::PARQUET) && head.contains(&0) && compression.is_none() => {
-                InputFormat::Parquet
-            }
-            _ if head.starts_with(foreign::PARQUET) && head.contains(&0) => {
-                return unsupported("a Parquet file inside an archive", "Unpack it first.");
-            }
-            (_, Some(foreign), _) if !head.starts_with(foreign::PARQUET) => {
-                return unsupported(&format!("{}, which cannot be tokenized", foreign.what), foreign.hint);
-            }
-            (.., "parquet") => InputFormat::Parquet,
-            _ if head.iter().filter(|&&byte| byte == 0).count() * 10 > head.len() => {
-                let hint = "Leave it out. If it is text, save it as UTF-8.";
-                return unsupported("binary data, or UTF-16 text without a byte-order mark", hint);
-            }
-            (.., "csv" | "tsv") => {
-                let hint = "Export it as Parquet or JSONL. To tokenize it as it stands, pass --input-format text.";
-                return unsupported("a table, whose columns cannot be read", hint);
-            }
-            (.., "jsonl" | "ndjson" | "json") => InputFormat::Jsonl,
-            _ if jsonl::starts_with_record(head, reading.text_field, extension != "txt") => InputFormat::Jsonl,
-            _ => InputFormat::Text,
+        let mut input = Self {
+            source,
+            format: InputFormat::Text,
+            compression: Compression::of(&head),
+            encoding: None,
+            fields: vec![],
+            body: (0, 0),
+            dialect: table::Dialect::default(),
+            is_json_array: false,
         };
+        if input.compression.is_some() {
+            head = decode::head(&input, HEAD_BYTES)?;
+        }
+        let binary = binary_format(&input, &head, &extension, reading.format)?;
+        if binary.is_none() {
+            let marked = Encoding::for_bom(&head).map(|(encoding, _)| encoding);
+            input.encoding = marked.or(reading.encoding).filter(|&encoding| encoding != encoding_rs::UTF_8);
+            if input.encoding.is_some() {
+                head = decode::head(&input, HEAD_BYTES)?;
+            }
+        }
+        let text = head.strip_prefix(BOM).unwrap_or(&head);
+        input.body.0 = (head.len() - text.len()) as u64;
+        input.format = binary.or(reading.format).map_or_else(|| text_format(path, text, &extension, reading), Ok)?;
+        match input.format {
+            InputFormat::Text => {}
+            InputFormat::Jsonl | InputFormat::Json => json::inspect(&mut input, text)?,
+            InputFormat::Csv => table::inspect(&mut input, reading.text_field, extension == "tsv")?,
+            InputFormat::Parquet => input.fields = parquet::fields(&input)?,
+            InputFormat::Arrow => input.fields = arrow::fields(&input)?,
+        }
         Ok(Ok(input))
     }
 
-    fn decoded_head(&self) -> Result<Vec<u8>> {
-        let mut head = Vec::new();
-        let read = feed::decoded(self)?.0.take(HEAD_BYTES as u64).read_to_end(&mut head);
-        read.map(|_| head).map_err(|error| feed::undecodable(self, &error))
+    /// The name of the field to read. With no record to go by, that is the one asked for.
+    pub(super) fn field<'a>(&'a self, wanted: &'a str) -> Result<&'a str> {
+        let is_columnar = matches!(self.format, InputFormat::Parquet | InputFormat::Arrow);
+        let problem = match field::choose(&self.fields, wanted) {
+            Some(field) if field.holds_text || !is_columnar => return Ok(&field.name),
+            None if self.fields.is_empty() && !is_columnar => return Ok(wanted),
+            Some(field) => super::Problem {
+                cause: format!("the column \"{}\" does not hold one text in each row.", field.name),
+                ..field::missing(wanted, &[])
+            },
+            None => field::missing(wanted, &self.fields),
+        };
+        Err(Failure::at(problem.code, &self.source.path, problem.cause, problem.hint))
     }
 
-    /// A file that changes while it is read fails in odd ways, and the change is the cause to report.
-    pub(super) fn blame(&self, failure: Failure) -> Failure {
-        self.source.expect_unchanged().err().unwrap_or(failure)
+    /// Whether its bytes can be read where they lie.
+    pub(super) fn is_plain(&self) -> bool {
+        self.compression.is_none() && self.encoding.is_none()
     }
+}
+
+fn unsupported(path: &Path, what: &str, hint: &str) -> Failure {
+    Failure::at(FailureCode::UnsupportedInput, path, format!("this is {what}."), hint)
+}
+
+/// Parquet or Arrow, or a failure for what is neither those nor text.
+fn binary_format(
+    input: &Input,
+    head: &[u8],
+    extension: &str,
+    asked: Option<InputFormat>,
+) -> Result<Option<InputFormat>> {
+    let format = match (asked, foreign::by_signature(head), extension) {
+        (Some(format), ..) => Some(format).filter(|format| matches!(format, InputFormat::Parquet | InputFormat::Arrow)),
+        _ if head.starts_with(foreign::PARQUET) && (head.contains(&0) || extension == "parquet") => {
+            Some(InputFormat::Parquet)
+        }
+        _ if arrow::has_signature(head) => Some(InputFormat::Arrow),
+        (_, Some(foreign), _) if !head.starts_with(foreign::PARQUET) => {
+            return Err(unsupported(
+                &input.source.path,
+                &format!("{}, which cannot be tokenized", foreign.what),
+                foreign.hint,
+            ));
+        }
+        (.., "parquet") => Some(InputFormat::Parquet),
+        (.., "arrow" | "feather") => Some(InputFormat::Arrow),
+        _ => None,
+    };
+    if format.is_some() && input.compression.is_some() {
+        return Err(unsupported(&input.source.path, "a Parquet or Arrow file inside an archive", "Unpack it first."));
+    }
+    Ok(format)
+}
+
+fn text_format(path: &Path, head: &[u8], extension: &str, reading: Reading) -> Result<InputFormat> {
+    if head.iter().filter(|&&byte| byte == 0).count() * 10 > head.len() {
+        let hint = "Leave it out. If it is text, name its encoding, as in --encoding utf-16le.";
+        return Err(unsupported(path, "binary data, or UTF-16 text without a byte-order mark", hint));
+    }
+    let named_json = matches!(extension, "jsonl" | "ndjson" | "json");
+    Ok(match json::recognize(head, reading.text_field, named_json, extension != "txt") {
+        Some(format) => format,
+        None if matches!(extension, "csv" | "tsv") => InputFormat::Csv,
+        None => InputFormat::Text,
+    })
 }

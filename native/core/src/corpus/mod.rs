@@ -1,24 +1,34 @@
-//! Corpus files as batches of documents. Cutting a file into batches is cheap and serial; reading the documents
-//! of a batch is the real work, and any thread can do it.
+//! Corpus files as batches of records. Cutting a file into batches is cheap and serial; reading the records of a
+//! batch is the real work, and any thread can do it.
 
+mod arrow;
+mod decode;
 mod feed;
+mod field;
 mod input;
-mod jsonl;
+mod json;
 mod parquet;
+mod record;
+mod table;
 mod text;
 
-use std::path::{Path, PathBuf};
+use std::{
+    collections::BTreeMap,
+    path::{Path, PathBuf},
+};
 
+use encoding_rs::Encoding;
 use serde::{Deserialize, Serialize};
 use ts_rs::TS;
 
 pub use input::{Input, is_corpus_file};
+pub use record::{Content, Problem, Visit};
+pub use text::{SafeCut, TextSplit};
 
-use self::feed::{Chunk, Feed};
 use crate::{
     failure::{Failure, FailureCode, Result},
     walk,
-    wording::quoted_list,
+    wording::{counted, quoted_list},
 };
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, TS)]
@@ -26,7 +36,17 @@ use crate::{
 pub enum InputFormat {
     Text,
     Jsonl,
+    Json,
+    Csv,
     Parquet,
+    Arrow,
+}
+
+impl InputFormat {
+    /// What a record's place is counted in.
+    pub fn unit(self) -> &'static str {
+        if matches!(self, Self::Parquet | Self::Arrow) { "row" } else { "line" }
+    }
 }
 
 #[derive(Debug, Clone, Serialize, TS)]
@@ -35,20 +55,84 @@ pub struct IgnoredFile {
     pub reason: String,
 }
 
-/// How documents are found in a file.
+/// How records are found in a file.
 #[derive(Clone, Copy)]
 pub struct Reading<'a> {
     pub format: Option<InputFormat>,
+    pub encoding: Option<&'static Encoding>,
     pub text_field: &'a str,
-    pub split_on: &'a str,
+    pub split: TextSplit,
+    pub marker: &'a str,
 }
 
-#[derive(Clone, Copy)]
-pub struct Batching {
-    /// A batch ends at the first document boundary from here on.
+#[derive(Clone, Copy, Default)]
+pub struct Batching<'a> {
+    /// A batch ends at the first record boundary from here on.
     pub bytes: usize,
-    /// A sample stops early at a huge document, where a job reads all of it.
+    /// A sample stops early in a huge record, where a job reads all of it.
     pub sample: bool,
+    /// Whether plain text that is not UTF-8 is passed on as bytes.
+    pub takes_bytes: bool,
+    /// With this, a huge plain-text document comes in fragments.
+    pub safe_cut: Option<SafeCut<'a>>,
+}
+
+/// A place between two records. It is stored, so that a job can resume there.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
+pub struct Position {
+    pub input: usize,
+    /// Bytes of decoded text, or rows.
+    pub offset: u64,
+    /// Lines or rows before it.
+    pub line: u64,
+}
+
+/// Reads a batch's records, and returns how many lines or rows it has.
+type Read<'a> = Box<dyn FnOnce(Visit) -> Result<u64> + Send + 'a>;
+
+/// A part of one file, as its format cuts it.
+struct Cut<'a> {
+    read: Read<'a>,
+    /// The offset after it, unless that is inside a document.
+    end: Option<u64>,
+    file_position: u64,
+    last: bool,
+}
+
+type Cutter<'a> = Box<dyn FnMut() -> Result<Cut<'a>> + Send + 'a>;
+
+pub struct Batch<'a> {
+    pub input: &'a Input,
+    /// Its share of the file's size. A file's batches add up to the whole.
+    pub input_bytes: u64,
+    cut: Cut<'a>,
+}
+
+/// How far a batch moves the [`Position`].
+pub struct Advance {
+    lines: u64,
+    end: Option<u64>,
+    last: bool,
+}
+
+impl Position {
+    /// Returns whether the new place is between records.
+    pub fn advance(&mut self, Advance { lines, end, last }: Advance) -> bool {
+        *self = match last {
+            true => Self { input: self.input + 1, offset: 0, line: 0 },
+            false => Self { input: self.input, offset: end.unwrap_or(self.offset), line: self.line + lines },
+        };
+        end.is_some()
+    }
+}
+
+impl Batch<'_> {
+    /// Visits each record in order, with its line or row counted from 0 at the batch's start.
+    pub fn read(self, visit: Visit) -> Result<Advance> {
+        let Cut { read, end, last, .. } = self.cut;
+        let lines = read(visit);
+        self.input.source.expect_unchanged().and(lines).map(|lines| Advance { lines, end, last })
+    }
 }
 
 pub struct Corpus<'a> {
@@ -56,9 +140,6 @@ pub struct Corpus<'a> {
     pub ignored: Vec<IgnoredFile>,
     reading: Reading<'a>,
 }
-
-/// Takes each record's text, empty when the record has none.
-type Visit<'a> = &'a mut dyn FnMut(&str) -> Result<()>;
 
 impl<'a> Corpus<'a> {
     /// Recognises every file before any is read, so that a job does not meet a wrong one hours in.
@@ -77,7 +158,8 @@ impl<'a> Corpus<'a> {
         if inputs.is_empty() {
             let names: Vec<_> = paths.iter().map(|path| path.display().to_string()).collect();
             let message = format!("There is no corpus file in {}.", quoted_list(&names));
-            return Err(Failure::new(FailureCode::EmptyInput, message, "Give Parquet, JSONL or plain text files."));
+            let hint = "Give Parquet, Arrow, JSON, CSV or plain text files.";
+            return Err(Failure::new(FailureCode::EmptyInput, message, hint));
         }
         Ok(Self { inputs, ignored: ignored.collect(), reading })
     }
@@ -86,96 +168,57 @@ impl<'a> Corpus<'a> {
         self.inputs.iter().map(|input| input.source.bytes).sum()
     }
 
-    pub fn batches(&self, batching: Batching) -> impl Iterator<Item = Result<Batch<'_>>> + Send {
-        self.inputs.iter().flat_map(move |input| {
-            let mut source = Some(Source::open(input, self.reading, batching));
+    /// The fields that could hold the text, from the first file that has any.
+    pub fn text_fields(&self) -> Vec<String> {
+        let fields = self.inputs.iter().map(|input| &input.fields).find(|fields| !fields.is_empty());
+        fields.into_iter().flatten().filter(|field| field.holds_text).map(|field| field.name.clone()).collect()
+    }
+
+    /// Fails unless every file has a field to read. Otherwise says where another than the one asked for is taken.
+    pub fn field_notes(&self) -> Result<Vec<String>> {
+        let mut substitutes: BTreeMap<&str, u64> = BTreeMap::new();
+        for input in &self.inputs {
+            let field = input.field(self.reading.text_field)?;
+            if field != self.reading.text_field {
+                *substitutes.entry(field).or_default() += 1;
+            }
+        }
+        let note = |(field, files)| {
+            let (files, wanted) = (counted(files, "file"), self.reading.text_field);
+            format!("The text is taken from \"{field}\" in {files} with no field \"{wanted}\".")
+        };
+        Ok(substitutes.into_iter().map(note).collect())
+    }
+
+    pub fn batches<'b>(
+        &'b self,
+        batching: Batching<'b>,
+        from: Position,
+    ) -> impl Iterator<Item = Result<Batch<'b>>> + Send {
+        self.inputs.iter().enumerate().skip(from.input).flat_map(move |(index, input)| {
+            let mut cutter = Some(self.cutter(input, batching, if index == from.input { from.offset } else { 0 }));
             let mut reported = 0;
             std::iter::from_fn(move || {
-                let next = source.take()?.and_then(|mut open| Ok((open.next()?, open)));
-                Some(next.map_err(|failure| input.blame(failure)).map(|((body, last, position), open)| {
-                    source = (!last).then_some(Ok(open));
-                    let input_bytes = position - std::mem::replace(&mut reported, position);
-                    Batch { input, reading: self.reading, body, input_bytes }
+                let next = cutter.take()?.and_then(|mut open| Ok((open()?, open)));
+                // A file that changes while it is read fails in odd ways, and the change is the cause to report.
+                let next = next.map_err(|failure| input.source.expect_unchanged().err().unwrap_or(failure));
+                Some(next.map(|(cut, open)| {
+                    cutter = (!cut.last).then_some(Ok(open));
+                    let position = if cut.last { input.source.bytes } else { cut.file_position.max(reported) };
+                    Batch { input, input_bytes: position - std::mem::replace(&mut reported, position), cut }
                 }))
             })
         })
     }
 
-    /// The fields that could hold the text, from the first file that has fields.
-    pub fn text_fields(&self) -> Result<Vec<String>> {
-        let Some(input) = self.inputs.iter().find(|input| input.format != InputFormat::Text) else { return Ok(vec![]) };
-        if input.format == InputFormat::Parquet {
-            return parquet::text_columns(input);
+    fn cutter<'b>(&'b self, input: &'b Input, batching: Batching<'b>, from: u64) -> Result<Cutter<'b>> {
+        let field = input.field(self.reading.text_field)?;
+        match input.format {
+            InputFormat::Text => text::cutter(input, self.reading, batching, from),
+            InputFormat::Jsonl | InputFormat::Json => json::cutter(input, field, batching, from),
+            InputFormat::Csv => table::cutter(input, field, batching, from),
+            InputFormat::Parquet => parquet::cutter(input, field, batching, from),
+            InputFormat::Arrow => arrow::cutter(input, field, batching, from),
         }
-        let chunk = Feed::open(input, Batching { bytes: 1 << 16, sample: true })?.next(jsonl::cut)?;
-        Ok(jsonl::text_fields(&chunk.bytes))
     }
-}
-
-enum Source<'a> {
-    Text(Feed<'a>, &'a str),
-    Jsonl(Feed<'a>),
-    Parquet(Box<parquet::Column<'a>>),
-}
-
-impl<'a> Source<'a> {
-    fn open(input: &'a Input, reading: Reading<'a>, batching: Batching) -> Result<Self> {
-        Ok(match input.format {
-            InputFormat::Text => Self::Text(Feed::open(input, batching)?, reading.split_on),
-            InputFormat::Jsonl => Self::Jsonl(Feed::open(input, batching)?),
-            InputFormat::Parquet => {
-                Self::Parquet(Box::new(parquet::Column::open(input, reading.text_field, batching)?))
-            }
-        })
-    }
-
-    /// The next batch, whether it is the file's last, and how far into the file it reaches.
-    fn next(&mut self) -> Result<(Body, bool, u64)> {
-        let (chunk, body): (_, fn(Chunk) -> Body) = match self {
-            Self::Text(feed, marker) => (feed.next(|bytes, least| text::cut(bytes, least, marker))?, Body::Text),
-            Self::Jsonl(feed) => (feed.next(jsonl::cut)?, Body::Jsonl),
-            Self::Parquet(column) => return Ok((Body::Parquet(column.next()?), column.is_done(), column.position())),
-        };
-        let (last, position) = (chunk.last, chunk.file_position);
-        Ok((body(chunk), last, position))
-    }
-}
-
-enum Body {
-    Text(Chunk),
-    Jsonl(Chunk),
-    Parquet(parquet::Rows),
-}
-
-pub struct Batch<'a> {
-    pub input: &'a Input,
-    /// Its share of the file's size. A file's batches add up to the whole.
-    pub input_bytes: u64,
-    reading: Reading<'a>,
-    body: Body,
-}
-
-impl Batch<'_> {
-    /// Visits each record's text in order. A null comes as an empty text.
-    pub fn read(self, visit: Visit) -> Result<()> {
-        let Self { input, reading, .. } = self;
-        let visit: Visit = &mut |text| {
-            visit(text).map_err(|failure| match failure.code {
-                FailureCode::Cancelled => failure,
-                code => Failure::at(code, &input.source.path, failure.message, failure.hint),
-            })
-        };
-        let read = match self.body {
-            Body::Text(chunk) => text::read(input, &chunk, reading.split_on, visit),
-            Body::Jsonl(chunk) => jsonl::read(input, &chunk, reading.text_field, visit),
-            Body::Parquet(rows) => rows.read(input, visit),
-        };
-        input.source.expect_unchanged().and(read)
-    }
-}
-
-fn missing_field(place: String, field: &str, found: &[String]) -> Failure {
-    let found = if found.is_empty() { "none".into() } else { quoted_list(found) };
-    let message = format!("{place}: there is no field \"{field}\". Fields found: {found}.");
-    Failure::new(FailureCode::MissingField, message, "Name the field that holds the text with --text-field.")
 }

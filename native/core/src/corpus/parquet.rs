@@ -9,25 +9,22 @@ use parquet::{
     data_type::{ByteArray, ByteArrayType},
     errors::ParquetError,
     file::reader::{FileReader, SerializedFileReader},
-    schema::types::ColumnDescriptor,
+    schema::types::ColumnDescPtr,
 };
 
-use super::{Batching, Input, Visit, missing_field};
-use crate::{
-    failure::{Failure, FailureCode, Result},
-    wording::exact,
-};
+use super::{Batching, Cut, Cutter, Input, Visit, field::Field, record::column_value};
+use crate::failure::{Failure, FailureCode, Result};
 
 /// A row group of up to this many batches is handed to one worker, which decodes it. A larger one is decoded as
 /// it is handed out, so that all workers share it and memory stays bounded.
 const MOST_BATCHES_WHOLE: u64 = 16;
 const ROWS_A_READ: usize = 64;
 
-pub struct Column<'a> {
+struct Column<'a> {
     input: &'a Input,
     file: SerializedFileReader<Bytes>,
     index: usize,
-    batching: Batching,
+    batch_bytes: usize,
     next_group: usize,
     /// The large row group that is being handed out.
     shared: Option<Group>,
@@ -35,28 +32,33 @@ pub struct Column<'a> {
 }
 
 /// The unread rest of a row group.
-pub struct Group {
+struct Group {
     reader: Box<ColumnReaderImpl<ByteArrayType>>,
     rows_left: u64,
     present: i16,
 }
 
-pub struct Rows {
-    first: u64,
+#[derive(Default)]
+struct Rows {
     decoded: Vec<Option<ByteArray>>,
     undecoded: Option<Group>,
 }
 
-/// The crate panics on some damaged files.
-fn guarded<T>(input: &Input, read: impl FnOnce() -> std::result::Result<T, ParquetError>) -> Result<T> {
+/// The Parquet and Arrow crates panic on some damaged files.
+pub fn guarded<T, E: ToString>(input: &Input, read: impl FnOnce() -> std::result::Result<T, E>) -> Result<T> {
     let cause = match catch_unwind(AssertUnwindSafe(read)) {
         Ok(Ok(value)) => return Ok(value),
         Ok(Err(error)) => error.to_string(),
-        Err(_) => "its pages are damaged".into(),
+        Err(_) => "its data is damaged".into(),
     };
-    let cause = format!("cannot be read as Parquet: {}.", cause.trim_start_matches("Parquet error: "));
+    let cause = cause.split_once(" error: ").map_or(&cause[..], |(_, cause)| cause);
     let hint = "The file is probably cut short or damaged. Fetch it again.";
-    Err(Failure::at(FailureCode::Unreadable, &input.source.path, cause, hint))
+    Err(Failure::at(
+        FailureCode::Unreadable,
+        &input.source.path,
+        format!("cannot be read as {:?}: {cause}.", input.format),
+        hint,
+    ))
 }
 
 fn open(input: &Input) -> Result<SerializedFileReader<Bytes>> {
@@ -64,62 +66,67 @@ fn open(input: &Input) -> Result<SerializedFileReader<Bytes>> {
     guarded(input, || SerializedFileReader::new(bytes))
 }
 
-fn holds_text(column: &ColumnDescriptor) -> bool {
-    column.physical_type() == Type::BYTE_ARRAY && column.max_rep_level() == 0
-}
-
-pub fn text_columns(input: &Input) -> Result<Vec<String>> {
-    let file = open(input)?;
-    let columns = file.metadata().file_metadata().schema_descr().columns();
-    Ok(columns.iter().filter(|column| holds_text(column)).map(|column| column.path().string()).collect())
-}
-
-impl<'a> Column<'a> {
-    pub fn open(input: &'a Input, field: &str, batching: Batching) -> Result<Self> {
-        let file = open(input)?;
-        let columns = file.metadata().file_metadata().schema_descr().columns();
+fn columns(file: &SerializedFileReader<Bytes>) -> impl Iterator<Item = Field> {
+    let describe = |column: &ColumnDescPtr| match column.max_rep_level() {
+        0 => Field { name: column.path().string(), holds_text: column.physical_type() == Type::BYTE_ARRAY },
         // A list's path goes on into Parquet's own levels, which mean nothing to the user.
-        let name = |column: &ColumnDescriptor| match column.max_rep_level() {
-            0 => column.path().string(),
-            _ => column.path().parts()[0].clone(),
-        };
-        let mut names: Vec<_> = columns.iter().map(|column| name(column)).collect();
-        let Some(index) = names.iter().position(|name| name == field) else {
-            names.dedup();
-            return Err(missing_field(input.source.path.display().to_string(), field, &names));
-        };
-        if !holds_text(&columns[index]) {
-            let cause = format!("the column \"{field}\" does not hold one text in each row.");
-            let hint = "Name the column that holds the text with --text-field.";
-            return Err(Failure::at(FailureCode::MissingField, &input.source.path, cause, hint));
-        }
-        Ok(Self { input, file, index, batching, next_group: 0, shared: None, rows_done: 0 })
-    }
+        _ => Field { name: column.path().parts()[0].clone(), holds_text: false },
+    };
+    file.metadata().file_metadata().schema_descr().columns().iter().map(describe)
+}
 
-    pub fn is_done(&self) -> bool {
+pub fn fields(input: &Input) -> Result<Vec<Field>> {
+    let mut fields: Vec<_> = columns(&open(input)?).collect();
+    fields.dedup_by(|a, b| a.name == b.name);
+    Ok(fields)
+}
+
+pub(super) fn cutter<'a>(input: &'a Input, field: &str, batching: Batching, from: u64) -> Result<Cutter<'a>> {
+    let file = open(input)?;
+    let index = columns(&file).position(|column| column.name == field).unwrap_or(0);
+    let mut column =
+        Column { input, file, index, batch_bytes: batching.bytes, next_group: 0, shared: None, rows_done: 0 };
+    guarded(input, || column.pass_over(from))?;
+    Ok(Box::new(move || {
+        let rows = column.next()?;
+        let all_rows = (column.file.metadata().file_metadata().num_rows() as u64).max(column.rows_done).max(1);
+        let file_position =
+            (u128::from(input.source.bytes) * u128::from(column.rows_done) / u128::from(all_rows)) as u64;
+        let read = Box::new(move |visit: Visit| rows.read(input, visit));
+        Ok(Cut { read, end: Some(column.rows_done), file_position, last: column.is_done() })
+    }))
+}
+
+impl Column<'_> {
+    fn is_done(&self) -> bool {
         self.shared.is_none() && self.next_group == self.file.num_row_groups()
     }
 
-    /// The share of rows handed out, as a position in the file.
-    pub fn position(&self) -> u64 {
-        let rows = (self.file.metadata().file_metadata().num_rows() as u64).max(self.rows_done).max(1);
-        let size = self.input.source.bytes;
-        if self.is_done() { size } else { (u128::from(size) * u128::from(self.rows_done) / u128::from(rows)) as u64 }
+    fn pass_over(&mut self, rows: u64) -> std::result::Result<(), ParquetError> {
+        while self.rows_done < rows && !self.is_done() {
+            let (mut group, _) = self.open_group()?;
+            let passed = group.rows_left.min(rows - self.rows_done);
+            self.rows_done += passed;
+            if passed < group.rows_left {
+                group.rows_left -= group.reader.skip_records(passed as usize)? as u64;
+                self.shared = Some(group);
+            }
+        }
+        Ok(())
     }
 
-    pub fn next(&mut self) -> Result<Rows> {
-        let mut rows = Rows { first: self.rows_done, decoded: Vec::new(), undecoded: None };
+    fn next(&mut self) -> Result<Rows> {
+        let mut rows = Rows::default();
         if self.shared.is_none() && !self.is_done() {
             let (group, text_bytes) = guarded(self.input, || self.open_group())?;
-            self.next_group += 1;
-            if text_bytes <= MOST_BATCHES_WHOLE * self.batching.bytes as u64 {
+            if text_bytes <= MOST_BATCHES_WHOLE * self.batch_bytes as u64 {
                 self.rows_done = self.rows_done.saturating_add(group.rows_left);
                 return Ok(Rows { undecoded: Some(group), ..rows });
             }
             self.shared = Some(group);
         }
         let mut bytes = 0;
-        while let Some(group) = self.shared.as_mut().filter(|_| bytes < self.batching.bytes) {
+        while let Some(group) = self.shared.as_mut().filter(|_| bytes < self.batch_bytes) {
             let more = guarded(self.input, || group.read())?;
             bytes += more.iter().map(|row| 1 + row.as_ref().map_or(0, ByteArray::len)).sum::<usize>();
             rows.decoded.extend(more);
@@ -129,8 +136,10 @@ impl<'a> Column<'a> {
         Ok(rows)
     }
 
-    fn open_group(&self) -> std::result::Result<(Group, u64), ParquetError> {
-        let group = self.file.get_row_group(self.next_group)?;
+    /// The next row group, and about how much text it holds.
+    fn open_group(&mut self) -> std::result::Result<(Group, u64), ParquetError> {
+        self.next_group += 1;
+        let group = self.file.get_row_group(self.next_group - 1)?;
         let chunk = group.metadata().column(self.index);
         let text_bytes = chunk.unencoded_byte_array_data_bytes().unwrap_or(chunk.uncompressed_size()) as u64;
         let reader = Box::new(get_typed_column_reader(group.get_column_reader(self.index)?));
@@ -156,19 +165,14 @@ impl Group {
 }
 
 impl Rows {
-    pub fn read(mut self, input: &Input, visit: Visit) -> Result<()> {
-        let mut row = self.first;
+    fn read(mut self, input: &Input, visit: Visit) -> Result<u64> {
+        let mut row = 0;
         loop {
             for value in &self.decoded {
+                visit(row, column_value(value.as_ref().map_or(&[], ByteArray::data)))?;
                 row += 1;
-                let text = simdutf8::basic::from_utf8(value.as_ref().map_or(&[], ByteArray::data)).map_err(|_| {
-                    let message =
-                        format!("{}, row {}: the text is not UTF-8.", input.source.path.display(), exact(row));
-                    Failure::new(FailureCode::BadRecord, message, "Write the column again as UTF-8 strings.")
-                })?;
-                visit(text)?;
             }
-            let Some(group) = self.undecoded.as_mut().filter(|group| group.rows_left > 0) else { return Ok(()) };
+            let Some(group) = self.undecoded.as_mut().filter(|group| group.rows_left > 0) else { return Ok(row) };
             self.decoded = guarded(input, || group.read())?;
         }
     }

@@ -1,30 +1,187 @@
-//! Plain text, with a marker between documents. The text is taken as it stands, line ends included.
+//! Plain text. A document is taken as it stands, its line ends included.
 
-use memchr::memmem;
+use std::ops::Range;
+
+use memchr::memmem::Finder;
+use serde::{Deserialize, Serialize};
+use ts_rs::TS;
 
 use super::{
-    Input, Visit,
-    feed::{self, Chunk},
+    Batching, Content, Cut, Cutter, Input, Problem, Reading, Visit,
+    feed::{Chunk, Feed},
+    record::Lines,
 };
 use crate::failure::Result;
 
-/// Searches from the start, since a marker such as `---` can overlap itself and only one reading is right.
-pub fn cut(bytes: &[u8], least: usize, marker: &str) -> Option<usize> {
-    memmem::find_iter(bytes, marker).map(|start| start + marker.len()).find(|&end| end >= least)
+/// A document of more than this many batches has a chunk to itself, and is cut into fragments if it can be.
+const HUGE: usize = 4;
+
+/// Finds a place, at or after an offset, where a document can be cut without changing its ids.
+pub type SafeCut<'a> = &'a (dyn Fn(&[u8], usize) -> Option<usize> + Sync);
+
+#[derive(Debug, Clone, Copy, Default, PartialEq, Serialize, Deserialize, TS)]
+#[serde(rename_all = "kebab-case")]
+pub enum TextSplit {
+    #[default]
+    Marker,
+    BlankLine,
+    Line,
+    File,
 }
 
-pub fn read(input: &Input, chunk: &Chunk, marker: &str, visit: Visit) -> Result<()> {
-    let text = match simdutf8::compat::from_utf8(&chunk.bytes) {
-        Ok(text) => text,
-        Err(error) if chunk.cut_short && error.error_len().is_none() => {
-            simdutf8::basic::from_utf8(&chunk.bytes[..error.valid_up_to()]).unwrap_or_default()
+#[derive(Clone)]
+struct Splitter<'a> {
+    split: TextSplit,
+    marker: Finder<'a>,
+}
+
+/// The line that starts at `from`, without its line end, and where the next starts. `None` if it has no end.
+fn whole_line(bytes: &[u8], from: usize) -> Option<(Range<usize>, usize)> {
+    let end = from + memchr::memchr(b'\n', &bytes[from..])?;
+    Some((from..end - usize::from(bytes[from..end].ends_with(b"\r")), end + 1))
+}
+
+impl Splitter<'_> {
+    /// The next document and the place after what ends it. With `is_end`, the end of the bytes ends one too.
+    fn next(&self, bytes: &[u8], from: usize, is_end: bool) -> Option<(Range<usize>, Option<usize>)> {
+        let rest = is_end.then_some((from..bytes.len(), None));
+        let line = |from: usize| {
+            let unended = || (is_end && from < bytes.len()).then_some((from..bytes.len(), bytes.len()));
+            whole_line(bytes, from).or_else(unended)
+        };
+        match self.split {
+            TextSplit::File => rest,
+            // From the start, since a marker such as `---` can overlap itself and only one reading is right.
+            TextSplit::Marker => match self.marker.find(&bytes[from..]) {
+                Some(length) => Some((from..from + length, Some(from + length + self.marker.needle().len()))),
+                None => rest,
+            },
+            TextSplit::Line => line(from).map(|(text, next)| (text, Some(next))),
+            TextSplit::BlankLine => {
+                let (mut paragraph, mut at) = (None::<Range<usize>>, from);
+                while let Some((text, next)) = line(at) {
+                    if !bytes[text.clone()].trim_ascii_start().is_empty() {
+                        paragraph.get_or_insert(text.clone()).end = text.end;
+                    } else if let Some(paragraph) = paragraph {
+                        return Some((paragraph, Some(next)));
+                    }
+                    at = next;
+                }
+                paragraph.filter(|_| is_end).map(|paragraph| (paragraph, None))
+            }
         }
-        Err(error) => return Err(feed::not_utf8(input, chunk.offset + error.valid_up_to() as u64)),
-    };
-    let mut start = 0;
-    for end in memmem::find_iter(&chunk.bytes, marker) {
-        visit(&text[start..end])?;
-        start = end + marker.len();
     }
-    if chunk.last { visit(&text[start..]) } else { Ok(()) }
+
+    fn cut(&self, bytes: &[u8], least: usize) -> Option<usize> {
+        let mut end = 0;
+        while end < least {
+            let next = self.next(bytes, end, false).and_then(|(_, next)| next);
+            if end > 0 && next.unwrap_or(bytes.len()) - end > HUGE * least {
+                break;
+            }
+            end = next?;
+        }
+        Some(end)
+    }
+
+    fn read(&self, chunk: &Chunk, takes_bytes: bool, visit: Visit) -> Result<u64> {
+        let (mut lines, mut from) = (chunk.lines(), Some(0));
+        while let Some((range, next)) = from.and_then(|from| self.next(&chunk.bytes, from, chunk.last)) {
+            let bytes = &chunk.bytes[range.clone()];
+            // A marker usually has its line to itself, and the document's text starts on the next.
+            let mut place = range.start + bytes.iter().position(|byte| !matches!(byte, b'\r' | b'\n')).unwrap_or(0);
+            let content = match simdutf8::compat::from_utf8(bytes) {
+                Ok(text) => Content::Text(text),
+                Err(_) if takes_bytes => Content::Bytes { bytes, begins: true, ends: true },
+                Err(error) if chunk.cut_short && error.error_len().is_none() => {
+                    Content::Bytes { bytes: &bytes[..error.valid_up_to()], begins: true, ends: true }
+                }
+                Err(error) => {
+                    place = range.start + error.valid_up_to();
+                    Content::Bad(Problem::not_utf8(chunk.offset + place as u64))
+                }
+            };
+            visit(lines.at(place), content)?;
+            from = next;
+        }
+        Ok(lines.total())
+    }
+}
+
+/// A chunk that is one huge document, being handed out in fragments.
+struct Fragments {
+    chunk: Chunk,
+    document: Range<usize>,
+    done: usize,
+}
+
+impl Fragments {
+    fn of(chunk: Chunk, splitter: &Splitter, batching: Batching) -> std::result::Result<Self, Chunk> {
+        let is_huge = batching.safe_cut.is_some() && chunk.bytes.len() > (HUGE + 1) * batching.bytes;
+        let only = is_huge.then(|| splitter.next(&chunk.bytes, 0, chunk.last)).flatten();
+        let only =
+            only.filter(|(document, next)| !document.is_empty() && next.is_none_or(|next| next == chunk.bytes.len()));
+        // Checked whole first, because a document can be skipped only before any of it is written.
+        match only.filter(|(document, _)| {
+            batching.takes_bytes || simdutf8::basic::from_utf8(&chunk.bytes[document.clone()]).is_ok()
+        }) {
+            Some((document, _)) => Ok(Self { chunk, document, done: 0 }),
+            None => Err(chunk),
+        }
+    }
+
+    fn next<'a>(&mut self, batching: Batching, file_start: u64) -> Cut<'a> {
+        let (document, chunk) = (&self.document, &self.chunk);
+        let (begins, start) = (self.done == 0, self.done.max(document.start));
+        let text = &chunk.bytes[document.clone()];
+        let mut places = (start - document.start + batching.bytes..text.len()).step_by(batching.bytes);
+        let cut = batching.safe_cut.and_then(|safe_cut| places.find_map(|from| safe_cut(text, from)));
+        let cut = cut.filter(|&cut| cut < text.len()).map(|cut| document.start + cut);
+
+        // The first and the last fragment take what lies around the document, so that every line is counted.
+        let covered = chunk.bytes.slice(self.done..cut.unwrap_or(chunk.bytes.len()));
+        let own = start - self.done..cut.unwrap_or(document.end) - self.done;
+        self.done += covered.len();
+        let (ends, share) = (cut.is_none(), self.done as f64 / chunk.bytes.len() as f64);
+        Cut {
+            read: Box::new(move |visit| {
+                let mut lines = Lines::new(&covered, 0);
+                visit(lines.at(own.start), Content::Bytes { bytes: &covered[own], begins, ends })?;
+                Ok(lines.total())
+            }),
+            end: ends.then_some(chunk.offset + chunk.bytes.len() as u64),
+            file_position: file_start + (chunk.file_position.saturating_sub(file_start) as f64 * share) as u64,
+            last: ends && chunk.last,
+        }
+    }
+}
+
+pub(super) fn cutter<'a>(
+    input: &'a Input,
+    reading: Reading<'a>,
+    batching: Batching<'a>,
+    from: u64,
+) -> Result<Cutter<'a>> {
+    let mut feed = Feed::open(input, batching, from)?;
+    let splitter = Splitter { split: reading.split, marker: Finder::new(reading.marker) };
+    let (mut huge, mut file_position) = (None, 0);
+    Ok(Box::new(move || {
+        let mut fragments = match huge.take() {
+            Some(fragments) => fragments,
+            None => match Fragments::of(feed.next(|bytes, least| splitter.cut(bytes, least))?, &splitter, batching) {
+                Ok(fragments) => fragments,
+                Err(chunk) => {
+                    let splitter = splitter.clone();
+                    file_position = chunk.file_position;
+                    return Ok(chunk.read_by(move |chunk, visit| splitter.read(chunk, batching.takes_bytes, visit)));
+                }
+            },
+        };
+        let cut = fragments.next(batching, file_position);
+        match cut.end {
+            Some(_) => file_position = fragments.chunk.file_position,
+            None => huge = Some(fragments),
+        }
+        Ok(cut)
+    }))
 }

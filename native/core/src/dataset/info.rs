@@ -101,7 +101,7 @@ impl Dataset {
     fn describe(&self, tokenizer: &Tokenizer) -> TokenizerInfo {
         let copied_to =
             self.folders.iter().find(|folder| folder.path.join(manifest::TOKENIZER_FILE) == *tokenizer.source);
-        let original = copied_to.and_then(|folder| Some(&folder.manifest()?.tokenizer.name));
+        let original = copied_to.and_then(|folder| Some(&folder.manifest()?.tokenizer.as_ref()?.name));
         TokenizerInfo { name: original.unwrap_or(&tokenizer.name).clone(), ..tokenizer.info() }
     }
 }

@@ -46,7 +46,7 @@ pub fn interpret(dataset: &Dataset, options: &OpenOptions, load: LoadTokenizer) 
         },
     };
 
-    let recorded = dataset.folders.iter().find_map(|folder| Some(folder.manifest()?.separator.id));
+    let recorded = dataset.folders.iter().find_map(|folder| Some(folder.manifest()?.separator.as_ref()?.id));
     let ends = [0, dataset.tokens.saturating_sub(1)].map(|at| Ok(dataset.ids(at..at + 1)?.first().copied()));
     let [first, last] = [ends[0].clone()?, ends[1].clone()?];
     let (separator, source) = match (options.separator.as_deref(), reading.tokenizer.as_deref()) {
@@ -104,7 +104,7 @@ fn bare_separator(dataset: &Dataset, ends: [Option<u32>; 2]) -> Result<Option<u3
 fn declared_tokenizer(dataset: &Dataset, load: LoadTokenizer) -> Option<(Arc<Tokenizer>, &'static str)> {
     let load_file = |path: &Path| load(path.to_str()?).ok();
     let recorded = dataset.folders.iter().find_map(|folder| {
-        let record = &folder.manifest()?.tokenizer;
+        let record = folder.manifest()?.tokenizer.as_ref()?;
         if record.built_in {
             return load(BUILT_IN.iter().find(|&&name| name == record.name)?).ok();
         }

@@ -14,7 +14,7 @@ use crate::failure::{Failure, Result};
 pub struct SourceFile {
     pub path: PathBuf,
     pub bytes: u64,
-    modified: Option<SystemTime>,
+    pub modified: Option<SystemTime>,
     inode: u64,
 }
 

@@ -7,20 +7,26 @@ use std::{
     path::{Path, PathBuf},
 };
 
-use super::manifest::{self, Manifest};
+use super::{
+    disk,
+    journal::{Entry, Journal},
+    ledger,
+    manifest::{self, Manifest},
+    sources,
+};
 use crate::{
     dataset::Split,
     failure::{Failure, FailureCode, Result},
     wording::counted,
 };
 
-/// Present, and locked, from the start of a job until its manifest is written.
+/// Present, and locked, from the start of a job until its manifest is written. It holds the job's [`Journal`].
 pub const UNFINISHED_MARKER: &str = "shardscope.unfinished";
 /// No "train" or "val" in these names: some loaders take every such file for a shard.
 const PARTIAL_PREFIX: &str = ".shardscope-partial-";
 
 pub fn is_sidecar(name: &str) -> bool {
-    [manifest::FILE, manifest::TOKENIZER_FILE, UNFINISHED_MARKER].contains(&name)
+    [manifest::FILE, manifest::TOKENIZER_FILE, sources::FILE, ledger::FILE, UNFINISHED_MARKER].contains(&name)
 }
 
 pub fn shard_name(name: &str, split: Split, number: usize) -> String {
@@ -33,16 +39,23 @@ fn names_in(folder: &Path) -> impl Iterator<Item = String> {
 
 /// The files that a job of this name would replace, the manifest first.
 pub fn earlier_output(folder: &Path, name: &str) -> Vec<String> {
+    replaced_by(folder, &|file| is_shard_of(name, file))
+}
+
+pub(super) fn is_shard_of(name: &str, file: &str) -> bool {
+    let rest = file.strip_prefix(name).and_then(|rest| rest.strip_suffix(".bin"));
+    let number = rest.and_then(|rest| rest.strip_prefix("_train_").or(rest.strip_prefix("_val_")));
+    number.is_some_and(|number| number.len() >= 6 && number.bytes().all(|digit| digit.is_ascii_digit()))
+}
+
+fn replaced_by(folder: &Path, is_ours: &dyn Fn(&str) -> bool) -> Vec<String> {
     let manifest = Manifest::read(folder).and_then(std::result::Result::ok);
+    let journal = Journal::read(folder).ok().flatten();
+    let journaled = journal.into_iter().flat_map(|journal| journal.closed).map(|closed| closed.shard);
     let listed: std::collections::HashSet<_> =
-        manifest.into_iter().flat_map(|it| it.shards).map(|it| it.file).collect();
-    let is_our_shard = |file: &str| {
-        let rest = file.strip_prefix(name).and_then(|rest| rest.strip_suffix(".bin"));
-        let number = rest.and_then(|rest| rest.strip_prefix("_train_").or(rest.strip_prefix("_val_")));
-        number.is_some_and(|number| number.len() >= 6 && number.bytes().all(|digit| digit.is_ascii_digit()))
-    };
+        manifest.into_iter().flat_map(|it| it.shards).chain(journaled).map(|it| it.file).collect();
     let mut files: Vec<_> = names_in(folder)
-        .filter(|file| (is_sidecar(file) && file != UNFINISHED_MARKER) || listed.contains(file) || is_our_shard(file))
+        .filter(|file| (is_sidecar(file) && file != UNFINISHED_MARKER) || listed.contains(file) || is_ours(file))
         .collect();
     files.sort_by_key(|file| file != manifest::FILE);
     files
@@ -55,54 +68,119 @@ pub struct Partial {
 
 pub struct OutputFolder {
     pub path: PathBuf,
-    _lock: File,
+    marker: File,
     created: bool,
     /// Whether the folder holds a part of a dataset, so that its marker has to stay if the job fails.
     incomplete: bool,
-    replaced: Vec<String>,
+    /// Whether the marker holds a journal, so that the partial files have to stay too.
+    resumable: bool,
+    pub(super) replaced: Vec<String>,
     /// Whole files that wait, under their partial names, for the earlier output to go.
     waiting: Vec<(PathBuf, String)>,
-    partials: usize,
+    pub(super) partials: usize,
 }
 
 impl OutputFolder {
-    pub fn claim(path: &Path, name: &str, overwrite: bool) -> Result<Self> {
-        let marker = path.join(UNFINISHED_MARKER);
-        let (created, incomplete) = (!path.exists(), marker.exists());
-        let lock = fs::create_dir_all(path)
-            .and_then(|()| File::options().append(true).create(true).open(&marker))
-            .map_err(|error| Failure::writing(path, &error))?;
+    /// `is_ours` tells the names that the job may write.
+    pub fn claim_for(path: &Path, is_ours: &dyn Fn(&str) -> bool, overwrite: bool) -> Result<Self> {
+        let mut folder = Self::lock(path)?;
+        folder.start_afresh(is_ours, overwrite)?;
+        Ok(folder)
+    }
+
+    /// Keeps other jobs out, and changes nothing that is there.
+    pub(super) fn lock(path: &Path) -> Result<Self> {
+        let marker_path = path.join(UNFINISHED_MARKER);
+        let (created, incomplete) = (!path.exists(), marker_path.exists() && !path.join(manifest::FILE).exists());
+        let open = || {
+            fs::create_dir_all(path)
+                .and_then(|()| File::options().write(true).create(true).truncate(false).open(&marker_path))
+        };
+        let marker = disk::change(path, open)?;
         // Some cluster file systems have no locks, which is no reason to refuse the job.
-        if matches!(lock.try_lock(), Err(TryLockError::WouldBlock)) || !marker.exists() {
+        if matches!(marker.try_lock(), Err(TryLockError::WouldBlock)) || !marker_path.exists() {
             let hint = "Wait for it to end, or choose another folder.";
             return Err(Failure::at(FailureCode::OutputBusy, path, "another job is writing to this folder.", hint));
         }
-        let replaced = earlier_output(path, name);
-        let incomplete = incomplete && !replaced.is_empty() && !path.join(manifest::FILE).exists();
-        let folder =
-            Self { path: path.into(), _lock: lock, created, incomplete, replaced, waiting: vec![], partials: 0 };
-        if !overwrite && !folder.replaced.is_empty() {
-            let cause = format!("already holds {} of earlier output.", counted(folder.replaced.len() as u64, "file"));
-            let hint = "Choose another folder, or pass --overwrite to replace that output.";
-            return Err(Failure::at(FailureCode::OutputExists, path, cause, hint));
+        let resumable = !matches!(Journal::read_from(&marker_path), Ok(None));
+        Ok(Self {
+            path: path.into(),
+            marker,
+            created,
+            incomplete,
+            resumable,
+            replaced: vec![],
+            waiting: vec![],
+            partials: 0,
+        })
+    }
+
+    pub(super) fn start_afresh(&mut self, is_ours: &dyn Fn(&str) -> bool, overwrite: bool) -> Result<()> {
+        self.replaced = replaced_by(&self.path, is_ours);
+        self.incomplete &= !self.replaced.is_empty();
+        if !overwrite && self.resumable {
+            let hint = "Pass --resume to finish that job, or --overwrite to start again.";
+            return Err(Failure::at(FailureCode::OutputExists, &self.path, "holds an unfinished job.", hint));
         }
-        folder.remove_partials();
-        folder.sync()?;
-        Ok(folder)
+        if !overwrite && !self.replaced.is_empty() {
+            let cause = format!("already holds {} of earlier output.", counted(self.replaced.len() as u64, "file"));
+            let hint = "Choose another folder, or pass --overwrite to replace that output.";
+            return Err(Failure::at(FailureCode::OutputExists, &self.path, cause, hint));
+        }
+        self.cut_journal(0)?;
+        self.resumable = false;
+        self.remove_partials(|_| true);
+        Ok(())
+    }
+
+    /// Takes up where the journal's last checkpoint left off.
+    pub(super) fn resume(&mut self, journal: &Journal) -> Result<()> {
+        self.cut_journal(journal.bytes)?;
+        self.replaced = if journal.cleared { vec![] } else { journal.header.replaces.clone() };
+        self.partials = journal.checkpoint.partials;
+        self.remove_partials(|number| number > journal.checkpoint.partials);
+        Ok(())
+    }
+
+    fn cut_journal(&mut self, length: u64) -> Result<()> {
+        let cut = |marker: &mut File| {
+            if marker.metadata()?.len() > length {
+                marker.set_len(length).and_then(|()| marker.sync_all())?;
+            }
+            io::Seek::seek(marker, io::SeekFrom::Start(length)).map(drop)
+        };
+        disk::change(&self.path, || cut(&mut self.marker))
+    }
+
+    /// Makes the entries durable, after the names of the partial files that they refer to.
+    pub(super) fn journal(&mut self, entries: &[Entry]) -> Result<()> {
+        let line = |entry| serde_json::to_string(entry).map(|line| line + "\n").map_err(Failure::internal);
+        let lines = entries.iter().map(line).collect::<Result<String>>()?;
+        self.sync()?;
+        disk::change(&self.path, || self.marker.write_all(lines.as_bytes()))?;
+        self.resumable = true;
+        disk::change(&self.path, || self.marker.sync_all())
+    }
+
+    pub(super) fn partial_path(&self, number: usize) -> PathBuf {
+        self.path.join(format!("{PARTIAL_PREFIX}{number}"))
     }
 
     pub fn create_partial(&mut self) -> Result<Partial> {
         self.partials += 1;
-        let path = self.path.join(format!("{PARTIAL_PREFIX}{}", self.partials));
-        let file = File::create_new(&path).map_err(|error| Failure::writing(&path, &error))?;
-        Ok(Partial { path, file })
+        let path = self.partial_path(self.partials);
+        Ok(Partial { file: disk::change(&self.path, || File::create(&path))?, path })
     }
 
     /// Gives a whole file its name: at once, unless there is earlier output to keep safe until the end.
-    pub fn publish(&mut self, partial: Partial, name: String) -> Result<()> {
-        partial.file.sync_all().map_err(|error| Failure::writing(&self.path.join(&name), &error))?;
-        self.waiting.push((partial.path, name));
-        drop(partial.file);
+    pub fn publish(&mut self, Partial { path, file }: Partial, name: String) -> Result<()> {
+        disk::change(&self.path.join(&name), || file.sync_all())?;
+        drop(file);
+        self.publish_synced(path, name)
+    }
+
+    pub(super) fn publish_synced(&mut self, partial: PathBuf, name: String) -> Result<()> {
+        self.waiting.push((partial, name));
         if self.replaced.is_empty() { self.rename_waiting() } else { Ok(()) }
     }
 
@@ -115,58 +193,73 @@ impl OutputFolder {
         let json = serde_json::to_string_pretty(manifest).map_err(Failure::internal)? + "\n";
         // Written first, so that a full disk is met while the earlier output is still there.
         let manifest = self.partial_with(manifest::FILE, json.as_bytes())?;
-        for name in std::mem::take(&mut self.replaced) {
+        if !self.replaced.is_empty() {
             self.incomplete = true;
-            let path = self.path.join(name);
-            fs::remove_file(&path).map_err(|error| Failure::writing(&path, &error))?;
+            for path in
+                std::mem::take(&mut self.replaced).iter().map(|name| self.path.join(name)).filter(|path| path.exists())
+            {
+                disk::change(&path, || fs::remove_file(&path))?;
+            }
+            // From here on, those names are the new files'.
+            if self.resumable {
+                self.journal(&[Entry::Cleared])?;
+            }
         }
         self.rename_waiting()?;
         self.sync()?;
         self.publish(manifest, manifest::FILE.into())?;
         self.sync()?;
-        self.incomplete = false;
+        (self.incomplete, self.resumable) = (false, false);
         Ok(())
     }
 
     fn partial_with(&mut self, name: &str, bytes: &[u8]) -> Result<Partial> {
         let mut partial = self.create_partial()?;
-        partial.file.write_all(bytes).map_err(|error| Failure::writing(&self.path.join(name), &error))?;
+        disk::change(&self.path.join(name), || partial.file.write_all(bytes))?;
         Ok(partial)
     }
 
     fn rename_waiting(&mut self) -> Result<()> {
         for (partial, name) in self.waiting.drain(..) {
             let path = self.path.join(name);
-            fs::rename(partial, &path).map_err(|error| Failure::writing(&path, &error))?;
             self.incomplete = true;
+            disk::change(&path, || fs::rename(partial, &path))?;
         }
         Ok(())
     }
 
     fn sync(&self) -> Result<()> {
         // Windows cannot open a folder as a file, and some file systems cannot sync one.
-        match if cfg!(unix) { File::open(&self.path).and_then(|folder| folder.sync_all()) } else { Ok(()) } {
-            Err(error) if !matches!(error.kind(), io::ErrorKind::InvalidInput | io::ErrorKind::Unsupported) => {
-                Err(Failure::writing(&self.path, &error))
-            }
-            _ => Ok(()),
-        }
+        let sync =
+            || match if cfg!(unix) { File::open(&self.path).and_then(|folder| folder.sync_all()) } else { Ok(()) } {
+                Err(error) if matches!(error.kind(), io::ErrorKind::InvalidInput | io::ErrorKind::Unsupported) => {
+                    Ok(())
+                }
+                outcome => outcome,
+            };
+        disk::change(&self.path, sync)
     }
 
-    fn remove_partials(&self) {
-        for name in names_in(&self.path).filter(|name| name.starts_with(PARTIAL_PREFIX)) {
-            // What cannot be removed is hidden and harmless, and the next job tries again.
-            let _ = fs::remove_file(self.path.join(name));
+    /// What cannot be removed is hidden and harmless, and the next job tries again.
+    fn remove_partials(&self, is_stale: impl Fn(usize) -> bool) {
+        let numbers = names_in(&self.path).filter_map(|name| name.strip_prefix(PARTIAL_PREFIX)?.parse().ok());
+        for path in numbers.filter(|&number| is_stale(number)).map(|number| self.partial_path(number)) {
+            let _ = disk::change(&path, || fs::remove_file(&path));
         }
     }
 }
 
 impl Drop for OutputFolder {
     fn drop(&mut self) {
-        self.remove_partials();
-        if !self.incomplete {
-            let _ = fs::remove_file(self.path.join(UNFINISHED_MARKER));
+        if self.resumable {
+            return;
         }
+        // The marker goes first: its journal must not outlive the files that it refers to.
+        if !self.incomplete && disk::change(&self.path, || fs::remove_file(self.path.join(UNFINISHED_MARKER))).is_err()
+        {
+            return;
+        }
+        self.remove_partials(|_| true);
         if self.created {
             // Succeeds only when the job left nothing.
             let _ = fs::remove_dir(&self.path);

@@ -1,216 +1,324 @@
-//! A tokenizing job: workers read and encode batches, and this thread writes them in order.
+//! A tokenizing job: workers read and encode batches, and this thread writes them in order. A shard gets its name
+//! only after a checkpoint records it, so a resumed job never redoes one.
 
-use std::{path::PathBuf, sync::Mutex};
-
-use serde::Serialize;
-use ts_rs::TS;
+use std::sync::Mutex;
 
 use super::{
-    TokenizeOptions,
-    folder::OutputFolder,
-    manifest::{self, InputRecord, Manifest, OptionsRecord, TokenizerRecord, WrittenShard},
+    OnBadRecord, TokenizeOptions, TokenizeReport,
+    encode::{Encoded, Worker},
+    folder::{OutputFolder, is_shard_of},
+    forecast,
+    journal::{self, Checkpoint, Closed, Entry, Header, Journal},
+    ledger::{self, BadRecord, Ledger},
+    manifest::{self, Manifest},
+    plan::Plan,
+    report,
+    shuffle::{self, Shuffled, Spool},
+    sources,
     writer::Packer,
 };
 use crate::{
-    corpus::{Batch, Batching, Corpus, IgnoredFile},
+    corpus::{Batching, Corpus, Position},
     failure::{Failure, FailureCode, Result},
-    formats::{Dtype, ShardFormat},
+    formats::llmc,
     parallel,
     task::{Phase, Task},
-    tokenizer::{BUILT_IN, Ids, SpecialText, SpecialToken, Tokenizer, TokenizerInfo},
+    tokenizer::{Ids, Tokenizer},
     walk,
     wording::counted,
 };
 
-const BATCH_BYTES: usize = 1 << 20;
-
-#[derive(Debug, Serialize, TS)]
-#[serde(rename_all = "camelCase")]
-pub struct TokenizeReport {
-    pub out: String,
-    pub documents: u64,
-    /// Separators included.
-    pub tokens: u64,
-    /// Null and empty documents.
-    pub skipped: u64,
-    /// Special tokens that documents spell out.
-    pub spelled_specials: u64,
-    pub input_bytes: u64,
-    pub seconds: f64,
-    pub dtype: Dtype,
-    pub tokenizer: TokenizerInfo,
-    pub separator: SpecialToken,
-    pub shards: Vec<WrittenShard>,
-    pub ignored: Vec<IgnoredFile>,
-    pub notes: Vec<String>,
+/// How finely a job is cut. Tests make these tiny. No output depends on them.
+#[derive(Clone, Copy)]
+pub struct Grain {
+    pub batch_bytes: usize,
+    /// Of ids, between checkpoints when no shard closes.
+    pub checkpoint_bytes: u64,
 }
 
-#[derive(Default)]
-struct Tally {
-    skipped: u64,
-    spelled_specials: u64,
+impl Default for Grain {
+    fn default() -> Self {
+        Self { batch_bytes: 1 << 20, checkpoint_bytes: 256 << 20 }
+    }
 }
 
-struct Encoded {
-    ids: Ids,
-    /// Where each document ends in the bytes of `ids`.
-    ends: Vec<usize>,
-    tally: Tally,
-    input_bytes: u64,
+/// After this much input, the job warns of what the rest will bring.
+const FORECAST_BYTES: u64 = 8 << 20;
+
+struct Setting<'a> {
+    options: &'a TokenizeOptions,
+    corpus: &'a Corpus<'a>,
+    tokenizer: &'a Tokenizer,
+    plan: &'a Plan,
+    grain: Grain,
+    task: &'a Task,
 }
 
-pub fn tokenize(options: &TokenizeOptions, tokenizer: &Tokenizer, task: &Task) -> Result<TokenizeReport> {
+pub fn tokenize(options: &TokenizeOptions, tokenizer: &Tokenizer, grain: Grain, task: &Task) -> Result<TokenizeReport> {
     options.check_output()?;
+    tokenizer.expect_encoder()?;
     let separator = tokenizer.separator(options.separator.as_deref())?;
     let corpus = options.corpus()?;
-    let out: PathBuf = walk::absolute(&options.out)?;
-    let mut folder = OutputFolder::claim(&out, &options.name, options.overwrite)?;
-
-    task.expect_bytes(corpus.bytes());
-    task.enter(Phase::Tokenizing);
-    let mut packer = Packer::new(options, &mut folder, tokenizer.dtype());
-    let tally = encode_corpus(&corpus, options, tokenizer, separator.id, &mut packer, task)?;
-    task.enter(Phase::Syncing);
-    let shards = packer.finish()?;
-    if shards.is_empty() {
-        let message = format!("The corpus holds no text: {} null or empty.", counted(tally.skipped, "record"));
-        return Err(Failure::new(FailureCode::EmptyInput, message, "Check the input files and --text-field."));
-    }
-
-    let manifest = describe(options, &corpus, tokenizer, separator, &tally, shards);
-    if !manifest.tokenizer.built_in {
-        folder.publish_bytes(manifest::TOKENIZER_FILE, &tokenizer.json)?;
-    }
-    folder.finish(&manifest)?;
-    Ok(TokenizeReport {
-        notes: notes(&manifest),
-        out: out.display().to_string(),
-        documents: manifest.documents,
-        tokens: manifest.tokens,
-        skipped: manifest.skipped,
-        spelled_specials: manifest.spelled_specials,
-        input_bytes: corpus.bytes(),
-        seconds: task.progress().elapsed_seconds,
-        dtype: manifest.dtype,
-        tokenizer: tokenizer.info(),
-        separator: manifest.separator,
-        shards: manifest.shards,
-        ignored: corpus.ignored,
-    })
+    let notes = corpus.field_notes()?;
+    let plan = Plan::new(options, &corpus, tokenizer, separator);
+    let out = walk::absolute(&options.out)?;
+    let setting = Setting { options, corpus: &corpus, tokenizer, plan: &plan, grain, task };
+    let manifest = setting.run(OutputFolder::lock(&out)?)?;
+    Ok(report::report(manifest, &out, plan, tokenizer, corpus.ignored, notes, task))
 }
 
-fn encode_corpus(
-    corpus: &Corpus,
-    options: &TokenizeOptions,
-    tokenizer: &Tokenizer,
-    separator: u32,
-    packer: &mut Packer,
-    task: &Task,
-) -> Result<Tally> {
-    let (dtype, corpus_bytes) = (tokenizer.dtype(), corpus.bytes());
-    // Buffers go round, since fresh ones cost a page fault for every 4 KiB of output.
-    let spare_buffers = &Mutex::new(Vec::new());
-    let new_worker = || {
-        let mut encoder = tokenizer.encoder(options.special_text, dtype, corpus_bytes);
-        move |batch: Batch| {
-            let ids = spare_buffers.lock().unwrap().pop().unwrap_or_else(|| Ids::new(dtype));
-            let mut encoded = Encoded { ids, ends: vec![], tally: Tally::default(), input_bytes: batch.input_bytes };
-            batch.read(&mut |text| {
-                if text.is_empty() {
-                    encoded.tally.skipped += 1;
-                    return Ok(());
+impl Setting<'_> {
+    fn run(&self, mut folder: OutputFolder) -> Result<Manifest> {
+        let options = self.options;
+        let Some(journal) = options.resume.then(|| Journal::read(&folder.path)).transpose()?.flatten() else {
+            let finished = Manifest::read(&folder.path).and_then(std::result::Result::ok).filter(|_| options.resume);
+            if let Some((earlier, manifest)) =
+                finished.and_then(|manifest| Some((Plan::of_finished(&manifest)?, manifest)))
+            {
+                match self.expect_plan(&earlier, &folder) {
+                    Ok(()) => return Ok(manifest),
+                    Err(failure) if !options.overwrite => return Err(failure),
+                    Err(_) => {}
                 }
-                task.proceed()?;
-                encoded.tally.spelled_specials += tokenizer.count_spelled_specials(text);
-                encoded.ids.push(separator);
-                encoder.encode(text, &mut encoded.ids, task)?;
-                encoded.ends.push(encoded.ids.as_bytes().len());
-                Ok(())
-            })?;
-            Ok(encoded)
-        }
-    };
-    let mut total = Tally::default();
-    let write = |Encoded { mut ids, ends, tally, input_bytes }| {
-        let mut start = 0;
-        for &end in &ends {
-            packer.add(&ids.as_bytes()[std::mem::replace(&mut start, end)..end])?;
-        }
-        total.skipped += tally.skipped;
-        total.spelled_specials += tally.spelled_specials;
-        task.advance(input_bytes, ends.len() as u64, ids.count() as u64);
-        ids.clear();
-        spare_buffers.lock().unwrap().push(ids);
-        Ok(())
-    };
-    let batches = corpus.batches(Batching { bytes: BATCH_BYTES, sample: false });
-    parallel::in_order(task, parallel::thread_count(options.threads), batches, new_worker, write)?;
-    Ok(total)
-}
-
-fn describe(
-    options: &TokenizeOptions,
-    corpus: &Corpus,
-    tokenizer: &Tokenizer,
-    separator: SpecialToken,
-    tally: &Tally,
-    shards: Vec<WrittenShard>,
-) -> Manifest {
-    let inputs = corpus.inputs.iter().map(|input| InputRecord {
-        file: input.source.path.display().to_string(),
-        format: input.format,
-        bytes: input.source.bytes,
-    });
-    Manifest {
-        format_version: manifest::VERSION,
-        written_by: concat!("Shardscope ", env!("CARGO_PKG_VERSION")).into(),
-        format: ShardFormat::Llmc,
-        dtype: tokenizer.dtype(),
-        tokenizer: TokenizerRecord {
-            name: tokenizer.name.clone(),
-            built_in: BUILT_IN.contains(&tokenizer.source.as_str()),
-            vocab_size: tokenizer.vocabulary.size(),
-            crc32: manifest::hex(crc32fast::hash(&tokenizer.json)),
-        },
-        separator,
-        options: OptionsRecord {
-            name: options.name.clone(),
-            text_field: options.text_field.clone(),
-            split_on: options.split_on.clone(),
-            special_text: options.special_text,
-            shard_tokens: options.shard_tokens,
-            val_every: options.val_every,
-        },
-        inputs: inputs.collect(),
-        documents: shards.iter().map(|shard| shard.documents).sum(),
-        tokens: shards.iter().map(|shard| shard.tokens).sum(),
-        skipped: tally.skipped,
-        spelled_specials: tally.spelled_specials,
-        shards,
-    }
-}
-
-fn notes(manifest: &Manifest) -> Vec<String> {
-    let mut notes = Vec::new();
-    match (manifest.documents, manifest.options.val_every) {
-        (_, 0) => {}
-        (1, _) => {
-            notes.push("The corpus is one document, so it went to train and there is no validation shard.".into())
-        }
-        (_, 1) => notes.push("Every document went to validation, so there is no train shard.".into()),
-        _ => {}
-    }
-    let empty_files = manifest.inputs.iter().filter(|input| input.bytes == 0);
-    if let Some(first) = empty_files.clone().next() {
-        let count = counted(empty_files.count() as u64, "empty file");
-        notes.push(format!("The corpus has {count}, starting with {}. Check that it was copied whole.", first.file));
-    }
-    if manifest.spelled_specials > 0 {
-        let fate = match manifest.options.special_text {
-            SpecialText::Plain => "encoded as ordinary text; --special-text parse would give their ids",
-            SpecialText::Parse => "turned into their ids",
+            }
+            folder.start_afresh(&|file| is_shard_of(&options.name, file), options.overwrite)?;
+            return Job::new(self, folder)?.run();
         };
-        notes.push(format!("Documents spell out {}, {fate}.", counted(manifest.spelled_specials, "special token")));
+        self.expect_plan(&journal.header.plan, &folder)?;
+        folder.resume(&journal)?;
+        for Closed { partial, shard } in &journal.closed {
+            let bytes = llmc::HEADER_BYTES as u64 + shard.tokens * self.tokenizer.dtype().width() as u64;
+            take_over(&mut folder, *partial, &shard.file, bytes)?;
+        }
+        if journal.checkpoint.done {
+            return self.finish(folder, &journal.checkpoint, journal.closed);
+        }
+        Job::reopen(self, folder, journal)?.run()
     }
-    notes
+
+    fn expect_plan(&self, earlier: &Plan, folder: &OutputFolder) -> Result<()> {
+        self.plan.difference(earlier).map_or(Ok(()), |difference| {
+            let hint = format!("Give the same inputs and options as before. {}", journal::START_AGAIN);
+            Err(Failure::at(
+                FailureCode::CannotResume,
+                &folder.path,
+                format!("this is not the job that began here: {difference}."),
+                hint,
+            ))
+        })
+    }
+
+    fn finish(&self, mut folder: OutputFolder, last: &Checkpoint, closed: Vec<Closed>) -> Result<Manifest> {
+        for (saved, name) in [(Some(last.packer.sources), sources::FILE), (last.ledger.list, ledger::FILE)] {
+            saved.map_or(Ok(()), |saved| take_over(&mut folder, saved.partial, name, saved.bytes))?;
+        }
+        if !self.plan.tokenizer.built_in {
+            folder.publish_bytes(manifest::TOKENIZER_FILE, &self.tokenizer.json)?;
+        }
+        let mut shards: Vec<_> = closed.into_iter().map(|closed| closed.shard).collect();
+        shards.sort_by_key(|shard| shard.split as usize);
+        let manifest = report::manifest(self.plan.clone(), self.tokenizer.dtype(), &last.ledger.tally, shards);
+        folder.finish(&manifest).map(|()| manifest)
+    }
+}
+
+/// Names a file that a checkpoint recorded as whole, unless an earlier run got that far.
+fn take_over(folder: &mut OutputFolder, partial: usize, name: &str, bytes: u64) -> Result<()> {
+    let (partial, named) = (folder.partial_path(partial), folder.path.join(name));
+    let is_whole = |path: &std::path::Path| path.metadata().is_ok_and(|metadata| metadata.len() == bytes);
+    match is_whole(&partial) {
+        true => folder.publish_synced(partial, name.into()),
+        false if folder.replaced.is_empty() && is_whole(&named) => Ok(()),
+        false => Err(journal::lost(&named)),
+    }
+}
+
+struct Job<'a> {
+    setting: &'a Setting<'a>,
+    packer: Packer,
+    ledger: Ledger,
+    spool: Option<Spool>,
+    position: Position,
+    closed: Vec<Closed>,
+    /// Written with the first checkpoint, so that a job that fails before one leaves nothing.
+    header: Option<Header>,
+    unsaved_bytes: u64,
+    // Declared last, so that the files are closed before the folder clears them away.
+    folder: OutputFolder,
+}
+
+impl<'a> Job<'a> {
+    fn new(setting: &'a Setting, mut folder: OutputFolder) -> Result<Self> {
+        let header = Header {
+            format_version: journal::VERSION,
+            plan: setting.plan.clone(),
+            paths: setting.options.inputs.iter().map(|path| walk::absolute(path)).collect::<Result<_>>()?,
+            tokenizer_source: setting.tokenizer.source.clone(),
+            replaces: folder.replaced.clone(),
+        };
+        Ok(Self {
+            setting,
+            packer: Packer::new(&mut folder, setting.plan.options.clone(), setting.tokenizer.dtype())?,
+            ledger: Ledger::default(),
+            spool: setting.options.shuffle.map(|_| Spool::new(&mut folder)).transpose()?,
+            position: Position::default(),
+            closed: vec![],
+            header: Some(header),
+            unsaved_bytes: 0,
+            folder,
+        })
+    }
+
+    fn reopen(setting: &'a Setting, folder: OutputFolder, Journal { checkpoint, closed, .. }: Journal) -> Result<Self> {
+        Ok(Self {
+            setting,
+            packer: Packer::reopen(
+                &folder,
+                setting.plan.options.clone(),
+                setting.tokenizer.dtype(),
+                checkpoint.packer,
+            )?,
+            ledger: Ledger::reopen(&folder, checkpoint.ledger)?,
+            spool: checkpoint.spool.map(|saved| Spool::reopen(&folder, saved)).transpose()?,
+            position: checkpoint.position,
+            closed,
+            header: None,
+            unsaved_bytes: 0,
+            folder,
+        })
+    }
+
+    fn run(mut self) -> Result<Manifest> {
+        self.encode()?;
+        let tally = self.ledger.tally;
+        if tally.documents == 0 {
+            let (empty, bad) = (counted(tally.empty, "record"), tally.bad);
+            let message = format!("The corpus holds no text: {empty} null or empty, and {bad} bad.");
+            return Err(Failure::new(FailureCode::EmptyInput, message, "Check the input files and --text-field."));
+        }
+        if let Some(seed) = self.setting.options.shuffle {
+            self.shuffle(seed)?;
+        }
+        self.setting.task.enter(Phase::Syncing);
+        self.packer.close_all()?;
+        let last = self.checkpoint(true)?;
+        let Self { setting, folder, closed, packer, ledger, spool, .. } = self;
+        drop((packer, ledger, spool));
+        setting.finish(folder, &last, closed)
+    }
+
+    fn encode(&mut self) -> Result<()> {
+        let &Setting { options, corpus, tokenizer, plan, grain, task } = self.setting;
+        let left: u64 = corpus.inputs.iter().skip(self.position.input).map(|input| input.source.bytes).sum();
+        task.expect_bytes(left);
+        task.advance(0, self.ledger.tally.documents, self.ledger.tally.tokens);
+        task.enter(Phase::Tokenizing);
+
+        // Buffers go round, since fresh ones cost a page fault for every 4 KiB of output.
+        let spare_buffers = &Mutex::new(Vec::new());
+        let new_worker = || {
+            let mut worker = Worker::new(tokenizer, options, plan.separator.id, left, task);
+            move |batch| {
+                let spare = spare_buffers.lock().unwrap().pop();
+                worker.encode(batch, spare.unwrap_or_else(|| Ids::new(tokenizer.dtype())))
+            }
+        };
+        let safe_cut = |text: &[u8], from| tokenizer.safe_cut(text, from);
+        let batching = Batching {
+            bytes: grain.batch_bytes,
+            sample: false,
+            takes_bytes: tokenizer.takes_bytes(),
+            safe_cut: Some(&safe_cut),
+        };
+        let (batches, is_fresh, mut read) = (corpus.batches(batching, self.position), self.header.is_some(), 0);
+        parallel::in_order(task, parallel::thread_count(options.threads), batches, new_worker, |encoded: Encoded| {
+            let earlier = read;
+            read += encoded.input_bytes;
+            let mut ids = self.write(encoded)?;
+            ids.clear();
+            spare_buffers.lock().unwrap().push(ids);
+            if is_fresh && (earlier..read).contains(&FORECAST_BYTES) {
+                let tally = self.ledger.tally;
+                let to_come =
+                    (tally.tokens * tokenizer.dtype().width() as u64) as f64 * (left - read) as f64 / read as f64;
+                let warnings = [
+                    forecast::too_little_disk(options, to_come as u64),
+                    forecast::many_unknown(tally.unknown_tokens, tally.tokens),
+                ];
+                task.offer(&warnings.into_iter().flatten().collect::<Vec<_>>());
+            }
+            Ok(())
+        })
+    }
+
+    fn write(&mut self, mut encoded: Encoded) -> Result<Ids> {
+        let input = &self.setting.corpus.inputs[self.position.input];
+        for (line, problem) in std::mem::take(&mut encoded.bad) {
+            let line = self.position.line + line + 1;
+            if self.setting.options.on_bad_record == OnBadRecord::Stop {
+                return Err(problem.at(input, line));
+            }
+            let record = BadRecord { file: input.source.path.display().to_string(), line, cause: problem.cause };
+            self.ledger.list(&mut self.folder, &record)?;
+        }
+        for part in encoded.parts(self.position) {
+            self.setting.task.proceed()?;
+            match &mut self.spool {
+                Some(spool) => spool.add(part)?,
+                None => self.packer.add(&mut self.folder, part)?,
+            }
+        }
+        let Encoded { ids, tally, input_bytes, advance, .. } = encoded;
+        self.ledger.tally.add(&tally);
+        self.setting.task.advance(input_bytes, tally.documents, tally.tokens);
+        let is_between_documents = self.position.advance(advance);
+        self.wrote(ids.as_bytes().len(), is_between_documents).map(|()| ids)
+    }
+
+    fn shuffle(&mut self, seed: u64) -> Result<()> {
+        let Some(saved) = self.checkpoint(false)?.spool else { return Ok(()) };
+        let (spool, task) = (Shuffled::open(&self.folder, saved, seed)?, self.setting.task);
+        let share_left = 1.0 - self.packer.documents as f64 / self.ledger.tally.documents as f64;
+        task.start_over(Phase::Shuffling, (spool.bytes as f64 * share_left) as u64);
+        let (threads, batches) =
+            (parallel::thread_count(self.setting.options.threads), spool.batches(self.packer.documents));
+        let new_worker = || |extents: Vec<_>| Ok((spool.load(&extents)?, extents));
+        parallel::in_order(task, threads, batches, new_worker, |(bytes, extents)| {
+            let mut is_between_documents = true;
+            for part in shuffle::parts(&extents, &bytes) {
+                is_between_documents = part.ends;
+                self.packer.add(&mut self.folder, part)?;
+            }
+            task.advance(bytes.len() as u64, 0, 0);
+            self.wrote(bytes.len(), is_between_documents)
+        })
+    }
+
+    fn wrote(&mut self, bytes: usize, is_between_documents: bool) -> Result<()> {
+        self.unsaved_bytes += bytes as u64;
+        let is_due = !self.packer.closed.is_empty() || self.unsaved_bytes >= self.setting.grain.checkpoint_bytes;
+        if is_between_documents && is_due { self.checkpoint(false).map(drop) } else { Ok(()) }
+    }
+
+    fn checkpoint(&mut self, done: bool) -> Result<Checkpoint> {
+        let checkpoint = Checkpoint {
+            position: self.position,
+            closed: std::mem::take(&mut self.packer.closed),
+            packer: self.packer.save()?,
+            ledger: self.ledger.save()?,
+            spool: self.spool.as_mut().map(Spool::save).transpose()?,
+            partials: self.folder.partials,
+            done,
+        };
+        let header = self.header.take().map(|header| Entry::Job(Box::new(header)));
+        self.folder.journal(
+            &header.into_iter().chain([Entry::Checkpoint(Box::new(checkpoint.clone()))]).collect::<Vec<_>>(),
+        )?;
+        self.unsaved_bytes = 0;
+        for closed in &checkpoint.closed {
+            self.folder.publish_synced(self.folder.partial_path(closed.partial), closed.shard.file.clone())?;
+            self.closed.push(closed.clone());
+        }
+        Ok(checkpoint)
+    }
 }

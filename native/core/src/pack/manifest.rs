@@ -5,17 +5,19 @@ use std::{fs, io, path::Path};
 use serde::{Deserialize, Serialize};
 use ts_rs::TS;
 
+use super::OnBadRecord;
 use crate::{
-    corpus::InputFormat,
+    corpus::{InputFormat, TextSplit},
     dataset::Split,
     formats::{Dtype, ShardFormat},
-    tokenizer::{SpecialText, SpecialToken},
+    tokenizer::{BUILT_IN, SpecialText, SpecialToken, Tokenizer},
 };
 
 pub const FILE: &str = "shardscope.json";
 /// A copy of any tokenizer that is not built in, so that the folder opens on another machine.
 pub const TOKENIZER_FILE: &str = "shardscope.tokenizer.json";
 pub const VERSION: u32 = 1;
+pub const WRITTEN_BY: &str = concat!("Shardscope ", env!("CARGO_PKG_VERSION"));
 
 #[derive(Debug, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
@@ -24,18 +26,26 @@ pub struct Manifest {
     pub written_by: String,
     pub format: ShardFormat,
     pub dtype: Dtype,
-    pub tokenizer: TokenizerRecord,
-    pub separator: SpecialToken,
-    pub options: OptionsRecord,
+    /// These three are null after converting data that came without them.
+    pub tokenizer: Option<TokenizerRecord>,
+    pub separator: Option<SpecialToken>,
+    pub options: Option<OptionsRecord>,
     pub inputs: Vec<InputRecord>,
     pub documents: u64,
     pub tokens: u64,
+    /// Null, empty and bad records.
     pub skipped: u64,
+    #[serde(default)]
+    pub bad_records: u64,
+    #[serde(default)]
+    pub mended_records: u64,
     pub spelled_specials: u64,
+    #[serde(default)]
+    pub unknown_tokens: u64,
     pub shards: Vec<WrittenShard>,
 }
 
-#[derive(Debug, Serialize, Deserialize)]
+#[derive(Debug, Clone, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub struct TokenizerRecord {
     pub name: String,
@@ -46,22 +56,42 @@ pub struct TokenizerRecord {
     pub crc32: String,
 }
 
-#[derive(Debug, Serialize, Deserialize)]
+impl TokenizerRecord {
+    pub fn of(tokenizer: &Tokenizer) -> Self {
+        Self {
+            name: tokenizer.name.clone(),
+            built_in: BUILT_IN.contains(&tokenizer.source.as_str()),
+            vocab_size: tokenizer.vocabulary.size(),
+            crc32: hex(crc32fast::hash(&tokenizer.json)),
+        }
+    }
+}
+
+#[derive(Debug, Clone, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub struct OptionsRecord {
     pub name: String,
+    pub input_format: Option<InputFormat>,
+    pub encoding: Option<String>,
     pub text_field: String,
+    #[serde(default)]
+    pub split: TextSplit,
     pub split_on: String,
     pub special_text: SpecialText,
+    #[serde(default)]
+    pub on_bad_record: OnBadRecord,
+    pub shuffle: Option<u64>,
     pub shard_tokens: u64,
     pub val_every: u64,
 }
 
-#[derive(Debug, Serialize, Deserialize)]
+#[derive(Debug, Clone, Serialize, Deserialize)]
 pub struct InputRecord {
     pub file: String,
     pub format: InputFormat,
     pub bytes: u64,
+    /// Seconds since 1970. Text, since a JSON number would lose the nanoseconds.
+    pub modified: Option<String>,
 }
 
 #[derive(Debug, Clone, Serialize, Deserialize, TS)]
@@ -70,7 +100,7 @@ pub struct WrittenShard {
     pub split: Split,
     pub tokens: u64,
     pub documents: u64,
-    /// zlib's CRC-32 of the whole file, in hex.
+    /// zlib's CRC-32 of the whole file, in hex. A stream has that of the file it was made from.
     pub crc32: String,
 }
 

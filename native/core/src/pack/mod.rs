@@ -1,13 +1,25 @@
 //! From a corpus to a folder of shards.
 
+pub mod disk;
+mod encode;
 mod folder;
+mod forecast;
 mod job;
+mod journal;
+mod ledger;
+mod log;
 pub mod manifest;
 mod options;
+mod plan;
 mod preview;
+mod report;
+mod shuffle;
+pub mod sources;
 mod writer;
 
-pub use folder::{UNFINISHED_MARKER, is_sidecar};
-pub use job::{TokenizeReport, tokenize};
-pub use options::TokenizeOptions;
+pub use folder::{OutputFolder, UNFINISHED_MARKER, is_sidecar};
+pub use job::{Grain, tokenize};
+pub use journal::{Unfinished, unfinished};
+pub use options::{OnBadRecord, TokenizeOptions};
 pub use preview::{Preview, preview};
+pub use report::TokenizeReport;

@@ -2,18 +2,27 @@
 
 use std::path::PathBuf;
 
-use serde::Deserialize;
+use encoding_rs::Encoding;
+use serde::{Deserialize, Serialize};
 use ts_rs::TS;
 
 use crate::{
-    corpus::{Corpus, InputFormat, Reading},
+    corpus::{Corpus, InputFormat, Reading, TextSplit},
     failure::{Failure, FailureCode, Result},
     formats::llmc,
     tokenizer::SpecialText,
     wording::exact,
 };
 
-#[derive(Debug, Clone, Deserialize, TS)]
+#[derive(Debug, Clone, Copy, Default, PartialEq, Serialize, Deserialize, TS)]
+#[serde(rename_all = "lowercase")]
+pub enum OnBadRecord {
+    #[default]
+    Stop,
+    Skip,
+}
+
+#[derive(Debug, Clone, Serialize, Deserialize, TS)]
 #[serde(rename_all = "camelCase")]
 pub struct TokenizeOptions {
     pub inputs: Vec<PathBuf>,
@@ -22,12 +31,19 @@ pub struct TokenizeOptions {
     pub tokenizer: String,
     pub separator: Option<String>,
     pub input_format: Option<InputFormat>,
+    /// For files with no byte-order mark. Null is UTF-8.
+    pub encoding: Option<String>,
     pub text_field: String,
+    pub split: TextSplit,
     pub split_on: String,
     pub special_text: SpecialText,
+    pub on_bad_record: OnBadRecord,
+    /// The seed.
+    pub shuffle: Option<u64>,
     pub shard_tokens: u64,
     pub val_every: u64,
     pub overwrite: bool,
+    pub resume: bool,
     pub threads: Option<usize>,
 }
 
@@ -35,12 +51,38 @@ fn bad_option<T>(message: impl Into<String>, hint: impl Into<String>) -> Result<
     Err(Failure::new(FailureCode::BadOption, message, hint))
 }
 
+/// Takes the web's labels, and Python's spellings of them.
+fn encoding_named(name: &str) -> Result<&'static Encoding> {
+    let dashed = name.to_lowercase().replace('_', "-");
+    let spellings = [
+        name.into(),
+        dashed.replace("-le", "le").replace("-be", "be").replace("-sig", ""),
+        dashed.replace('-', ""),
+        dashed.replace("cp", "windows-").replace("windows-932", "shift_jis").replace("windows-936", "gbk"),
+    ];
+    spellings.iter().find_map(|label| Encoding::for_label_no_replacement(label.as_bytes())).map_or_else(
+        || {
+            bad_option(
+                format!("There is no encoding \"{name}\"."),
+                "Try windows-1252, windows-1250, utf-16le, shift_jis or gbk.",
+            )
+        },
+        Ok,
+    )
+}
+
 impl TokenizeOptions {
     pub(super) fn corpus(&self) -> Result<Corpus<'_>> {
         if self.split_on.is_empty() {
             return bad_option("The marker between documents is empty.", "Give --split-on some text.");
         }
-        let reading = Reading { format: self.input_format, text_field: &self.text_field, split_on: &self.split_on };
+        let reading = Reading {
+            format: self.input_format,
+            encoding: self.encoding.as_deref().map(encoding_named).transpose()?,
+            text_field: &self.text_field,
+            split: self.split,
+            marker: &self.split_on,
+        };
         Corpus::discover(&self.inputs, &self.out, reading)
     }
 

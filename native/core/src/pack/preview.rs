@@ -1,20 +1,23 @@
 //! What a job would do, from the start of its corpus. It reports a problem and still shows what it can.
 
+use std::time::Instant;
+
 use serde::Serialize;
 use ts_rs::TS;
 
-use super::{TokenizeOptions, folder};
+use super::{OnBadRecord, TokenizeOptions, Unfinished, encode, folder, forecast, journal};
 use crate::{
-    corpus::{Batching, Corpus, IgnoredFile, InputFormat},
+    corpus::{Batching, Content, Corpus, IgnoredFile, InputFormat, Position},
     failure::{Failure, FailureCode, Result},
     formats::Dtype,
+    parallel,
     task::Task,
     tokenizer::{
         Ids, SpecialToken, Tokenizer, TokenizerInfo,
         pieces::{CONTEXT, TokenWindow},
     },
     walk,
-    wording::percent,
+    wording::{counted, percent},
 };
 
 const SHOWN_DOCUMENTS: usize = 5;
@@ -22,7 +25,7 @@ const SHOWN_TOKENS: usize = 160;
 /// The sample ends after this much text or this many batches, whichever comes first.
 const SAMPLE_BYTES: u64 = 1 << 20;
 const SAMPLE_BATCHES: usize = 500;
-const BATCHING: Batching = Batching { bytes: 128 << 10, sample: true };
+const BATCH_BYTES: usize = 128 << 10;
 /// A longer document's tokens are estimated from this much of it.
 const ENCODED_OF_A_DOCUMENT: usize = 512 << 10;
 /// Validation is usually a percent or so of the tokens.
@@ -43,6 +46,10 @@ pub struct Estimate {
     pub tokens: u64,
     /// Of the ids, without the shards' headers.
     pub output_bytes: u64,
+    /// At the speed of the sample, which a job usually beats once its caches are warm.
+    pub seconds: f64,
+    /// The share of the sample's tokens that are the tokenizer's unknown token.
+    pub unknown_share: f64,
     pub exact: bool,
 }
 
@@ -64,6 +71,10 @@ pub struct Preview {
     pub warnings: Vec<String>,
     /// Whether `out` holds output that only `overwrite` would replace.
     pub output_exists: bool,
+    /// On the drive of `out`.
+    pub free_bytes: Option<u64>,
+    /// A job in `out` that can be resumed.
+    pub unfinished: Option<Unfinished>,
     /// What would stop the job.
     pub problem: Option<Failure>,
 }
@@ -79,6 +90,10 @@ struct Sample {
     /// The tokens of each document, its separator included.
     lengths: Vec<u64>,
     input_bytes: u64,
+    encoded_tokens: u64,
+    unknown_tokens: u64,
+    bad_records: u64,
+    seconds: f64,
     exact: bool,
 }
 
@@ -86,14 +101,19 @@ impl Preview {
     fn fill(&mut self, options: &TokenizeOptions, tokenizer: Result<&Tokenizer>, task: &Task) -> Result<()> {
         self.tokenizer = tokenizer.as_ref().ok().map(|tokenizer| tokenizer.info());
         self.output_exists = !folder::earlier_output(&options.out, &options.name).is_empty();
+        self.free_bytes = forecast::free_bytes(&options.out);
+        self.unfinished = journal::unfinished(&options.out).ok().flatten();
+        self.output_exists |= self.unfinished.is_some();
         let corpus = options.corpus()?;
         (self.files, self.bytes, self.ignored) = (corpus.inputs.len() as u64, corpus.bytes(), corpus.ignored.clone());
         self.formats = corpus.inputs.iter().map(|input| input.format).collect();
         self.formats.sort();
         self.formats.dedup();
-        self.fields = corpus.text_fields()?;
+        self.fields = corpus.text_fields();
+        self.warnings = corpus.field_notes()?;
 
         let tokenizer = tokenizer?;
+        tokenizer.expect_encoder()?;
         self.dtype = Some(tokenizer.dtype());
         let separator = self.separator.insert(tokenizer.separator(options.separator.as_deref())?).id;
         let sample = self.sample(&corpus, options, tokenizer, separator, task)?;
@@ -106,8 +126,19 @@ impl Preview {
             let scaled = |count: u64| (count as f64 * scale).round() as u64;
             let tokens = scaled(sample.lengths.iter().sum());
             let output_bytes = tokens * tokenizer.dtype().width() as u64;
-            let estimate =
-                Estimate { documents: scaled(sample.lengths.len() as u64), tokens, output_bytes, exact: sample.exact };
+            let threads = parallel::thread_count(options.threads) as f64;
+            let estimate = Estimate {
+                documents: scaled(sample.lengths.len() as u64),
+                tokens,
+                output_bytes,
+                seconds: sample.seconds * tokens as f64 / sample.encoded_tokens as f64 / threads,
+                unknown_share: sample.unknown_tokens as f64 / sample.encoded_tokens as f64,
+                exact: sample.exact,
+            };
+            let skips = (sample.bad_records > 0).then(|| counted(sample.bad_records, "bad record"));
+            self.warnings.extend(skips.map(|count| format!("The sample holds {count}, which will be skipped.")));
+            self.warnings.extend(forecast::too_little_disk(options, output_bytes));
+            self.warnings.extend(forecast::many_unknown(sample.unknown_tokens, sample.encoded_tokens));
             self.warnings.extend(lopsided(&sample, &estimate, options.val_every));
             self.estimate = Some(estimate);
         }
@@ -125,20 +156,34 @@ impl Preview {
         let mut encoder = tokenizer.encoder(options.special_text, Dtype::Uint32, SAMPLE_BYTES);
         let mut ids = Ids::new(Dtype::Uint32);
         let (mut sample, mut text_bytes) = (Sample { exact: true, ..Sample::default() }, 0);
-        for batch in corpus.batches(BATCHING).take(SAMPLE_BATCHES) {
+        let batching =
+            Batching { bytes: BATCH_BYTES, sample: true, takes_bytes: tokenizer.takes_bytes(), safe_cut: None };
+        let (mut position, started) = (Position::default(), Instant::now());
+        for batch in corpus.batches(batching, position).take(SAMPLE_BATCHES) {
             let batch = batch?;
-            let file = walk::file_name(&batch.input.source.path);
+            let input = batch.input;
             sample.input_bytes += batch.input_bytes;
-            batch.read(&mut |text| {
-                if text.is_empty() {
-                    return Ok(());
-                }
-                let end =
-                    (ENCODED_OF_A_DOCUMENT..text.len()).find(|&end| text.is_char_boundary(end)).unwrap_or(text.len());
+            let advance = batch.read(&mut |line, content| {
+                let text = match content {
+                    Content::Bad(problem) if options.on_bad_record == OnBadRecord::Stop => {
+                        return Err(problem.at(input, position.line + line + 1));
+                    }
+                    Content::Bad(_) => {
+                        sample.bad_records += 1;
+                        return Ok(());
+                    }
+                    _ if content.bytes().is_empty() => return Ok(()),
+                    _ => content.bytes(),
+                };
+                let starts_character = |&end: &usize| text[end] & 0xC0 != 0x80;
+                let end = (ENCODED_OF_A_DOCUMENT..text.len()).find(starts_character).unwrap_or(text.len());
                 ids.clear();
                 ids.push(separator);
-                encoder.encode(&text[..end], &mut ids, task)?;
+                encoder.encode_bytes(&text[..end], &mut ids, task)?;
                 sample.lengths.push(ids.count() as u64 * text.len() as u64 / end as u64);
+                sample.encoded_tokens += ids.count() as u64;
+                let unknown = tokenizer.unknown_id().filter(|&id| id != separator);
+                sample.unknown_tokens += unknown.map_or(0, |id| encode::count(&ids, Dtype::Uint32, id));
                 sample.exact &= end == text.len();
                 text_bytes += text.len() as u64;
                 if self.documents.len() < SHOWN_DOCUMENTS {
@@ -146,16 +191,19 @@ impl Preview {
                     ids.truncate(SHOWN_TOKENS + CONTEXT);
                     let shown = 0..ids.len().min(SHOWN_TOKENS);
                     let tokens = TokenWindow::decode(&tokenizer.vocabulary, Some(separator), &ids, shown, 0);
-                    self.documents.push(PreviewDocument { file: file.clone(), tokens, cut: ids.len() > SHOWN_TOKENS });
+                    let file = walk::file_name(&input.source.path);
+                    self.documents.push(PreviewDocument { file, tokens, cut: ids.len() > SHOWN_TOKENS });
                 }
                 Ok(())
             })?;
+            position.advance(advance);
             if text_bytes >= SAMPLE_BYTES && sample.input_bytes < self.bytes {
                 sample.exact = false;
                 break;
             }
         }
-        sample.exact &= sample.input_bytes == self.bytes;
+        sample.exact &= position.input == corpus.inputs.len();
+        sample.seconds = started.elapsed().as_secs_f64();
         Ok(sample)
     }
 }
@@ -164,7 +212,7 @@ fn lopsided(sample: &Sample, estimate: &Estimate, val_every: u64) -> Option<Stri
     if val_every == 0 {
         return None;
     }
-    let one_document_a_file = "Without a marker, a text file is one document.";
+    let one_document_a_file = "Without a marker, a text file is one document: --split can cut it at blank lines.";
     if estimate.documents == 1 {
         return Some(format!(
             "The corpus is one document, so there will be no validation shard. {one_document_a_file}"

@@ -26,6 +26,10 @@ impl Ids {
         self.filled = 0;
     }
 
+    pub fn truncate_bytes(&mut self, length: usize) {
+        self.filled = self.filled.min(length);
+    }
+
     pub fn push(&mut self, id: u32) {
         assert!(self.dtype == Dtype::Uint32 || id <= u16::MAX.into(), "id {id} does not fit 16 bits");
         self.spare(4)[..4].copy_from_slice(&id.to_le_bytes());

@@ -191,7 +191,7 @@ impl Tokenizer {
         }
     }
 
-    pub fn count_spelled_specials(&self, text: &str) -> u64 {
+    pub fn count_spelled_specials(&self, text: &[u8]) -> u64 {
         self.spelled_specials.find_iter(text).count() as u64
     }
 

@@ -11,9 +11,10 @@ use proptest::{
     test_runner::{Config, RngSeed},
 };
 use shardscope_core::{
+    corpus::TextSplit,
     dataset::{Dataset, OpenOptions},
     formats::{Dtype, llmc},
-    pack::TokenizeOptions,
+    pack::{OnBadRecord, TokenizeOptions},
     tokenizer::{SpecialText, Tokenizer},
 };
 
@@ -60,7 +61,12 @@ pub fn options(input: &Path, out: &Path) -> TokenizeOptions {
         tokenizer: "gpt2".into(),
         separator: None,
         input_format: None,
+        encoding: None,
         text_field: "text".into(),
+        split: TextSplit::Marker,
+        on_bad_record: OnBadRecord::Stop,
+        shuffle: None,
+        resume: false,
         split_on: "<|endoftext|>".into(),
         special_text: SpecialText::Plain,
         shard_tokens: 100_000_000,

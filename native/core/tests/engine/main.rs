@@ -1,7 +1,6 @@
-//! The core, tested on real files. One binary, because each would link the whole crate again.
+//! Tokenizers and datasets, tested on real files.
 
+#[allow(dead_code)]
 mod cases;
-mod corpus;
 mod dataset;
-mod pack;
 mod tokenizer;

@@ -6,13 +6,13 @@ use proptest::prelude::*;
 use shardscope_core::{
     failure::FailureCode,
     formats::Dtype,
-    pack::{self, TokenizeOptions},
+    pack::{self, Grain, TokenizeOptions, sources},
     task::Task,
 };
 
-use crate::cases::{GPT2, SEPARATOR, awkward_text, encode, options, seeded, shard_bytes};
+use crate::cases::{GPT2, SEPARATOR, awkward_text, encode, open, options, seeded, shard_bytes};
 
-fn write_jsonl(path: &Path, texts: &[String]) {
+pub fn write_jsonl(path: &Path, texts: &[String]) {
     fs::write(
         path,
         texts.iter().map(|text| serde_json::json!({ "text": text }).to_string() + "\n").collect::<String>(),
@@ -20,7 +20,7 @@ fn write_jsonl(path: &Path, texts: &[String]) {
     .unwrap();
 }
 
-fn files_in(folder: &Path) -> BTreeMap<String, Vec<u8>> {
+pub fn files_in(folder: &Path) -> BTreeMap<String, Vec<u8>> {
     let entries = fs::read_dir(folder).unwrap().map(Result::unwrap);
     entries.map(|entry| (entry.file_name().into_string().unwrap(), fs::read(entry.path()).unwrap())).collect()
 }
@@ -61,10 +61,10 @@ proptest! {
         fs::create_dir(&input).unwrap();
         texts.chunks(2).enumerate().for_each(|(n, part)| write_jsonl(&input.join(format!("{n}.jsonl")), part));
         let options = TokenizeOptions { shard_tokens, val_every, threads: Some(threads), ..options(&input, &out) };
-        let report = pack::tokenize(&options, &GPT2, &Task::default()).unwrap();
+        let report = pack::tokenize(&options, &GPT2, Grain::default(), &Task::default()).unwrap();
 
         let mut written = files_in(&out);
-        prop_assert!(written.remove("shardscope.json").is_some());
+        prop_assert!(written.remove("shardscope.json").and(written.remove("shardscope.sources")).is_some());
         prop_assert_eq!(&written, &expected_shards(&texts, shard_tokens, val_every));
         prop_assert_eq!(report.skipped as usize, texts.iter().filter(|text| text.is_empty()).count());
         prop_assert_eq!((report.documents + report.skipped) as usize, texts.len());
@@ -75,6 +75,44 @@ proptest! {
         let estimate = pack::preview(&options, Ok(&GPT2), &Task::default()).unwrap().estimate.unwrap();
         prop_assert_eq!((estimate.exact, estimate.documents, estimate.tokens), (true, report.documents, report.tokens));
     }
+
+    #[test]
+    fn a_huge_document_gets_the_ids_of_the_whole(text in awkward_text(300), batch_bytes in 1..40_usize, val_every in 0..3_u64) {
+        let folder = tempfile::tempdir().unwrap();
+        let (input, out) = (folder.path().join("a.txt"), folder.path().join("out"));
+        let text = format!("{}{text}", "Start. ".repeat(400));
+        fs::write(&input, &text).unwrap();
+        let options = TokenizeOptions { val_every, shard_tokens: 50, threads: Some(3), ..options(&input, &out) };
+        pack::tokenize(&options, &GPT2, Grain { batch_bytes, ..Grain::default() }, &Task::default()).unwrap();
+        let mut written = files_in(&out);
+        written.retain(|name, _| name.ends_with(".bin"));
+        let texts: Vec<_> = text.split("<|endoftext|>").map(String::from).collect();
+        prop_assert_eq!(written, expected_shards(&texts, 50, val_every));
+    }
+
+    #[test]
+    fn every_document_leads_back_to_its_line(count in 1..40_u64, val_every in 0..4_u64, shuffle: Option<u64>, batch_bytes in 1..200_usize) {
+        let folder = tempfile::tempdir().unwrap();
+        let (input, out) = (folder.path().join("a.jsonl"), folder.path().join("out"));
+        // Every third record is empty, and each holds a separator of its own.
+        let text = |line: u64| if line.is_multiple_of(3) { String::new() } else { format!("a<|endoftext|>{line}") };
+        write_jsonl(&input, &(1..=count).map(text).collect::<Vec<_>>());
+        let special_text = shardscope_core::tokenizer::SpecialText::Parse;
+        let options = TokenizeOptions { val_every, shuffle, shard_tokens: 10, special_text, ..options(&input, &out) };
+        pack::tokenize(&options, &GPT2, Grain { batch_bytes, ..Grain::default() }, &Task::default()).unwrap();
+
+        let dataset = open(&out, 1);
+        let mut lines = Vec::new();
+        for (document, at) in dataset.ids(0..dataset.tokens).unwrap().chunks(4).zip((0..).step_by(4)) {
+            let line = sources::source_at(&dataset, at).unwrap().line;
+            prop_assert_eq!(sources::source_at(&dataset, at + 3).unwrap().line, line);
+            prop_assert_eq!(&document[3..], encode(&line.to_string()));
+            lines.push(line);
+        }
+        prop_assert!(shuffle.is_none() || lines.len() < 12 || val_every > 1 || !lines.is_sorted());
+        lines.sort_unstable();
+        prop_assert_eq!(lines, (1..=count).filter(|line| line % 3 > 0).collect::<Vec<_>>());
+    }
 }
 
 #[test]
@@ -84,22 +122,30 @@ fn earlier_output_survives_a_failed_or_cancelled_overwrite() {
     fs::create_dir(&input).unwrap();
     write_jsonl(&input.join("a.jsonl"), &["one".into(), "two".into(), "three".into()]);
     let options = TokenizeOptions { shard_tokens: 1, overwrite: true, ..options(&input, &out) };
-    pack::tokenize(&options, &GPT2, &Task::default()).unwrap();
+    pack::tokenize(&options, &GPT2, Grain::default(), &Task::default()).unwrap();
     let before = files_in(&out);
 
     write_jsonl(&input.join("a.jsonl"), &["other".into(), "words".into()]);
     let cancelled = Task::default();
     cancelled.cancel();
-    assert_eq!(pack::tokenize(&options, &GPT2, &cancelled).unwrap_err().code, FailureCode::Cancelled);
+    assert_eq!(pack::tokenize(&options, &GPT2, Grain::default(), &cancelled).unwrap_err().code, FailureCode::Cancelled);
     fs::write(input.join("b.jsonl"), "{broken\n").unwrap();
-    assert_eq!(pack::tokenize(&options, &GPT2, &Task::default()).unwrap_err().code, FailureCode::BadRecord);
-    assert_eq!(files_in(&out), before);
+    assert_eq!(
+        pack::tokenize(&options, &GPT2, Grain::default(), &Task::default()).unwrap_err().code,
+        FailureCode::BadRecord
+    );
+    let mut after = files_in(&out);
+    after.retain(|name, _| !name.starts_with(".shardscope-partial") && name != pack::UNFINISHED_MARKER);
+    assert_eq!(after, before);
 
     fs::remove_file(input.join("b.jsonl")).unwrap();
     fs::write(out.join("notes.txt"), "mine").unwrap();
-    pack::tokenize(&options, &GPT2, &Task::default()).unwrap();
+    pack::tokenize(&options, &GPT2, Grain::default(), &Task::default()).unwrap();
     let names: Vec<_> = files_in(&out).into_keys().collect();
-    assert_eq!(names, ["data_train_000000.bin", "data_val_000000.bin", "notes.txt", "shardscope.json"]);
+    assert_eq!(
+        names,
+        ["data_train_000000.bin", "data_val_000000.bin", "notes.txt", "shardscope.json", "shardscope.sources"]
+    );
 }
 
 #[test]
@@ -109,7 +155,8 @@ fn a_folder_that_another_job_holds_is_refused() {
     fs::write(&input, "text").unwrap();
     let marker = fs::File::create(folder.path().join(pack::UNFINISHED_MARKER)).unwrap();
     marker.lock().unwrap();
-    let failure = pack::tokenize(&options(&input, folder.path()), &GPT2, &Task::default()).unwrap_err();
+    let failure =
+        pack::tokenize(&options(&input, folder.path()), &GPT2, Grain::default(), &Task::default()).unwrap_err();
     assert_eq!(failure.code, FailureCode::OutputBusy);
     assert!(folder.path().join(pack::UNFINISHED_MARKER).exists());
 }

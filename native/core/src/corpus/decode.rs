@@ -1,0 +1,137 @@
+//! A compressed or non-UTF-8 file as a stream of UTF-8.
+
+use std::{
+    io::{self, BufRead, BufReader, Read},
+    sync::{
+        Arc,
+        atomic::{AtomicU64, Ordering::Relaxed},
+    },
+};
+
+use encoding_rs::{Decoder, DecoderResult};
+
+use super::Input;
+use crate::{
+    failure::{Failure, FailureCode, Result},
+    formats::foreign,
+    wording::exact,
+};
+
+pub const BOM: &[u8] = b"\xEF\xBB\xBF";
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Compression {
+    Gzip,
+    Zstd,
+}
+
+impl Compression {
+    pub fn of(head: &[u8]) -> Option<Self> {
+        // `pzstd` starts with a skippable frame.
+        let is_skippable = matches!(head, [0x50..=0x5F, 0x2A, 0x4D, 0x18, ..]);
+        let is_zstd = head.starts_with(foreign::ZSTD) || is_skippable;
+        head.starts_with(foreign::GZIP).then_some(Self::Gzip).or(is_zstd.then_some(Self::Zstd))
+    }
+}
+
+pub struct Stream {
+    pub text: Box<dyn Read + Send>,
+    consumed: Arc<AtomicU64>,
+}
+
+impl Stream {
+    pub fn open(input: &Input) -> Result<Self> {
+        let consumed = Arc::new(AtomicU64::new(0));
+        let file = Counted(input.source.open()?, consumed.clone());
+        let mut text: Box<dyn Read + Send> = match input.compression {
+            None => Box::new(file),
+            Some(Compression::Gzip) => Box::new(flate2::read::MultiGzDecoder::new(file)),
+            Some(Compression::Zstd) => {
+                let mut decoder = zstd::Decoder::new(file).map_err(Failure::internal)?;
+                // Corpora are often packed with `--long=31`.
+                decoder.window_log_max(31).map_err(Failure::internal)?;
+                Box::new(decoder)
+            }
+        };
+        if let Some(encoding) = input.encoding {
+            let decoder = Some(encoding.new_decoder_without_bom_handling());
+            text =
+                Box::new(Transcoded { source: BufReader::new(text), decoder, offset: 0, text: io::Cursor::default() });
+        }
+        Ok(Self { text, consumed })
+    }
+
+    /// How much of the file has been read.
+    pub fn file_position(&self) -> u64 {
+        self.consumed.load(Relaxed)
+    }
+}
+
+pub fn head(input: &Input, length: usize) -> Result<Vec<u8>> {
+    let mut head = Vec::new();
+    let read = Stream::open(input)?.text.take(length as u64).read_to_end(&mut head);
+    read.map(|_| head).map_err(|error| undecodable(input, &error))
+}
+
+pub fn undecodable(input: &Input, error: &io::Error) -> Failure {
+    if error.raw_os_error().is_some() {
+        return Failure::reading(&input.source.path, error);
+    }
+    let hint = match error.get_ref().is_some_and(|cause| cause.is::<Malformed>()) {
+        true => "Name its real encoding with --encoding, or fetch it again if it is damaged.",
+        false => "The file is cut short or damaged. Fetch it again.",
+    };
+    Failure::at(FailureCode::Unreadable, &input.source.path, format!("cannot be decoded: {error}."), hint)
+}
+
+struct Counted(std::fs::File, Arc<AtomicU64>);
+
+impl Read for Counted {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        let read = self.0.read(buffer)?;
+        self.1.fetch_add(read as u64, Relaxed);
+        Ok(read)
+    }
+}
+
+#[derive(Debug)]
+struct Malformed(&'static str, u64);
+
+impl std::fmt::Display for Malformed {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter) -> std::fmt::Result {
+        write!(formatter, "it is not {} at byte {}", self.0, exact(self.1))
+    }
+}
+
+impl std::error::Error for Malformed {}
+
+/// To UTF-8, strictly. `encoding_rs_io` would put U+FFFD in place of a fault, which alters the text silently.
+struct Transcoded<R> {
+    source: BufReader<R>,
+    decoder: Option<Decoder>,
+    offset: u64,
+    text: io::Cursor<String>,
+}
+
+impl<R: Read> Read for Transcoded<R> {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        while let Some(decoder) = &mut self.decoder
+            && self.text.position() == self.text.get_ref().len() as u64
+        {
+            let bytes = self.source.fill_buf()?;
+            let last = bytes.is_empty();
+            let mut text = String::with_capacity(3 * bytes.len() + 16);
+            let (result, read) = decoder.decode_to_string_without_replacement(bytes, &mut text, last);
+            self.offset += read as u64;
+            if let DecoderResult::Malformed(length, after) = result {
+                let malformed =
+                    Malformed(decoder.encoding().name(), self.offset - u64::from(length) - u64::from(after));
+                return Err(io::Error::new(io::ErrorKind::InvalidData, malformed));
+            }
+            self.source.consume(read);
+            self.text = io::Cursor::new(text);
+            self.decoder.take_if(|_| last);
+        }
+        self.text.read(buffer)
+    }
+}

@@ -1,0 +1,24 @@
+//! Every change to an output folder passes through [`change`], so that a test can make any one of them fail.
+
+use std::{cell::Cell, io, ops::Range, path::Path};
+
+use crate::failure::{Failure, Result};
+
+thread_local! {
+    /// The changes that this thread has begun, and the numbers of those that are to fail.
+    static FAULTS: Cell<(u64, u64, u64)> = const { Cell::new((0, 0, 0)) };
+}
+
+pub fn change<T>(path: &Path, operation: impl FnOnce() -> io::Result<T>) -> Result<T> {
+    let (begun, first, end) = FAULTS.get();
+    FAULTS.set((begun + 1, first, end));
+    let outcome = if (first..end).contains(&begun) { Err(io::ErrorKind::StorageFull.into()) } else { operation() };
+    outcome.map_err(|error| Failure::writing(path, &error))
+}
+
+/// Runs `job` with these of its changes failing, and also returns how many it began. One failure is a full disk.
+/// Failures to the end are a crash, since clearing up then fails too.
+pub fn with_faults<T>(failing: Range<u64>, job: impl FnOnce() -> T) -> (T, u64) {
+    FAULTS.set((0, failing.start, failing.end));
+    (job(), FAULTS.take().0)
+}

@@ -1,0 +1,159 @@
+//! What an unfinished job has made durable: one JSON entry a line, in the folder's marker. This is a stored format.
+//! A crash can tear only the last line, which is then disregarded.
+
+use std::{
+    fs, io,
+    path::{Path, PathBuf},
+};
+
+use serde::{Deserialize, Serialize};
+use ts_rs::TS;
+
+use super::{
+    TokenizeOptions, UNFINISHED_MARKER, ledger::SavedLedger, manifest::WrittenShard, plan::Plan, shuffle::SavedSpool,
+    writer::SavedPacker,
+};
+use crate::{
+    corpus::Position,
+    failure::{Failure, FailureCode, Result},
+};
+
+pub const VERSION: u32 = 1;
+pub const START_AGAIN: &str = "Pass --overwrite in place of --resume to start again.";
+
+#[derive(Debug, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub enum Entry {
+    Job(Box<Header>),
+    Checkpoint(Box<Checkpoint>),
+    /// The earlier output has been removed.
+    Cleared,
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Header {
+    pub format_version: u32,
+    pub plan: Plan,
+    /// As they were given, so that the window can offer to resume.
+    pub paths: Vec<PathBuf>,
+    pub tokenizer_source: String,
+    pub replaces: Vec<String>,
+}
+
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct Closed {
+    pub partial: usize,
+    pub shard: WrittenShard,
+}
+
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct Checkpoint {
+    pub position: Position,
+    /// The shards closed since the checkpoint before.
+    pub closed: Vec<Closed>,
+    pub packer: SavedPacker,
+    pub ledger: SavedLedger,
+    pub spool: Option<SavedSpool>,
+    /// The highest number of a partial file.
+    pub partials: usize,
+    /// Whether only names and the manifest are left to write.
+    pub done: bool,
+}
+
+pub struct Journal {
+    pub header: Header,
+    pub checkpoint: Checkpoint,
+    /// Of all checkpoints.
+    pub closed: Vec<Closed>,
+    pub cleared: bool,
+    /// The length of its whole lines.
+    pub bytes: u64,
+}
+
+pub fn lost(path: &Path) -> Failure {
+    Failure::at(
+        FailureCode::CannotResume,
+        path,
+        "this part of the unfinished job is missing or cut short.",
+        START_AGAIN,
+    )
+}
+
+impl Journal {
+    /// `None` when no checkpoint was reached.
+    pub fn read(folder: &Path) -> Result<Option<Self>> {
+        Self::read_from(&folder.join(UNFINISHED_MARKER))
+    }
+
+    pub fn read_from(path: &Path) -> Result<Option<Self>> {
+        let text = match fs::read(path) {
+            Err(error) if error.kind() == io::ErrorKind::NotFound => return Ok(None),
+            read => read.map_err(|error| Failure::reading(path, &error))?,
+        };
+        let unusable = |cause: &str| Failure::at(FailureCode::CannotResume, path, cause, START_AGAIN);
+        let lines: Vec<_> = text.split_inclusive(|&byte| byte == b'\n').filter(|line| line.ends_with(b"\n")).collect();
+        let version = lines
+            .first()
+            .and_then(|line| serde_json::from_slice::<serde_json::Value>(line).ok()?["job"]["formatVersion"].as_u64());
+        if version.is_some_and(|version| version > VERSION.into()) {
+            return Err(unusable("a newer Shardscope began this job."));
+        }
+        let (mut header, mut last, mut closed, mut cleared, mut bytes) = (None, None, Vec::new(), false, 0);
+        for (index, line) in lines.iter().enumerate() {
+            match serde_json::from_slice(line) {
+                Ok(Entry::Job(job)) => header = Some(*job),
+                Ok(Entry::Checkpoint(checkpoint)) => closed.extend(last.insert(*checkpoint).closed.iter().cloned()),
+                Ok(Entry::Cleared) => cleared = true,
+                Err(_) if index + 1 == lines.len() => break,
+                Err(_) => return Err(unusable("the record of the unfinished job is damaged.")),
+            }
+            bytes += line.len() as u64;
+        }
+        let Some((header, checkpoint)) = header.zip(last) else { return Ok(None) };
+        // These names are written to and deleted. They must not lead out of the folder.
+        let mut names = header.replaces.iter().chain(closed.iter().map(|closed: &Closed| &closed.shard.file));
+        if names.any(|name| Path::new(name).file_name() != Some(name.as_ref())) {
+            return Err(unusable("the record of the unfinished job is damaged."));
+        }
+        Ok(Some(Self { header, checkpoint, closed, cleared, bytes }))
+    }
+}
+
+/// A job that can be resumed.
+#[derive(Debug, Serialize, TS)]
+pub struct Unfinished {
+    /// What finishes it, with `resume` set.
+    pub options: TokenizeOptions,
+    pub documents: u64,
+    pub tokens: u64,
+    pub shards: usize,
+}
+
+pub fn unfinished(folder: &Path) -> Result<Option<Unfinished>> {
+    Ok(Journal::read(folder)?.map(|Journal { header, checkpoint, closed, .. }| {
+        let recorded = header.plan.options;
+        let options = TokenizeOptions {
+            inputs: header.paths,
+            out: folder.into(),
+            name: recorded.name,
+            tokenizer: header.tokenizer_source,
+            separator: Some(header.plan.separator.text),
+            input_format: recorded.input_format,
+            encoding: recorded.encoding,
+            text_field: recorded.text_field,
+            split: recorded.split,
+            split_on: recorded.split_on,
+            special_text: recorded.special_text,
+            on_bad_record: recorded.on_bad_record,
+            shuffle: recorded.shuffle,
+            shard_tokens: recorded.shard_tokens,
+            val_every: recorded.val_every,
+            overwrite: false,
+            resume: true,
+            threads: None,
+        };
+        let tally = checkpoint.ledger.tally;
+        Unfinished { options, documents: tally.documents, tokens: tally.tokens, shards: closed.len() }
+    }))
+}

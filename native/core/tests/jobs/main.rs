@@ -1,0 +1,8 @@
+//! Reading corpora and running jobs, tested on real files.
+
+#[allow(dead_code)]
+#[path = "../engine/cases.rs"]
+mod cases;
+mod corpus;
+mod pack;
+mod resume;

@@ -1,0 +1,130 @@
+//! A job is broken at every one of its changes to the disk, and then resumed.
+
+use std::{fs, path::Path};
+
+use shardscope_core::{
+    checks::{self, Code, Severity, ValidateOptions},
+    failure::{FailureCode, Result},
+    pack::{self, Grain, OnBadRecord, TokenizeOptions, TokenizeReport, disk},
+    task::Task,
+};
+
+use crate::{
+    cases::{GPT2, open, options},
+    pack::{files_in, write_jsonl},
+};
+
+fn run(options: &TokenizeOptions) -> Result<TokenizeReport> {
+    pack::tokenize(options, &GPT2, Grain { batch_bytes: 40, checkpoint_bytes: 60 }, &Task::default())
+}
+
+fn job_in(folder: &Path) -> TokenizeOptions {
+    let input = folder.join("corpus");
+    fs::create_dir(&input).unwrap();
+    write_jsonl(&input.join("a.jsonl"), &(0..6).map(|n| format!("Record {n} of the first file.")).collect::<Vec<_>>());
+    fs::write(input.join("b.jsonl"), "{\"text\": \"Before.\"}\n{broken\n{\"text\": null}\n").unwrap();
+    fs::write(input.join("c.txt"), format!("{}<|endoftext|>The last.", "A long document. ".repeat(15))).unwrap();
+    let on_bad_record = OnBadRecord::Skip;
+    TokenizeOptions {
+        shard_tokens: 20,
+        val_every: 4,
+        on_bad_record,
+        threads: Some(2),
+        ..options(&input, &folder.join("out"))
+    }
+}
+
+fn errors_in(out: &Path) -> Vec<Code> {
+    let validation = checks::validate(&open(out, 1), &ValidateOptions::default(), &Task::default()).unwrap();
+    validation
+        .findings
+        .iter()
+        .filter(|finding| finding.severity == Severity::Error)
+        .map(|finding| finding.code)
+        .collect()
+}
+
+fn break_at_every_change(shuffle: Option<u64>, replaces: bool) {
+    let folder = tempfile::tempdir().unwrap();
+    let job = TokenizeOptions { shuffle, overwrite: replaces, ..job_in(folder.path()) };
+    run(&TokenizeOptions { shard_tokens: 9, shuffle: None, ..job.clone() }).unwrap();
+    let earlier = if replaces { files_in(&job.out) } else { Default::default() };
+    let prepare = || {
+        let _ = fs::remove_dir_all(&job.out);
+        fs::create_dir(&job.out).unwrap();
+        earlier.iter().for_each(|(name, bytes)| fs::write(job.out.join(name), bytes).unwrap());
+    };
+    prepare();
+    let (_, changes) = disk::with_faults(0..0, || run(&job).unwrap());
+    let unbroken = files_in(&job.out);
+
+    for failing in (0..changes).flat_map(|n| [n..n + 1, n..u64::MAX]) {
+        prepare();
+        let outcome = disk::with_faults(failing.clone(), || run(&job)).0;
+        let left = files_in(&job.out);
+        for (name, bytes) in left.iter().filter(|(name, _)| name.ends_with(".bin")) {
+            assert!(
+                [&unbroken, &earlier].iter().any(|whole| whole.get(name) == Some(bytes)),
+                "{failing:?}: {name} is partial"
+            );
+        }
+        if left.contains_key("shardscope.json") {
+            assert_eq!(errors_in(&job.out), [], "{failing:?}");
+        } else {
+            assert_eq!(outcome.unwrap_err().code, FailureCode::Unwritable, "{failing:?}");
+            let has_shards = left.keys().any(|name| name.ends_with(".bin"));
+            assert!(!has_shards || errors_in(&job.out).contains(&Code::Unfinished), "{failing:?}");
+        }
+
+        let written = |name: &String| fs::metadata(job.out.join(name)).unwrap().modified().unwrap();
+        let done: Vec<_> =
+            left.keys().filter(|name| name.ends_with(".bin") && !replaces).map(|name| (name, written(name))).collect();
+        let report = run(&TokenizeOptions { resume: true, threads: Some(1), ..job.clone() }).unwrap();
+        assert_eq!(files_in(&job.out), unbroken, "{failing:?}");
+        assert_eq!((report.records, report.documents, report.bad_records, report.bad[0].line), (11, 9, 1, 2));
+        assert!(done.iter().all(|(name, time)| written(name) == *time), "{failing:?}: a shard was redone");
+    }
+}
+
+#[test]
+fn a_job_resumes_to_the_same_bytes() {
+    break_at_every_change(None, false);
+}
+
+#[test]
+fn a_shuffle_that_replaces_earlier_output_resumes_to_the_same_bytes() {
+    break_at_every_change(Some(7), true);
+}
+
+#[test]
+fn a_torn_checkpoint_is_disregarded() {
+    let folder = tempfile::tempdir().unwrap();
+    let job = job_in(folder.path());
+    run(&job).unwrap();
+    let unbroken = files_in(&job.out);
+    fs::remove_dir_all(&job.out).unwrap();
+    run(&TokenizeOptions { on_bad_record: OnBadRecord::Stop, ..job.clone() }).unwrap_err();
+    let marker = job.out.join(pack::UNFINISHED_MARKER);
+    fs::write(&marker, fs::read_to_string(&marker).unwrap() + "{\"checkpoint\":{\"posi").unwrap();
+    let offered = pack::unfinished(&job.out).unwrap().unwrap().options;
+    run(&TokenizeOptions { on_bad_record: OnBadRecord::Skip, ..offered }).unwrap();
+    assert_eq!(files_in(&job.out), unbroken);
+}
+
+#[test]
+fn another_job_is_refused_with_the_difference_and_changes_nothing() {
+    let folder = tempfile::tempdir().unwrap();
+    let job = TokenizeOptions { on_bad_record: OnBadRecord::Stop, ..job_in(folder.path()) };
+    run(&job).unwrap_err();
+    let left = files_in(&job.out);
+    assert!(run(&job).unwrap_err().hint.contains("--resume"));
+
+    fs::write(job.inputs[0].join("c.txt"), "Shorter.").unwrap();
+    fs::write(job.inputs[0].join("d.txt"), "New.").unwrap();
+    let failure = run(&TokenizeOptions { resume: true, val_every: 5, ..job.clone() }).unwrap_err();
+    assert_eq!(failure.code, FailureCode::CannotResume);
+    for difference in ["--val-every was 4 and is now 5", "c.txt had 277 bytes and now has 8", "d.txt is new"] {
+        assert!(failure.message.contains(difference), "{}", failure.message);
+    }
+    assert_eq!(files_in(&job.out), left);
+}
