@@ -15,8 +15,13 @@ import {
 } from "./fixture.ts";
 import { drop, root } from "./launch.ts";
 
-const hellos = (count: number) => Array.from({ length: count }, () => ({ text: "Hello world." }));
-const HELLO = [GPT2.separator, GPT2.hello, GPT2.world, GPT2.stop];
+/** Up to 30 different documents of three tokens, from "Hello world." on. Copies would be findings. */
+const hellos = (count: number) =>
+  ["Hello", "The", "A", "One", "This", "My"]
+    .flatMap((word) => [...".!?;:"].map((mark) => ({ text: `${word} world${mark}` })))
+    .slice(0, count);
+/** The first, the eleventh and the twenty-first. */
+const VAL = [GPT2.hello, 32, 1212].flatMap((word) => [GPT2.separator, word, GPT2.world, GPT2.stop]);
 
 test("a dropped corpus becomes shards, which open in every view", async ({ app, page, scratch }) => {
   await drop(page, writeJsonl(join(scratch, "my news.jsonl"), [...hellos(30), { text: "" }]));
@@ -43,12 +48,12 @@ test("a dropped corpus becomes shards, which open in every view", async ({ app, 
     "28",
     "7",
   ]);
-  expect(readShard(join(out, "data_val_000000.bin"))).toEqual([...HELLO, ...HELLO, ...HELLO]);
+  expect(readShard(join(out, "data_val_000000.bin"))).toEqual(VAL);
 
   await openTab(page, "Browse");
   await expect(stream(page)).toContainText("Hello world.");
   await openTab(page, "Tokens");
-  await expect(page.getByRole("figure", { name: "Most frequent" }).locator(".recharts-bar-rectangle")).toHaveCount(4);
+  await expect(page.getByRole("figure", { name: "Most frequent" }).locator(".recharts-bar-rectangle")).toHaveCount(13);
   await page.getByRole("radio", { name: "Vocabulary" }).click();
   await expect(shardRow(page, "·world").getByRole("cell")).toContainText(["995", "30", "25.0%"]);
   await openTab(page, "Checks");
@@ -123,6 +128,8 @@ test("existing output is replaced only after asking", async ({ page, scratch }) 
 
   await startButton(page).click();
   await page.getByRole("dialog").getByRole("button", { name: "Replace" }).click();
+  // The form has a figure of tokens too, so the verdict is what shows that the job has ended.
+  await expect(verdict(page)).toContainText("No problems found");
   await expect(figure(page, "Tokens")).toContainText("20");
   expect(readShard(shard)).toHaveLength(16);
 });
