@@ -12,11 +12,7 @@ export type Host = { [M in HostMethod]: (params: HostParams<M>) => HostResult<M>
 const DIALOGS: Record<Choice, OpenDialogOptions> = {
   files: { title: "Open shards, a corpus or a tokenizer", properties: ["openFile", "multiSelections"] },
   folder: { title: "Open a folder of shards or of text", properties: ["openDirectory", "multiSelections"] },
-  tokenizer: {
-    title: "Choose a tokenizer.json",
-    properties: ["openFile"],
-    filters: [{ name: "Tokenizer", extensions: ["json"] }],
-  },
+  tokenizer: { title: "Choose a tokenizer", properties: ["openFile"] },
   output: { title: "Choose the output folder", properties: ["openDirectory", "createDirectory"] },
 };
 

@@ -34,7 +34,7 @@ export function withCommonFlags(command: Command, example: string): Command {
 /** For the commands that read shards. */
 export function withDatasetFlags(command: Command, example: string): Command {
   command
-    .option("--tokenizer <source>", "gpt2, a tokenizer.json or its folder (default: the data's own, or one that fits)")
+    .option("--tokenizer <source>", "gpt2, a file, a folder, a tiktoken or Hub name (default: the data's own)")
     .option("--separator <token>", "the token or id between documents (default: the data's own)")
     .option("--no-cache", "neither use nor keep cached statistics");
   return withCommonFlags(command, example);

@@ -4,6 +4,7 @@ import { join } from "node:path";
 import { Command, CommanderError } from "commander";
 import { version } from "../../package.json";
 import { compare } from "./commands/compare.ts";
+import { encode } from "./commands/encode.ts";
 import { pages } from "./commands/pages.ts";
 import { search } from "./commands/search.ts";
 import { show } from "./commands/show.ts";
@@ -16,7 +17,7 @@ import { openWindow } from "./launch.ts";
 import { COULD_NOT_RUN, Session, Stopped } from "./session.ts";
 import { printFailure, quitQuietlyOnClosedPipe } from "./terminal.ts";
 
-const COMMANDS = [tokenize, validate, stats, vocabulary, compare, show, source, search, pages];
+const COMMANDS = [tokenize, validate, stats, vocabulary, compare, show, source, search, encode, pages];
 
 const root = join(__dirname, "..", "..");
 

@@ -1,6 +1,6 @@
 // The command line that does what the window is about to do.
 import { tokenizeDefaults } from "./defaults.ts";
-import type { OpenOptions, Query, TokenizeOptions, ValidateOptions } from "./generated.ts";
+import type { OpenOptions, OpenTextOptions, Query, TokenizeOptions, ValidateOptions } from "./generated.ts";
 
 const VALUE_FLAGS: Record<Exclude<keyof typeof tokenizeDefaults, "overwrite" | "resume">, string> = {
   name: "--name",
@@ -57,6 +57,11 @@ export function datasetCommand(name: string, { paths, tokenizer, separator }: Da
   if (tokenizer !== null) words.push(...flag("--tokenizer", tokenizer));
   if (separator !== null) words.push(...flag("--separator", separator));
   return [...words, ...rest].map(shellWord).join(" ");
+}
+
+export function encodeCommand({ path, tokenizer, specialText }: OpenTextOptions): string {
+  const rest = ["--offsets", ...(specialText === tokenizeDefaults.specialText ? [] : ["--special-text", specialText])];
+  return datasetCommand("encode", { paths: [path], tokenizer, separator: null }, rest);
 }
 
 export type CheckSettings = Omit<ValidateOptions, "dataset">;

@@ -105,7 +105,7 @@ export type EncodeOptions = { tokenizer: string,
  */
 text: string, specialText: SpecialText, };
 
-export type EncodePath = "tuned" | "general";
+export type EncodePath = "tuned" | "general" | "sentencepiece" | "greedy" | "decode-only";
 
 export type EncodedText = { tokenizer: TokenizerInfo, tokens: TokenWindow,
 /**
@@ -176,6 +176,11 @@ export type InputFormat = "text" | "jsonl" | "json" | "csv" | "parquet" | "arrow
 
 export type KindShare = { kind: TokenKind, tokens: number, distinct: number, };
 
+/**
+ * `at` and `count` are in bytes.
+ */
+export type ListTextOptions = { text: number, at: number, count: number, offsets: boolean, };
+
 export type OnBadRecord = "stop" | "skip";
 
 export type OpenOptions = { paths: Array<string>, tokenizer: string | null, separator: string | null, threads: number | null,
@@ -183,6 +188,8 @@ export type OpenOptions = { paths: Array<string>, tokenizer: string | null, sepa
  * Whether statistics may come from, and go to, the cache folder.
  */
 cache: boolean, };
+
+export type OpenTextOptions = { path: string, tokenizer: string, specialText: SpecialText, };
 
 export type Paths = { paths: Array<string>, };
 
@@ -258,6 +265,11 @@ rank: number, id: number, text: string | null, count: number,
 coverage: number, };
 
 export type ReadOptions = { dataset: number, at: number, count: number, };
+
+/**
+ * `at` and `count` are in bytes.
+ */
+export type ReadTextOptions = { text: number, at: number, count: number, };
 
 export type Residency = { files: Array<FilePages>, };
 
@@ -350,7 +362,38 @@ entropyBits: number,
  */
 drift: number, };
 
+export type TextInfo = { id: number, bytes: number, tokenizer: TokenizerInfo, };
+
+export type TextListing = {
+/**
+ * A line for each token.
+ */
+lines: string, tokens: number, unknown: number,
+/**
+ * The byte to go on from.
+ */
+next: number, };
+
+export type TextRef = { text: number, };
+
 export type TextSplit = "marker" | "blank-line" | "line" | "file";
+
+/**
+ * The tokens that start in a range of bytes.
+ */
+export type TextWindow = {
+/**
+ * Positions in it count from its first token.
+ */
+tokens: TokenWindow,
+/**
+ * Where each token starts in the file, and then where the last one ends.
+ */
+offsets: Array<number>,
+/**
+ * False when no safe cut was near, so that these are the tokens of an excerpt and may differ from the file's.
+ */
+exact: boolean, };
 
 export type Threshold = { name: string, value: number, default: number, least: number, most: number, meaning: string, };
 
@@ -419,7 +462,13 @@ export type TokenizerInfo = {
 /**
  * What `--tokenizer` takes to load it again.
  */
-source: string, name: string, vocabSize: number, path: EncodePath, specialTokens: Array<SpecialToken>, };
+source: string, name: string, vocabSize: number, path: EncodePath, specialTokens: Array<SpecialToken>,
+/**
+ * Why its own separator was chosen, as a sentence. Null when it has none, and one must be named.
+ */
+separatorEvidence: string | null, };
+
+export type TokenizerRef = { source: string, };
 
 export type Trainer = "llmc" | "modded-nanogpt" | "nanogpt";
 
@@ -544,7 +593,15 @@ export type Calls = {
   vocabulary: { params: VocabularyOptions; result: VocabularyPage; partial: null };
   search: { params: SearchOptions; result: SearchResult; partial: SearchResult };
   compare: { params: CompareOptions; result: Comparison; partial: null };
+  /** Loads it, which may download it. */
+  tokenizer: { params: TokenizerRef; result: TokenizerInfo; partial: null };
   encode: { params: EncodeOptions; result: EncodedText; partial: null };
+  open_text: { params: OpenTextOptions; result: TextInfo; partial: null };
+  /** The tokens that start in at most 64 KiB of an open text, at once wherever that is. */
+  read_text: { params: ReadTextOptions; result: TextWindow; partial: null };
+  /** The tokens that start in at most 1 MiB of an open text, as lines. For going through it in order. */
+  list_text: { params: ListTextOptions; result: TextListing; partial: null };
+  close_text: { params: TextRef; result: null; partial: null };
   /** Always reads the data. `summary` follows its scan. */
   validate: { params: ValidateOptions; result: Validation; partial: Array<Finding> };
   pages: { params: DatasetRef; result: Residency; partial: null };

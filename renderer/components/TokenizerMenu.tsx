@@ -1,10 +1,11 @@
 import { ChevronDown } from "lucide-react";
 import { DropdownMenu } from "radix-ui";
-import type { ReactNode } from "react";
+import { type ReactNode, useState } from "react";
 import { visible } from "../../main/contract/wording.ts";
 import { ask } from "../client.ts";
 import { adoptTokenizer } from "../store/intake.ts";
 import { valueOrNotify } from "../store/notice.ts";
+import { TokenizerPrompt } from "./TokenizerPrompt.tsx";
 
 interface Props {
   name: string;
@@ -17,6 +18,7 @@ interface Props {
 }
 
 export function TokenizerMenu({ name, id, label = "Tokenizer", onChoose = adoptTokenizer, children }: Props) {
+  const [naming, setNaming] = useState(false);
   async function chooseFile(): Promise<void> {
     const [path] = valueOrNotify(await ask("choose", { what: "tokenizer" })) ?? [];
     if (path !== undefined) onChoose(path);
@@ -31,10 +33,12 @@ export function TokenizerMenu({ name, id, label = "Tokenizer", onChoose = adoptT
       <DropdownMenu.Portal>
         <DropdownMenu.Content className="menu popup" align="end" sideOffset={4}>
           <DropdownMenu.Item onSelect={() => onChoose("gpt2")}>GPT-2 (built in)</DropdownMenu.Item>
-          <DropdownMenu.Item onSelect={() => void chooseFile()}>Choose a tokenizer.json…</DropdownMenu.Item>
+          <DropdownMenu.Item onSelect={() => void chooseFile()}>Choose a file…</DropdownMenu.Item>
+          <DropdownMenu.Item onSelect={() => setNaming(true)}>Enter a name…</DropdownMenu.Item>
           {children}
         </DropdownMenu.Content>
       </DropdownMenu.Portal>
+      {naming && <TokenizerPrompt onChoose={onChoose} onClose={() => setNaming(false)} />}
     </DropdownMenu.Root>
   );
 }

@@ -29,7 +29,7 @@ function withSigns(text: string) {
 export function TokenSpan({ cell, marked = false, hit = false, whitespace = false, title }: Props) {
   return (
     <span
-      className={`token tint-${cell.at % TINTS}`}
+      className={`token tint-${(cell.turn ?? cell.at) % TINTS}`}
       title={title}
       data-at={cell.at}
       data-tokens={cell.ids.length > 1 ? cell.ids.length : undefined}

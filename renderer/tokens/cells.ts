@@ -11,6 +11,9 @@ export interface Cell {
   /** Safe to show, and without the newline. */
   text: string;
   newline: boolean;
+  /** Where positions count bytes: the position after it, and its turn among the tints. */
+  end?: number;
+  turn?: number;
 }
 
 /** One cell of one width for each id. `separator` marks documents when there is no tokenizer to say which pieces do. */

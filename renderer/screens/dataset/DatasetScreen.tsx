@@ -45,7 +45,7 @@ export function DatasetScreen({ dataset }: { dataset: Dataset }) {
           <Banner
             status="note"
             title="Which tokenizer wrote these shards?"
-            details={["Until it is known, tokens are shown as ids. You can also drop a tokenizer.json here."]}
+            details={["Until it is known, tokens are shown as ids. You can also drop a tokenizer here."]}
           >
             <button type="button" onClick={() => adoptTokenizer("gpt2")}>
               Use GPT-2

@@ -33,6 +33,9 @@ export function Settings({ draft }: { draft: Draft }) {
     onChange: (event: { target: HTMLInputElement }) => editDraft({ [key]: event.target.value }),
   });
   const replacing = options.overwrite ? "Its earlier shards will be replaced." : "It already holds shards.";
+  const openIfAsking = (details: HTMLDetailsElement | null): void => {
+    if (details && blockingProblem(draft)?.code === "unknown-separator") details.open = true;
+  };
 
   return (
     <form
@@ -92,9 +95,12 @@ export function Settings({ draft }: { draft: Draft }) {
             least={0}
             onChange={(valEvery) => editDraft({ valEvery })}
           />
-          <details>
+          <details ref={openIfAsking}>
             <summary>More settings</summary>
-            <Field label="Separator token" hint="Written before each document.">
+            <Field
+              label="Separator token"
+              hint={`Written before each document. ${(options.separator === null && tokenizer?.separatorEvidence) || ""}`}
+            >
               {(control) => (
                 <input
                   {...control}

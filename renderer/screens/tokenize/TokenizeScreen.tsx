@@ -1,9 +1,11 @@
 import "./tokenize.css";
-import { X } from "lucide-react";
+import { ScanText, X } from "lucide-react";
+import { useState } from "react";
 import { byteSize, counted, visible } from "../../../main/contract/wording.ts";
 import { pathName } from "../../components/path-name.ts";
 import { type Draft, dismissJobFailure, startJob } from "../../store/draft.ts";
 import { closeCurrent } from "../../store/intake.ts";
+import { TextScreen } from "../text/TextScreen.tsx";
 import { CommandLine } from "./CommandLine.tsx";
 import { OverwritePrompt } from "./OverwritePrompt.tsx";
 import { PreviewPane } from "./PreviewPane.tsx";
@@ -19,6 +21,12 @@ export function TokenizeScreen({ draft }: { draft: Draft }) {
     byteSize(preview.bytes),
     ...preview.formats.map((format) => FORMATS[format]),
   ];
+  const [browsing, setBrowsing] = useState(false);
+  const isOneText = others.length === 0 && preview?.files === 1 && preview.formats[0] === "text";
+  if (browsing) {
+    const { tokenizer, specialText } = options;
+    return <TextScreen path={first} {...{ tokenizer, specialText }} onBack={() => setBrowsing(false)} />;
+  }
   return (
     <>
       <div className="titlebar">
@@ -27,6 +35,11 @@ export function TokenizeScreen({ draft }: { draft: Draft }) {
           {others.length > 0 && ` and ${others.length} more`}
         </h1>
         <span className="muted">{contents?.join(" · ")}</span>
+        {isOneText && (
+          <button type="button" disabled={!!job} onClick={() => setBrowsing(true)}>
+            <ScanText /> Browse as tokens
+          </button>
+        )}
         <button type="button" className="quiet push" aria-label="Close form" disabled={!!job} onClick={closeCurrent}>
           <X />
         </button>

@@ -13,7 +13,7 @@ const RECENT_SHOWN = 5;
 const KINDS = [
   { Icon: FileText, title: "A corpus", detail: "Parquet, JSONL or plain text is tokenized into shards." },
   { Icon: Binary, title: "Shards", detail: "llm.c .bin files open to be read, counted and checked." },
-  { Icon: WholeWord, title: "A tokenizer", detail: "Any tokenizer.json takes the place of the built-in GPT-2." },
+  { Icon: WholeWord, title: "A tokenizer", detail: "A tokenizer.json, a .model or a vocabulary replaces GPT-2." },
 ];
 
 export function Welcome() {

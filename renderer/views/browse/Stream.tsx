@@ -10,14 +10,14 @@ import { Inspector } from "./Inspector.tsx";
 import { keyAction } from "./keys.ts";
 import { Minimap } from "./Minimap.tsx";
 import { Scrollbar } from "./Scrollbar.tsx";
+import { scrollByWheel } from "./scrolling.ts";
 import { TextRow } from "./TextRow.tsx";
 import { TokenFacts } from "./TokenFacts.tsx";
 import { spanDrawnBy, useDragSelection } from "./useDragSelection.ts";
 import { useHighlights } from "./useHighlights.ts";
-import { ROW_HEIGHT, useReader } from "./useReader.ts";
+import { useReader } from "./useReader.ts";
+import { ROW_HEIGHT } from "./useRows.ts";
 
-/** Smaller wheel steps come from a touchpad, which is smooth already. */
-const NOTCH_PIXELS = 50;
 /** A thumb sized by the real count would pulse while scrolling. */
 const TYPICAL_ROW_TOKENS = 16;
 /** In pixels: the room that a tooltip needs. */
@@ -69,12 +69,10 @@ export function Stream({ dataset, mode }: { dataset: Dataset; mode: Mode }) {
     action();
   }
 
-  function onWheel({ deltaY, deltaMode, ctrlKey }: WheelEvent): void {
-    if (ctrlKey) return;
+  function onWheel(event: WheelEvent): void {
+    if (event.ctrlKey || !controls) return;
     setHover(null);
-    const rows = deltaY * ([1 / ROW_HEIGHT, 1, height][deltaMode] ?? 1);
-    if (Math.abs(rows) * ROW_HEIGHT < NOTCH_PIXELS) void controls?.reader.scroll(rows);
-    else controls?.glide.by(rows);
+    scrollByWheel(event, controls, height);
   }
 
   function onPointerMove({ buttons, target }: MouseEvent): void {

@@ -4,7 +4,8 @@ import { selectDocument } from "../../store/documents.ts";
 import { type Span, select, useNavigation } from "../../store/navigation.ts";
 import { covers } from "../../tokens/cells.ts";
 import type { Frame } from "./reader.ts";
-import type { Controls } from "./useReader.ts";
+import { scrollAction } from "./scrolling.ts";
+import type { Controls } from "./useRows.ts";
 
 interface View extends Controls {
   frame: Frame;
@@ -33,28 +34,15 @@ function stepSelection({ frame, reader, tokens }: View, step: 1 | -1, extend: bo
 /** What a key does in the text. The keys that it leaves alone go on to the menu. */
 export function keyAction(event: KeyboardEvent, view: View): (() => unknown) | undefined {
   const { key, shiftKey, ctrlKey, metaKey, altKey } = event;
-  const { glide, seekShare } = view;
-  const page = Math.max(1, Math.floor(view.height) - 2);
   const withCommand: Record<string, () => unknown> = {
     a: selectDocument,
     c: () => copySelection(shiftKey ? "ids" : "text"),
-    arrowup: () => seekShare(0),
-    arrowdown: () => seekShare(1),
-    home: () => seekShare(0),
-    end: () => seekShare(1),
   };
   const alone: Record<string, () => unknown> = {
-    ArrowDown: () => glide.by(1),
-    ArrowUp: () => glide.by(-1),
-    PageDown: () => glide.by(page),
-    PageUp: () => glide.by(-page),
-    " ": () => glide.by(shiftKey ? -page : page),
-    Home: () => seekShare(0),
-    End: () => seekShare(1),
     ArrowRight: () => stepSelection(view, 1, shiftKey),
     ArrowLeft: () => stepSelection(view, -1, shiftKey),
     Escape: () => select(null),
   };
   if (altKey) return undefined;
-  return ctrlKey || metaKey ? withCommand[key.toLowerCase()] : alone[key];
+  return (ctrlKey || metaKey ? withCommand[key.toLowerCase()] : alone[key]) ?? scrollAction(event, view, view.height);
 }

@@ -158,7 +158,7 @@ export function toRows(cells: Cell[], ruler: Ruler, cut = false): Row[] {
     let start = 0;
     for (const stop of wrap(line, advances(line, ruler), ruler.width)) {
       const taken = line.slice(start, stop);
-      const end = Math.max(...taken.map(({ at, ids }) => at + ids.length));
+      const end = Math.max(...taken.map((cell) => cell.end ?? cell.at + cell.ids.length));
       rows.push({ cells: taken, at: taken[0]?.at ?? end, end, rightToLeft });
       start = stop;
     }

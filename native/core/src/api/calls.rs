@@ -8,6 +8,10 @@ use ts_rs::TS;
 use super::{
     Engine,
     identify::{self, DropKind},
+    text::{
+        ListTextOptions, OpenTextOptions, ReadTextOptions, TextInfo, TextRef, close_text, list_text, open_text,
+        read_text,
+    },
     typescript::Declarations,
 };
 use crate::{
@@ -25,7 +29,11 @@ use crate::{
     },
     scan::{self, Coverage, Stats},
     task::Task,
-    tokenizer::pieces::TokenWindow,
+    tokenizer::{
+        TokenizerInfo,
+        pieces::TokenWindow,
+        text_file::{TextListing, TextWindow},
+    },
 };
 
 macro_rules! or_nothing {
@@ -84,7 +92,15 @@ calls! {
     vocabulary(VocabularyOptions) -> VocabularyPage;
     search(SearchOptions) -> SearchResult, streams SearchResult;
     compare(CompareOptions) -> Comparison;
+    /// Loads it, which may download it.
+    tokenizer(TokenizerRef) -> TokenizerInfo;
     encode(EncodeOptions) -> EncodedText;
+    open_text(OpenTextOptions) -> TextInfo;
+    /// The tokens that start in at most 64 KiB of an open text, at once wherever that is.
+    read_text(ReadTextOptions) -> TextWindow;
+    /// The tokens that start in at most 1 MiB of an open text, as lines. For going through it in order.
+    list_text(ListTextOptions) -> TextListing;
+    close_text(TextRef) -> ();
     /// Always reads the data. `summary` follows its scan.
     validate(ValidateOptions) -> Validation, streams Vec<Finding>;
     pages(DatasetRef) -> Residency;
@@ -199,6 +215,15 @@ fn search(engine: &Engine, options: SearchOptions, task: &Task) -> Result<Search
 
 fn compare(engine: &Engine, CompareOptions { a, b, top }: CompareOptions, task: &Task) -> Result<Comparison> {
     explore::compare((&*engine.dataset(a.dataset)?, &a.shards), (&*engine.dataset(b.dataset)?, &b.shards), top, task)
+}
+
+#[derive(Deserialize, TS)]
+struct TokenizerRef {
+    source: String,
+}
+
+fn tokenizer(engine: &Engine, TokenizerRef { source }: TokenizerRef, _: &Task) -> Result<TokenizerInfo> {
+    Ok(engine.tokenizer(&source)?.info())
 }
 
 fn encode(engine: &Engine, options: EncodeOptions, _: &Task) -> Result<EncodedText> {

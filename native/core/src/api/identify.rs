@@ -1,8 +1,7 @@
 //! Works out what was dropped on the window.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
-use jiter::{Jiter, JiterError, Peek};
 use serde::Serialize;
 use ts_rs::TS;
 
@@ -13,11 +12,9 @@ use crate::{
     formats,
     memory::SourceFile,
     pack::is_sidecar,
+    tokenizer::{is_tokenizer_file, model_in},
     walk::{self, Found, file_name},
 };
-
-/// Enough to reach `model` past the added tokens of any usual `tokenizer.json`.
-const TOKENIZER_HEAD_BYTES: usize = 4 << 20;
 
 #[derive(Debug, PartialEq, Serialize, TS)]
 #[serde(rename_all = "lowercase")]
@@ -28,9 +25,7 @@ pub enum DropKind {
 }
 
 pub fn identify(paths: &[PathBuf]) -> Result<DropKind> {
-    if let [only] = paths
-        && is_tokenizer(only)
-    {
+    if !paths.is_empty() && paths.iter().all(|path| path.is_file() && is_tokenizer_file(path)) {
         return Ok(DropKind::Tokenizer);
     }
     let files = walk::walk(paths, None)?.files;
@@ -45,31 +40,11 @@ pub fn identify(paths: &[PathBuf]) -> Result<DropKind> {
 
     Ok(if on_top.clone().any(is_real_shard) {
         DropKind::Shards
-    } else if matches!(paths, [only] if is_tokenizer(&only.join("tokenizer.json"))) {
+    } else if matches!(paths, [only] if model_in(only).is_some_and(|file| is_tokenizer_file(&file))) {
         DropKind::Tokenizer
     } else if on_top.clone().any(|file| is_shard_file(&file.path, &head(file))) {
         DropKind::Shards
     } else {
         DropKind::Corpus
     })
-}
-
-/// A JSON object whose `model` is an object, after some other stage of a tokenizer.
-fn is_tokenizer(path: &Path) -> bool {
-    let has_model = |head: &[u8]| -> std::result::Result<bool, JiterError> {
-        let mut parser = Jiter::new(head.strip_prefix(b"\xEF\xBB\xBF").unwrap_or(head));
-        let (mut key, mut stages, mut model) = (parser.next_object()?, false, false);
-        while let Some(name) = key {
-            stages |= matches!(name, "pre_tokenizer" | "added_tokens" | "normalizer");
-            model |= name == "model" && parser.peek()? == Peek::Object;
-            if stages && model {
-                return Ok(true);
-            }
-            parser.next_skip()?;
-            key = parser.next_key()?;
-        }
-        Ok(false)
-    };
-    path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("json"))
-        && SourceFile::with_head(path, TOKENIZER_HEAD_BYTES).is_ok_and(|(_, head)| has_model(&head).unwrap_or(false))
 }

@@ -2,6 +2,7 @@
 
 mod calls;
 mod identify;
+mod text;
 pub mod typescript;
 
 use std::{
@@ -21,7 +22,7 @@ use crate::{
     memory::SourceFile,
     scan::ScanCache,
     task::Task,
-    tokenizer::{self, Tokenizer},
+    tokenizer::{self, Tokenizer, text_file::TextFile},
 };
 
 /// A form previews with the same tokenizer on every keystroke, and a comparison needs two.
@@ -33,6 +34,7 @@ pub struct Engine {
     /// The most recently used last.
     tokenizers: Mutex<Vec<(String, SourceFile, Arc<Tokenizer>)>>,
     datasets: Mutex<HashMap<u32, Arc<Dataset>>>,
+    texts: Mutex<HashMap<u32, Arc<TextFile>>>,
     last_dataset_id: AtomicU32,
 }
 
@@ -52,6 +54,7 @@ impl Engine {
             cache: ScanCache::new(cache),
             tokenizers: Mutex::default(),
             datasets: Mutex::default(),
+            texts: Mutex::default(),
             last_dataset_id: AtomicU32::new(0),
         }
     }
@@ -62,7 +65,7 @@ impl Engine {
     }
 
     fn tokenizer(&self, source: &str) -> Result<Arc<Tokenizer>> {
-        let (file, _) = SourceFile::with_head(&tokenizer::locate(source, &self.resources)?, 0)?;
+        let (file, _) = SourceFile::with_head(&tokenizer::locate(source, &self.resources)?.file, 0)?;
         let take_kept = || {
             let mut kept = self.tokenizers.lock().unwrap();
             let index = kept.iter().position(|(name, seen, _)| name == source && *seen == file)?;

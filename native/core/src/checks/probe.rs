@@ -26,6 +26,12 @@ impl<'a> Context<'a> {
         report.require(self.dataset.tokenizer(), codes, "No tokenizer is known. Name it with --tokenizer.")
     }
 
+    /// As [`Self::tokenizer_for`], for checks that encode text.
+    pub fn encoder_for(&self, codes: &[Code], report: &mut Report) -> Option<&'a Tokenizer> {
+        let able = Some(self.tokenizer_for(codes, report)?).filter(|tokenizer| tokenizer.expect_encoder().is_ok());
+        report.require(able, codes, "The tokenizer can only decode. Name one that encodes with --tokenizer.")
+    }
+
     pub fn separator_for(&self, codes: &[Code], report: &mut Report) -> Option<u32> {
         report.require(self.dataset.separator(), codes, "No separator is known. Name it with --separator.")
     }

@@ -75,8 +75,9 @@ fn needs_an_id(asked: &str) -> Failure {
 }
 
 /// The tokenizer's usual separator, unless the data has another special token and not that one.
-fn special_separator(dataset: &Dataset, tokenizer: &Tokenizer) -> Result<(Option<u32>, &'static str)> {
-    let usual = (tokenizer.separator(None).ok().map(|token| token.id), "It is the tokenizer's usual one.");
+fn special_separator<'a>(dataset: &Dataset, tokenizer: &'a Tokenizer) -> Result<(Option<u32>, &'a str)> {
+    let usual =
+        (tokenizer.separator(None).ok().map(|token| token.id), tokenizer.separator_evidence().unwrap_or_default());
     let is_filler = |text: &str| ["unk", "pad", "mask"].iter().any(|word| text.to_lowercase().contains(word));
     let others: Vec<_> =
         tokenizer.vocabulary.specials().iter().filter(|it| Some(it.id) != usual.0 && !is_filler(&it.text)).collect();
@@ -111,9 +112,15 @@ fn declared_tokenizer(dataset: &Dataset, load: LoadTokenizer) -> Option<(Arc<Tok
         let copy = load_file(&folder.path.join(manifest::TOKENIZER_FILE))?;
         (manifest::hex(crc32fast::hash(&copy.json)) == record.crc32).then_some(copy)
     });
-    let beside = || dataset.folders.iter().find_map(|folder| load_file(&folder.path.join("tokenizer.json")));
+    let beside = || dataset.folders.iter().find_map(|folder| load_file(&tokenizer::beside_shards(&folder.path)?));
     let recorded = recorded.map(|tokenizer| (tokenizer, "The manifest records it."));
-    recorded.or_else(|| Some((beside()?, "Its tokenizer.json lies beside the shards.")))
+    recorded.or_else(|| Some((able_to_encode(beside()?, load), "Its file lies beside the shards.")))
+}
+
+/// llm.c's table is mostly GPT-2's, and the built-in one lets every check run.
+fn able_to_encode(table: Arc<Tokenizer>, load: LoadTokenizer) -> Arc<Tokenizer> {
+    let mut built_in = BUILT_IN.iter().filter(|_| table.expect_encoder().is_err()).filter_map(|name| load(name).ok());
+    built_in.find(|other| other.vocabulary.spells_like(&table.vocabulary)).unwrap_or(table)
 }
 
 /// How many samples surely fit, if most do. A foreign shard must not hide the tokenizer that would expose it.

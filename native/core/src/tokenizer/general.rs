@@ -3,7 +3,7 @@
 use std::sync::OnceLock;
 
 use serde_json::Value;
-use tokenizers::{ModelWrapper, Tokenizer};
+use tokenizers::{ModelWrapper, PostProcessorWrapper, Tokenizer};
 
 use super::{
     Ids, SpecialText, Vocabulary,
@@ -12,7 +12,7 @@ use super::{
 use crate::failure::{Failure, FailureCode, Result};
 
 /// The crate holds over a hundred bytes of bookkeeping for each byte of a document.
-const LONGEST_DOCUMENT: usize = 64 << 20;
+pub const LONGEST_DOCUMENT: usize = 64 << 20;
 
 pub struct Model {
     plain: Tokenizer,
@@ -49,21 +49,50 @@ pub fn load(json: &[u8]) -> std::result::Result<(Model, Vocabulary), String> {
     let mut tokenizer = parsed.map_err(|error| error.to_string())?;
     // A file may store these for fine-tuning. They would cut and pad every document.
     tokenizer.with_truncation(None).map_err(|error| error.to_string())?.with_padding(None);
+    // With no special tokens to add, all that this would do is move offsets past spaces.
+    tokenizer.with_post_processor(None::<PostProcessorWrapper>);
     tokenizer.set_encode_special_tokens(true);
     let vocabulary = vocabulary_of(&tokenizer).ok_or(format!("it has ids of {MOST_IDS} or more"))?;
     Ok((Model { plain: tokenizer, parsing: OnceLock::new() }, vocabulary))
 }
 
-pub fn encode(tokenizer: &Tokenizer, document: &str, ids: &mut Ids) -> Result<()> {
+pub fn expect_within_limit(document: &str) -> Result<()> {
     if document.len() > LONGEST_DOCUMENT {
         let message = format!("a document is over {} MiB, the limit for this tokenizer.", LONGEST_DOCUMENT >> 20);
         return Err(Failure::new(FailureCode::OverLimit, message, "Split it into documents with --split-on."));
     }
-    let encoding = tokenizer.encode_fast(document, false).map_err(|error| {
-        let message = format!("the tokenizer cannot encode a document: {error}.");
-        Failure::new(FailureCode::BadTokenizer, message, "Use a tokenizer that covers this text.")
-    })?;
-    encoding.get_ids().iter().for_each(|&id| ids.push(id));
+    Ok(())
+}
+
+fn cannot_encode(error: tokenizers::Error) -> Failure {
+    let message = format!("the tokenizer cannot encode a document: {error}.");
+    Failure::new(FailureCode::BadTokenizer, message, "Use a tokenizer that covers this text.")
+}
+
+pub fn encode(tokenizer: &Tokenizer, document: &str, ids: &mut Ids) -> Result<()> {
+    expect_within_limit(document)?;
+    tokenizer.encode_fast(document, false).map_err(cannot_encode)?.get_ids().iter().for_each(|&id| ids.push(id));
+    Ok(())
+}
+
+/// The crate's offsets are those of whole characters. A token that starts inside one is placed by the bytes of the
+/// token before it.
+pub fn locate(
+    tokenizer: &Tokenizer,
+    text: &str,
+    vocabulary: &Vocabulary,
+    mut emit: impl FnMut(u32, usize),
+) -> Result<()> {
+    expect_within_limit(text)?;
+    let encoding = tokenizer.encode(text, false).map_err(cannot_encode)?;
+    let (mut at, mut previous): (_, &[u8]) = (0, &[]);
+    for (&id, &(start, _)) in encoding.get_ids().iter().zip(encoding.get_offsets()) {
+        let spellings = [previous, previous.strip_prefix(b" ").unwrap_or(previous)];
+        let end = spellings.iter().find(|bytes| text.as_bytes()[at..].starts_with(bytes)).map(|bytes| at + bytes.len());
+        at = end.filter(|&end| !text.is_char_boundary(end)).unwrap_or(at).max(start).min(text.len());
+        emit(id, at);
+        previous = vocabulary.bytes_of(id).unwrap_or_default();
+    }
     Ok(())
 }
 

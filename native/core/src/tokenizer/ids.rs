@@ -30,6 +30,7 @@ impl Ids {
         self.filled = self.filled.min(length);
     }
 
+    #[inline]
     pub fn push(&mut self, id: u32) {
         assert!(self.dtype == Dtype::Uint32 || id <= u16::MAX.into(), "id {id} does not fit 16 bits");
         self.spare(4)[..4].copy_from_slice(&id.to_le_bytes());
@@ -51,7 +52,11 @@ impl Ids {
     }
 
     pub fn to_vec(&self) -> Vec<u32> {
+        self.iter().collect()
+    }
+
+    pub fn iter(&self) -> impl Iterator<Item = u32> {
         let id = |bytes: &[u8]| bytes.iter().rev().fold(0, |id, &byte| id << 8 | u32::from(byte));
-        self.as_bytes().chunks_exact(self.dtype.width()).map(id).collect()
+        self.as_bytes().chunks_exact(self.dtype.width()).map(id)
     }
 }

@@ -1,43 +1,44 @@
 //! Text to ids and back. Byte-level BPE takes the tuned path; every other `tokenizer.json` goes to the
-//! `tokenizers` crate, which is also the oracle that the tuned path is tested against.
+//! `tokenizers` crate, which is also the oracle that the tuned path is tested against. SentencePiece models and
+//! greedy vocabularies have encoders of their own.
 
+mod encoder;
+mod files;
 mod general;
+mod greedy;
 mod ids;
-mod known;
+mod merge;
 pub mod pieces;
+mod sentencepiece;
+mod separator;
+mod sources;
+pub mod text_file;
+mod trie;
 mod tuned;
 mod vocabulary;
 
-use std::{
-    fs,
-    path::{Path, PathBuf},
-};
+use std::{fs, path::Path};
 
 use aho_corasick::{AhoCorasick, MatchKind};
 use serde::{Deserialize, Serialize};
 use ts_rs::TS;
 
+pub use encoder::Encoder;
 pub use ids::Ids;
-pub use known::known_sources;
+pub use sources::{beside_shards, is_tokenizer_file, known_sources, locate, model_in};
 pub use vocabulary::{MOST_IDS, SpecialToken, Vocabulary};
 
+use self::files::{LARGEST_FILE, portable, settings::Settings};
 use crate::{
     failure::{Failure, FailureCode, Result},
     formats::Dtype,
     task::Task,
-    walk,
-    wording::quoted_list,
 };
 
 /// Tokenizers that ship in `resources/tokenizers`.
 pub const BUILT_IN: &[&str] = &["gpt2"];
-/// The largest published `tokenizer.json` files are a few tens of megabytes.
-const LARGEST_FILE: u64 = 256 << 20;
 /// How far on [`Tokenizer::safe_cut`] looks.
 const CUT_REACH: usize = 1 << 16;
-/// The usual document separators, most fitting first. Ours leads a document, so a start marker beats an end marker.
-const USUAL_SEPARATORS: &[&str] =
-    &["<|endoftext|>", "<|begin_of_text|>", "<｜begin▁of▁sentence｜>", "<bos>", "<s>", "</s>", "<eos>", "[SEP]"];
 
 /// What becomes of a special token that a document spells out.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, TS)]
@@ -52,6 +53,9 @@ pub enum SpecialText {
 pub enum EncodePath {
     Tuned,
     General,
+    Sentencepiece,
+    Greedy,
+    DecodeOnly,
 }
 
 #[derive(Debug, Clone, Serialize, TS)]
@@ -63,65 +67,79 @@ pub struct TokenizerInfo {
     pub vocab_size: u32,
     pub path: EncodePath,
     pub special_tokens: Vec<SpecialToken>,
+    /// Why its own separator was chosen, as a sentence. Null when it has none, and one must be named.
+    pub separator_evidence: Option<String>,
 }
 
 enum Model {
     Tuned(Box<tuned::Model>),
     General(Box<general::Model>),
+    SentencePiece(Box<sentencepiece::Model>),
+    Greedy(greedy::Model),
+    DecodeOnly,
 }
 
 pub struct Tokenizer {
     pub source: String,
     pub name: String,
-    /// The `tokenizer.json` that it was made from.
+    /// All of it as one file that [`Self::from_json`] takes: a `tokenizer.json`, or our own form of another kind.
     pub json: Vec<u8>,
     pub vocabulary: Vocabulary,
     model: Model,
+    own_separator: Option<(u32, String)>,
     spelled_specials: AhoCorasick,
-}
-
-/// The file behind a built-in name, a file or a model folder.
-pub fn locate(source: &str, resources: &Path) -> Result<PathBuf> {
-    let path = if BUILT_IN.contains(&source) { resources.join("tokenizers").join(source) } else { source.into() };
-    let file = walk::absolute(&if path.is_dir() { path.join("tokenizer.json") } else { path })?;
-    if !file.is_file() {
-        let hint = format!("Give a tokenizer.json, a folder that holds one, or one of: {}.", BUILT_IN.join(", "));
-        return Err(Failure::at(FailureCode::NotFound, &file, "there is no such tokenizer.", hint));
-    }
-    Ok(file)
 }
 
 impl Tokenizer {
     pub fn load(source: &str, resources: &Path) -> Result<Self> {
-        let file = locate(source, resources)?;
+        let located = locate(source, resources)?;
+        let file = &located.file;
         let unusable = |cause: String| {
-            let hint = "Give the tokenizer.json that Hugging Face tokenizers saves.";
-            Failure::at(FailureCode::BadTokenizer, &file, format!("is not a usable tokenizer: {cause}."), hint)
+            let hint = "Give a tokenizer.json, a vocab.json with its merges.txt, a SentencePiece .model, \
+                        a .tiktoken file or a list of tokens.";
+            Failure::at(FailureCode::BadTokenizer, file, format!("is not a usable tokenizer: {cause}."), hint)
         };
-        if fs::metadata(&file).is_ok_and(|metadata| metadata.len() > LARGEST_FILE) {
+        if fs::metadata(file).is_ok_and(|metadata| metadata.len() > LARGEST_FILE) {
             return Err(unusable(format!("it is over {} MiB", LARGEST_FILE >> 20)));
         }
-        let json = fs::read(&file).map_err(|error| Failure::reading(&file, &error))?;
-        let mut tokenizer = Self::from_json(json).map_err(unusable)?;
-        (tokenizer.source, tokenizer.name) = if BUILT_IN.contains(&source) {
-            (source.into(), source.into())
-        } else {
-            (file.display().to_string(), known::name_of(&file))
-        };
-        Ok(tokenizer)
+        let content = fs::read(file).map_err(|error| Failure::reading(file, &error))?;
+        let settings = if located.is_of_model() { Settings::beside(file) } else { Settings::default() };
+        let json = files::self_contained(file, content, located.encoding).map_err(unusable)?;
+        let tokenizer = Self::build(json, &settings).map_err(unusable)?;
+        Ok(Self { source: located.source, name: located.name, ..tokenizer })
     }
 
     pub fn from_json(json: Vec<u8>) -> std::result::Result<Self, String> {
-        let text = json.strip_prefix(b"\xEF\xBB\xBF").unwrap_or(&json);
-        let (model, vocabulary) = match tuned::recognize(text) {
-            Some((model, vocabulary)) => (Model::Tuned(Box::new(model)), vocabulary),
-            None => general::load(text).map(|(model, vocabulary)| (Model::General(Box::new(model)), vocabulary))?,
+        Self::build(json, &Settings::default())
+    }
+
+    fn build(json: Vec<u8>, settings: &Settings) -> std::result::Result<Self, String> {
+        let text = files::without_bom(&json);
+        let (model, vocabulary, declared) = if portable::has_signature(text) {
+            portable::load(text)?
+        } else if let Some((model, vocabulary)) = tuned::recognize(text) {
+            (Model::Tuned(Box::new(model)), vocabulary, vec![])
+        } else {
+            let (model, vocabulary) = general::load(text)?;
+            (Model::General(Box::new(model)), vocabulary, vec![])
         };
+        let declared: Vec<_> = settings.declared(&vocabulary).into_iter().chain(declared).collect();
+        let own_separator = separator::choose(&vocabulary, &declared);
+        // A greedy vocabulary matches its unknown token like any other.
+        let is_matched = |id| matches!(&model, Model::Greedy(greedy) if greedy.unknown == id);
         let spelled_specials = AhoCorasick::builder()
             .match_kind(MatchKind::LeftmostLongest)
-            .build(vocabulary.specials().iter().map(|special| &special.text))
+            .build(vocabulary.specials().iter().filter(|special| !is_matched(special.id)).map(|special| &special.text))
             .map_err(|error| error.to_string())?;
-        Ok(Self { source: String::new(), name: String::new(), json, vocabulary, model, spelled_specials })
+        Ok(Self {
+            source: String::new(),
+            name: String::new(),
+            json,
+            vocabulary,
+            model,
+            own_separator,
+            spelled_specials,
+        })
     }
 
     pub fn info(&self) -> TokenizerInfo {
@@ -129,8 +147,15 @@ impl Tokenizer {
             source: self.source.clone(),
             name: self.name.clone(),
             vocab_size: self.vocabulary.size(),
-            path: if matches!(self.model, Model::Tuned(_)) { EncodePath::Tuned } else { EncodePath::General },
+            path: match self.model {
+                Model::Tuned(_) => EncodePath::Tuned,
+                Model::General(_) => EncodePath::General,
+                Model::SentencePiece(_) => EncodePath::Sentencepiece,
+                Model::Greedy(_) => EncodePath::Greedy,
+                Model::DecodeOnly => EncodePath::DecodeOnly,
+            },
             special_tokens: self.vocabulary.specials().to_vec(),
+            separator_evidence: self.separator_evidence().map(String::from),
         }
     }
 
@@ -139,45 +164,28 @@ impl Tokenizer {
         if self.vocabulary.size() <= 1 << 16 { Dtype::Uint16 } else { Dtype::Uint32 }
     }
 
-    /// The separator that `asked` names, as a token or else as an id, or the usual one for this tokenizer.
-    pub fn separator(&self, asked: Option<&str>) -> Result<SpecialToken> {
-        let vocabulary = &self.vocabulary;
-        let id = match asked {
-            Some(token) => vocabulary.id_of(token).or_else(|| token.parse().ok().filter(|&id| vocabulary.has(id))),
-            None => USUAL_SEPARATORS.iter().find_map(|token| vocabulary.id_of(token)),
-        };
-        id.map(|id| SpecialToken { id, text: vocabulary.label(id).unwrap_or_default() }).ok_or_else(|| {
-            let message = match asked {
-                Some(token) => format!("The tokenizer {} has no token \"{token}\".", self.name),
-                None => format!("The tokenizer {} has none of the usual document separators.", self.name),
-            };
-            let specials: Vec<_> = vocabulary.specials().iter().map(|special| special.text.clone()).collect();
-            let choices = if specials.is_empty() { "none".into() } else { quoted_list(&specials) };
-            let hint = format!("Name a token or an id with --separator. Its special tokens: {choices}.");
-            Failure::new(FailureCode::UnknownSeparator, message, hint)
-        })
-    }
-
     /// The id that stands for text outside the vocabulary.
     pub fn unknown_id(&self) -> Option<u32> {
         match &self.model {
-            Model::Tuned(_) => None,
             Model::General(model) => model.unknown_id(),
+            Model::SentencePiece(model) => Some(model.unknown),
+            Model::Greedy(model) => Some(model.unknown),
+            Model::Tuned(_) | Model::DecodeOnly => None,
         }
     }
 
     /// Fails for a tokenizer that can only decode.
     pub fn expect_encoder(&self) -> Result<()> {
-        match &self.model {
-            Model::Tuned(_) | Model::General(_) => Ok(()),
+        if matches!(self.model, Model::DecodeOnly) {
+            let message = format!("The tokenizer {} can only decode: its file does not say how to encode.", self.name);
+            return Err(Failure::new(FailureCode::BadTokenizer, message, "Name the tokenizer that it was made from."));
         }
+        Ok(())
     }
 
     /// Whether [`Encoder::encode_bytes`] takes text that is not valid UTF-8.
     pub fn takes_bytes(&self) -> bool {
-        match &self.model {
-            Model::Tuned(_) | Model::General(_) => false,
-        }
+        matches!(self.model, Model::Greedy(_))
     }
 
     /// The first place at or a little after `from`, strictly inside `text`, where encoding the head and then
@@ -185,9 +193,24 @@ impl Tokenizer {
     /// document's end, even inside a character, but it starts at the document's start or at an earlier cut.
     pub fn safe_cut(&self, text: &[u8], from: usize) -> Option<usize> {
         let mut places = from.max(1)..text.len().min(from.saturating_add(CUT_REACH));
+        self.has_cuts().then(|| places.find(|&at| self.allows_cut(text, at)))?
+    }
+
+    fn has_cuts(&self) -> bool {
         match &self.model {
-            Model::Tuned(model) => places.find(|&at| model.cuts.allow(text, at)),
-            Model::General(_) => None,
+            Model::Tuned(_) | Model::Greedy(_) => true,
+            Model::SentencePiece(model) => model.has_cuts(),
+            Model::General(_) | Model::DecodeOnly => false,
+        }
+    }
+
+    /// `at` is strictly inside `text`.
+    fn allows_cut(&self, text: &[u8], at: usize) -> bool {
+        match &self.model {
+            Model::Tuned(model) => model.cuts.allow(text, at),
+            Model::Greedy(model) => model.allows_cut(text, at),
+            Model::SentencePiece(model) => model.allows_cut(text, at),
+            Model::General(_) | Model::DecodeOnly => false,
         }
     }
 
@@ -197,12 +220,7 @@ impl Tokenizer {
 
     /// An encoder for one thread. `expected_bytes`, the text it is likely to see, sizes its cache.
     pub fn encoder(&self, special_text: SpecialText, dtype: Dtype, expected_bytes: u64) -> Encoder<'_> {
-        Encoder(match &self.model {
-            Model::Tuned(model) => {
-                Route::Tuned(Box::new(tuned::Encoder::new(model, special_text, dtype, expected_bytes)))
-            }
-            Model::General(model) => Route::General(model.with(special_text)),
-        })
+        Encoder::new(self, special_text, dtype, expected_bytes)
     }
 
     /// For previews and samples. A job keeps an [`Encoder`] for each thread.
@@ -211,43 +229,4 @@ impl Tokenizer {
         self.encoder(special_text, Dtype::Uint32, text.len() as u64).encode(text, &mut ids, &Task::default())?;
         Ok(ids.to_vec())
     }
-}
-
-pub struct Encoder<'a>(Route<'a>);
-
-enum Route<'a> {
-    Tuned(Box<tuned::Encoder<'a>>),
-    General(&'a tokenizers::Tokenizer),
-}
-
-impl Encoder<'_> {
-    /// Appends the ids of one whole document. `ids` has the element type that the encoder was made for.
-    pub fn encode(&mut self, document: &str, ids: &mut Ids, task: &Task) -> Result<()> {
-        self.encode_text(document, false, ids, task)
-    }
-
-    /// As [`Self::encode`]. The bytes must be UTF-8 unless [`Tokenizer::takes_bytes`].
-    pub fn encode_bytes(&mut self, document: &[u8], ids: &mut Ids, task: &Task) -> Result<()> {
-        self.encode_text(as_text(document)?, false, ids, task)
-    }
-
-    /// Appends the ids of a part of a document that starts at a [`Tokenizer::safe_cut`], and ends at another or at
-    /// the document's end.
-    pub fn encode_continuation(&mut self, part: &[u8], ids: &mut Ids, task: &Task) -> Result<()> {
-        self.encode_text(as_text(part)?, true, ids, task)
-    }
-
-    fn encode_text(&mut self, text: &str, continues: bool, ids: &mut Ids, task: &Task) -> Result<()> {
-        match &mut self.0 {
-            Route::Tuned(encoder) => encoder.encode(text, continues, ids, task),
-            Route::General(tokenizer) => general::encode(tokenizer, text, ids),
-        }
-    }
-}
-
-fn as_text(bytes: &[u8]) -> Result<&str> {
-    simdutf8::compat::from_utf8(bytes).map_err(|error| {
-        let message = format!("the text is not UTF-8 at byte {}.", error.valid_up_to());
-        Failure::new(FailureCode::BadRecord, message, "Convert it to UTF-8, or use a greedy vocabulary.")
-    })
 }

@@ -58,6 +58,10 @@ impl Vocabulary {
         self.bytes_of(id).is_some()
     }
 
+    pub fn spells_like(&self, other: &Self) -> bool {
+        self.size() == other.size() && (0..self.size()).all(|id| self.bytes_of(id) == other.bytes_of(id))
+    }
+
     pub fn specials(&self) -> &[SpecialToken] {
         &self.specials
     }

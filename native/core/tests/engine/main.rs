@@ -1,6 +1,5 @@
-//! Tokenizers and datasets, tested on real files.
+//! Datasets, tested on real files.
 
 #[allow(dead_code)]
 mod cases;
 mod dataset;
-mod tokenizer;

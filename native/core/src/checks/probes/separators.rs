@@ -32,7 +32,7 @@ pub struct State {
 }
 
 pub fn start<'a>(context: &'a Context<'a>, report: &mut Report) -> Result<Option<Started<'a>>> {
-    let tokenizer = context.tokenizer_for(&[Code::SpelledOutSeparator], report);
+    let tokenizer = context.encoder_for(&[Code::SpelledOutSeparator], report);
     let Some(id) = context.separator_for(&[Code::NoSeparators, Code::SpelledOutSeparator], report) else {
         return Ok(None);
     };

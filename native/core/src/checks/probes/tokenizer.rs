@@ -20,7 +20,7 @@ pub struct State {
 }
 
 pub fn start<'a>(context: &'a Context<'a>, report: &mut Report) -> Result<Option<Started<'a>>> {
-    let Some(tokenizer) = context.tokenizer_for(&[Code::TokenizerMismatch], report) else { return Ok(None) };
+    let Some(tokenizer) = context.encoder_for(&[Code::TokenizerMismatch], report) else { return Ok(None) };
     Fit { tokenizer, least: context.thresholds.tokenizer_mismatch }.started()
 }
 

@@ -16,6 +16,20 @@ pub struct AddedToken {
     rstrip: bool,
 }
 
+impl AddedToken {
+    pub fn special(id: u32, text: &str) -> Self {
+        Self {
+            id,
+            content: text.into(),
+            special: true,
+            normalized: false,
+            single_word: false,
+            lstrip: false,
+            rstrip: false,
+        }
+    }
+}
+
 #[derive(Clone, Copy)]
 pub enum Part<'a> {
     Text(&'a str),
@@ -38,10 +52,16 @@ impl AddedTokens {
         Some(Self { all_special: tokens.iter().all(|token| token.special), tokens, finder })
     }
 
-    pub fn split(&self, text: &str, special_text: SpecialText, mut each: impl FnMut(Part) -> Result<()>) -> Result<()> {
+    /// Gives `each` the parts of `text` in order, with their offsets.
+    pub fn split(
+        &self,
+        text: &str,
+        special_text: SpecialText,
+        mut each: impl FnMut(Part, usize) -> Result<()>,
+    ) -> Result<()> {
         let plain = special_text == SpecialText::Plain;
         if self.tokens.is_empty() || (plain && self.all_special) {
-            return each(Part::Text(text));
+            return each(Part::Text(text), 0);
         }
         let mut done = 0;
         for found in self.finder.find_iter(text) {
@@ -52,11 +72,11 @@ impl AddedTokens {
             }
             let start = if token.lstrip { text[..found.start()].trim_end().len() } else { found.start() };
             if done < start {
-                each(Part::Text(&text[done..start]))?;
+                each(Part::Text(&text[done..start]), done)?;
             }
-            each(Part::Token(token.id))?;
+            each(Part::Token(token.id), start.max(done.min(found.start())))?;
             done = if token.rstrip { text.len() - text[found.end()..].trim_start().len() } else { found.end() };
         }
-        each(Part::Text(&text[done..]))
+        each(Part::Text(&text[done..]), done)
     }
 }

@@ -8,8 +8,12 @@ use hashbrown::HashTable;
 use memmap2::MmapMut;
 use rustc_hash::FxBuildHasher;
 
-use super::merge::Merger;
-use crate::{formats::Dtype, memory::hints, tokenizer::Ids};
+use super::merges::Merges;
+use crate::{
+    formats::Dtype,
+    memory::hints,
+    tokenizer::{Ids, merge::Merger},
+};
 
 /// Keys and values hold this many bytes, then their length.
 const INLINE: usize = 15;
@@ -47,7 +51,7 @@ impl Cache {
         Self { table, overflow: Overflow::default(), width: dtype.width() }
     }
 
-    pub fn encode(&mut self, text: &[u8], spans: &[Span], merger: &mut Merger, ids: &mut Ids) {
+    pub fn encode(&mut self, text: &[u8], spans: &[Span], merger: &mut Merger<Merges>, ids: &mut Ids) {
         let buckets: &mut [Bucket] = bytemuck::cast_slice_mut(&mut self.table);
         let mask = buckets.len() - 1;
         // A pre-token has no more ids than bytes.
@@ -88,7 +92,7 @@ fn miss(
     key: u128,
     pre_token: &[u8],
     room: &mut [u8],
-    merger: &mut Merger,
+    merger: &mut Merger<Merges>,
     width: usize,
 ) -> usize {
     if bucket[1].key == key {

@@ -1,11 +1,8 @@
 //! Where a document can be cut without changing its ids, judged from the two characters at the cut.
 
-use std::iter::once;
-
 use rustc_hash::FxHashSet;
-use unicode_normalization_alignments::{IsNormalized, char::canonical_combining_class, is_nfc_quick};
 
-use super::added::AddedToken;
+use super::{added::AddedToken, nfc};
 
 pub struct Cuts {
     /// Adjacent bytes of added tokens: a cut between them might fall inside one.
@@ -37,8 +34,7 @@ impl Cuts {
 /// True only where every splitting rule ends a pre-token, and NFC leaves both characters as they are.
 fn ends_pre_token(before: char, after: char) -> bool {
     if after == ' ' {
-        let is_settled = canonical_combining_class(before) == 0 && is_nfc_quick(once(before)) == IsNormalized::Yes;
-        return !before.is_whitespace() && is_settled;
+        return !before.is_whitespace() && nfc::is_settled(before);
     }
     let is_word =
         matches!(before, '0'..='9' | 'A'..='Z' | 'a'..='z' | 'А'..='я' | 'ぁ'..='ゖ' | '一'..='龥' | '가'..='힣');

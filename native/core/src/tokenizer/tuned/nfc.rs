@@ -1,8 +1,10 @@
 //! NFC, with the same Unicode tables as `tokenizers`: another version would give other ids.
 
-use std::borrow::Cow;
+use std::{borrow::Cow, iter::once, ops::Range};
 
-use unicode_normalization_alignments::{IsNormalized, UnicodeNormalization, is_nfc_quick};
+use unicode_normalization_alignments::{
+    IsNormalized, UnicodeNormalization, char::canonical_combining_class, is_nfc_quick,
+};
 
 /// An ASCII character never combines with what precedes it, so only the runs between them need looking at.
 pub fn normalized(text: &str) -> Cow<'_, str> {
@@ -23,4 +25,41 @@ pub fn normalized(text: &str) -> Cow<'_, str> {
         }
     }
     if copied == 0 { text.into() } else { (output + &text[copied..]).into() }
+}
+
+/// Whether normalization leaves a character as it is, whatever comes before it.
+pub fn is_settled(character: char) -> bool {
+    canonical_combining_class(character) == 0 && is_nfc_quick(once(character)) == IsNormalized::Yes
+}
+
+/// Leads from offsets in the normal form of a text, asked for in order, back to offsets in the text.
+#[derive(Default)]
+pub struct Origins<'a> {
+    text: &'a str,
+    /// A settled character and the unsettled ones after it, which normalize by themselves.
+    cluster: Range<usize>,
+    normal_cluster: Range<usize>,
+    /// The bytes at the start of the cluster that stay as they are.
+    unchanged: usize,
+}
+
+impl<'a> Origins<'a> {
+    pub fn new(text: &'a str) -> Self {
+        Self { text, ..Self::default() }
+    }
+
+    /// Inside a cluster that normalization changes, all that follows the first change is placed at that change.
+    pub fn of(&mut self, offset: usize) -> usize {
+        while offset >= self.normal_cluster.end && self.cluster.end < self.text.len() {
+            let rest = &self.text[self.cluster.end..];
+            let next = rest.char_indices().skip(1).find(|&(_, character)| is_settled(character));
+            let given = &rest[..next.map_or(rest.len(), |(at, _)| at)];
+            let normal = normalized(given);
+            self.unchanged =
+                given.chars().zip(normal.chars()).take_while(|(a, b)| a == b).map(|(a, _)| a.len_utf8()).sum();
+            self.cluster = self.cluster.end..self.cluster.end + given.len();
+            self.normal_cluster = self.normal_cluster.end..self.normal_cluster.end + normal.len();
+        }
+        self.cluster.start + self.unchanged.min(offset - self.normal_cluster.start)
+    }
 }

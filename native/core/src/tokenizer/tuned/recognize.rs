@@ -11,7 +11,7 @@ use super::{
     Model,
     added::{AddedToken, AddedTokens},
     cut::Cuts,
-    merge::Merges,
+    merges::Merges,
     nfc,
     split::Rule,
 };

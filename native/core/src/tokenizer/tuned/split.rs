@@ -3,19 +3,18 @@
 use std::sync::OnceLock;
 
 use bitcannon::{Span, classify::classify, regexes};
+use regex::Regex;
+use serde::{Deserialize, Serialize};
 use tokenizers::utils::SysRegex;
 
 use super::disputed;
-use crate::failure::{Failure, FailureCode, Result};
 
 /// Small enough for a window's text, classes and spans to stay in the first-level cache.
 const WINDOW: usize = 4096;
 /// Cutting the text can change the pre-token at the cut and the one before it (`'r|e`). One more is a margin.
 const UNSETTLED: usize = 3;
-/// Bounds the scratch memory, which is some 30 times the longest pre-token.
-const LONGEST_WINDOW: usize = 256 << 20;
-
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
 pub enum Rule {
     Gpt2,
     Cl100k,
@@ -28,7 +27,7 @@ impl Rule {
         [Self::Gpt2, Self::Cl100k, Self::Qwen, Self::O200k].into_iter().find(|rule| rule.pattern() == pattern)
     }
 
-    fn pattern(self) -> String {
+    pub fn pattern(self) -> String {
         match self {
             Self::Gpt2 => regexes::GPT2.into(),
             Self::Cl100k => regexes::CL100K.into(),
@@ -40,6 +39,18 @@ impl Rule {
     fn regex(self) -> &'static SysRegex {
         static COMPILED: [OnceLock<SysRegex>; 4] = [const { OnceLock::new() }; 4];
         COMPILED[self as usize].get_or_init(|| SysRegex::new(&self.pattern()).expect("the patterns are valid"))
+    }
+
+    /// The length of the first pre-token of `text`, by an automaton, which needs no memory however long that is.
+    pub fn first_length(self, text: &str) -> usize {
+        static COMPILED: [OnceLock<Regex>; 4] = [const { OnceLock::new() }; 4];
+        let without_lookahead = || Regex::new(&format!("^(?:{})", self.pattern().replace(r"\s+(?!\S)|", "")));
+        let regex = COMPILED[self as usize].get_or_init(|| without_lookahead().expect("the patterns are valid"));
+        let found = regex.find(text).expect("the patterns match any character").as_str();
+        // What the lookahead does: a run of spaces leaves its last one to the word after it.
+        let is_line_end = self != Self::Gpt2 && found.ends_with(['\r', '\n']);
+        let yields = found.len() < text.len() && !is_line_end && found.trim_start().is_empty();
+        found.char_indices().next_back().map(|(last, _)| last).filter(|&last| yields && last > 0).unwrap_or(found.len())
     }
 }
 
@@ -55,21 +66,20 @@ impl Splitter {
         Self { rule, classes: Vec::new(), bitmaps: Vec::new(), spans: Vec::new() }
     }
 
-    /// The first pre-tokens of `text`, at least one, exactly as splitting all of it would give them. No pattern
-    /// looks behind, so the rest of the text can be split by itself.
-    pub fn leading_spans(&mut self, text: &str) -> Result<&[Span]> {
-        let mut window = WINDOW;
-        while window <= LONGEST_WINDOW {
+    /// The first pre-tokens of `text`, exactly as splitting all of it would give them, or none if `longest_window`
+    /// bytes do not settle one. No pattern looks behind, so the rest of the text can be split by itself.
+    pub fn leading_spans(&mut self, text: &str, longest_window: usize) -> &[Span] {
+        let mut window = WINDOW.min(longest_window);
+        while window <= longest_window {
             let end = (window..text.len()).find(|&end| text.is_char_boundary(end)).unwrap_or(text.len());
             let count = self.split(&text[..end]);
             let settled = if end == text.len() { count } else { count.saturating_sub(UNSETTLED) };
             if settled > 0 {
-                return Ok(&self.spans[..settled]);
+                return &self.spans[..settled];
             }
             window *= 2;
         }
-        let message = format!("a document runs for over {} MiB without a word break.", LONGEST_WINDOW >> 20);
-        Err(Failure::new(FailureCode::OverLimit, message, "This is probably not text. Leave the file out."))
+        &[]
     }
 
     fn split(&mut self, text: &str) -> usize {
@@ -110,8 +120,15 @@ mod tests {
             let mut splitter = Splitter::new(rule);
             for c in characters.clone() {
                 let text = format!("a{c}Aa1{c}!{c} A'{c}a");
-                let spans = splitter.leading_spans(&text).unwrap().iter().map(|span| span.end as usize);
+                let spans = splitter.leading_spans(&text, WINDOW).iter().map(|span| span.end as usize);
                 assert!(spans.eq(rule.regex().find_iter(&text).map(|(_, end)| end)), "{c:?} {:X}", u32::from(c));
+                let ends = std::iter::successors(Some(0), |&at| {
+                    (at < text.len()).then(|| at + rule.first_length(&text[at..]))
+                });
+                assert!(
+                    ends.skip(1).eq(splitter.leading_spans(&text, WINDOW).iter().map(|span| span.end as usize)),
+                    "{c:?}"
+                );
             }
         }
     }

@@ -16,13 +16,13 @@ use shardscope_core::{
 
 use crate::cases::{GPT2, SEPARATOR, awkward_text, encode, project_file, seeded};
 
-fn gpt2_with(change: impl FnOnce(&mut Value)) -> Vec<u8> {
+pub fn gpt2_with(change: impl FnOnce(&mut Value)) -> Vec<u8> {
     let mut file: Value = serde_json::from_slice(&GPT2.json).unwrap();
     change(&mut file);
     file.to_string().into_bytes()
 }
 
-fn split_by(pattern: &str) -> Vec<u8> {
+pub fn split_by(pattern: &str) -> Vec<u8> {
     gpt2_with(|file| {
         file["model"]["ignore_merges"] = true.into();
         file["pre_tokenizer"] = json!({ "type": "Sequence", "pretokenizers": [
@@ -78,20 +78,28 @@ fn polish_equals_tokenizers() {
     expect_tuned_equal(fs::read(project_file("e2e/fixtures/polish_bpe_32k.json")).unwrap());
 }
 
-#[test]
-fn nfc_and_added_spaces_as_in_neox_equal_tokenizers() {
-    expect_tuned_equal(gpt2_with(|file| {
+pub fn like_neox() -> Vec<u8> {
+    gpt2_with(|file| {
         file["normalizer"] = json!({ "type": "NFC" });
         add_tokens(file, &[("    ", &["normalized"]), ("   ", &["normalized"]), ("  ", &["normalized"])]);
-    }));
+    })
+}
+
+pub fn with_prefix_space() -> Vec<u8> {
+    gpt2_with(|file| {
+        file["pre_tokenizer"]["add_prefix_space"] = true.into();
+        add_tokens(file, &[("<mask>", &["special", "lstrip"]), ("[x]", &["rstrip"]), ("[x]y", &["special"])]);
+    })
+}
+
+#[test]
+fn nfc_and_added_spaces_as_in_neox_equal_tokenizers() {
+    expect_tuned_equal(like_neox());
 }
 
 #[test]
 fn prefix_space_and_stripping_tokens_equal_tokenizers() {
-    expect_tuned_equal(gpt2_with(|file| {
-        file["pre_tokenizer"]["add_prefix_space"] = true.into();
-        add_tokens(file, &[("<mask>", &["special", "lstrip"]), ("[x]", &["rstrip"]), ("[x]y", &["special"])]);
-    }));
+    expect_tuned_equal(with_prefix_space());
 }
 
 #[test]

@@ -1,0 +1,122 @@
+//! SentencePiece's BPE: of all neighbours that spell a piece, those whose piece scores highest merge first.
+
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::file::{Piece, PieceKind};
+use crate::{
+    failure::Result,
+    task::Task,
+    tokenizer::{
+        MOST_IDS,
+        merge::{Merger, NO_MERGE, Rules},
+        trie::Trie,
+    },
+};
+
+const LONGEST_REMEMBERED: usize = 64;
+const MOST_REMEMBERED: usize = 1 << 17;
+
+/// A symbol is a piece's id, or for a character that is no piece, [`MOST_IDS`] plus its code.
+pub struct Bpe {
+    characters: FxHashMap<char, u32>,
+    /// The rank of each pair, which pieces of one score share, and its piece.
+    pairs: FxHashMap<(u32, u32), (u32, u32)>,
+    /// The characters that some piece joins to a space after them. After any other, a space starts a word.
+    pub before_space: FxHashSet<char>,
+    lengths: Vec<usize>,
+    space: char,
+}
+
+impl Rules for Bpe {
+    fn rank(&self, left: u32, right: u32) -> u32 {
+        self.pairs.get(&(left, right)).map_or(NO_MERGE, |&(rank, _)| rank)
+    }
+
+    fn merged(&self, left: u32, right: u32, _: u32) -> u32 {
+        self.pairs[&(left, right)].1
+    }
+}
+
+fn only_character(text: &str) -> Option<char> {
+    text.chars().next().filter(|character| character.len_utf8() == text.len())
+}
+
+impl Bpe {
+    pub fn new(pieces: &[Piece], space: char) -> Self {
+        let mut normal: Vec<_> = pieces.iter().zip(0..).filter(|(piece, _)| piece.kind == PieceKind::Normal).collect();
+        normal.sort_by(|a, b| b.0.score.total_cmp(&a.0.score));
+        let ids: FxHashMap<_, u32> = normal.iter().map(|&(piece, id)| (piece.text, id)).collect();
+        let symbol = |text| ids.get(text).copied().or_else(|| Some(MOST_IDS + u32::from(only_character(text)?)));
+        let (mut pairs, mut before_space) = (FxHashMap::default(), FxHashSet::default());
+        for (equals, rank) in normal.chunk_by(|a, b| a.0.score == b.0.score).zip(0..) {
+            for &(piece, id) in equals {
+                for (at, character) in piece.text.char_indices().skip(1) {
+                    let (left, right) = piece.text.split_at(at);
+                    pairs.extend(symbol(left).zip(symbol(right)).map(|pair| (pair, (rank, id))));
+                    before_space.extend(left.chars().next_back().filter(|_| character == space));
+                }
+            }
+        }
+        let characters = ids.iter().filter_map(|(text, &id)| Some((only_character(text)?, id))).collect();
+        Self { characters, pairs, before_space, lengths: pieces.iter().map(|piece| piece.text.len()).collect(), space }
+    }
+}
+
+/// One thread's scratch space, and its bounded memory of words.
+pub struct Words<'a> {
+    bpe: &'a Bpe,
+    merger: Merger<'a, Bpe>,
+    seen: FxHashMap<Box<str>, Box<[u32]>>,
+}
+
+impl<'a> Words<'a> {
+    pub fn new(bpe: &'a Bpe) -> Self {
+        Self { bpe, merger: Merger::new(bpe), seen: FxHashMap::default() }
+    }
+
+    /// Gives each piece's id and length to `emit`. The `verbatim` symbols merge with nothing.
+    pub fn encode(
+        &mut self,
+        text: &str,
+        verbatim: &Trie,
+        unknown: u32,
+        task: &Task,
+        mut emit: impl FnMut(u32, usize),
+    ) -> Result<()> {
+        let (bpe, mut start, mut previous) = (self.bpe, 0, ' ');
+        let mut emit_symbol = |symbol: u32| match symbol.checked_sub(MOST_IDS).and_then(char::from_u32) {
+            Some(character) => emit(unknown, character.len_utf8()),
+            None => emit(symbol, bpe.lengths[symbol as usize]),
+        };
+        for (at, character) in text.char_indices() {
+            if at < start {
+                continue;
+            }
+            let symbol = verbatim.longest(&text.as_bytes()[at..]);
+            if symbol.is_some() || (character == bpe.space && !bpe.before_space.contains(&previous)) {
+                task.proceed()?;
+                self.word(&text[start..at], &mut emit_symbol);
+                start = at + symbol.map_or(0, |(length, _)| length);
+                symbol.into_iter().for_each(|(_, id)| emit_symbol(id));
+            }
+            previous = character;
+        }
+        self.word(&text[start..], emit_symbol);
+        Ok(())
+    }
+
+    fn word(&mut self, word: &str, emit: impl FnMut(u32)) {
+        if let Some(symbols) = self.seen.get(word) {
+            return symbols.iter().copied().for_each(emit);
+        }
+        let symbol = |character| self.bpe.characters.get(&character).copied().unwrap_or(MOST_IDS + character as u32);
+        let symbols = self.merger.merge_symbols(word.chars().map(symbol));
+        symbols.iter().copied().for_each(emit);
+        if word.len() <= LONGEST_REMEMBERED {
+            if self.seen.len() >= MOST_REMEMBERED {
+                self.seen.clear();
+            }
+            self.seen.insert(word.into(), symbols.into());
+        }
+    }
+}

@@ -1,0 +1,59 @@
+//! Which token goes between documents.
+
+use super::{SpecialToken, Tokenizer, Vocabulary};
+use crate::{
+    failure::{Failure, FailureCode, Result},
+    wording::quoted_list,
+};
+
+pub const END_OF_TEXT: &str = "<|endoftext|>";
+/// Most fitting first. Ours leads a document, so a start marker beats an end marker.
+pub const USUAL_SEPARATORS: &[&str] =
+    &[END_OF_TEXT, "<|begin_of_text|>", "<｜begin▁of▁sentence｜>", "<bos>", "<s>", "</s>", "<eos>", "[SEP]"];
+/// A chat model's files give these as its start and end, though they part turns and not documents.
+const TURN_MARKERS: &[&str] = &["<|im_start|>", "<|im_end|>", "<|eot_id|>", "<end_of_turn>", "<|return|>", "<|end|>"];
+
+/// A token that a tokenizer's own files give a role.
+pub struct Declared {
+    pub id: u32,
+    /// Such as "the bos_token of tokenizer_config.json".
+    pub role: String,
+}
+
+/// The separator and the reason for it. `declared` has start markers first.
+pub fn choose(vocabulary: &Vocabulary, declared: &[Declared]) -> Option<(u32, String)> {
+    let is = |token: &Declared, text: &str| vocabulary.bytes_of(token.id) == Some(text.as_bytes());
+    let parts_documents = |token: &&Declared| vocabulary.has(token.id) && !TURN_MARKERS.iter().any(|it| is(token, it));
+    let own = declared.iter().find(|token| is(token, END_OF_TEXT)).or_else(|| declared.iter().find(parts_documents));
+    own.map(|token| (token.id, format!("It is {}.", token.role))).or_else(|| {
+        let in_any_case = |name: &&str| vocabulary.specials().iter().find(|it| it.text.eq_ignore_ascii_case(name));
+        let usual = USUAL_SEPARATORS.iter().find_map(|name| in_any_case(name).map(|special| special.id));
+        let usual = usual.or_else(|| USUAL_SEPARATORS.iter().find_map(|name| vocabulary.id_of(name)))?;
+        Some((usual, "It is the tokenizer's usual one.".into()))
+    })
+}
+
+impl Tokenizer {
+    pub fn separator_evidence(&self) -> Option<&str> {
+        self.own_separator.as_ref().map(|(_, evidence)| evidence.as_str())
+    }
+
+    /// The separator that `asked` names, as a token or else as an id, or the tokenizer's own.
+    pub fn separator(&self, asked: Option<&str>) -> Result<SpecialToken> {
+        let vocabulary = &self.vocabulary;
+        let id = match asked {
+            Some(token) => vocabulary.id_of(token).or_else(|| token.parse().ok().filter(|&id| vocabulary.has(id))),
+            None => self.own_separator.as_ref().map(|&(id, _)| id),
+        };
+        id.map(|id| SpecialToken { id, text: vocabulary.label(id).unwrap_or_default() }).ok_or_else(|| {
+            let message = match asked {
+                Some(token) => format!("The tokenizer {} has no token \"{token}\".", self.name),
+                None => format!("The tokenizer {} has none of the usual document separators.", self.name),
+            };
+            let specials: Vec<_> = vocabulary.specials().iter().map(|special| special.text.clone()).collect();
+            let choices = if specials.is_empty() { "none".into() } else { quoted_list(&specials) };
+            let hint = format!("Name a token or an id with --separator. Its special tokens: {choices}.");
+            Failure::new(FailureCode::UnknownSeparator, message, hint)
+        })
+    }
+}

@@ -1,0 +1,105 @@
+//! Fetching with the system's `curl`, which already knows the machine's proxies and certificates.
+
+use std::{
+    fs,
+    io::{self, Write},
+    path::Path,
+    process::{self, Command, Stdio},
+    sync::atomic::{AtomicU32, Ordering::Relaxed},
+};
+
+use super::variable;
+use crate::{
+    failure::{Failure, FailureCode, Result},
+    tokenizer::files::LARGEST_FILE,
+};
+
+pub struct Response {
+    pub status: u16,
+    /// Of every hop, as they were sent.
+    headers: String,
+    pub body: Vec<u8>,
+}
+
+impl Response {
+    pub fn header(&self, name: &str) -> Option<&str> {
+        let mut fields = self.headers.lines().filter_map(|line| line.split_once(':'));
+        fields.find(|(key, _)| key.eq_ignore_ascii_case(name)).map(|(_, value)| value.trim())
+    }
+}
+
+pub fn is_on(name: &str) -> bool {
+    variable(name).is_some_and(|value| ["1", "on", "yes", "true"].iter().any(|on| value.eq_ignore_ascii_case(on)))
+}
+
+#[derive(Clone, Copy)]
+pub enum Method {
+    Get,
+    Head,
+}
+
+/// `what` names the tokenizer in messages. curl keeps the `token` from any other host that it is sent on to.
+pub fn request(method: Method, what: &str, address: &str, token: Option<&str>) -> Result<Response> {
+    if let Some(switch) = ["HF_HUB_OFFLINE", "TRANSFORMERS_OFFLINE"].into_iter().find(|name| is_on(name)) {
+        let message = format!("{what}: there is no such tokenizer on this machine, and {switch} forbids a download.");
+        return Err(Failure::new(
+            FailureCode::NotFound,
+            message,
+            format!("Unset {switch}, or give the tokenizer's file."),
+        ));
+    }
+    let failed = |cause: &str| {
+        let message =
+            format!("{what} is no file, and could not be downloaded: {}.", cause.trim().trim_end_matches('.'));
+        Failure::new(FailureCode::Unreadable, message, "Check the name and the network, or give the tokenizer's file.")
+    };
+    let run = || -> io::Result<_> {
+        let mut curl = Command::new("curl")
+            .args(["--disable", "--silent", "--show-error", "--include", "--location", "--globoff"])
+            .args(["--proto", "=http,https", "--connect-timeout", "15", "--speed-limit", "1", "--speed-time", "60"])
+            .args(["--max-filesize", &LARGEST_FILE.to_string(), "--header", "@-", "--url", address])
+            .args(matches!(method, Method::Head).then_some("--head"))
+            .stdin(Stdio::piped())
+            .stdout(Stdio::piped())
+            .stderr(Stdio::piped())
+            .spawn()?;
+        // Not as an argument, which every user of the machine could read.
+        if let Some((mut input, token)) = curl.stdin.take().zip(token) {
+            writeln!(input, "Authorization: Bearer {token}")?;
+        }
+        curl.wait_with_output()
+    };
+    let output = run().map_err(|error| failed(&format!("curl did not run ({error})")))?;
+    if !output.status.success() {
+        return Err(failed(&String::from_utf8_lossy(&output.stderr)));
+    }
+    let (mut rest, mut headers, mut status) = (&output.stdout[..], String::new(), 0);
+    while let Some(end) = rest.starts_with(b"HTTP/").then(|| memchr::memmem::find(rest, b"\r\n\r\n")).flatten() {
+        let hop = String::from_utf8_lossy(&rest[..end + 2]);
+        status = hop.split_whitespace().nth(1).and_then(|code| code.parse().ok()).unwrap_or(0);
+        headers += &hop;
+        rest = &rest[end + 4..];
+    }
+    if !matches!(status, 200 | 401 | 403 | 404) {
+        return Err(failed(&format!("the server answered {status}")));
+    }
+    Ok(Response { status, headers, body: rest.into() })
+}
+
+/// Writes a file of a cache that other programs read, so that it is never seen in part.
+pub fn store(path: &Path, content: &[u8]) -> Result<()> {
+    static SERIAL: AtomicU32 = AtomicU32::new(0);
+    let draft = path.with_extension(format!("{}-{}.incomplete", process::id(), SERIAL.fetch_add(1, Relaxed)));
+    let write = || {
+        fs::create_dir_all(path.parent().unwrap_or(path))?;
+        let mut file = fs::File::create(&draft)?;
+        file.write_all(content)?;
+        file.sync_all()?;
+        fs::rename(&draft, path)
+    };
+    write().map_err(|error| {
+        let _ = fs::remove_file(&draft);
+        let hint = "Point HF_HOME or TIKTOKEN_CACHE_DIR at a folder that you can write to.".into();
+        Failure { hint, ..Failure::writing(path, &error) }
+    })
+}

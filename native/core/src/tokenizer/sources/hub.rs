@@ -1,0 +1,113 @@
+//! Models on the Hugging Face Hub, through the cache and the variables that `huggingface_hub` uses.
+
+use std::{
+    env, fs,
+    path::{Path, PathBuf},
+};
+
+use super::{
+    MODEL_FILES,
+    download::{self, Method},
+    model_in, variable,
+};
+use crate::{
+    failure::{Failure, FailureCode, Result},
+    tokenizer::files::settings::SETTINGS_FILES,
+};
+
+/// A name that ends so was meant as a file.
+const FILE_ENDINGS: &[&str] = &[".json", ".txt", ".model", ".tiktoken", ".bin", ".pkl", ".bpe", ".vocab"];
+const COMMIT: &str = "x-repo-commit";
+
+fn home() -> Option<PathBuf> {
+    let user_cache = || variable("XDG_CACHE_HOME").map(PathBuf::from).or_else(|| Some(env::home_dir()?.join(".cache")));
+    variable("HF_HOME").map(PathBuf::from).or_else(|| Some(user_cache()?.join("huggingface")))
+}
+
+pub fn cache() -> Option<PathBuf> {
+    let named = variable("HF_HUB_CACHE").or_else(|| variable("HUGGINGFACE_HUB_CACHE"));
+    named.map(PathBuf::from).or_else(|| Some(home()?.join("hub")))
+}
+
+fn token() -> Option<String> {
+    let saved =
+        || fs::read_to_string(variable("HF_TOKEN_PATH").map(PathBuf::from).or(Some(home()?.join("token")))?).ok();
+    let token = variable("HF_TOKEN").or_else(saved).filter(|_| !download::is_on("HF_HUB_DISABLE_IMPLICIT_TOKEN"))?;
+    token.split_whitespace().next().map(String::from)
+}
+
+/// Safe in an address and as the name of a folder.
+fn is_word(word: &str) -> bool {
+    word.starts_with(|first: char| first.is_ascii_alphanumeric())
+        && word.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"-_.".contains(&byte))
+}
+
+/// `owner/model`, or one of the old names with no owner, and perhaps `@revision`.
+pub struct HubName<'a> {
+    model: &'a str,
+    revision: &'a str,
+}
+
+impl<'a> HubName<'a> {
+    pub fn parse(source: &'a str) -> Option<Self> {
+        let (model, revision) = source.split_once('@').unwrap_or((source, "main"));
+        let is_name = model.splitn(2, '/').chain([revision]).all(is_word);
+        (is_name && !FILE_ENDINGS.iter().any(|ending| model.to_lowercase().ends_with(ending)))
+            .then_some(Self { model, revision })
+    }
+
+    /// The tokenizer's file in the cache. What is there is used without asking the Hub, so that ids never drift.
+    pub fn locate(&self) -> Result<PathBuf> {
+        let no_home =
+            || Failure::new(FailureCode::NotFound, "There is no home folder for the Hub's cache.", "Set HF_HOME.");
+        let folder = cache().ok_or_else(no_home)?.join(format!("models--{}", self.model.replace('/', "--")));
+        let known = fs::read_to_string(folder.join("refs").join(self.revision)).ok();
+        let known = known.as_deref().map(str::trim).filter(|commit| is_word(commit));
+        let revision = known.unwrap_or(self.revision);
+        match model_in(&folder.join("snapshots").join(revision)) {
+            Some(file) => Ok(file),
+            None => self.download(&folder, revision),
+        }
+    }
+
+    fn download(&self, folder: &Path, revision: &str) -> Result<PathBuf> {
+        let endpoint = variable("HF_ENDPOINT").unwrap_or("https://huggingface.co".into());
+        let (token, model) = (token(), self.model);
+        let request = |method, revision: &str, name: &str| {
+            let address = format!("{}/{model}/resolve/{revision}/{name}", endpoint.trim_end_matches('/'));
+            download::request(method, model, &address, token.as_deref())
+        };
+        let missing = |cause: &str, hint| Failure::new(FailureCode::NotFound, format!("{model}: {cause}"), hint);
+        for &name in MODEL_FILES {
+            let main = request(Method::Get, revision, name)?;
+            match main.status {
+                200 => {}
+                404 => continue,
+                _ => {
+                    let hint = "Check the name. For a gated or private model, get access to it and set HF_TOKEN.";
+                    return Err(missing("there is no such tokenizer here, and the Hub has none or denies it.", hint));
+                }
+            }
+            // Some mirrors name the commit only in answer to HEAD, which is how the official client asks.
+            let head = main.header(COMMIT).is_none().then(|| request(Method::Head, revision, name).ok()).flatten();
+            let commit =
+                head.as_ref().unwrap_or(&main).header(COMMIT).filter(|commit| is_word(commit)).unwrap_or(revision);
+            let snapshot = folder.join("snapshots").join(commit);
+            for companion in SETTINGS_FILES.into_iter().chain((name == "vocab.json").then_some("merges.txt")) {
+                if !snapshot.join(companion).exists() {
+                    let response = request(Method::Get, commit, companion)?;
+                    if response.status == 200 {
+                        download::store(&snapshot.join(companion), &response.body)?;
+                    }
+                }
+            }
+            // Last, so that a download that stops half way is made again.
+            download::store(&snapshot.join(name), &main.body)?;
+            if commit != revision && revision == self.revision {
+                download::store(&folder.join("refs").join(revision), commit.as_bytes())?;
+            }
+            return Ok(snapshot.join(name));
+        }
+        Err(missing("there is no such tokenizer, here or on the Hub.", "Check the name, or give the tokenizer's file."))
+    }
+}

@@ -1,0 +1,121 @@
+//! From what `--tokenizer` says to a file on this machine.
+
+mod download;
+mod hub;
+mod known;
+
+use std::{
+    env, fs,
+    path::{Path, PathBuf},
+};
+
+pub use known::known_sources;
+
+use self::{download::Method, hub::HubName};
+use super::{
+    BUILT_IN,
+    files::{
+        self,
+        settings::SETTINGS_FILES,
+        tiktoken::{self, ENCODINGS, Encoding},
+        vocab_merges,
+    },
+};
+use crate::{
+    failure::{Failure, FailureCode, Result},
+    pack::manifest::TOKENIZER_FILE,
+    walk::{self, file_name},
+};
+
+/// What a model folder may keep its tokenizer in, the most telling first.
+const MODEL_FILES: &[&str] =
+    &["tokenizer.json", "tokenizer.model", "spiece.model", "sentencepiece.bpe.model", "vocab.json"];
+const TIKTOKEN_FILES: &str = "https://openaipublic.blob.core.windows.net/encodings";
+
+pub struct Located {
+    pub file: PathBuf,
+    /// What `--tokenizer` takes to find it again.
+    pub source: String,
+    pub name: String,
+    pub(super) encoding: Option<&'static Encoding>,
+}
+
+impl Located {
+    /// A folder's settings are not about a tokenizer that only happens to lie there.
+    pub(super) fn is_of_model(&self) -> bool {
+        MODEL_FILES.contains(&file_name(&self.file).as_str())
+    }
+}
+
+fn variable(name: &str) -> Option<String> {
+    env::var(name).ok().filter(|value| !value.is_empty())
+}
+
+/// The tokenizer of a model folder.
+pub fn model_in(folder: &Path) -> Option<PathBuf> {
+    let is_whole = |file: &PathBuf| !file.ends_with("vocab.json") || vocab_merges::merges_beside(file).is_some();
+    MODEL_FILES.iter().map(|name| folder.join(name)).find(|file| file.is_file() && is_whole(file))
+}
+
+/// The tokenizer that lies among some shards: a model's, nanoGPT's `meta.pkl` or llm.c's `gpt2_tokenizer.bin`.
+pub fn beside_shards(folder: &Path) -> Option<PathBuf> {
+    model_in(folder).or_else(|| {
+        let files = fs::read_dir(folder).ok()?.flatten().map(|entry| entry.path());
+        files.filter(|file| file.ends_with("meta.pkl") || file_name(file).ends_with("tokenizer.bin")).min()
+    })
+}
+
+/// The file that leads, when `file` is one of several that make up a tokenizer.
+fn leading_file(file: &Path) -> Option<PathBuf> {
+    let is_settings = SETTINGS_FILES.contains(&file_name(file).as_str());
+    if is_settings { model_in(file.parent()?) } else { vocab_merges::vocab_beside(file) }
+}
+
+/// Whether a file that came with no word of what it is, is a tokenizer or a part of one.
+pub fn is_tokenizer_file(file: &Path) -> bool {
+    leading_file(file).is_some() || files::looks_like_tokenizer(file)
+}
+
+/// Finds a built-in name, a file, a folder, a tiktoken encoding or a Hub name, in that order. It may download.
+pub fn locate(source: &str, resources: &Path) -> Result<Located> {
+    let by_name = |file, encoding| Ok(Located { file, source: source.into(), name: source.into(), encoding });
+    if BUILT_IN.contains(&source) {
+        return by_name(resources.join("tokenizers").join(source).join("tokenizer.json"), None);
+    }
+    let path = walk::absolute(source.as_ref())?;
+    let file = if path.is_dir() {
+        Some(path.join(TOKENIZER_FILE)).filter(|copy| copy.is_file()).or_else(|| beside_shards(&path))
+    } else {
+        path.is_file().then(|| leading_file(&path).unwrap_or(path.clone()))
+    };
+    if let Some(file) = file {
+        return Ok(Located { source: file.display().to_string(), name: known::name_of(&file), file, encoding: None });
+    }
+    if let Some(encoding) = Encoding::named(source) {
+        return by_name(cached_ranks(encoding)?, Some(encoding));
+    }
+    if let Some(name) = HubName::parse(source).filter(|_| !path.exists()) {
+        return by_name(name.locate()?, None);
+    }
+    let names: Vec<_> = BUILT_IN.iter().copied().chain(ENCODINGS.iter().map(|encoding| encoding.name)).collect();
+    let hint =
+        format!("Give a tokenizer's file or folder, a Hub name such as owner/model, or one of: {}.", names.join(", "));
+    Err(Failure::at(FailureCode::NotFound, &path, "there is no such tokenizer.", hint))
+}
+
+/// An encoding's file in the cache that Python's `tiktoken` keeps.
+fn cached_ranks(encoding: &Encoding) -> Result<PathBuf> {
+    let folder = variable("TIKTOKEN_CACHE_DIR").or_else(|| variable("DATA_GYM_CACHE_DIR"));
+    let file =
+        folder.map_or_else(|| env::temp_dir().join("data-gym-cache"), PathBuf::from).join(encoding.ranks.cache_name);
+    if !file.is_file() {
+        let address = format!("{TIKTOKEN_FILES}/{}.tiktoken", encoding.ranks.name);
+        let response = download::request(Method::Get, encoding.name, &address, None)?;
+        if tiktoken::sha256(&response.body) != encoding.ranks.sha256 {
+            let message = format!("{address} did not give the published file (status {}).", response.status);
+            return Err(Failure::new(FailureCode::Unreadable, message, "Check the network, or give a .tiktoken file."));
+        }
+        download::store(&file, &response.body)?;
+    }
+    Ok(file)
+}

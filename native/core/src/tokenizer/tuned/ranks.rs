@@ -1,0 +1,53 @@
+//! tiktoken's form of BPE, in which any two tokens that spell a third merge, with its id as their rank.
+
+use std::collections::BTreeMap;
+
+use rustc_hash::FxHashMap;
+
+use super::{
+    Model,
+    added::{AddedToken, AddedTokens},
+    cut::Cuts,
+    merges::Merges,
+    split::Rule,
+};
+use crate::tokenizer::{MOST_IDS, Vocabulary};
+
+/// Loading takes time in the square of a token's length.
+const LONGEST_TOKEN: usize = 4096;
+
+pub fn from_ranks(
+    tokens: &[(Vec<u8>, u32)],
+    rule: Rule,
+    specials: &BTreeMap<u32, String>,
+) -> Result<(Model, Vocabulary), String> {
+    let too_high = || format!("it has ids of {MOST_IDS} or more");
+    let mut vocabulary = Vocabulary::default();
+    for (bytes, id) in tokens {
+        if bytes.len() > LONGEST_TOKEN || vocabulary.has(*id) {
+            return Err(format!("rank {id} is given twice, or to a token of over {LONGEST_TOKEN} bytes"));
+        }
+        vocabulary.insert(*id, bytes.iter().copied()).ok_or_else(too_high)?;
+    }
+    let whole: FxHashMap<Box<[u8]>, u32> = tokens.iter().map(|(bytes, id)| (bytes[..].into(), *id)).collect();
+    let mut byte_ids = [0; 256];
+    for (id, byte) in byte_ids.iter_mut().zip(0..=u8::MAX) {
+        *id = *whole.get(&[byte][..]).ok_or_else(|| format!("it has no token for the byte 0x{byte:02X}"))?;
+    }
+    let mut ranks = FxHashMap::default();
+    for (bytes, id) in tokens {
+        let halves = (1..bytes.len()).filter_map(|at| Some((*whole.get(&bytes[..at])?, *whole.get(&bytes[at..])?)));
+        ranks.extend(halves.map(|pair| (pair, *id)));
+    }
+    let merges = Merges { byte_ids, ranks, merged: (0..vocabulary.size()).collect(), whole };
+
+    let mut added = Vec::new();
+    for (&id, text) in specials.iter().filter(|(_, text)| !text.is_empty()) {
+        vocabulary.insert_added(id, text, true).ok_or_else(too_high)?;
+        added.push(AddedToken::special(id, text));
+    }
+    let cuts = Cuts::new(&added);
+    let (raw_added, normalized_added) =
+        AddedTokens::new(added).zip(AddedTokens::new(Vec::new())).ok_or("it has too many special tokens")?;
+    Ok((Model { raw_added, normalized_added, nfc: false, prefix_space: false, rule, merges, cuts }, vocabulary))
+}

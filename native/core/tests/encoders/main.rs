@@ -1,0 +1,9 @@
+//! Every kind of tokenizer against an oracle: `tokenizers`, a naive version, or itself on the whole text.
+
+#[allow(dead_code)]
+#[path = "../engine/cases.rs"]
+mod cases;
+mod files;
+mod greedy;
+mod long_text;
+mod tuned;
