@@ -11,6 +11,7 @@ use crate::{dataset::Tokens, tokenizer::MOST_IDS};
 const MOST_STRAY_IDS: usize = 1 << 16;
 /// Fewer tokens than this are sorted sooner than a table is swept.
 const FEWEST_FOR_A_TABLE: usize = 8192;
+const BLOCK_TOKENS: usize = 1 << 15;
 
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 pub struct Counts {
@@ -69,19 +70,27 @@ impl Counts {
 }
 
 /// Lists the ids of a table that have a count, and empties the table.
-fn drain<T: Copy + Default + Into<u64>>(table: &mut [T]) -> Vec<(u32, u64)> {
-    let mut ids = Vec::new();
-    for (block, start) in table.chunks_mut(256).zip((0..).step_by(256)) {
-        // Without a branch for each id, since whether one occurs is not predictable.
-        let (mut found, mut kept) = ([(0, 0); 256], 0);
-        for (count, id) in block.iter_mut().zip(start..) {
-            let count = std::mem::take(count).into();
-            found[kept & 255] = (id, count);
-            kept += usize::from(count > 0);
-        }
-        ids.extend_from_slice(&found[..kept]);
+fn drain<T: Copy + Default + PartialEq + Into<u64>>(table: &mut [T]) -> Vec<(u32, u64)> {
+    let occurring = table.iter().filter(|&&count| count != T::default()).count();
+    // Written without a branch, since whether an id occurs is not predictable. The spare entry takes the zeros.
+    let (mut ids, mut kept) = (vec![(0, 0); occurring + 1], 0);
+    for (count, id) in table.iter_mut().zip(0..) {
+        let count = std::mem::take(count).into();
+        ids[kept] = (id, count);
+        kept += usize::from(count > 0);
     }
+    ids.truncate(occurring);
     ids
+}
+
+/// Four places at once, so that a run of one id does not make each addition wait for the one before.
+fn count_narrow(ids: &[u16], table: &mut [u32; 1 << 16]) {
+    let length = ids.len() / 4;
+    let [a, b, c, d] = [0, 1, 2, 3].map(|quarter| &ids[quarter * length..][..length]);
+    for index in 0..length {
+        [a[index], b[index], c[index], d[index]].into_iter().for_each(|id| table[usize::from(id)] += 1);
+    }
+    ids[4 * length..].iter().for_each(|&id| table[usize::from(id)] += 1);
 }
 
 fn count_by_sorting(mut ids: Vec<u32>) -> Vec<(u32, u64)> {
@@ -96,25 +105,32 @@ pub struct Counter {
 }
 
 impl Counter {
-    pub fn count(&mut self, tokens: Tokens) -> Counts {
+    /// `visit` gets each block and its offset, while counting has just brought it into the processor's cache.
+    pub fn count(&mut self, tokens: Tokens, mut visit: impl FnMut(usize, Tokens)) -> Counts {
         if tokens.len() < FEWEST_FOR_A_TABLE {
+            visit(0, tokens);
             return Counts { ids: count_by_sorting(tokens.iter().collect()), tokens: tokens.len() as u64 };
         }
         self.table.resize(self.table.len().max(1 << 16), 0);
-        let mut stray = Vec::new();
+        let (mut stray, starts) = (Vec::new(), (0..).step_by(BLOCK_TOKENS));
         match tokens {
             Tokens::Narrow(ids) => {
-                let table: &mut [u32; 1 << 16] = self.table.first_chunk_mut().expect("resized above");
-                ids.iter().for_each(|&id| table[usize::from(id)] += 1);
+                for (block, start) in ids.chunks(BLOCK_TOKENS).zip(starts) {
+                    count_narrow(block, self.table.first_chunk_mut().expect("resized above"));
+                    visit(start, Tokens::Narrow(block));
+                }
             }
             Tokens::Wide(ids) => {
-                let highest = ids.iter().copied().max().unwrap_or(0).min(MOST_IDS - 1);
-                self.table.resize(highest as usize + 1, 0);
-                for &id in ids {
-                    match self.table.get_mut(id as usize) {
-                        Some(count) => *count += 1,
-                        None => stray.push(id),
+                for (block, start) in ids.chunks(BLOCK_TOKENS).zip(starts) {
+                    let highest = block.iter().copied().max().unwrap_or(0).min(MOST_IDS - 1);
+                    self.table.resize(self.table.len().max(highest as usize + 1), 0);
+                    for &id in block {
+                        match self.table.get_mut(id as usize) {
+                            Some(count) => *count += 1,
+                            None => stray.push(id),
+                        }
                     }
+                    visit(start, Tokens::Wide(block));
                 }
             }
         }

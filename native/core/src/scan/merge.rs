@@ -1,5 +1,7 @@
 //! Adds up the summaries of segments, in stream order.
 
+use rustc_hash::FxHashMap;
+
 use super::{Counts, Mark, Scan, Segment, ShardStats, Sketch, Stretch, counts::Tally, plan::stretch_of};
 use crate::dataset::Dataset;
 
@@ -34,6 +36,7 @@ pub struct Merger<'a> {
     val: Tally,
     /// The segments so far of a shard that has several.
     shard: Option<Tally>,
+    lengths: FxHashMap<u64, u64>,
     boundaries: u64,
     document_start: u64,
 }
@@ -41,8 +44,8 @@ pub struct Merger<'a> {
 impl<'a> Merger<'a> {
     pub fn new(dataset: &'a Dataset, unbroken: bool) -> Self {
         let scan = Scan { shards: vec![None; dataset.shards.len()], ..Scan::default() };
-        let (whole, val) = Default::default();
-        Self { dataset, unbroken, scan, whole, val, shard: None, boundaries: 0, document_start: 0 }
+        let (whole, val, lengths) = Default::default();
+        Self { dataset, unbroken, scan, whole, val, shard: None, lengths, boundaries: 0, document_start: 0 }
     }
 
     /// Returns a shard's counts when this was its last segment.
@@ -69,7 +72,7 @@ impl<'a> Merger<'a> {
 
     fn end_document(&mut self, at: u64) {
         if self.unbroken {
-            *self.scan.lengths.entry(at - std::mem::replace(&mut self.document_start, at)).or_default() += 1;
+            *self.lengths.entry(at - std::mem::replace(&mut self.document_start, at)).or_default() += 1;
         }
     }
 
@@ -88,7 +91,14 @@ impl<'a> Merger<'a> {
 
     pub fn so_far(&self) -> Scan {
         let (counts, val_counts) = (self.whole.clone().into_counts(), self.val.clone().into_counts());
-        Scan { documents: self.boundaries + u64::from(counts.tokens > 0), counts, val_counts, ..self.scan.clone() }
+        let lengths = self.lengths.iter().map(|(&length, &count)| (length, count)).collect();
+        Scan {
+            lengths,
+            documents: self.boundaries + u64::from(counts.tokens > 0),
+            counts,
+            val_counts,
+            ..self.scan.clone()
+        }
     }
 
     pub fn finish(mut self) -> Scan {

@@ -89,11 +89,14 @@ pub fn scan(dataset: &Dataset, coverage: Coverage, observers: &[&dyn Observer], 
     let new_worker = || {
         let (mut counter, mut separators) = (Counter::default(), Vec::new());
         move |segment: Segment| {
-            let counts = counter.count(segment.tokens());
             separators.clear();
-            if let Some(separator) = dataset.separator().filter(|&id| counts.of(id) > 0) {
-                segment.tokens().find(separator, |index| separators.push(segment.range.start + index as u64));
-            }
+            let counts = counter.count(segment.tokens(), |start, block| {
+                let first = segment.range.start + start as u64;
+                dataset
+                    .separator()
+                    .into_iter()
+                    .for_each(|id| block.find(id, |index| separators.push(first + index as u64)));
+            });
             let seen = Seen { segment: &segment, counts: &counts, separators: &separators };
             let in_order: Vec<_> = observers.iter().map(|observer| observer.segment(&seen)).collect();
             Ok((Summary::of(dataset, &segment, counts, &separators), in_order))

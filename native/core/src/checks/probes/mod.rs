@@ -4,6 +4,7 @@ mod checksum;
 mod copies;
 mod documents;
 mod entropy;
+mod grams;
 mod id_range;
 mod lengths;
 mod outliers;

@@ -3,12 +3,12 @@
 use std::ops::Range;
 
 use super::prelude::*;
-use crate::with_ids;
+use crate::{memory::hints, with_ids};
 
 const LONGEST_PERIOD: usize = 13;
 const FEWEST_REPEATS: usize = 32;
 /// Ids that must equal those a period on before a run is measured.
-const PROBE: usize = 4;
+const PROBE: usize = 8;
 
 struct Runs<'a> {
     context: &'a Context<'a>,
@@ -47,12 +47,18 @@ pub fn start<'a>(context: &'a Context<'a>, _: &mut Report) -> Result<Option<Star
 /// so probing a few places finds them all, and most tokens are never looked at.
 fn each_loop<T: PartialEq>(ids: &[T], period: usize, mut visit: impl FnMut(Range<usize>)) {
     let shortest = period * FEWEST_REPEATS;
-    let mut at = 0;
+    let (stride, mut at) = (shortest - period - PROBE + 1, 0);
     while let Some(probe) = ids.get(at..at + period + PROBE) {
-        let has_period =
-            |shorter: usize| period.is_multiple_of(shorter) && probe[shorter..period] == probe[..period - shorter];
-        if probe[0] != probe[period] || probe[..PROBE] != probe[period..] || (1..period).any(has_period) {
-            at += shortest - period - PROBE + 1;
+        let repeats_after = |shift: usize| probe.first_chunk::<PROBE>() == probe[shift..].first_chunk();
+        let has_period = |shorter: usize| {
+            repeats_after(shorter)
+                && probe[shorter..period] == probe[..period - shorter]
+                && period.is_multiple_of(shorter)
+        };
+        if !repeats_after(period) || (1..period).any(has_period) {
+            at += stride;
+            // The processor does not foresee strides this long.
+            hints::prefetch(&ids[(at + 16 * stride).min(ids.len() - 1)]);
             continue;
         }
         let before = ids[..at].iter().rev().zip(ids[..at + period].iter().rev()).take_while(|(a, b)| a == b).count();

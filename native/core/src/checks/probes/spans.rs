@@ -1,21 +1,16 @@
 //! Spans of validation that also occur in train. Every gram of validation is indexed, and train is probed once
 //! in a gram's length: a shared span of twice that length must cover a whole probe.
 
-use memmap2::MmapMut;
-use xxhash_rust::xxh3::xxh3_64;
+use super::{
+    grams::{GRAM, Grams, INDEX_BITS},
+    prelude::*,
+};
+use crate::{scan::plan::MARGIN, tokenizer::Ids};
 
-use super::prelude::*;
-use crate::{memory::hints, scan::plan::MARGIN, tokenizer::Ids};
-
-const SHORTEST_SPAN: usize = 64;
-const GRAM: usize = SHORTEST_SPAN / 2;
-/// A slot holds a gram's index plus one in these bits, and a part of its hash in the others.
-const INDEX_BITS: u32 = 23;
+const SHORTEST_SPAN: usize = 2 * GRAM;
 /// Of a larger validation split, this much is indexed, in evenly spaced parts.
 pub const MOST_INDEXED: u64 = (1 << INDEX_BITS) - PART_TOKENS;
 const PART_TOKENS: u64 = 1 << 16;
-/// Slots are fetched this many grams ahead of their use.
-const BATCH: usize = 32;
 
 struct Spans<'a> {
     context: &'a Context<'a>,
@@ -23,7 +18,7 @@ struct Spans<'a> {
     val: Ids,
     /// The distance in the stream from one indexed part to the next.
     part_step: u64,
-    slots: MmapMut,
+    grams: Grams,
 }
 
 pub struct Span {
@@ -56,55 +51,7 @@ pub fn start<'a>(context: &'a Context<'a>, report: &mut Report) -> Result<Option
         context.task.proceed()?;
         dataset.ids(from..val_tokens.min(from + PART_TOKENS))?.into_iter().for_each(|id| val.push(id.min(widest)));
     }
-    let mut slots = hints::table_memory((2 * val.count()).next_power_of_two() * size_of::<u32>());
-    index(val.as_bytes(), width, bytemuck::cast_slice_mut(&mut slots));
-    Spans { context, width, val, part_step, slots }.started()
-}
-
-fn gram(bytes: &[u8], width: usize, index: usize) -> &[u8] {
-    &bytes[index * width..][..GRAM * width]
-}
-
-/// Where a gram's search starts, and the hash bits that its slot would have.
-fn locate(gram: &[u8], slots: &[u32]) -> (usize, u32) {
-    let hash = xxh3_64(gram);
-    let home = hash as usize & (slots.len() - 1);
-    hints::prefetch(&slots[home]);
-    (home, (hash >> 32) as u32 >> INDEX_BITS << INDEX_BITS)
-}
-
-/// The gram's index in validation, or the empty slot where it would go.
-fn search(
-    val: &[u8],
-    width: usize,
-    slots: &[u32],
-    wanted: &[u8],
-    (mut place, tag): (usize, u32),
-) -> std::result::Result<usize, usize> {
-    while slots[place] != 0 {
-        let index = (slots[place] ^ tag) as usize;
-        if index >> INDEX_BITS == 0 && gram(val, width, index - 1) == wanted {
-            return Ok(index - 1);
-        }
-        place = (place + 1) & (slots.len() - 1);
-    }
-    Err(place)
-}
-
-fn index(val: &[u8], width: usize, slots: &mut [u32]) {
-    let grams = val.len() / width - GRAM + 1;
-    let mut located = Vec::with_capacity(BATCH);
-    for first in (0..grams).step_by(BATCH) {
-        located.extend((first..grams.min(first + BATCH)).map(|index| (index, locate(gram(val, width, index), slots))));
-        for (index, home) in located.drain(..) {
-            let wanted = gram(val, width, index);
-            // Indentation and rules of dashes are shared with everything.
-            let is_filler = wanted[..wanted.len() / 2] == wanted[wanted.len() / 2..];
-            if !is_filler && let Err(place) = search(val, width, slots, wanted, home) {
-                slots[place] = home.1 | (index as u32 + 1);
-            }
-        }
-    }
+    Spans { context, width, grams: Grams::index(val.as_bytes(), width), val, part_step }.started()
 }
 
 impl Probe for Spans<'_> {
@@ -112,7 +59,7 @@ impl Probe for Spans<'_> {
     type State = State;
 
     fn look(&self, Seen { segment, .. }: &Seen) -> Vec<Span> {
-        let (val, width, slots) = (self.val.as_bytes(), self.width, bytemuck::cast_slice(&self.slots));
+        let (val, width) = (self.val.as_bytes(), self.width);
         if segment.shard.is_val() || segment.shard.bytes_of(1) != width as u64 {
             return vec![];
         }
@@ -121,29 +68,22 @@ impl Probe for Spans<'_> {
         let first = (segment.range.start.next_multiple_of(GRAM as u64) - from) as usize;
         let end = ((segment.range.end - from) as usize).min((train.len() / width + 1).saturating_sub(GRAM));
 
-        let (mut spans, mut located, mut covered) = (Vec::new(), Vec::with_capacity(BATCH), 0);
-        for batch in (first..end).step_by(BATCH * GRAM) {
-            let probes = (batch..end.min(batch + BATCH * GRAM)).step_by(GRAM);
-            located.extend(probes.map(|index| (index, locate(gram(train, width, index), slots))));
-            for (index, home) in located.drain(..) {
-                let Some(val_index) = (index >= covered)
-                    .then(|| search(val, width, slots, gram(train, width, index), home).ok())
-                    .flatten()
-                else {
-                    continue;
-                };
-                let ((val_before, val_after), (train_before, train_after)) =
-                    (val.split_at(val_index * width), train.split_at(index * width));
-                let before =
-                    val_before.iter().rev().zip(train_before.iter().rev()).take_while(|(a, b)| a == b).count() / width;
-                let after = val_after.iter().zip(train_after).take_while(|(a, b)| a == b).count() / width;
-                if before + after >= SHORTEST_SPAN {
-                    covered = index + after;
-                    let train_at = segment.shard.start + from + (index - before) as u64;
-                    spans.push(Span { val_index: val_index - before, tokens: before + after, train_at });
-                }
+        let (mut spans, mut covered) = (Vec::new(), 0);
+        self.grams.find(val, train, first..end, |index, val_index| {
+            if index < covered {
+                return;
             }
-        }
+            let ((val_before, val_after), (train_before, train_after)) =
+                (val.split_at(val_index * width), train.split_at(index * width));
+            let before =
+                val_before.iter().rev().zip(train_before.iter().rev()).take_while(|(a, b)| a == b).count() / width;
+            let after = val_after.iter().zip(train_after).take_while(|(a, b)| a == b).count() / width;
+            if before + after >= SHORTEST_SPAN {
+                covered = index + after;
+                let train_at = segment.shard.start + from + (index - before) as u64;
+                spans.push(Span { val_index: val_index - before, tokens: before + after, train_at });
+            }
+        });
         spans
     }
 
