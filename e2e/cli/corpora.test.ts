@@ -36,6 +36,13 @@ test.for([
   ],
   ["UTF-16 TSV", "a.tsv", Buffer.from(`\ufeffid\ttext\r\n${lines((text) => `1\t${text}`)}`, "utf16le"), []],
   ["Latin-1 lines", "a.txt", Buffer.from(lines(String), "latin1"), ["--encoding", "latin-1", "--split", "line"]],
+  [
+    "a space after each comma, and a line of spaces",
+    "a.csv",
+    `id, text\n  \n${lines((text) => `1, ${quoted(text)}`)}`,
+    [],
+  ],
+  ["JSONL whose lines end in CR", "a.jsonl", jsonl(TEXTS).replaceAll("\n", "\r"), []],
   ["paragraphs", "a.txt", `\n${TEXTS.join("\n \n\n")}\n`, ["--split", "blank-line"]],
 ])("%s is read", async ([, name, content, flags, note], { work }) => {
   work.write("plain.jsonl", jsonl(TEXTS));

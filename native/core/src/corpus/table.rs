@@ -24,6 +24,8 @@ pub struct Dialect {
     delimiter: u8,
     /// Much TSV is never quoted, so there a quote that does not enclose its cell is text.
     quotes_may_be_text: bool,
+    /// Whether a space follows each delimiter, as the header shows.
+    spaced: bool,
 }
 
 #[derive(Clone)]
@@ -85,7 +87,7 @@ impl Dialect {
                 [b'\r', b'\n', ..] => at + 2,
                 [b'\r' | b'\n', ..] => at + 1,
                 _ => {
-                    at += 1;
+                    at += 1 + usize::from(self.spaced && bytes.get(at + 1) == Some(&b' '));
                     continue;
                 }
             };
@@ -121,7 +123,7 @@ pub fn inspect(input: &mut Input, field: &str, named_tsv: bool) -> Result<()> {
     };
     let reading = |delimiter: u8| {
         let (dialect, mut row) =
-            (Dialect { delimiter, quotes_may_be_text: named_tsv || delimiter == b'\t' }, Row::default());
+            (Dialect { delimiter, quotes_may_be_text: named_tsv || delimiter == b'\t', spaced: false }, Row::default());
         let all = std::iter::from_fn(|| dialect.advance(bytes, is_end, &mut row).map(|()| row.clone()));
         let rows: Vec<_> = all.filter(|row| row.filled() > 0).take(SAMPLE_ROWS).collect();
         let alike = |row: &Row| rows.iter().filter(|other| other.cells.len() == row.cells.len()).count();
@@ -141,17 +143,18 @@ pub fn inspect(input: &mut Input, field: &str, named_tsv: bool) -> Result<()> {
         return Ok(());
     };
     let (header, data) = (&rows[0], &rows[1..]);
+    let spaced = header.cells.len() > 1 && header.cells[1..].iter().all(|cell| name_of(cell).starts_with(' '));
     let has_words = |cell: &Cell| name_of(cell).chars().any(char::is_alphabetic);
     let fields = header.cells.iter().enumerate().map(|(column, cell)| {
         let is_name = cell.range.len() <= LONGEST_NAME && !name_of(cell).ends_with(['.', '!', '?']);
         Field {
-            name: name_of(cell),
+            name: if spaced { name_of(cell).trim_start().trim_matches('"').into() } else { name_of(cell) },
             holds_text: is_name && data.iter().any(|row| row.cells.get(column).is_some_and(has_words)),
         }
     });
     input.fields = fields.collect();
     input.dialect =
-        Dialect { delimiter: if header.cells.len() > 1 { dialect.delimiter } else { NO_DELIMITER }, ..dialect };
+        Dialect { delimiter: if header.cells.len() > 1 { dialect.delimiter } else { NO_DELIMITER }, spaced, ..dialect };
     input.body = (input.body.0 + header.next as u64, memchr::memchr_iter(b'\n', &bytes[..header.next]).count() as u64);
     Ok(())
 }
@@ -172,7 +175,11 @@ fn read(input: &Input, chunk: &Chunk, column: usize, visit: Visit) -> Result<u64
         let fits = row.cells.len() >= columns && row.cells[columns..].iter().all(|cell| cell.range.is_empty());
         let text = row.cells.get(column).map(|cell| cell.text(bytes));
         let content = match &text {
-            _ if row.filled() == 0 && row.cells.len() == 1 && !row.cells[0].quoted => continue,
+            _ if bytes[row.start..row.next].iter().all(|byte| b" \r\n".contains(byte))
+                && (columns > 1 || row.filled() == 0) =>
+            {
+                continue;
+            }
             _ if row.filled() == 0 => Content::Text(""),
             _ if row.has_stray_quote => Content::Bad(Problem::new(
                 "a cell opens with a quote that does not close it.",

@@ -91,6 +91,13 @@ pub fn recognize(head: &[u8], field: &str, named_json: bool, any_record: bool) -
         {
             Some(InputFormat::Json)
         }
+        // Objects that share a line, as when lines end in CR alone.
+        b'{' if is_record(start)
+            && records(InputFormat::Json, &head[line]).nth(1).is_some_and(|next| next.len() > 1)
+            && !head.contains(&b'\n') =>
+        {
+            Some(InputFormat::Json)
+        }
         _ => (named_json || is_record(start)).then_some(InputFormat::Jsonl),
     }
 }
