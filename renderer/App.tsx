@@ -8,6 +8,7 @@ import { Placeholder } from "./components/Placeholder.tsx";
 import { pathName } from "./components/path-name.ts";
 import { TaskBar } from "./components/TaskBar.tsx";
 import { DatasetScreen } from "./screens/dataset/DatasetScreen.tsx";
+import { Queue } from "./screens/jobs/Queue.tsx";
 import { TokenizeScreen } from "./screens/tokenize/TokenizeScreen.tsx";
 import { Welcome } from "./screens/welcome/Welcome.tsx";
 import { useDataset } from "./store/dataset.ts";
@@ -54,7 +55,7 @@ export function App() {
           command={scanCommand(dataset.source, dataset.settings)}
         />
       )}
-      {draft?.job && <TaskBar title={`Tokenizing ${subject}`} task={draft.job} />}
+      <Queue />
       <DropTarget />
     </main>
   );

@@ -2,7 +2,7 @@ import { readFileSync, truncateSync } from "node:fs";
 import { join } from "node:path";
 import { encode, joined, prose } from "../cli/prose.ts";
 import { greetings, HEADER_BYTES, writeFile, writeShard, writeSparseShard } from "./data.ts";
-import { expect, figure, openTab, shardRow, stream, test, token, verdict } from "./fixture.ts";
+import { expect, figure, killEngine, openTab, shardRow, stream, test, token, verdict } from "./fixture.ts";
 import { drop, root } from "./launch.ts";
 
 test("each damaged shard gets its verdict, and a finding leads to its token", async ({ page, scratch }) => {
@@ -87,11 +87,7 @@ test("a scan can be cancelled and started again", async ({ page, scratch }) => {
 test("the window survives the engine being killed", async ({ app, page, scratch }) => {
   await drop(page, writeShard(join(scratch, "a.bin"), greetings(3)));
   await expect(verdict(page)).toContainText("checks passed");
-  await app.evaluate(({ app }) => {
-    const engine = app.getAppMetrics().find(({ name }) => name === "Shardscope engine");
-    if (!engine) throw new Error("The engine is not among the app's processes");
-    process.kill(engine.pid, "SIGKILL");
-  });
+  await killEngine(app);
   await expect(page.getByRole("alert")).toContainText("engine-stopped");
   await page.getByRole("button", { name: "Reopen" }).click();
   await expect(page.getByRole("alert")).toBeHidden();

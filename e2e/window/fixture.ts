@@ -47,6 +47,14 @@ export async function answerDialog(app: ElectronApplication, property: string, p
   );
 }
 
+export async function killEngine(app: ElectronApplication): Promise<void> {
+  await app.evaluate(({ app }) => {
+    const engine = app.getAppMetrics().find(({ name }) => name === "Shardscope engine");
+    if (!engine) throw new Error("The engine is not among the app's processes");
+    process.kill(engine.pid, "SIGKILL");
+  });
+}
+
 export const openTab = (page: Page, name: string): Promise<void> => page.getByRole("tab", { name }).click();
 export const figure = (page: Page, name: string): Locator => page.getByRole("listitem", { name, exact: true });
 export const verdict = (page: Page): Locator => page.getByRole("region", { name: "Verdict" });

@@ -38,7 +38,7 @@ test("a dropped corpus becomes shards, which open in every view", async ({ app, 
   await startButton(page).click();
 
   await expect(verdict(page)).toContainText("No problems found");
-  await expect(page.getByText("1 empty document skipped")).toBeVisible();
+  await expect(page.getByText("31 records read = 30 written + 1 skipped (1 null or empty)")).toBeVisible();
   await expect(figure(page, "Tokens")).toContainText("120");
   await expect(figure(page, "Documents")).toContainText("30");
   await expect(shardRow(page, "data_train_000002.bin").getByRole("cell")).toContainText([
@@ -95,7 +95,7 @@ test("File > Open takes files and folders, and a dropped tokenizer becomes the f
 });
 
 test("a long job shows its progress and can be cancelled", async ({ page, scratch }) => {
-  const first = join(writeEndlessCorpus(join(scratch, "big")), "0.jsonl");
+  writeEndlessCorpus(join(scratch, "big"));
   await drop(page, writeWordTokenizer(join(scratch, "words.json"), ["one", "two"]));
   await expect(page.getByText("words.json will be the tokenizer")).toBeVisible();
   await drop(page, join(scratch, "big"));
@@ -103,11 +103,9 @@ test("a long job shows its progress and can be cancelled", async ({ page, scratc
 
   const bar = page.getByRole("region", { name: "Tokenizing big" });
   await expect(bar).toContainText(/B of 8\.05 GB.+ documents.+ tokens.+B\/s.+ left/);
-  await drop(page, first);
-  await expect(page.getByRole("alert")).toContainText("A tokenize job is running");
   await bar.getByRole("button", { name: "Cancel" }).click();
   await expect(page.getByText("The job was cancelled")).toBeVisible();
-  await expect(startButton(page)).toBeEnabled();
+  await expect(page.getByLabel("Shard size")).toBeEnabled();
   expect(existsSync(join(scratch, "big-shards", "shardscope.json"))).toBe(false);
 });
 

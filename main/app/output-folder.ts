@@ -12,7 +12,7 @@ export async function proposeOutput(inputs: string[], home: string): Promise<str
   const first = inputs[0] ?? home;
   // Several inputs are named after their folder, and kept out of it so that the folder can be dropped whole later.
   const source = inputs.length > 1 ? dirname(first) : first;
-  const name = `${basename(source).replace(/(?<=.)\.(parquet|jsonl|ndjson|json|txt|md)$/i, "") || "data"}-shards`;
+  const name = `${basename(source).replace(/(?<=.)\.(parquet|arrow|jsonl|ndjson|json|csv|tsv|txt|md)(\.gz|\.zst)?$/i, "") || "data"}-shards`;
   for (const parent of [dirname(source), home]) {
     const folder = join(parent, name);
     const insideInput = inputs.some((input) => (folder + sep).startsWith(join(input, sep)));

@@ -17,7 +17,7 @@ export function watchJobs(window: BrowserWindow, cancel: (id: number) => void): 
     const { response } = await dialog.showMessageBox(window, {
       type: "question",
       message: "Stop tokenizing and close?",
-      detail: "The job has not finished, so its output will be incomplete.",
+      detail: "To resume the job later, open its output folder. Jobs that are waiting will not run.",
       buttons: ["Keep Tokenizing", "Stop and Close"],
       defaultId: 0,
       cancelId: 0,

@@ -2,7 +2,7 @@ import { X } from "lucide-react";
 import type { ReactNode } from "react";
 import type { Failure } from "../../main/contract/index.ts";
 import { visible } from "../../main/contract/wording.ts";
-import { windowHint } from "./hint.ts";
+import { windowHint, windowMessage } from "./hint.ts";
 import { type Status, StatusIcon } from "./StatusIcon.tsx";
 
 interface Extras {
@@ -41,7 +41,7 @@ export function FailureBanner({ failure, ...extras }: Extras & { failure: Failur
   return (
     <Banner
       status="error"
-      title={failure.message}
+      title={windowMessage(failure)}
       details={[windowHint(failure.hint)]}
       code={failure.code}
       {...extras}

@@ -1,4 +1,4 @@
-import { CircleCheck, CircleDashed, CircleMinus, Info, OctagonAlert, TriangleAlert } from "lucide-react";
+import { CircleCheck, CircleDashed, CircleMinus, Clock, Info, OctagonAlert, TriangleAlert } from "lucide-react";
 
 const STATUSES = {
   ok: { Icon: CircleCheck, label: "OK", color: "var(--ok)" },
@@ -6,6 +6,7 @@ const STATUSES = {
   warning: { Icon: TriangleAlert, label: "Warning", color: "var(--warning)" },
   note: { Icon: Info, label: "Note", color: "var(--accent)" },
   unchecked: { Icon: CircleDashed, label: "Not checked", color: "var(--faint)" },
+  waiting: { Icon: Clock, label: "Waiting", color: "var(--muted)" },
   skipped: { Icon: CircleMinus, label: "Skipped", color: "var(--faint)" },
 };
 

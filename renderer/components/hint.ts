@@ -1,8 +1,13 @@
+import type { Failure } from "../../main/contract/index.ts";
 import { visible } from "../../main/contract/wording.ts";
 
 /** Phrases come before the lone flags that they hold. */
 const CONTROLS: Array<[RegExp, string]> = [
   [/([Nn])ame the --tokenizer\b/g, "$1ame the tokenizer in the Tokenizer menu"],
+  [/Pass --overwrite in place of --resume to start again/g, "Or press “Start again”"],
+  [/Pass --resume to finish that job, or --overwrite to start again/g, "Press “Resume” or “Start again”"],
+  [/use --on-bad-record skip\b/g, "set “Bad records” to “Skip and list them”"],
+  [/as in --encoding ([\w-]+)/g, "such as $1, in “Encoding”"],
   [/pass --overwrite\b/g, "press Tokenize and then Replace"],
   [/with --overwrite\b/g, "and choose Replace"],
   [/pass --input-format (\w+)/g, "set “Input format” to $1"],
@@ -10,7 +15,13 @@ const CONTROLS: Array<[RegExp, string]> = [
   [/--tokenizer\b/g, "the Tokenizer menu"],
   [/--separator\b/g, "“Separator token”"],
   [/--text-field\b/g, "“Text field”"],
-  [/--split-on\b/g, "“Split documents on”"],
+  [/--split-on\b/g, "“Marker”"],
+  [/--split\b(?!-)/g, "“Split documents”"],
+  [/--input-format\b/g, "“Input format”"],
+  [/--encoding\b/g, "“Encoding”"],
+  [/--special-text\b/g, "“Special tokens”"],
+  [/--on-bad-record\b/g, "“Bad records”"],
+  [/--shuffle\b/g, "“Shuffle seed”"],
   [/--shard-tokens\b/g, "“Shard size”"],
   [/--val-every\b/g, "“Validation split”"],
   [/--out\b(?!-)/g, "“Output folder”"],
@@ -20,4 +31,9 @@ const CONTROLS: Array<[RegExp, string]> = [
 /** The engine's advice, safe to show, with the window's controls in place of the command line's flags. */
 export function windowHint(hint: string): string {
   return visible(CONTROLS.reduce((text, [flag, control]) => text.replace(flag, control), hint));
+}
+
+/** Messages quote paths and data, which stay as they are. Only a refusal to resume names flags. */
+export function windowMessage({ code, message }: Failure): string {
+  return visible(code === "cannot-resume" ? message.replace(/(?<=[:;] )--[a-z-]+(?= was )/g, windowHint) : message);
 }

@@ -7,6 +7,8 @@ import { loseDataset, useDataset } from "./dataset.ts";
 import { nextDocument, previousDocument, randomDocument } from "./documents.ts";
 import { useDraft } from "./draft.ts";
 import { choose, closeCurrent, openRecent, openSample, receive } from "./intake.ts";
+import { followJobs } from "./job-ends.ts";
+import { isTokenizing } from "./jobs.ts";
 import { askFor, showView, travel } from "./navigation.ts";
 import { notify, valueOrNotify } from "./notice.ts";
 import { openPlayground } from "./playground.ts";
@@ -42,8 +44,8 @@ function handle(event: HostEvent): void {
   else if (event.type === "view") showView(event.view);
   else if (event.type === "open") void receive(event.paths);
   else if (event.type === "open-recent") void openRecent(event.dataset);
-  // A dataset shows the failure itself, and so does a form whose call it ended.
-  else if (!loseDataset(event.failure) && !useDraft.getState().draft) notify(event.failure);
+  // A dataset shows the failure itself, and so does a form or a job whose call it ended.
+  else if (!loseDataset(event.failure) && !useDraft.getState().draft && !isTokenizing()) notify(event.failure);
 }
 
 function keepMenu(views: ViewName[]): void {
@@ -61,6 +63,7 @@ function keepMenu(views: ViewName[]): void {
 export function listenToHost(views: ViewName[]): void {
   onHostEvent(handle);
   keepRecent();
+  followJobs();
   keepMenu(views.map(({ id, title }) => ({ id, title })));
   void ask("takeLaunchPaths", null).then((outcome) => receive(valueOrNotify(outcome) ?? []));
 }

@@ -1,12 +1,11 @@
 import { create } from "zustand";
-import type { Failure, Preview, TokenizeOptions } from "../../main/contract/index.ts";
+import type { Failure, Preview, TokenizeOptions, Unfinished } from "../../main/contract/index.ts";
 import { call } from "../client.ts";
-import { openDataset } from "./dataset.ts";
-import type { Task } from "./task.ts";
+import { type Attempt, enqueue, isPending, type Job, removeJob, useJobs } from "./jobs.ts";
 
 const TYPING_PAUSE_MS = 150;
 
-/** A tokenize job, from its form to its end. */
+/** The form of a tokenize job. */
 export interface Draft {
   /** Tells one form from the next. */
   serial: number;
@@ -16,9 +15,10 @@ export interface Draft {
   previewFailure: Failure | null;
   /** Whether the preview is of earlier options. */
   stale: boolean;
-  job: Task | null;
-  /** How the last attempt ended. */
-  failure: Failure | null;
+  /** The id of the job that it started. */
+  job: number | null;
+  /** Whether the person is being asked about replacing earlier output. */
+  asking: boolean;
 }
 
 export const useDraft = create<{ draft: Draft | null }>(() => ({ draft: null }));
@@ -46,46 +46,62 @@ function requestPreview(options: TokenizeOptions, delay: number): void {
   }, delay);
 }
 
-export function beginDraft(options: TokenizeOptions): void {
+function ownJob(): Job | undefined {
+  return useJobs.getState().jobs.find(({ id }) => id === useDraft.getState().draft?.job);
+}
+
+/** Whether a form is up whose job waits or runs, so that it cannot be changed. */
+export function isDraftSent(): boolean {
+  return isPending(ownJob());
+}
+
+export function beginDraft(options: TokenizeOptions, job: number | null = null): void {
   useDraft.setState({
-    draft: { serial: ++serial, options, preview: null, previewFailure: null, stale: true, job: null, failure: null },
+    draft: { serial: ++serial, options, preview: null, previewFailure: null, stale: true, job, asking: false },
   });
   requestPreview(options, 0);
+}
+
+export function beginDraftOf({ options }: Unfinished): void {
+  dismissJobFailure();
+  beginDraft({ ...options, resume: false });
+}
+
+export function refreshPreview(): void {
+  const { draft } = useDraft.getState();
+  if (!draft) return;
+  update({ stale: true });
+  requestPreview(draft.options, 0);
 }
 
 /** With no change, looks at the input again. */
 export function editDraft(change: Partial<TokenizeOptions>): void {
   const { draft } = useDraft.getState();
-  if (!draft || draft.job) return;
+  if (!draft || isDraftSent()) return;
   // Leave to replace one folder's output is not leave to replace another's.
   const options = { ...draft.options, ...(change.out !== undefined && { overwrite: false }), ...change };
-  update({ options, stale: true, failure: null });
+  dismissJobFailure();
+  update({ options, stale: true, job: null });
   requestPreview(options, TYPING_PAUSE_MS);
 }
 
+/** Its job, if it has one, goes on. */
 export function discardDraft(): void {
   previewing.abort();
   useDraft.setState({ draft: null });
 }
 
 export function dismissJobFailure(): void {
-  update({ failure: null });
+  const job = ownJob();
+  if (job?.state.is === "stopped") removeJob(job.id);
+  update({ asking: false });
 }
 
-/** `overwrite` holds for this attempt only. */
-export async function startJob(overwrite: boolean): Promise<void> {
+export function startJob(attempt: Attempt = {}): void {
   const { draft } = useDraft.getState();
-  if (!draft || draft.job) return;
-  const controller = new AbortController();
-  update({ job: { progress: null, controller }, failure: null });
-  const outcome = await call(
-    "tokenize",
-    { ...draft.options, overwrite },
-    { signal: controller.signal, onProgress: (progress) => update({ job: { progress, controller } }) },
-  );
-  const report = outcome.ok ? outcome.value : null;
-  if (report && (await openDataset({ paths: [report.out], tokenizer: null, report }))) return discardDraft();
-  update({ job: null, failure: outcome.ok ? null : outcome.failure });
-  // The attempt may have changed what is in the output folder.
-  requestPreview(draft.options, 0);
+  if (!draft || isDraftSent()) return;
+  const { overwrite, resume } = { ...draft.options, ...attempt };
+  // Asked now, since nobody may be there when the job's turn comes.
+  const asking = !overwrite && !resume && !draft.stale && !!draft.preview?.outputExists;
+  update(asking ? { asking } : { asking, job: enqueue(draft.options, attempt) });
 }

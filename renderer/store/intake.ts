@@ -3,10 +3,19 @@ import { create } from "zustand";
 import type { DatasetSource } from "../../main/contract/command.ts";
 import { tokenizeDefaults } from "../../main/contract/defaults.ts";
 import type { Choice, RecentDataset } from "../../main/contract/host.ts";
+import type { Unfinished } from "../../main/contract/index.ts";
 import { ask, call } from "../client.ts";
 import { cancelOpening, closeDataset, openDataset, reopenDataset, useDataset } from "./dataset.ts";
-import { beginDraft, discardDraft, editDraft, useDraft } from "./draft.ts";
-import { notify, valueOrNotify } from "./notice.ts";
+import {
+  beginDraft,
+  beginDraftOf,
+  discardDraft,
+  dismissJobFailure,
+  editDraft,
+  isDraftSent,
+  useDraft,
+} from "./draft.ts";
+import { notify, useNotice, valueOrNotify } from "./notice.ts";
 import { leavePlayground } from "./playground.ts";
 
 interface Intake {
@@ -17,21 +26,12 @@ interface Intake {
 
 export const useIntake = create<Intake>(() => ({ identifying: null, waitingTokenizer: null }));
 
-/** Whether something new may start, which then supersedes what was on its way. A running job is never abandoned. */
-function makeWay(): boolean {
-  if (useDraft.getState().draft?.job) {
-    notify({
-      code: "output-busy",
-      message: "A tokenize job is running.",
-      hint: "Wait for it to finish, or cancel it.",
-    });
-    return false;
-  }
+/** Something new supersedes what was on its way. Jobs go on regardless. */
+export function makeWay(): void {
   notify(null);
   useIntake.getState().identifying?.abort();
   useIntake.setState({ identifying: null });
   cancelOpening();
-  return true;
 }
 
 function takeWaitingTokenizer(): string | null {
@@ -45,15 +45,19 @@ export function forgetWaitingTokenizer(): void {
 }
 
 export function adoptTokenizer(tokenizer: string): void {
-  if (!makeWay()) return;
-  if (useDraft.getState().draft) editDraft({ tokenizer });
+  makeWay();
+  if (isDraftSent()) {
+    const message = "This job has been started, so its tokenizer cannot change.";
+    notify({ code: "output-busy", message, hint: "Cancel the job first, or close its form." });
+  } else if (useDraft.getState().draft) editDraft({ tokenizer });
   else if (useDataset.getState().dataset) void reopenDataset({ tokenizer });
   else useIntake.setState({ waitingTokenizer: tokenizer });
 }
 
 export async function receive(paths: string[]): Promise<void> {
   const [first] = paths;
-  if (first === undefined || !makeWay()) return;
+  if (first === undefined) return;
+  makeWay();
   const identifying = new AbortController();
   const { signal } = identifying;
   useIntake.setState({ identifying });
@@ -72,13 +76,28 @@ export async function receive(paths: string[]): Promise<void> {
   if (kind === "shards") await openShards({ paths, tokenizer: null, separator: null });
 }
 
+/** A job whose record is damaged counts as none. The checks tell of that folder. */
+export async function unfinishedIn(paths: string[]): Promise<Unfinished | null> {
+  const outcome = await call("unfinished", { paths });
+  return outcome.ok ? outcome.value : null;
+}
+
 async function openShards({ paths, tokenizer, separator }: DatasetSource): Promise<void> {
   const opened = await openDataset({ paths, tokenizer: takeWaitingTokenizer() ?? tokenizer, separator });
-  if (opened && !useDraft.getState().draft?.job) discardDraft();
+  if (opened) discardDraft();
+  // A job that stopped before its first shard has left nothing to open, but can be resumed.
+  const { failure } = useNotice.getState();
+  const nothing = opened ? useDataset.getState().dataset?.info.shards.length === 0 : failure !== null;
+  const unfinished = nothing && (await unfinishedIn(paths));
+  if (!unfinished) return;
+  notify(null);
+  if (opened) closeDataset();
+  beginDraftOf(unfinished);
 }
 
 export async function openRecent(dataset: RecentDataset): Promise<void> {
-  if (makeWay()) await openShards(dataset);
+  makeWay();
+  await openShards(dataset);
 }
 
 export async function choose(what: Choice): Promise<void> {
@@ -92,12 +111,15 @@ export async function choose(what: Choice): Promise<void> {
 
 export async function openSample(): Promise<void> {
   const options = valueOrNotify(await ask("sample", null));
-  if (options && makeWay()) beginDraft({ ...options, tokenizer: takeWaitingTokenizer() ?? options.tokenizer });
+  if (!options) return;
+  makeWay();
+  beginDraft({ ...options, tokenizer: takeWaitingTokenizer() ?? options.tokenizer });
 }
 
 /** Closes the form if it is up, else the dataset or the playground. */
 export function closeCurrent(): void {
-  if (!makeWay()) return;
+  makeWay();
+  dismissJobFailure();
   if (useDraft.getState().draft) discardDraft();
   else if (useDataset.getState().dataset) closeDataset();
   else leavePlayground();

@@ -1,14 +1,15 @@
 import { FolderOpen } from "lucide-react";
-import type { InputFormat } from "../../../main/contract/index.ts";
 import { exact, percent, visible } from "../../../main/contract/wording.ts";
+import { Choice } from "../../components/Choice.tsx";
 import { pathName } from "../../components/path-name.ts";
 import { TokenizerMenu } from "../../components/TokenizerMenu.tsx";
 import { type Draft, editDraft, startJob } from "../../store/draft.ts";
 import { choose } from "../../store/intake.ts";
+import { isPending, RESUMING, useJobs } from "../../store/jobs.ts";
 import { CountField, Field } from "./fields.tsx";
-import { blockingProblem } from "./problem.ts";
+import { MoreSettings } from "./MoreSettings.tsx";
+import type { Standing } from "./standing.ts";
 
-const INPUT_FORMATS: InputFormat[] = ["parquet", "jsonl", "text"];
 const OFFERED_FIELDS = 12;
 
 function FieldChoices({ fields }: { fields: string[] }) {
@@ -25,17 +26,18 @@ function FieldChoices({ fields }: { fields: string[] }) {
   );
 }
 
-export function Settings({ draft }: { draft: Draft }) {
-  const { options, preview, job } = draft;
+export function Settings({ draft, standing }: { draft: Draft; standing: Standing }) {
+  const { options, preview } = draft;
+  const { pending, failure, problem, resumable } = standing;
+  const queues = useJobs(({ jobs }) => jobs.some(isPending));
   const { formats = [], fields = [], tokenizer = null } = preview ?? {};
   const textInput = (key: "textField" | "splitOn" | "out" | "name") => ({
     value: options[key],
     onChange: (event: { target: HTMLInputElement }) => editDraft({ [key]: event.target.value }),
   });
   const replacing = options.overwrite ? "Its earlier shards will be replaced." : "It already holds shards.";
-  const openIfAsking = (details: HTMLDetailsElement | null): void => {
-    if (details && blockingProblem(draft)?.code === "unknown-separator") details.open = true;
-  };
+  const blocked = pending !== null || (!draft.stale && problem !== null);
+  const start = resumable ? "Resume" : queues ? "Add to queue" : "Tokenize";
 
   return (
     <form
@@ -43,11 +45,12 @@ export function Settings({ draft }: { draft: Draft }) {
       aria-label="Settings"
       onSubmit={(event) => {
         event.preventDefault();
-        void startJob(options.overwrite);
+        const afresh = (event.nativeEvent as SubmitEvent).submitter?.getAttribute("name") === "afresh";
+        startJob(resumable && !afresh ? RESUMING : {});
       }}
     >
       <div className="settings-scroll">
-        <fieldset disabled={job !== null}>
+        <fieldset disabled={pending !== null}>
           <Field
             label="Tokenizer"
             hint={tokenizer && `${exact(tokenizer.vocabSize)} ids, stored as ${preview?.dtype ?? "…"}`}
@@ -60,11 +63,24 @@ export function Settings({ draft }: { draft: Draft }) {
             </Field>
           )}
           {formats.includes("text") && (
-            <Field label="Split documents on" hint="A text file without this marker is one document.">
+            <Choice
+              label="Split documents"
+              value={options.split}
+              options={[
+                ["marker", "At a marker"],
+                ["blank-line", "At blank lines"],
+                ["line", "At every line"],
+                ["file", "Only between files"],
+              ]}
+              onChange={(split) => editDraft({ split })}
+            />
+          )}
+          {((formats.includes("text") && options.split === "marker") || options.splitOn === "") && (
+            <Field label="Marker" hint="A text file without this marker is one document.">
               {(control) => <input {...control} {...textInput("splitOn")} />}
             </Field>
           )}
-          <Field label="Output folder" hint={preview?.outputExists && replacing}>
+          <Field label="Output folder" hint={preview?.outputExists && !preview.unfinished && !pending && replacing}>
             {(control) => (
               <div className="actions">
                 <input {...control} {...textInput("out")} required title={visible(options.out)} />
@@ -95,56 +111,18 @@ export function Settings({ draft }: { draft: Draft }) {
             least={0}
             onChange={(valEvery) => editDraft({ valEvery })}
           />
-          <details ref={openIfAsking}>
-            <summary>More settings</summary>
-            <Field
-              label="Separator token"
-              hint={`Written before each document. ${(options.separator === null && tokenizer?.separatorEvidence) || ""}`}
-            >
-              {(control) => (
-                <input
-                  {...control}
-                  value={options.separator ?? ""}
-                  placeholder={visible(preview?.separator?.text ?? "")}
-                  onChange={({ target }) => editDraft({ separator: target.value || null })}
-                />
-              )}
-            </Field>
-            <Field label="Special tokens spelled out in a document">
-              {(control) => (
-                <select
-                  {...control}
-                  value={options.specialText}
-                  onChange={({ target }) => editDraft({ specialText: target.value === "parse" ? "parse" : "plain" })}
-                >
-                  <option value="plain">Stay ordinary text</option>
-                  <option value="parse">Become their ids</option>
-                </select>
-              )}
-            </Field>
-            <Field label="Input format">
-              {(control) => (
-                <select
-                  {...control}
-                  value={options.inputFormat ?? ""}
-                  onChange={({ target }) =>
-                    editDraft({ inputFormat: INPUT_FORMATS.find((format) => format === target.value) ?? null })
-                  }
-                >
-                  <option value="">Detect for each file</option>
-                  {INPUT_FORMATS.map((format) => (
-                    <option key={format}>{format}</option>
-                  ))}
-                </select>
-              )}
-            </Field>
-          </details>
+          <MoreSettings draft={draft} advice={`${failure?.hint ?? ""} ${problem?.hint ?? ""}`} />
         </fieldset>
       </div>
       <footer>
-        <button type="submit" className="primary" disabled={job !== null || (!draft.stale && !!blockingProblem(draft))}>
-          {job ? "Tokenizing…" : "Tokenize"}
+        <button type="submit" className="primary" disabled={blocked}>
+          {pending ? (pending.state.is === "running" ? "Tokenizing…" : "In the queue") : start}
         </button>
+        {resumable && (
+          <button type="submit" name="afresh" disabled={blocked}>
+            Start again
+          </button>
+        )}
       </footer>
     </form>
   );

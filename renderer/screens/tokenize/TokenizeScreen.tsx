@@ -5,21 +5,25 @@ import { byteSize, counted, visible } from "../../../main/contract/wording.ts";
 import { pathName } from "../../components/path-name.ts";
 import { type Draft, dismissJobFailure, startJob } from "../../store/draft.ts";
 import { closeCurrent } from "../../store/intake.ts";
+import { RESUMING, useJobs } from "../../store/jobs.ts";
 import { TextScreen } from "../text/TextScreen.tsx";
 import { CommandLine } from "./CommandLine.tsx";
+import { FORMAT_NAMES } from "./formats.ts";
 import { OverwritePrompt } from "./OverwritePrompt.tsx";
 import { PreviewPane } from "./PreviewPane.tsx";
 import { Settings } from "./Settings.tsx";
-
-const FORMATS = { text: "plain text", jsonl: "JSONL", json: "JSON", csv: "CSV", parquet: "Parquet", arrow: "Arrow" };
+import { standing } from "./standing.ts";
 
 export function TokenizeScreen({ draft }: { draft: Draft }) {
-  const { options, preview, job, failure } = draft;
+  const { options, preview, asking } = draft;
+  const { jobs } = useJobs();
+  const stands = standing(draft, jobs);
+  const { pending, failure, resumable } = stands;
   const [first = "", ...others] = options.inputs;
   const contents = preview && [
     counted(preview.files, "file"),
     byteSize(preview.bytes),
-    ...preview.formats.map((format) => FORMATS[format]),
+    ...preview.formats.map((format) => FORMAT_NAMES[format]),
   ];
   const [browsing, setBrowsing] = useState(false);
   const isOneText = others.length === 0 && preview?.files === 1 && preview.formats[0] === "text";
@@ -36,23 +40,29 @@ export function TokenizeScreen({ draft }: { draft: Draft }) {
         </h1>
         <span className="muted">{contents?.join(" · ")}</span>
         {isOneText && (
-          <button type="button" disabled={!!job} onClick={() => setBrowsing(true)}>
+          <button type="button" disabled={pending !== null} onClick={() => setBrowsing(true)}>
             <ScanText /> Browse as tokens
           </button>
         )}
-        <button type="button" className="quiet push" aria-label="Close form" disabled={!!job} onClick={closeCurrent}>
+        <button
+          type="button"
+          className="quiet push"
+          aria-label="Close form"
+          title={pending ? "The job goes on" : undefined}
+          onClick={closeCurrent}
+        >
           <X />
         </button>
       </div>
       <div className="split">
-        <Settings draft={draft} />
+        <Settings draft={draft} standing={stands} />
         <div className="stack">
-          <PreviewPane draft={draft} />
-          <CommandLine options={options} />
+          <PreviewPane draft={draft} standing={stands} />
+          <CommandLine options={pending?.options ?? { ...options, ...(resumable && RESUMING) }} />
         </div>
       </div>
-      {failure?.code === "output-exists" && !options.overwrite && (
-        <OverwritePrompt out={options.out} onReplace={() => void startJob(true)} onKeep={dismissJobFailure} />
+      {(asking || failure?.code === "output-exists") && (
+        <OverwritePrompt out={options.out} onReplace={() => startJob({ overwrite: true })} onKeep={dismissJobFailure} />
       )}
     </>
   );

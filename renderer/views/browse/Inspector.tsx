@@ -5,6 +5,7 @@ import type { Dataset } from "../../store/dataset.ts";
 import { spanOf, useNavigation } from "../../store/navigation.ts";
 import { shardAt } from "../../store/positions.ts";
 import type { Frame } from "./reader.ts";
+import { Source } from "./Source.tsx";
 import { TokenFacts } from "./TokenFacts.tsx";
 
 /** What is selected, and below it what is on show. */
@@ -39,12 +40,13 @@ export function Inspector({ dataset, frame }: { dataset: Dataset; frame: Frame |
             tokens {exact(frame.at)} – {exact(frame.end - 1)} of {exact(tokens)} · {percent(frame.share)}
           </span>
         )}
-        {selection && (
-          <span className="tool-group push">
-            {tokenizer && <CopyButton quiet label="Copy text" subject="text" onCopy={() => copySelection("text")} />}
-            <CopyButton quiet label="Copy ids" subject="ids" onCopy={() => copySelection("ids")} />
-          </span>
-        )}
+        <span className="tool-group push">
+          {selection && tokenizer && (
+            <CopyButton quiet label="Copy text" subject="text" onCopy={() => copySelection("text")} />
+          )}
+          {selection && <CopyButton quiet label="Copy ids" subject="ids" onCopy={() => copySelection("ids")} />}
+          <Source dataset={dataset} />
+        </span>
       </div>
     </div>
   );

@@ -1,23 +1,38 @@
-import { byteSize, counted } from "../../../main/contract/wording.ts";
+import type { TokenizeReport } from "../../../main/contract/index.ts";
+import { byteSize, counted, exact } from "../../../main/contract/wording.ts";
 import { Banner } from "../../components/Banner.tsx";
+import { windowHint } from "../../components/hint.ts";
+import { IgnoredFiles, Listing } from "../../components/Listing.tsx";
 import { type Dataset, dismissReport } from "../../store/dataset.ts";
+
+function account({ records, documents, skipped, badRecords }: TokenizeReport): string {
+  const empty = skipped - badRecords;
+  const reasons = [empty > 0 && `${exact(empty)} null or empty`, badRecords > 0 && `${exact(badRecords)} bad`];
+  const why = skipped > 0 ? ` (${reasons.filter(Boolean).join(", ")})` : "";
+  return `${counted(records, "record")} read = ${exact(documents)} written + ${exact(skipped)} skipped${why}`;
+}
+
+function BadRecords({ report: { bad, badRecords } }: { report: TokenizeReport }) {
+  const entries = bad.map(({ file, line, cause }) => ({ place: `${file}:${line}`, cause }));
+  const part = bad.length < badRecords ? `These are the first ${exact(bad.length)} of ${exact(badRecords)}. ` : "";
+  const footnote = `${part}The output folder lists them all in shardscope.skipped.jsonl.`;
+  return <Listing label="Bad records" entries={entries} footnote={footnote} />;
+}
 
 export function JobReport({ dataset }: { dataset: Dataset }) {
   const { report } = dataset;
   if (!report) return null;
-  const { documents, tokens, inputBytes, seconds, out, skipped, spelledSpecials, ignored, notes } = report;
-  const asides = [
-    skipped > 0 && `${counted(skipped, "empty document")} skipped`,
-    spelledSpecials > 0 && `${counted(spelledSpecials, "special token")} spelled out in the text`,
-    ignored.length > 0 && `${counted(ignored.length, "file")} left out`,
-  ].filter(Boolean);
+  const { documents, tokens, inputBytes, seconds, out, badRecords, ignored, notes } = report;
   const made = `${counted(documents, "document")} (${byteSize(inputBytes)}) into ${counted(tokens, "token")}`;
   return (
     <Banner
-      status="ok"
+      status={badRecords > 0 ? "warning" : "ok"}
       title={`Tokenized ${made} in ${seconds.toFixed(seconds < 10 ? 2 : 0)} s.`}
-      details={[[`Written to ${out}`, ...asides].join(" · "), ...notes]}
+      details={[`${account(report)} · in ${out}`, ...notes.map(windowHint)]}
       onDismiss={() => dismissReport(dataset)}
-    />
+    >
+      {badRecords > 0 && <BadRecords report={report} />}
+      {ignored.length > 0 && <IgnoredFiles ignored={ignored} />}
+    </Banner>
   );
 }

@@ -6,11 +6,13 @@ import { FirstLines } from "./FirstLines.tsx";
 import { JobReport } from "./JobReport.tsx";
 import { ShardTable } from "./ShardTable.tsx";
 import { Totals } from "./Totals.tsx";
+import { UnfinishedJob } from "./UnfinishedJob.tsx";
 
 export function Overview({ dataset }: { dataset: Dataset }) {
   return (
     <>
       <JobReport dataset={dataset} />
+      <UnfinishedJob dataset={dataset} />
       <Totals dataset={dataset} />
       {dataset.info.tokens > 0 && <FirstLines info={dataset.info} lifetime={dataset.lifetime.signal} />}
       <div className="overview-panels">

@@ -1,0 +1,125 @@
+import { useEffect, useRef, useState } from "react";
+import { tokenizeDefaults } from "../../../main/contract/defaults.ts";
+import { visible } from "../../../main/contract/wording.ts";
+import { Choice } from "../../components/Choice.tsx";
+import { type Draft, editDraft } from "../../store/draft.ts";
+import { Field } from "./fields.tsx";
+import { FORMAT_NAMES } from "./formats.ts";
+
+const FOLDED = ["shuffle", "onBadRecord", "inputFormat", "encoding", "specialText", "separator"] as const;
+const FOLDED_FLAG = /--(?:shuffle|on-bad-record|input-format|encoding|special-text|separator)\b/;
+const ENCODINGS = [
+  "windows-1252",
+  "windows-1250",
+  "windows-1251",
+  "utf-16le",
+  "utf-16be",
+  "shift_jis",
+  "gbk",
+  "euc-kr",
+];
+const FORMATS = Object.keys(FORMAT_NAMES) as Array<keyof typeof FORMAT_NAMES>;
+
+function ShuffleSeed({ seed }: { seed: number | null }) {
+  const [text, setText] = useState(String(seed ?? ""));
+  const isSeed = (typed: string): boolean => /^\s*\d*\s*$/.test(typed) && Number.isSafeInteger(Number(typed));
+  const complaint = "Enter a whole number, or nothing.";
+  const hint = seed === null ? "Any whole number shuffles the whole corpus." : "It takes twice the disk while it runs.";
+  return (
+    <Field label="Shuffle seed" hint={isSeed(text) ? hint : complaint}>
+      {(control) => (
+        <input
+          {...control}
+          value={text}
+          placeholder="Keep the order"
+          aria-invalid={!isSeed(text)}
+          onChange={({ target }) => {
+            setText(target.value);
+            target.setCustomValidity(isSeed(target.value) ? "" : complaint);
+            if (isSeed(target.value)) editDraft({ shuffle: target.value.trim() ? Number(target.value) : null });
+          }}
+        />
+      )}
+    </Field>
+  );
+}
+
+/** Folded away, until one of them is set or `advice` names one. */
+export function MoreSettings({ draft: { options, preview }, advice }: { draft: Draft; advice: string }) {
+  const fold = useRef<HTMLDetailsElement>(null);
+  const [open, setOpen] = useState(FOLDED.some((key) => options[key] !== tokenizeDefaults[key]));
+  const named = FOLDED_FLAG.exec(advice)?.[0];
+  useEffect(() => {
+    if (!named || !fold.current || fold.current.open) return;
+    fold.current.open = true;
+    // Not away from a field that is being typed in.
+    if (!(document.activeElement instanceof HTMLInputElement)) fold.current.scrollIntoView({ block: "nearest" });
+  }, [named]);
+
+  return (
+    <details
+      ref={fold}
+      open={open}
+      onToggle={({ currentTarget }) => setOpen(currentTarget.open)}
+      onInvalid={({ currentTarget }) => currentTarget.toggleAttribute("open", true)}
+    >
+      <summary>More settings</summary>
+      <ShuffleSeed seed={options.shuffle} />
+      <Choice
+        label="Bad records"
+        value={options.onBadRecord}
+        options={[
+          ["stop", "Stop the job"],
+          ["skip", "Skip and list them"],
+        ]}
+        onChange={(onBadRecord) => editDraft({ onBadRecord })}
+      />
+      <Choice
+        label="Input format"
+        value={options.inputFormat ?? ""}
+        options={[["", "Detect for each file"], ...FORMATS.map((format) => [format, FORMAT_NAMES[format]] as const)]}
+        onChange={(format) => editDraft({ inputFormat: format || null })}
+      />
+      <Field label="Encoding" hint="For files with no byte-order mark.">
+        {(control) => (
+          <>
+            <input
+              {...control}
+              list={`${control.id}-names`}
+              value={options.encoding ?? ""}
+              placeholder="utf-8"
+              onChange={({ target }) => editDraft({ encoding: target.value.trim() || null })}
+            />
+            <datalist id={`${control.id}-names`}>
+              {ENCODINGS.map((name) => (
+                <option key={name} value={name} />
+              ))}
+            </datalist>
+          </>
+        )}
+      </Field>
+      <Choice
+        label="Special tokens spelled out in a document"
+        value={options.specialText}
+        options={[
+          ["plain", "Stay ordinary text"],
+          ["parse", "Become their ids"],
+        ]}
+        onChange={(specialText) => editDraft({ specialText })}
+      />
+      <Field
+        label="Separator token"
+        hint={`Written before each document. ${(options.separator === null && preview?.tokenizer?.separatorEvidence) || ""}`}
+      >
+        {(control) => (
+          <input
+            {...control}
+            value={options.separator ?? ""}
+            placeholder={visible(preview?.separator?.text ?? "")}
+            onChange={({ target }) => editDraft({ separator: target.value || null })}
+          />
+        )}
+      </Field>
+    </details>
+  );
+}

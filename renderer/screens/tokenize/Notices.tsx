@@ -1,0 +1,67 @@
+import { tokenizeCommand } from "../../../main/contract/command.ts";
+import type { TokenizeOptions, Unfinished } from "../../../main/contract/index.ts";
+import { counted } from "../../../main/contract/wording.ts";
+import { Banner, FailureBanner } from "../../components/Banner.tsx";
+import { windowHint } from "../../components/hint.ts";
+import { IgnoredFiles } from "../../components/Listing.tsx";
+import { UnfinishedBanner } from "../../components/UnfinishedBanner.tsx";
+import { beginDraftOf, type Draft, dismissJobFailure, editDraft } from "../../store/draft.ts";
+import type { Standing } from "./standing.ts";
+
+/** Whether the form differs from the job that began in its folder. The engine has the last word on that. */
+function differs({ options, preview }: Draft, { options: begun }: Unfinished): boolean {
+  const spelled = (it: TokenizeOptions): string =>
+    tokenizeCommand({
+      ...it,
+      out: "",
+      separator: it.separator ?? preview?.separator?.text ?? null,
+      onBadRecord: options.onBadRecord === "skip" ? "skip" : it.onBadRecord,
+      overwrite: false,
+      resume: false,
+    });
+  return spelled(options) !== spelled(begun);
+}
+
+export function Notices({ draft, standing }: { draft: Draft; standing: Standing }) {
+  const { preview } = draft;
+  const { pending, failure, problem, resumable } = standing;
+  const ignored = preview?.ignored ?? [];
+  const unfinished = resumable && preview?.unfinished;
+  const streamed = pending?.state.is === "running" ? pending.state.warnings : [];
+  // Existing output gets a question instead.
+  const told = failure?.code === "cancelled" || failure?.code === "output-exists";
+  return (
+    <div className="notices">
+      {failure?.code === "cancelled" && (
+        <Banner status="note" title="The job was cancelled." onDismiss={dismissJobFailure} />
+      )}
+      {failure && !told && failure.message !== problem?.message && (
+        <FailureBanner failure={failure} onDismiss={dismissJobFailure} />
+      )}
+      {problem && (
+        <FailureBanner failure={problem}>
+          <button type="button" onClick={() => editDraft({})}>
+            Check again
+          </button>
+        </FailureBanner>
+      )}
+      {unfinished && (
+        <UnfinishedBanner unfinished={unfinished}>
+          {differs(draft, unfinished) && (
+            <button type="button" onClick={() => beginDraftOf(unfinished)}>
+              Restore its settings
+            </button>
+          )}
+        </UnfinishedBanner>
+      )}
+      {[...new Set([...streamed, ...(preview?.warnings ?? [])])].map((warning) => (
+        <Banner key={warning} status="warning" title={windowHint(warning)} />
+      ))}
+      {ignored.length > 0 && (
+        <Banner status="note" title={`${counted(ignored.length, "file")} will be left out.`}>
+          <IgnoredFiles ignored={ignored} />
+        </Banner>
+      )}
+    </div>
+  );
+}
