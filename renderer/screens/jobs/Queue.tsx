@@ -12,7 +12,7 @@ import { type Status, StatusIcon } from "../../components/StatusIcon.tsx";
 import { TaskBar } from "../../components/TaskBar.tsx";
 import { useDraft } from "../../store/draft.ts";
 import { openOutput, showForm } from "../../store/job-ends.ts";
-import { enqueue, type Job, RESUMING, removeJob, useJobs } from "../../store/jobs.ts";
+import { enqueue, isPending, type Job, RESUMING, removeJob, useJobs } from "../../store/jobs.ts";
 
 /** With the same settings, these would only come back. */
 const NEEDS_THE_FORM: FailureCode[] = ["bad-record", "missing-field", "cannot-resume", "output-exists", "over-limit"];
@@ -94,13 +94,13 @@ function Entry({ job, onShow }: { job: Job; onShow: boolean }) {
   );
 }
 
-/** The jobs, at the foot of every screen. One that has ended stays until it is opened or dismissed. */
+/** The jobs, at the foot of every screen. One that has ended goes last, until it is opened or dismissed. */
 export function Queue() {
   const { jobs } = useJobs();
   const onShow = useDraft(({ draft }) => draft?.job);
   return (
     <div className="queue">
-      {jobs.map((job) => (
+      {[...jobs.filter(isPending), ...jobs.filter((job) => !isPending(job))].map((job) => (
         <Entry key={job.id} job={job} onShow={job.id === onShow} />
       ))}
     </div>

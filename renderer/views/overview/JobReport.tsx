@@ -28,7 +28,7 @@ export function JobReport({ dataset }: { dataset: Dataset }) {
     <Banner
       status={badRecords > 0 ? "warning" : "ok"}
       title={`Tokenized ${made} in ${seconds.toFixed(seconds < 10 ? 2 : 0)} s.`}
-      details={[`${account(report)} · in ${out}`, ...notes.map(windowHint)]}
+      details={[account(report), `Written to ${out}`, ...notes.map(windowHint)]}
       onDismiss={() => dismissReport(dataset)}
     >
       {badRecords > 0 && <BadRecords report={report} />}
