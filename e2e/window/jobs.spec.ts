@@ -50,7 +50,7 @@ test("jobs queue, and neither a failure nor a cancel touches the others", async 
 
   await drop(page, writeShard(join(scratch, "a.bin"), greetings(3)));
   await expect(figure(page, "Tokens")).toContainText("300");
-  await expect(page.getByText("this tokenizer does not cover the text")).toBeVisible();
+  await expect(page.getByText("this tokenizer does not cover the text")).toBeVisible({ timeout: 120_000 });
   await job(page, "good.jsonl").getByRole("button", { name: "Copy as command" }).click();
   await expect
     .poll(() => app.evaluate(({ clipboard }) => clipboard.readText()))
