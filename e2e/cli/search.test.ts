@@ -37,6 +37,9 @@ test("hits name their file and offset, and can be listed from a position", async
   expect(await search("lo wo")).toMatchObject({ count: 3, hits });
   expect(await search("[15496, 995]", "--ids")).toMatchObject({ count: 3, hits });
   expect(await search("lo wo", "--from", "5")).toMatchObject({ count: 3, hits: hits.slice(2) });
+  expect(await search("--id-range", "900-15496")).toMatchObject({ count: 7 });
+  expect(await search("--kind", "special")).toMatchObject({ count: 3 });
+  expect((await search("--length", "3", "--separator", "995")).count).toBe(3);
   expect(await search("--length", "4-9")).toMatchObject({ count: 1, hits: [{ tokenOffset: 3 }] });
   expect(await search("hello")).toEqual({ exit: 0, count: 0, hits: [] });
 });
@@ -58,7 +61,7 @@ test("a search that cannot run says why", async ({ work }) => {
     [[], "nothing to find"],
     [[""], "nothing to find"],
     [["1,x", "--ids"], "not a list of ids"],
-    [["--length", "9-1"], "a range such as"],
+    [["--length", "9-1"], "a rising range such as"],
     [["a", "--limit", "100001"], "at most 100,000"],
   ]) {
     expect(await work.run("search", "a.bin", ...args)).toMatchObject({

@@ -49,12 +49,12 @@ test("each chart leads to the text behind it", async ({ page, scratch }) => {
   }
 
   const [first = 0, last = 0] = await pick(page, "Frequency by id", /Ids (\d+) to (\d+)/);
-  await expect(page.getByText(`${last - first + 1} ids, counted over`)).toBeVisible();
+  const tally = hits(page).getByRole("status");
+  await expect(tally).toHaveText(new RegExp(`(^| )${ids.filter((id) => id >= first && id <= last).length} hits?$`));
 
   await openPane(page, "Distributions");
   await page.getByRole("button", { name: "Digits" }).click();
-  const digits = new Set(ids.filter((id) => kindOf(id) === "digits"));
-  await expect(page.getByText(`${digits.size} ids, counted over`)).toBeVisible();
+  await expect(tally).toHaveText(new RegExp(`(^| )${ids.filter((id) => kindOf(id) === "digits").length} hits$`));
 });
 
 test("a chart can be read and followed by keyboard", async ({ page, scratch }) => {

@@ -24,6 +24,13 @@ export function csvFlag(): Option {
   return new Option("--csv", "print the table as CSV, safe to open in a spreadsheet").conflicts("json");
 }
 
+/** Takes 0-255, and 7 for 7-7. */
+export function numberRange(text: string): [number, number] {
+  const [first = 0, last = first, ...rest] = text.split("-").map(wholeNumber(0));
+  if (rest.length > 0 || last < first) throw new InvalidArgumentError("It takes a rising range such as 0-255.");
+  return [first, last];
+}
+
 export function withCommonFlags(command: Command, example: string): Command {
   return command
     .option("--threads <n>", "worker threads (default: all cores)", wholeNumber(1))

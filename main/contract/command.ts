@@ -82,6 +82,8 @@ export function scanCommand(source: DatasetSource, { quick, trainer, thresholds 
 
 function queryWords(query: Query): string[] {
   if (query.kind === "documents") return ["--length", `${query.shortest}-${query.longest}`];
+  if (query.kind === "id-range") return ["--id-range", `${query.first}-${query.last}`];
+  if (query.kind === "of-kind") return ["--kind", query.tokenKind];
   if (query.kind === "ids") return ["--ids", query.ids.join(",")];
   return [...(query.ignoreCase ? ["--ignore-case"] : []), ...(query.text.startsWith("-") ? ["--"] : []), query.text];
 }

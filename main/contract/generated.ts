@@ -252,7 +252,7 @@ export type Progress = { phase: Phase, bytesDone: number, bytesTotal: number, do
  */
 partial: unknown, };
 
-export type Query = { "kind": "text", text: string, ignoreCase: boolean, } | { "kind": "ids", ids: Array<number>, } | { "kind": "documents", shortest: number, longest: number, };
+export type Query = { "kind": "text", text: string, ignoreCase: boolean, } | { "kind": "ids", ids: Array<number>, } | { "kind": "id-range", first: number, last: number, } | { "kind": "of-kind", tokenKind: TokenKind, } | { "kind": "documents", shortest: number, longest: number, };
 
 export type RankPoint = {
 /**

@@ -1,8 +1,9 @@
-import { type Command, InvalidArgumentError, Option } from "commander";
-import type { Hit, Query } from "../../contract/index.ts";
+import { type Command, Option } from "commander";
+import type { Hit, Query, TokenKind } from "../../contract/index.ts";
 import { parseIds } from "../../contract/query.ts";
+import { KIND_NAMES } from "../../contract/token-wording.ts";
 import { counted, exact } from "../../contract/wording.ts";
-import { type DatasetFlags, wholeNumber, withDatasetFlags } from "../flags.ts";
+import { type DatasetFlags, numberRange, wholeNumber, withDatasetFlags } from "../flags.ts";
 import { type Session, Stopped } from "../session.ts";
 import { oneLine, print, printJson, style } from "../terminal.ts";
 
@@ -16,21 +17,19 @@ interface Flags extends DatasetFlags {
   ignoreCase?: boolean;
   ids?: boolean;
   length?: [number, number];
-}
-
-function lengthRange(text: string): [number, number] {
-  const [shortest = 0, longest = shortest, ...rest] = text.split("-").map(wholeNumber(0));
-  if (rest.length > 0 || longest < shortest) throw new InvalidArgumentError("It takes a range such as 1-16.");
-  return [shortest, longest];
+  idRange?: [number, number];
+  kind?: TokenKind;
 }
 
 function refuse(message: string, hint: string): never {
   throw new Stopped({ code: "bad-option", message, hint });
 }
 
-/** The last word is what to find, unless documents are asked for by length. */
-function interpret(words: string[], { length, ids, ignoreCase = false }: Flags): [string[], Query] {
+/** The last word is what to find, unless a flag says it. */
+function interpret(words: string[], { length, idRange, kind, ids, ignoreCase = false }: Flags): [string[], Query] {
   if (length) return [words, { kind: "documents", shortest: length[0], longest: length[1] }];
+  if (idRange) return [words, { kind: "id-range", first: idRange[0], last: idRange[1] }];
+  if (kind) return [words, { kind: "of-kind", tokenKind: kind }];
   const [paths, text = ""] = [words.slice(0, -1), words.at(-1)];
   if (paths.length === 0) refuse("There is nothing to find.", "Give the shards and then the text.");
   if (!ids) return [paths, { kind: "text", text, ignoreCase }];
@@ -55,8 +54,18 @@ export function search(program: Command, session: Session): void {
     .addOption(new Option("--ids", "the text is ids, parted by commas or spaces").conflicts("ignoreCase"))
     .addOption(
       new Option("--length <a-b>", "in place of a text: documents of this many tokens, separator included")
-        .argParser(lengthRange)
+        .argParser(numberRange)
         .conflicts(["ids", "ignoreCase"]),
+    )
+    .addOption(
+      new Option("--id-range <a-b>", "in place of a text: every token with such an id")
+        .argParser(numberRange)
+        .conflicts(["ids", "ignoreCase", "length"]),
+    )
+    .addOption(
+      new Option("--kind <kind>", "in place of a text: every token of this kind")
+        .choices(Object.keys(KIND_NAMES))
+        .conflicts(["ids", "ignoreCase", "length", "idRange"]),
     );
 
   withDatasetFlags(command, 'shards/ "lorem ipsum" --ignore-case').action(async (words: string[], flags: Flags) => {

@@ -69,6 +69,11 @@ export function tokenize(program: Command, session: Session): void {
     if (flags.dryRun) return forecast(await session.call("preview", options), flags);
     const report = await session.call("tokenize", options, (warnings) => tell("warning", warnings));
     const bad = report.bad.map(({ file, line, cause }) => `Skipped ${file}:${line}: ${cause}`);
+    // With only one special token there is no choice to explain.
+    const { specialTokens, separatorEvidence } = report.tokenizer;
+    if (options.separator === null && specialTokens.length > 1) {
+      tell("note", [`The separator is ${report.separator.text}. ${separatorEvidence}`]);
+    }
     tell("note", [...ignoredFiles(report.ignored), ...bad.slice(0, MOST_LISTED), ...report.notes]);
     if (flags.json) printJson(report);
     else print(...summary(report));

@@ -1,9 +1,9 @@
-import { type Command, InvalidArgumentError, Option } from "commander";
+import { type Command, Option } from "commander";
 import type { TokenKind, VocabularyPage, VocabularySort } from "../../contract/index.ts";
 import { collectVocabulary, vocabularySheet } from "../../contract/sheets.ts";
 import { finePercent, KIND_NAMES, tokenName } from "../../contract/token-wording.ts";
 import { counted, exact } from "../../contract/wording.ts";
-import { csvFlag, type DatasetFlags, wholeNumber, withDatasetFlags } from "../flags.ts";
+import { csvFlag, type DatasetFlags, numberRange, wholeNumber, withDatasetFlags } from "../flags.ts";
 import { type Session, Stopped } from "../session.ts";
 import { print, printCsv, printJson, style, table } from "../terminal.ts";
 
@@ -21,12 +21,6 @@ interface Flags extends DatasetFlags {
   csv?: boolean;
 }
 
-function idRange(text: string): [number, number] {
-  const [, first, last = first] = /^(\d+)(?:-(\d+))?$/.exec(text) ?? [];
-  if (Number(first) <= Number(last) && Number(last) < 2 ** 32) return [Number(first), Number(last)];
-  throw new InvalidArgumentError("It takes an id, or a rising range such as 0-255.");
-}
-
 export function vocabulary(program: Command, session: Session): void {
   const command = program
     .command("vocabulary")
@@ -34,7 +28,7 @@ export function vocabulary(program: Command, session: Session): void {
     .argument("<path...>", "shards, or folders of them")
     .option("--filter <text>", "only tokens that hold this text, in any case, or have this id")
     .addOption(new Option("--kind <kind>", "only tokens of this kind").choices(Object.keys(KIND_NAMES)))
-    .option("--ids <first-last>", "only this range of ids", idRange)
+    .option("--ids <first-last>", "only this range of ids", numberRange)
     .addOption(new Option("--used", "only ids that occur").conflicts("unused"))
     .option("--unused", "only ids that never occur")
     .addOption(

@@ -25,7 +25,6 @@ export function SeparatorPrompt({ dataset: { info, source } }: { dataset: Datase
         <p className="muted">
           Give {info.tokenizer ? "a token or its id" : "an id"}, or nothing to use the data's own. The files are not
           changed.
-          {info.tokenizer && " Digits that spell a token mean that token."}
         </p>
         <input
           aria-label="Separator token"

@@ -2,6 +2,7 @@ import "./hits.css";
 import { ChevronDown, ChevronUp, X } from "lucide-react";
 import { searchCommand } from "../../../main/contract/command.ts";
 import type { Query } from "../../../main/contract/index.ts";
+import { KIND_NAMES } from "../../../main/contract/token-wording.ts";
 import { counted, exact, pace, tokenLabel } from "../../../main/contract/wording.ts";
 import { FailureBanner } from "../../components/Banner.tsx";
 import { CopyCommand } from "../../components/CopyButton.tsx";
@@ -13,6 +14,8 @@ import { HitList } from "./HitList.tsx";
 function subject(query: Query): string {
   if (query.kind === "text") return tokenLabel(query.text);
   if (query.kind === "ids") return `${query.ids.length > 1 ? "ids" : "id"} ${query.ids.join(", ")}`;
+  if (query.kind === "id-range") return `ids ${query.first} – ${query.last}`;
+  if (query.kind === "of-kind") return KIND_NAMES[query.tokenKind];
   const { shortest, longest } = query;
   return shortest === longest ? counted(longest, "token") : `${exact(shortest)} – ${exact(longest)} tokens`;
 }

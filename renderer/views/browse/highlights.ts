@@ -13,6 +13,8 @@ export function highlights({ at, ids, pieces }: TokenWindow, query: Query): Set<
     for (const start of ids.keys()) {
       if (query.ids.every((id, index) => ids[start + index] === id)) touch(at + start, query.ids.length);
     }
+  } else if (query.kind === "id-range") {
+    for (const [index, id] of ids.entries()) if (id >= query.first && id <= query.last) touch(at + index, 1);
   } else if (query.kind === "text") {
     const texts = pieces.map(({ kind, text }) => (kind === "invalid" || kind === "unknown" ? NO_TEXT : text));
     const owners = pieces.flatMap((piece, index) => Array.from({ length: texts[index]?.length ?? 0 }, () => piece));

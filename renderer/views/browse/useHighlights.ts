@@ -16,9 +16,9 @@ export function useHighlights({ info, lifetime }: Dataset, onShow: Span | null):
   const last = Math.ceil((onShow?.end ?? 0) / STEP) + 1;
 
   useEffect(() => {
-    if (!query || query.kind === "documents" || lifetime.signal.aborted) return;
+    if (!query || query.kind === "documents" || query.kind === "of-kind" || lifetime.signal.aborted) return;
     let live = true;
-    const reach = query.kind === "ids" ? query.ids.length : query.text.length * 3;
+    const reach = query.kind === "ids" ? query.ids.length : query.kind === "text" ? query.text.length * 3 : 0;
     const at = Math.max(0, first * STEP - reach);
     void call("read", { dataset: info.id, at, count: last * STEP + reach - at }).then((outcome) => {
       if (live && outcome.ok) setFound({ query, positions: highlights(outcome.value, query) });

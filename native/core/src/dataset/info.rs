@@ -7,7 +7,6 @@ use super::{Dataset, Split};
 use crate::{
     checks::{self, Finding},
     formats::{Dtype, ShardFormat, llmc},
-    pack::manifest,
     tokenizer::{Tokenizer, TokenizerInfo},
     walk::file_name,
 };
@@ -85,7 +84,7 @@ impl Dataset {
             tokens: self.tokens,
             bytes: self.shards.iter().map(super::Shard::bytes).sum(),
             shards: shards.collect(),
-            tokenizer: self.tokenizer().map(|tokenizer| self.describe(tokenizer)),
+            tokenizer: self.tokenizer().map(Tokenizer::info),
             separator: self.separator(),
             evidence: Evidence {
                 format,
@@ -95,13 +94,5 @@ impl Dataset {
             },
             findings: checks::from_headers(self).listed(),
         }
-    }
-
-    /// A folder's copy of its tokenizer goes by the name of the original.
-    fn describe(&self, tokenizer: &Tokenizer) -> TokenizerInfo {
-        let copied_to =
-            self.folders.iter().find(|folder| folder.path.join(manifest::TOKENIZER_FILE) == *tokenizer.source);
-        let original = copied_to.and_then(|folder| Some(&folder.manifest()?.tokenizer.as_ref()?.name));
-        TokenizerInfo { name: original.unwrap_or(&tokenizer.name).clone(), ..tokenizer.info() }
     }
 }

@@ -1,11 +1,14 @@
 //! Search over the whole stream, with an exact total. A hit may run on into the next segment or shard.
 
-use std::ops::Range;
+use std::{ops::Range, sync::Arc};
 
 use serde::{Deserialize, Serialize};
 use ts_rs::TS;
 
-use super::matching::{Match, TextMatcher, bytes_of};
+use super::{
+    kind::TokenKind,
+    matching::{Match, TextMatcher, bytes_of},
+};
 use crate::{
     dataset::Dataset,
     failure::{Failure, FailureCode, Result},
@@ -15,6 +18,7 @@ use crate::{
         plan::{self, STRETCHES, stretch_of},
     },
     task::{Pacer, Phase, Task},
+    tokenizer::Tokenizer,
 };
 
 const MOST_HITS: usize = 100_000;
@@ -34,6 +38,14 @@ pub enum Query {
     },
     Ids {
         ids: Vec<u32>,
+    },
+    /// Each token whose id is in a range. Both ends count.
+    IdRange {
+        first: u32,
+        last: u32,
+    },
+    OfKind {
+        token_kind: TokenKind,
     },
     /// Documents by length, separator included. Both ends count.
     Documents {
@@ -104,6 +116,7 @@ impl Found {
 enum Finder<'a> {
     Text(TextMatcher<'a>),
     Ids(&'a [u32]),
+    AnyId(Arc<dyn Fn(u32) -> bool + Send + Sync>),
     Separators(u32),
 }
 
@@ -120,7 +133,14 @@ impl<'a> Finder<'a> {
             (Query::Text { text, ignore_case }, Some(tokenizer)) => {
                 TextMatcher::new(&tokenizer.vocabulary, text, *ignore_case).map(Self::Text)
             }
-            (Query::Text { .. }, None) => {
+            (&Query::IdRange { first, last }, _) => Ok(Self::AnyId(Arc::new(move |id| (first..=last).contains(&id)))),
+            (&Query::OfKind { token_kind }, Some(Tokenizer { vocabulary, .. })) => {
+                let kinds: Vec<_> = (0..vocabulary.size()).map(|id| TokenKind::of(vocabulary, id)).collect();
+                Ok(Self::AnyId(Arc::new(move |id| {
+                    *kinds.get(id as usize).unwrap_or(&TokenKind::Unknown) == token_kind
+                })))
+            }
+            (Query::Text { .. } | Query::OfKind { .. }, None) => {
                 let message = "No tokenizer is known, so the ids cannot be read as text.";
                 refuse(FailureCode::BadTokenizer, message, "Name the --tokenizer, or search for ids.")
             }
@@ -174,6 +194,10 @@ impl<'a> Finder<'a> {
                         found.add(whole_tokens(at + index as u64..at + index as u64 + length), dataset, options);
                     }
                 });
+            }
+            Self::AnyId(is_wanted) => {
+                let wanted = (at..).zip(segment.tokens().iter()).filter(|&(_, id)| is_wanted(id));
+                wanted.for_each(|(at, _)| found.add(whole_tokens(at..at + 1), dataset, options));
             }
             Self::Separators(separator) => {
                 segment.tokens().find(*separator, |index| found.boundaries.extend(dataset.boundary(at + index as u64)));

@@ -138,7 +138,7 @@ pub fn unfinished(folder: &Path) -> Result<Option<Unfinished>> {
             out: folder.into(),
             name: recorded.name,
             tokenizer: header.tokenizer_source,
-            separator: Some(header.plan.separator.text),
+            separator: Some(header.plan.separator.id.to_string()),
             input_format: recorded.input_format,
             encoding: recorded.encoding,
             text_field: recorded.text_field,

@@ -42,7 +42,10 @@ impl Tokenizer {
     pub fn separator(&self, asked: Option<&str>) -> Result<SpecialToken> {
         let vocabulary = &self.vocabulary;
         let id = match asked {
-            Some(token) => vocabulary.id_of(token).or_else(|| token.parse().ok().filter(|&id| vocabulary.has(id))),
+            // Digits are an id, although most vocabularies also have a token that is spelled so.
+            Some(token) => {
+                token.parse().map_or_else(|_| vocabulary.id_of(token), |id| vocabulary.has(id).then_some(id))
+            }
             None => self.own_separator.as_ref().map(|&(id, _)| id),
         };
         id.map(|id| SpecialToken { id, text: vocabulary.label(id).unwrap_or_default() }).ok_or_else(|| {

@@ -2,7 +2,7 @@ import type { Distributions } from "../../../../main/contract/index.ts";
 import { KIND_NAMES } from "../../../../main/contract/token-wording.ts";
 import { counted, percent } from "../../../../main/contract/wording.ts";
 import { Meter } from "../../../components/Meter.tsx";
-import { showVocabulary } from "../../../store/token-view.ts";
+import { find } from "../../../store/search.ts";
 import { Card, Nothing } from "./Card.tsx";
 
 export function Kinds({ distributions: { kinds, tokens: total } }: { distributions: Distributions }) {
@@ -19,8 +19,8 @@ export function Kinds({ distributions: { kinds, tokens: total } }: { distributio
                 <button
                   type="button"
                   className="quiet"
-                  title={`${counted(tokens, "token")}. Click to list their ids.`}
-                  onClick={() => showVocabulary({ kind, occurs: true })}
+                  title={`${counted(tokens, "token")}. Click to list them.`}
+                  onClick={() => find({ kind: "of-kind", tokenKind: kind })}
                 >
                   <span>{KIND_NAMES[kind]}</span>
                   <Meter share={tokens / total} />

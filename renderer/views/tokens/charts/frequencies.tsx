@@ -1,7 +1,8 @@
 import type { Distributions, RankPoint, Stats, TokenCount } from "../../../../main/contract/index.ts";
 import { finePercent, tokenName } from "../../../../main/contract/token-wording.ts";
 import { counted, exact, percent } from "../../../../main/contract/wording.ts";
-import { findToken, showVocabulary } from "../../../store/token-view.ts";
+import { find } from "../../../store/search.ts";
+import { findToken } from "../../../store/token-view.ts";
 import { Card } from "./Card.tsx";
 import { Plot } from "./Plot.tsx";
 import { barAxis, binAxis, endingAt, linearScale, logScale, tickText } from "./scales.ts";
@@ -134,8 +135,8 @@ export function FrequencyById({ distributions: { byId, tokens } }: { distributio
             {counted(count, "occurrence")}, {finePercent(count / tokens)}
           </>
         )}
-        action="Click to list these ids"
-        onPick={({ first, last }) => showVocabulary({ ids: [first, last] })}
+        action="Click to list their occurrences"
+        onPick={({ first, last }) => find({ kind: "id-range", first, last })}
       />
     </Card>
   );

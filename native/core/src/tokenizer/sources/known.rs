@@ -3,6 +3,7 @@
 use std::{fs, path::Path};
 
 use super::{BUILT_IN, MODEL_FILES, hub, model_in};
+use crate::pack::manifest::{self, Manifest};
 
 /// Each takes some tens of milliseconds to load.
 const MOST_FROM_CACHE: usize = 12;
@@ -25,6 +26,11 @@ pub fn known_sources() -> impl Iterator<Item = String> {
 
 /// What to call the tokenizer in a file: its model, its folder or its own name.
 pub fn name_of(file: &Path) -> String {
+    // An output folder's copy goes by the name of the original.
+    let manifest = file.parent().filter(|_| file.ends_with(manifest::TOKENIZER_FILE)).and_then(Manifest::read);
+    if let Some(Ok(Manifest { tokenizer: Some(original), .. })) = manifest {
+        return original.name;
+    }
     let names: Vec<_> = file.iter().rev().take(4).map(|name| name.to_string_lossy()).collect();
     match &names[..] {
         [_, _, snapshots, model] if snapshots == "snapshots" && model.starts_with("models--") => {
