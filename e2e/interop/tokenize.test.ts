@@ -1,20 +1,15 @@
-import { execFile } from "node:child_process";
 import { mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import { promisify } from "node:util";
 import { afterAll, beforeAll, describe, expect, test } from "vitest";
 import { GPT2, type Job, ourCommand, POLISH, python, referenceCommand } from "./pipelines.ts";
+import { run } from "./run.ts";
 import { sample } from "./samples.ts";
 import { firstDifference, shardNames } from "./shards.ts";
 
 const scratch = mkdtempSync(join(tmpdir(), "shardscope-interop-"));
 /** A file that make_inputs.py writes. */
 const made = (name: string): string => join(scratch, name);
-
-async function run([program = "", ...args]: string[]): Promise<string> {
-  return (await promisify(execFile)(program, args)).stdout;
-}
 
 interface Variations {
   threads?: number[];

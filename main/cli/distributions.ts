@@ -13,9 +13,12 @@ function runs<T>(points: T[]): T[][] {
   return points.flatMap((_, index) => (index % size === 0 ? [points.slice(index, index + size)] : []));
 }
 
-function histogram(bins: Bin[]): string[][] {
+export function barRows(
+  bins: Bin[],
+  range = (first: number, last: number) => `${exact(first)}-${exact(last)}`,
+): string[][] {
   const merged = runs(bins).map((run) => ({
-    range: `${exact(run[0]?.first ?? 0)}-${exact(run.at(-1)?.last ?? 0)}`,
+    range: range(run[0]?.first ?? 0, run.at(-1)?.last ?? 0),
     count: run.reduce((sum, { count }) => sum + count, 0),
   }));
   const most = Math.max(1, ...merged.map(({ count }) => count));
@@ -47,8 +50,8 @@ export function describeDistributions({ tokens, ranks, byId, lengths, kinds, str
   ]);
   return [
     ...section("Rank and coverage", "rrrl", ["rank", "count", "coverage", "token"], rankRows),
-    ...section("Frequency by id", "rrl", ["ids", "tokens"], histogram(byId)),
-    ...section("Document lengths", "rrl", ["tokens", "documents"], histogram(lengths)),
+    ...section("Frequency by id", "rrl", ["ids", "tokens"], barRows(byId)),
+    ...section("Document lengths", "rrl", ["tokens", "documents"], barRows(lengths)),
     ...section("Kinds", "lrrr", ["kind", "tokens", "share", "distinct"], kindRows),
     ...section("Along the stream", "rrrr", ["from token", "least entropy", "most entropy", "most drift"], streamRows),
   ];

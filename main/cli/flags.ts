@@ -1,23 +1,16 @@
-// Flags that several commands share, and the parsing of their values.
-import { type Command, InvalidArgumentError, Option } from "commander";
-import { exact } from "../contract/wording.ts";
+// Flags that several commands share.
+import { type Command, Option } from "commander";
+import { wholeNumber } from "./numbers.ts";
+import { type ReadingFlags, withReadingFlags } from "./reading-flags.ts";
 
-export interface DatasetFlags {
+export { wholeNumber };
+
+export interface DatasetFlags extends ReadingFlags {
   tokenizer?: string;
   separator?: string;
   threads?: number;
   cache: boolean;
   json?: boolean;
-}
-
-/** Takes 100000000, 100_000_000, 100,000,000 and 1e8. */
-export function wholeNumber(least: number): (text: string) => number {
-  return (text) => {
-    const spelled = /^(\d+|\d{1,3}([_,]\d{3})+|\d+(\.\d+)?e\d+)$/i.test(text);
-    const value = spelled ? Number(text.replace(/[_,]/g, "")) : Number.NaN;
-    if (Number.isSafeInteger(value) && value >= least) return value;
-    throw new InvalidArgumentError(`It takes a whole number from ${exact(least)} up.`);
-  };
 }
 
 export function csvFlag(): Option {
@@ -44,5 +37,5 @@ export function withDatasetFlags(command: Command, example: string): Command {
     .option("--tokenizer <source>", "gpt2, a file, a folder, a tiktoken or Hub name (default: the data's own)")
     .option("--separator <token>", "the token or id between documents (default: the data's own)")
     .option("--no-cache", "neither use nor keep cached statistics");
-  return withCommonFlags(command, example);
+  return withReadingFlags(withCommonFlags(command, example));
 }

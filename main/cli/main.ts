@@ -4,6 +4,7 @@ import { join } from "node:path";
 import { Command, CommanderError } from "commander";
 import { version } from "../../package.json";
 import { compare } from "./commands/compare.ts";
+import { convert } from "./commands/convert.ts";
 import { encode } from "./commands/encode.ts";
 import { pages } from "./commands/pages.ts";
 import { search } from "./commands/search.ts";
@@ -14,10 +15,10 @@ import { tokenize } from "./commands/tokenize.ts";
 import { validate } from "./commands/validate.ts";
 import { vocabulary } from "./commands/vocabulary.ts";
 import { openWindow } from "./launch.ts";
-import { COULD_NOT_RUN, Session, Stopped } from "./session.ts";
+import { COULD_NOT_RUN, DATA_HAS_ERRORS, Session, Stopped } from "./session.ts";
 import { printFailure, quitQuietlyOnClosedPipe } from "./terminal.ts";
 
-const COMMANDS = [tokenize, validate, stats, vocabulary, compare, show, source, search, encode, pages];
+const COMMANDS = [tokenize, validate, stats, vocabulary, compare, show, source, search, encode, pages, convert];
 
 const root = join(__dirname, "..", "..");
 
@@ -44,6 +45,7 @@ function reportStop(error: unknown): void {
   if (error instanceof CommanderError && error.exitCode === 0) return;
   process.exitCode = COULD_NOT_RUN;
   if (error instanceof Stopped) {
+    if (["corrupt-frame", "damaged-input"].includes(error.failure.code)) process.exitCode = DATA_HAS_ERRORS;
     printFailure(error.failure);
   } else if (error instanceof CommanderError) {
     const command = program.commands.find((candidate) => candidate.name() === process.argv[2]);

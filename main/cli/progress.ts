@@ -9,6 +9,10 @@ const VERBS: Record<Phase, string> = {
   syncing: "Syncing",
   scanning: "Scanning",
   searching: "Searching",
+  converting: "Converting",
+  warming: "Warming",
+  evicting: "Evicting",
+  replaying: "Replaying",
 };
 const BAR_WIDTH = 16;
 const SECONDS_BEFORE_BAR = 0.25;
@@ -26,8 +30,9 @@ export class ProgressDisplay {
       `${Math.floor(share * 100)}%`,
       `${byteSize(bytesPerSecond)}/s`,
       ...(secondsLeft === null ? [] : [`${clock(secondsLeft)} left`]),
-      `${compact(progress.tokens)} tokens`,
-      `${compact(progress.documents)} documents`,
+      ...(progress.tokens > 0
+        ? [`${compact(progress.tokens)} tokens`, `${compact(progress.documents)} documents`]
+        : []),
       `${byteSize(progress.bytesDone)} of ${byteSize(progress.bytesTotal)}`,
     ].join("  ");
     const { stderr } = process;

@@ -1,16 +1,29 @@
 // The engine as a command uses it: progress is drawn, Ctrl-C cancels, and a failure ends the command.
-import type { DatasetInfo, Failure, Finding, Method, Params, Result, ResultSoFar } from "../contract/index.ts";
+import type {
+  DatasetInfo,
+  Failure,
+  Finding,
+  Method,
+  OpenOptions,
+  Params,
+  Result,
+  ResultSoFar,
+} from "../contract/index.ts";
 import { Engine } from "../engine/engine.ts";
 import { describeFinding } from "./findings.ts";
 import type { DatasetFlags } from "./flags.ts";
 import { ProgressDisplay } from "./progress.ts";
-import { errorStyle } from "./terminal.ts";
+import { readingOptions } from "./reading-flags.ts";
+import { errorStyle, oneLine } from "./terminal.ts";
 
 export const DATA_HAS_ERRORS = 1;
 export const COULD_NOT_RUN = 2;
 
+const MOST_NAMES = 20;
 const REPEAT_MS = 300;
 const INTERRUPTS: NodeJS.Signals[] = ["SIGINT", "SIGTERM", "SIGHUP"];
+
+type Opening = DatasetFlags & Pick<OpenOptions, "traceless">;
 
 export class Stopped extends Error {
   readonly failure: Failure;
@@ -60,20 +73,29 @@ export class Session {
     return outcome.value;
   }
 
-  open(paths: string[], { tokenizer, separator, threads, cache }: DatasetFlags): Promise<DatasetInfo> {
+  open(paths: string[], flags: Opening): Promise<DatasetInfo> {
+    const { tokenizer, separator, threads, cache, traceless } = flags;
     return this.call("open", {
       paths,
       tokenizer: tokenizer ?? null,
       separator: separator ?? null,
       threads: threads ?? null,
       cache,
+      traceless,
+      ...readingOptions(flags),
     });
   }
 
   /** For commands that go on with what is left of damaged data: they say so, and their exit code shows it. */
-  async openAndWarn(paths: string[], flags: DatasetFlags): Promise<DatasetInfo> {
+  async openAndWarn(paths: string[], flags: Opening): Promise<DatasetInfo> {
     const dataset = await this.open(paths, flags);
     warnOf(dataset.findings);
+    const { name, names = [] } = dataset.shards[0]?.tensor ?? {};
+    if (names.length > 1 && flags.tensor === undefined && !flags.traceless) {
+      const others = `${names.slice(0, MOST_NAMES).join(", ")}${names.length > MOST_NAMES ? ", ..." : ""}`;
+      const note = `${name ? `This is ${name}. ` : ""}--tensor chooses among ${names.length} tensors: ${others}`;
+      process.stderr.write(`${errorStyle("accent", "note:")} ${oneLine(note)}\n`);
+    }
     return dataset;
   }
 }

@@ -1,6 +1,6 @@
 // The command line that does what the window is about to do.
 import { tokenizeDefaults } from "./defaults.ts";
-import type { OpenOptions, OpenTextOptions, Query, TokenizeOptions, ValidateOptions } from "./generated.ts";
+import type { ConvertOptions, OpenOptions, OpenTextOptions, Query, ReadAs, TokenizeOptions, ValidateOptions } from "./generated.ts";
 
 const VALUE_FLAGS: Record<Exclude<keyof typeof tokenizeDefaults, "overwrite" | "resume">, string> = {
   name: "--name",
@@ -50,13 +50,28 @@ export function tokenizeCommand(options: TokenizeOptions): string {
 }
 
 /** What it takes to open a dataset again as the person had it. */
-export type DatasetSource = Pick<OpenOptions, "paths" | "tokenizer" | "separator">;
+export type DatasetSource = Pick<OpenOptions, "paths" | "tokenizer" | "separator" | "readAs">;
 
-export function datasetCommand(name: string, { paths, tokenizer, separator }: DatasetSource, rest: string[]): string {
+export function readAsFlags({ format, dtype, offset, shape, tensor }: ReadAs): string[] {
+  const values = {
+    "--input-format": format,
+    "--dtype": dtype,
+    "--offset": offset,
+    "--shape": shape,
+    "--tensor": tensor,
+  };
+  return Object.entries(values).flatMap(([name, value]) => (value === undefined ? [] : flag(name, String(value))));
+}
+
+export function datasetCommand(
+  name: string,
+  { paths, tokenizer, separator, readAs = {} }: DatasetSource,
+  rest: string[],
+): string {
   const words = ["shardscope", name, ...paths.map(pathWord)];
   if (tokenizer !== null) words.push(...flag("--tokenizer", tokenizer));
   if (separator !== null) words.push(...flag("--separator", separator));
-  return [...words, ...rest].map(shellWord).join(" ");
+  return [...words, ...readAsFlags(readAs), ...rest].map(shellWord).join(" ");
 }
 
 export function encodeCommand({ path, tokenizer, specialText }: OpenTextOptions): string {
@@ -77,6 +92,21 @@ export function scanCommand(source: DatasetSource, { quick, trainer, thresholds 
     ...(trainer ? ["--trainer", trainer.name] : []),
     ...Object.entries(sizes).flatMap(([name, size]) => (size ? [name, String(size)] : [])),
     ...Object.entries(thresholds).flatMap(([name, value]) => ["--threshold", `${name}=${value}`]),
+  ]);
+}
+
+export function pagesCommand(source: DatasetSource, ...flags: string[]): string {
+  return datasetCommand("pages", { ...source, tokenizer: null, separator: null }, flags);
+}
+
+export function convertCommand(source: DatasetSource, options: Omit<ConvertOptions, "dataset">): string {
+  const { format, compress, preset, out, overwrite } = options;
+  return datasetCommand("convert", source, [
+    ...["--format", format],
+    ...(compress ? ["--compress"] : []),
+    ...(preset === "default" ? [] : ["--preset", preset]),
+    ...flag("--out", out),
+    ...(overwrite ? ["--overwrite"] : []),
   ]);
 }
 

@@ -11,6 +11,14 @@ line: number, cause: string, };
  */
 export type Bin = { first: number, last: number, count: number, };
 
+export type CacheStats = {
+/**
+ * Those being loaded too.
+ */
+chunks: number, elements: number, bytes: number, hits: number, misses: number, evictions: Evictions, };
+
+export type CachedChunk = { file: string, firstElement: number, elements: number, bytes: number, hits: number, idleSeconds: number, };
+
 export type CheckResult = { code: string, title: string,
 /**
  * A note does not fail a check.
@@ -39,6 +47,20 @@ distance: number, tokensA: number, tokensB: number,
  */
 differences: Array<TokenDifference>, };
 
+export type ConvertFormat = "stream" | "llmc" | "original";
+
+export type ConvertOptions = { dataset: number, out: string, format: ConvertFormat, compress: boolean, preset: Preset, overwrite: boolean, };
+
+export type ConvertReport = { out: string, format: ShardFormat, dtype: Dtype, compressed: boolean,
+/**
+ * Null when no separator is known.
+ */
+documents: number | null, tokens: number,
+/**
+ * Always 0: nothing is left out.
+ */
+skipped: number, inputBytes: number, outputBytes: number, seconds: number, shards: Array<WrittenShard>, };
+
 export type DatasetInfo = { id: number, name: string, paths: Array<string>, format: ShardFormat | null, dtype: Dtype | null, tokens: number, bytes: number, shards: Array<ShardInfo>, tokenizer: TokenizerInfo | null, separator: number | null, evidence: Evidence,
 /**
  * What the headers alone show.
@@ -46,6 +68,8 @@ export type DatasetInfo = { id: number, name: string, paths: Array<string>, form
 findings: Array<Finding>, };
 
 export type DatasetRef = { dataset: number, };
+
+export type Direction = "forward" | "backward" | "strided" | "scattered";
 
 export type Distributions = { partial: boolean,
 /**
@@ -97,7 +121,7 @@ line: number, };
 
 export type DropKind = "shards" | "corpus" | "tokenizer";
 
-export type Dtype = "uint16" | "uint32";
+export type Dtype = "uint16" | "uint32" | "uint8" | "uint64" | "int8" | "int16" | "int32" | "int64" | "float16" | "bfloat16" | "float32" | "float64";
 
 export type EncodeOptions = { tokenizer: string,
 /**
@@ -127,6 +151,16 @@ seconds: number,
  */
 unknownShare: number, exact: boolean, };
 
+export type Evictions = {
+/**
+ * To stay within the most chunks.
+ */
+count: number,
+/**
+ * To stay within the memory limit.
+ */
+memory: number, idle: number, cleared: number, };
+
 export type Evidence = { format: string, dtype: string, tokenizer: string, separator: string, };
 
 /**
@@ -134,9 +168,26 @@ export type Evidence = { format: string, dtype: string, tokenizer: string, separ
  */
 export type Failure = { code: FailureCode, message: string, hint: string, };
 
-export type FailureCode = "cancelled" | "bad-option" | "not-found" | "unreadable" | "unwritable" | "unsupported-input" | "empty-input" | "bad-record" | "missing-field" | "bad-tokenizer" | "unknown-separator" | "output-exists" | "output-busy" | "cannot-resume" | "over-limit" | "file-changed" | "out-of-range" | "not-open" | "engine-stopped" | "internal";
+export type FailureCode = "cancelled" | "bad-option" | "not-found" | "unreadable" | "unwritable" | "unsupported-input" | "empty-input" | "bad-record" | "missing-field" | "bad-tokenizer" | "unknown-separator" | "output-exists" | "output-busy" | "cannot-resume" | "over-limit" | "file-changed" | "corrupt-frame" | "damaged-input" | "out-of-range" | "not-open" | "engine-stopped" | "internal";
 
-export type FilePages = { file: string, pageSize: number | null, pages: number | null, residentPages: number | null, unknownBecause: string | null, };
+/**
+ * The whole process's figures since it started.
+ */
+export type Faults = {
+/**
+ * Those that waited for storage.
+ */
+major: number, minor: number,
+/**
+ * Fetched from block devices, read-ahead included. Only Linux says.
+ */
+storageBytes: number | null, };
+
+export type FilePages = { file: string, pageSize: number | null, pages: number | null, residentPages: number | null, unknownBecause: string | null,
+/**
+ * The resident share of each of some equal parts of the file, when asked for.
+ */
+heat?: Array<number>, };
 
 export type Finding = { code: string, severity: Severity,
 /**
@@ -181,15 +232,84 @@ export type KindShare = { kind: TokenKind, tokens: number, distinct: number, };
  */
 export type ListTextOptions = { text: number, at: number, count: number, offsets: boolean, };
 
+export type LoaderSettings = {
+/**
+ * Otherwise positioned reads, through the chunk cache.
+ */
+mmap: boolean, prefetch: Strategy,
+/**
+ * The unit of the page counters.
+ */
+pageBytes: number,
+/**
+ * How far `sequential` reads ahead.
+ */
+windowBytes: number,
+/**
+ * How far `adaptive` may come to read ahead.
+ */
+maxWindowBytes: number,
+/**
+ * How many pages `random` keeps warm.
+ */
+hotPages: number, chunkElements: number, maxChunks: number, ttlSeconds: number, cacheBytes: number, };
+
+/**
+ * The page counts are null when the system has told of no read what it held.
+ */
+export type LoaderStats = { reads: number, bytesRead: number,
+/**
+ * Pages that the kernel held just before they were read.
+ */
+pageHits: number | null, pageMisses: number | null,
+/**
+ * Missed or prefetched. What the kernel reads ahead by itself is not counted.
+ */
+pagesLoaded: number | null,
+/**
+ * Pages that were absent when the strategy asked for them.
+ */
+pagesPrefetched: number | null, prefetchedUsed: number | null,
+/**
+ * Why some or all reads are not in the page counts.
+ */
+unknownBecause: string | null,
+/**
+ * What `adaptive` made of the last read, and how far ahead it went.
+ */
+direction: Direction | null, windowBytes: number | null, };
+
+export type MemoryOptions = { dataset: number, settings?: LoaderSettings, clearCache?: boolean, resetCounters?: boolean, };
+
+export type MemoryStatus = { settings: LoaderSettings, loader: LoaderStats, cache: CacheStats,
+/**
+ * The most recently used first.
+ */
+chunks: Array<CachedChunk>, faults: Faults | null, };
+
 export type OnBadRecord = "stop" | "skip";
 
 export type OpenOptions = { paths: Array<string>, tokenizer: string | null, separator: string | null, threads: number | null,
 /**
  * Whether statistics may come from, and go to, the cache folder.
  */
-cache: boolean, };
+cache: boolean, readAs?: ReadAs,
+/**
+ * What is left out has its default.
+ */
+loader?: Partial<LoaderSettings>,
+/**
+ * Leaves the page cache as it was: headers are read round it, and no tokenizer or separator is worked out.
+ */
+traceless?: boolean, };
 
 export type OpenTextOptions = { path: string, tokenizer: string, specialText: SpecialText, };
+
+export type PagesOptions = { dataset: number,
+/**
+ * Also the resident share of each of up to so many parts of every file.
+ */
+heat?: number, };
 
 export type Paths = { paths: Array<string>, };
 
@@ -198,7 +318,7 @@ export type Paths = { paths: Array<string>, };
  */
 export type Percentile = { percent: number, tokens: number, };
 
-export type Phase = "starting" | "tokenizing" | "shuffling" | "syncing" | "scanning" | "searching";
+export type Phase = "starting" | "tokenizing" | "shuffling" | "syncing" | "scanning" | "searching" | "converting" | "warming" | "evicting" | "replaying";
 
 /**
  * Something to draw for `count` tokens from position `at`. A character that is split over tokens is drawn with the
@@ -213,6 +333,8 @@ export type PieceKind = "text" | "separator" | "special" | "invalid" | "unknown"
 export type Place = { file: string, shard: number, tokenOffset: number, };
 
 export type Position = { dataset: number, at: number, };
+
+export type Preset = "default" | "fast" | "low-memory";
 
 export type Preview = { files: number, bytes: number, formats: Array<InputFormat>, ignored: Array<IgnoredFile>,
 /**
@@ -264,12 +386,57 @@ rank: number, id: number, text: string | null, count: number,
  */
 coverage: number, };
 
+/**
+ * What a person says about files that do not say it themselves.
+ */
+export type ReadAs = {
+/**
+ * In place of recognising it.
+ */
+format?: ShardFormat, dtype?: Dtype,
+/**
+ * Bytes before the data of a headerless file.
+ */
+offset?: number, shape?: Array<number>,
+/**
+ * One of a safetensors file's tensors.
+ */
+tensor?: string, };
+
 export type ReadOptions = { dataset: number, at: number, count: number, };
+
+export type ReadPattern = "sequential" | "strided" | "random";
 
 /**
  * `at` and `count` are in bytes.
  */
 export type ReadTextOptions = { text: number, at: number, count: number, };
+
+export type Replay = { batchTokens: number, batches: number, runs: Array<ReplayRun>, };
+
+export type ReplayOptions = { dataset: number, patterns: Array<ReadPattern>, strategies: Array<Strategy>, batchTokens: number | null,
+/**
+ * At most; never more than cover an eighth of the data.
+ */
+batches: number | null, };
+
+export type ReplayRun = { pattern: ReadPattern, strategy: Strategy,
+/**
+ * After an eviction. Otherwise it repeats the cold run's reads.
+ */
+cold: boolean,
+/**
+ * The share of the files that the page cache held at its start.
+ */
+residentBefore: number | null,
+/**
+ * Fewer than planned when time ran out.
+ */
+batches: number, bytes: number, seconds: number,
+/**
+ * CRC-32 of the bytes that were read, which no strategy changes.
+ */
+checksum: string, loader: LoaderStats, cache: CacheStats, faults: Faults | null, };
 
 export type Residency = { files: Array<FilePages>, };
 
@@ -295,7 +462,7 @@ density: Array<number>, };
 
 export type Severity = "error" | "warning" | "note";
 
-export type ShardFormat = "llmc";
+export type ShardFormat = "llmc" | "stream" | "npy" | "safetensors" | "json-header" | "raw";
 
 export type ShardGroup = { dataset: number,
 /**
@@ -307,7 +474,17 @@ export type ShardInfo = { file: string, path: string, split: Split | null, bytes
 /**
  * Position of its first token in the dataset's stream.
  */
-start: number, tokens: number, };
+start: number,
+/**
+ * 0 for floats.
+ */
+tokens: number,
+/**
+ * Absent for an llm.c shard, which is one row of ids.
+ */
+tensor?: TensorInfo, };
+
+export type ShardRef = { dataset: number, shard: number, };
 
 export type ShardStats = {
 /**
@@ -352,6 +529,8 @@ shards: Array<ShardStats | null>, };
 
 export type StatsOptions = { dataset: number, top: number, };
 
+export type Strategy = "none" | "sequential" | "random" | "adaptive";
+
 export type StreamPoint = { at: number, tokens: number,
 /**
  * Of the stretch by itself, so it is lower than the whole dataset's.
@@ -361,6 +540,25 @@ entropyBits: number,
  * Jensen-Shannon distance from the whole dataset, from 0 to 1, with the ids folded into 256 groups.
  */
 drift: number, };
+
+export type TensorInfo = { shape: Array<number>,
+/**
+ * Those that can be read.
+ */
+elements: number,
+/**
+ * Its name, and those of all the file's tensors, in a format that has names.
+ */
+name: string | null, names: Array<string>,
+/**
+ * How many compressed frames hold it.
+ */
+frames: number | null, };
+
+/**
+ * The minimum, maximum, mean and histogram are of the finite values, and null or empty when there are none.
+ */
+export type TensorStats = { elements: number, min: number | null, max: number | null, mean: number | null, nanCount: number, infinityCount: number, histogram: Array<ValueBin>, };
 
 export type TextInfo = { id: number, bytes: number, tokenizer: TokenizerInfo, };
 
@@ -520,6 +718,17 @@ verdicts: Array<Verdict>, thresholds: Array<Threshold>, trainer: TrainerReport |
  */
 stats: Stats, };
 
+export type ValueBin = { from: number,
+/**
+ * Left out, except by the last bin.
+ */
+to: number, count: number, };
+
+/**
+ * `rows` runs of `count` elements, the first at `at` and each `stride` after the last, in row-major order.
+ */
+export type ValueOptions = { dataset: number, shard: number, at: number, count: number, rows: number, stride: number, };
+
 export type Verdict = "ok" | "warning" | "error";
 
 export type VocabularyOptions = { dataset: number,
@@ -604,5 +813,16 @@ export type Calls = {
   close_text: { params: TextRef; result: null; partial: null };
   /** Always reads the data. `summary` follows its scan. */
   validate: { params: ValidateOptions; result: Validation; partial: Array<Finding> };
-  pages: { params: DatasetRef; result: Residency; partial: null };
+  pages: { params: PagesOptions; result: Residency; partial: null };
+  warm: { params: DatasetRef; result: null; partial: null };
+  evict: { params: DatasetRef; result: null; partial: null };
+  /** Evicts the dataset's files. */
+  replay: { params: ReplayOptions; result: Replay; partial: Replay };
+  /** The loader and its cache, after any change that is asked for. */
+  memory: { params: MemoryOptions; result: MemoryStatus; partial: null };
+  /** At most 65,536, as text, since a number holds neither NaN nor every 64-bit integer. */
+  values: { params: ValueOptions; result: Array<Array<string>>; partial: null };
+  /** Reads all of one tensor. */
+  measure: { params: ShardRef; result: TensorStats; partial: null };
+  convert: { params: ConvertOptions; result: ConvertReport; partial: null };
 };

@@ -1,8 +1,10 @@
 import { type Command, Option } from "commander";
 import type { DatasetInfo, Piece } from "../../contract/index.ts";
+import { holdsFloats } from "../../contract/reading.ts";
 import { counted, exact, pieceText, visible } from "../../contract/wording.ts";
 import { type DatasetFlags, wholeNumber, withDatasetFlags } from "../flags.ts";
 import { type Session, Stopped } from "../session.ts";
+import { elementsOf, jsonValue, readValues, valueGrid } from "../tensors.ts";
 import { errorStyle, oneLine, print, printJson, style } from "../terminal.ts";
 
 const DEFAULT_COUNT = 256;
@@ -19,7 +21,7 @@ interface Flags extends DatasetFlags {
 export function show(program: Command, session: Session): void {
   const command = program
     .command("show")
-    .description("decode a stretch of some shards")
+    .description("decode a stretch of some shards, or print a tensor's values")
     .argument("<path...>", "shards, or folders of them")
     .option("--at <n>", "the first token, from 0 over the whole set (default: 0)", wholeNumber(0))
     .option("--count <n>", `how many tokens (default: ${DEFAULT_COUNT}, or the whole document)`, wholeNumber(0))
@@ -31,15 +33,25 @@ export function show(program: Command, session: Session): void {
   withDatasetFlags(command, "shards/ --document 12").action(async (paths: string[], flags: Flags) => {
     const dataset = await session.openAndWarn(paths, flags);
     // The findings have said why there is nothing to show.
-    if (dataset.tokens === 0 && !flags.json) return;
+    if (dataset.shards.every((shard) => elementsOf(shard) === 0) && !flags.json) return;
     const [at, end] = await stretch(session, dataset, flags);
+    // Types that hold more than ids can are shown as they are stored.
+    const isPlain = dataset.shards.every(({ dtype }) => dtype === null || /^uint(8|16|32)$/.test(dtype));
+    const stored = isPlain ? null : await readValues(session, dataset, at, end);
+    if (stored && holdsFloats(dataset)) {
+      const { dtype, shards } = dataset;
+      if (flags.json)
+        printJson({ at, dtype, shape: shards[0]?.tensor?.shape, values: stored.map(jsonValue), text: null });
+      else print(valueGrid(dataset, at, stored).join("\n"));
+      return;
+    }
     const windows = [];
     for (let next = at; next < end; ) {
       const window = await session.call("read", { dataset: dataset.id, at: next, count: end - next });
       windows.push(window);
       next += window.ids.length;
     }
-    const values = windows.flatMap((window) => window.ids);
+    const values = stored?.map(jsonValue) ?? windows.flatMap((window) => window.ids);
     const pieces = windows.flatMap((window) => window.pieces);
 
     if (flags.json) {
@@ -60,11 +72,15 @@ async function stretch(session: Session, dataset: DatasetInfo, flags: Flags): Pr
     document === undefined
       ? { at: flags.at ?? 0, tokens: flags.count ?? DEFAULT_COUNT }
       : await session.call("document", { dataset: dataset.id, document });
-  if (at >= dataset.tokens && dataset.tokens > 0) {
-    const message = `There is no token ${exact(at)}: the data holds ${counted(dataset.tokens, "token")}.`;
+  const total = holdsFloats(dataset)
+    ? dataset.shards.reduce((sum, shard) => sum + elementsOf(shard), 0)
+    : dataset.tokens;
+  const noun = holdsFloats(dataset) ? "value" : "token";
+  if (at >= total && total > 0) {
+    const message = `There is no ${noun} ${exact(at)}: the data holds ${counted(total, noun)}.`;
     throw new Stopped({ code: "out-of-range", message, hint: "Positions count from 0." });
   }
-  const count = Math.min(tokens, flags.count ?? tokens, dataset.tokens - at);
+  const count = Math.min(tokens, flags.count ?? tokens, total - at);
   if (count > MOST_TOKENS) {
     const message = `${exact(count)} tokens are too many to show at once.`;
     throw new Stopped({ code: "over-limit", message, hint: `Ask for up to ${exact(MOST_TOKENS)} with --count.` });

@@ -1,11 +1,13 @@
 import type { Command } from "commander";
 import type { DatasetInfo, Distributions, Stats } from "../../contract/index.ts";
+import { holdsFloats } from "../../contract/reading.ts";
 import { SPLIT_NAMES, splitsOf } from "../../contract/splits.ts";
 import { percentileName } from "../../contract/token-wording.ts";
 import { byteSize, counted, exact, percent, tokenLabel } from "../../contract/wording.ts";
 import { describeDistributions } from "../distributions.ts";
 import { type DatasetFlags, wholeNumber, withDatasetFlags } from "../flags.ts";
 import type { Session } from "../session.ts";
+import { describeTensor, measureTensors } from "../tensors.ts";
 import { oneLine, print, printJson, style, table } from "../terminal.ts";
 
 interface Flags extends DatasetFlags {
@@ -16,7 +18,7 @@ interface Flags extends DatasetFlags {
 export function stats(program: Command, session: Session): void {
   const command = program
     .command("stats")
-    .description("count the tokens and documents of some shards")
+    .description("count the tokens and documents of some shards, or measure a tensor")
     .argument("<path...>", "shards, or folders of them")
     .option("--top <n>", "how many of the most frequent tokens to list", wholeNumber(0), 20)
     .option("--distributions", "also ranks, ids, document lengths, kinds, and entropy and drift along the stream");
@@ -24,18 +26,26 @@ export function stats(program: Command, session: Session): void {
   withDatasetFlags(command, "shards/ --top 50").action(async (paths: string[], flags: Flags) => {
     const dataset = await session.openAndWarn(paths, flags);
     const result = await session.call("stats", { dataset: dataset.id, top: flags.top });
+    // For a set of token shards, the range of each file's ids is not worth two more passes.
+    const isMeasured = holdsFloats(dataset) || dataset.shards.length === 1;
+    const tensors = isMeasured ? await measureTensors(session, dataset) : [];
     const wanted = flags.distributions || !flags.json;
     const distributions = wanted ? await session.call("distributions", { dataset: dataset.id }) : null;
     if (flags.json) {
       const { train, val } = splitsOf(dataset.shards);
       printJson({
+        ...(tensors.length === 1 && tensors[0]),
+        ...(tensors.length > 1 && { tensors }),
         ...result,
         tokenizer: dataset.tokenizer?.name ?? null,
         shards: dataset.shards.map(({ file, tokens }, index) => ({ file, tokens, ...result.shards[index] })),
         splits: { train: train.tokens, val: val.tokens },
         ...(flags.distributions && { distributions }),
       });
+    } else if (holdsFloats(dataset)) {
+      print(tensors.map((tensor) => describeTensor(tensor, true).join("\n")).join("\n\n"));
     } else {
+      for (const tensor of tensors) print(...describeTensor(tensor, false), "");
       print(describe(dataset, result, distributions).join("\n"));
       if (flags.distributions && distributions) print(...describeDistributions(distributions));
     }

@@ -26,6 +26,8 @@ pub enum FailureCode {
     CannotResume,
     OverLimit,
     FileChanged,
+    CorruptFrame,
+    DamagedInput,
     OutOfRange,
     NotOpen,
     EngineStopped,

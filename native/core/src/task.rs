@@ -23,6 +23,10 @@ pub enum Phase {
     Syncing,
     Scanning,
     Searching,
+    Converting,
+    Warming,
+    Evicting,
+    Replaying,
 }
 
 #[derive(Debug, Serialize, TS)]

@@ -2,7 +2,7 @@
 
 use std::{path::PathBuf, sync::Arc};
 
-use serde::{Deserialize, Serialize};
+use serde::Deserialize;
 use ts_rs::TS;
 
 use super::{
@@ -16,19 +16,22 @@ use super::{
 };
 use crate::{
     checks::{self, Finding, ValidateOptions, Validation},
+    convert::{self, ConvertOptions, ConvertReport},
     dataset::{Dataset, DatasetInfo, OpenOptions, documents::DocumentPlace},
     explore::{
         self, CompareOptions, Comparison, Distributions, EncodeOptions, EncodedText, SearchOptions, SearchResult,
         TokenFacts, VocabularyOptions, VocabularyPage,
     },
     failure::{Failure, FailureCode, Result},
-    memory::residency::{self, FilePages},
+    memory::LoaderSettings,
     pack::{
         self, Preview, TokenizeOptions, TokenizeReport, Unfinished,
         sources::{self, DocumentSource},
     },
+    paging::{self, MemoryStatus, Replay, ReplayOptions, Residency},
     scan::{self, Coverage, Stats},
     task::Task,
+    tensor::{self, TensorStats, ValueOptions},
     tokenizer::{
         TokenizerInfo,
         pieces::TokenWindow,
@@ -103,7 +106,18 @@ calls! {
     close_text(TextRef) -> ();
     /// Always reads the data. `summary` follows its scan.
     validate(ValidateOptions) -> Validation, streams Vec<Finding>;
-    pages(DatasetRef) -> Residency;
+    pages(PagesOptions) -> Residency;
+    warm(DatasetRef) -> ();
+    evict(DatasetRef) -> ();
+    /// Evicts the dataset's files.
+    replay(ReplayOptions) -> Replay, streams Replay;
+    /// The loader and its cache, after any change that is asked for.
+    memory(MemoryOptions) -> MemoryStatus;
+    /// At most 65,536, as text, since a number holds neither NaN nor every 64-bit integer.
+    values(ValueOptions) -> Vec<Vec<String>>;
+    /// Reads all of one tensor.
+    measure(ShardRef) -> TensorStats;
+    convert(ConvertOptions) -> ConvertReport;
 }
 
 #[derive(Deserialize, TS)]
@@ -234,19 +248,67 @@ fn validate(engine: &Engine, options: ValidateOptions, task: &Task) -> Result<Va
     checks::validate(&*engine.dataset(options.dataset)?, &options, task)
 }
 
-#[derive(Serialize, TS)]
-struct Residency {
-    files: Vec<FilePages>,
+#[derive(Deserialize, TS)]
+struct PagesOptions {
+    dataset: u32,
+    /// Also the resident share of each of up to so many parts of every file.
+    #[ts(optional)]
+    heat: Option<u64>,
 }
 
-fn pages(engine: &Engine, DatasetRef { dataset }: DatasetRef, task: &Task) -> Result<Residency> {
+fn pages(engine: &Engine, PagesOptions { dataset, heat }: PagesOptions, task: &Task) -> Result<Residency> {
+    paging::measure(&*engine.dataset(dataset)?, heat, task)
+}
+
+fn warm(engine: &Engine, DatasetRef { dataset }: DatasetRef, task: &Task) -> Result<()> {
+    paging::warm(&*engine.dataset(dataset)?, task)
+}
+
+fn evict(engine: &Engine, DatasetRef { dataset }: DatasetRef, task: &Task) -> Result<()> {
+    paging::evict(&*engine.dataset(dataset)?, task)
+}
+
+fn replay(engine: &Engine, options: ReplayOptions, task: &Task) -> Result<Replay> {
+    paging::replay(&*engine.dataset(options.dataset)?, &options, task)
+}
+
+#[derive(Deserialize, TS)]
+#[serde(rename_all = "camelCase")]
+#[ts(optional_fields)]
+struct MemoryOptions {
+    dataset: u32,
+    settings: Option<LoaderSettings>,
+    clear_cache: Option<bool>,
+    reset_counters: Option<bool>,
+}
+
+fn memory(engine: &Engine, options: MemoryOptions, _: &Task) -> Result<MemoryStatus> {
+    let dataset = engine.dataset(options.dataset)?;
+    options.settings.into_iter().try_for_each(|settings| dataset.loader.configure(settings))?;
+    if options.clear_cache == Some(true) {
+        dataset.loader.cache.clear();
+    }
+    if options.reset_counters == Some(true) {
+        dataset.loader.reset_counters();
+    }
+    Ok(paging::status(&dataset))
+}
+
+fn values(engine: &Engine, options: ValueOptions, _: &Task) -> Result<Vec<Vec<String>>> {
+    tensor::values(&engine.dataset(options.dataset)?.shard(options.shard)?.tensor()?, &options)
+}
+
+#[derive(Deserialize, TS)]
+struct ShardRef {
+    dataset: u32,
+    shard: usize,
+}
+
+fn measure(engine: &Engine, ShardRef { dataset, shard }: ShardRef, task: &Task) -> Result<TensorStats> {
     let dataset = engine.dataset(dataset)?;
-    let files = dataset.shards.iter().map(|shard| {
-        task.proceed()?;
-        Ok(match &shard.source {
-            Some(source) => residency::measure(source, shard.file.clone()),
-            None => FilePages::unknown(shard.file.clone(), "The file cannot be opened.".into()),
-        })
-    });
-    Ok(Residency { files: files.collect::<Result<_>>()? })
+    tensor::summarize(&dataset.shard(shard)?.tensor()?, dataset.threads, task)
+}
+
+fn convert(engine: &Engine, options: ConvertOptions, task: &Task) -> Result<ConvertReport> {
+    convert::convert(&*engine.dataset(options.dataset)?, &options, task)
 }

@@ -7,7 +7,7 @@ use ts_rs::TS;
 
 use crate::{
     corpus::is_corpus_file,
-    dataset::is_shard_file,
+    dataset::{is_shard_file, is_tensor_file},
     failure::Result,
     formats,
     memory::SourceFile,
@@ -42,7 +42,9 @@ pub fn identify(paths: &[PathBuf]) -> Result<DropKind> {
         DropKind::Shards
     } else if matches!(paths, [only] if model_in(only).is_some_and(|file| is_tokenizer_file(&file))) {
         DropKind::Tokenizer
-    } else if on_top.clone().any(|file| is_shard_file(&file.path, &head(file))) {
+    } else if on_top.clone().any(|file| is_shard_file(&file.path, &head(file)))
+        || (top.is_some() && on_top.clone().all(|file| is_tensor_file(&file.path, &head(file))))
+    {
         DropKind::Shards
     } else {
         DropKind::Corpus

@@ -2,6 +2,7 @@
 //! headers are enough, otherwise a probe that joins the scan.
 
 mod finding;
+mod frames;
 mod manual;
 mod probe;
 mod probes;
@@ -30,7 +31,7 @@ use self::{
 };
 use crate::{
     dataset::Dataset,
-    failure::Result,
+    failure::{FailureCode, Result},
     scan::{self, Counts, Coverage, InOrder, Observer, Seen},
     task::{Pacer, Task},
 };
@@ -71,17 +72,41 @@ impl Observer for Probes<'_> {
     }
 }
 
-/// Always reads the data.
+/// Always reads the data. A damaged frame stops a scan, so the shards that have one are then left out of another.
 pub fn validate(dataset: &Dataset, options: &ValidateOptions, task: &Task) -> Result<Validation> {
+    let coverage = if options.quick == Some(true) { Coverage::Sample } else { Coverage::Whole };
+    match validate_part(dataset, options, coverage, vec![], task) {
+        Err(failure) if failure.code == FailureCode::CorruptFrame => {
+            let (mut damage, mut whole) = (Vec::new(), Vec::new());
+            for (index, shard) in dataset.shards.iter().enumerate().filter(|(_, shard)| shard.tokens() > 0) {
+                let found = frames::damaged_frames(index, shard, task)?;
+                whole.extend(found.is_empty().then_some(index));
+                damage.extend(found);
+            }
+            validate_part(dataset, options, Coverage::Shards(&whole), damage, task)
+        }
+        outcome => outcome,
+    }
+}
+
+fn validate_part(
+    dataset: &Dataset,
+    options: &ValidateOptions,
+    coverage: Coverage,
+    known: Vec<Finding>,
+    task: &Task,
+) -> Result<Validation> {
     let thresholds = Thresholds::with(options.thresholds.iter().flatten())?;
-    let sampled = options.quick == Some(true);
+    let sampled = coverage != Coverage::Whole;
     let context = Context { dataset, sampled, thresholds: &thresholds, trainer: options.trainer, task };
     let mut report = from_headers(dataset);
+    known.into_iter().for_each(|finding| report.add(finding));
+    frames::floats(dataset, coverage == Coverage::Sample, &mut report, task)?;
     let started =
         probes::ALL.iter().filter_map(|start| start(&context, &mut report).transpose()).collect::<Result<_>>()?;
 
     let probes = Probes { context: &context, started, report: Mutex::new((report, Pacer::default())) };
-    let scan = scan::scan(dataset, if sampled { Coverage::Sample } else { Coverage::Whole }, &[&probes], task)?;
+    let scan = scan::scan(dataset, coverage, &[&probes], task)?;
     let (mut report, _) = probes.report.into_inner().unwrap();
     probes.started.iter().try_for_each(|probe| probe.finish(&scan, &mut report))?;
     Ok(report.conclude(&context, scan.stats(dataset, scan::USUAL_TOP_TOKENS)))

@@ -3,6 +3,7 @@
 use super::{Code, Finding, Report};
 use crate::{
     dataset::{Dataset, Folder},
+    formats::ShardFormat,
     pack::manifest,
     wording::exact,
 };
@@ -25,10 +26,14 @@ pub fn from_headers(dataset: &Dataset) -> Report {
 fn mixed_formats(dataset: &Dataset, report: &mut Report) {
     let Some(usual) = dataset.usual_layout() else { return };
     for (index, shard) in dataset.shards.iter().enumerate() {
-        let Some(layout) = shard.layout.filter(|layout| layout.dtype != usual.dtype) else { continue };
-        let message =
-            format!("its ids are {}-bit, where the set's are {}-bit.", layout.dtype.bits(), usual.dtype.bits());
-        let [expected, actual] = [usual, layout].map(|layout| format!("{}-bit ids", layout.dtype.bits()));
+        let Some(layout) = shard.layout.filter(|it| (it.format, it.dtype) != (usual.format, usual.dtype)) else {
+            continue;
+        };
+        let [expected, actual] = [usual, layout].map(|it| match it.format {
+            ShardFormat::Llmc if layout.format == usual.format => format!("{}-bit ids", it.dtype.bits()),
+            format => format!("{} in {} format", it.dtype.name(), format!("{format:?}").to_lowercase()),
+        });
+        let message = format!("it holds {actual}, where the set holds {expected}.");
         report.add(Finding::of(Code::MixedFormats, message).in_shard(index, shard).values(expected, actual));
     }
 }

@@ -57,6 +57,9 @@ checks! {
     TrailingBytes, Error, "No shard is longer than its header says",
         "Bytes follow the tokens that the header promises.",
         "Fetch the shard again.";
+    CorruptFrame, Error, "No compressed frame is damaged",
+        "A frame of a compressed stream does not decompress, fails its checksum, or claims an absurd size.",
+        "Fetch or write the stream again.";
     WrongWidth, Error, "Ids have the width that the header gives",
         "The ids are wider than the header says, so at least every second value is nearly 0; or they are narrower.",
         "The writer's array had another type than its header. Mend the writer, and write the shard again.";
@@ -80,7 +83,7 @@ checks! {
     ChecksumMismatch, Error, "Shards match their manifest",
         "A shard differs from its manifest, or is not in it. Without a manifest, a changed but legal id cannot be seen.",
         "It changed after it was written. Copy it again, or tokenize again.",
-        unless Truncated | TrailingBytes;
+        unless Truncated | TrailingBytes | CorruptFrame;
     Unfinished, Error, "The job that wrote the shards finished",
         "A job began in the folder and wrote no manifest.",
         "If it is no longer running, run it again with --resume.";

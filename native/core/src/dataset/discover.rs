@@ -5,12 +5,12 @@ use std::{
     path::{Path, PathBuf},
 };
 
-use super::{Dataset, Shard, ShardName};
+use super::{Dataset, OpenOptions, Shard, ShardName};
 use crate::{
     checks::{Code, Finding},
     failure::{Failure, FailureCode, Result},
-    formats::{self, foreign},
-    memory::SourceFile,
+    formats::{self, Contents, Parsed, ReadAs, foreign},
+    memory::{Loader, Peek, SourceFile},
     pack::{UNFINISHED_MARKER, is_sidecar, manifest::Manifest},
     walk::{self, Found, file_name},
     wording::quoted_list,
@@ -34,46 +34,65 @@ impl Folder {
     }
 }
 
-fn has_shard_extension(path: &Path) -> bool {
-    path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("bin"))
+fn has_extension(path: &Path, extensions: &[&str]) -> bool {
+    path.extension().is_some_and(|extension| extensions.iter().any(|known| extension.eq_ignore_ascii_case(known)))
 }
 
 /// Whether a file is meant as a shard. The extension counts too, or a failed download would go unnoticed.
 pub fn is_shard_file(path: &Path, head: &[u8]) -> bool {
-    formats::has_shard_magic(head) || (has_shard_extension(path) && foreign::llmc_companion(head).is_none())
+    formats::has_shard_magic(head)
+        || (has_extension(path, &["bin", "stream"]) && foreign::llmc_companion(head).is_none())
 }
 
-pub fn discover(paths: &[PathBuf]) -> Result<Dataset> {
-    let mut opened = Vec::new();
+pub fn is_tensor_file(path: &Path, head: &[u8]) -> bool {
+    formats::is_recognized(head) || has_extension(path, &["npy", "safetensors"])
+}
+
+/// Whether a file is meant as a shard, and its header; or `None` for a file that is neither shard nor tensor.
+fn look_at(found: &Found, read_as: &ReadAs, traceless: bool) -> Option<(bool, Result<(Parsed, SourceFile)>)> {
+    let start =
+        Peek::open(&found.path, traceless).and_then(|file| Ok((file.read(0..formats::HEAD_BYTES as u64)?, file)));
+    let head = start.as_ref().map_or(&[][..], |(head, _)| head);
+    let is_shard = is_shard_file(&found.path, head);
+    (found.named || is_shard || is_tensor_file(&found.path, head))
+        .then(|| (is_shard, start.and_then(|(head, file)| Ok((formats::open(&file, &head, read_as)?, file.source)))))
+}
+
+pub fn discover(paths: &[PathBuf], options: &OpenOptions) -> Result<Dataset> {
+    let (loader, read_as) =
+        (Loader::new(options.loader.unwrap_or_default())?, options.read_as.clone().unwrap_or_default());
+    let (mut opened, mut tensors) = (Vec::new(), Vec::new());
     let mut whole_folders = BTreeSet::new();
-    for Found { path, named } in walk::walk(paths, None)?.files {
-        let folder = path.parent().unwrap_or(&path).to_owned();
+    for found in walk::walk(paths, None)?.files {
+        let (path, named) = (&found.path, found.named);
+        let folder = path.parent().unwrap_or(path).to_owned();
         // Giving the manifest is giving its folder.
-        if is_sidecar(&file_name(&path)) {
+        if is_sidecar(&file_name(path)) {
             if named && paths.len() == 1 {
-                return discover(&[folder]);
+                return discover(&[folder], options);
             }
             whole_folders.extend((!named).then_some(folder));
             continue;
         }
-        let head = SourceFile::with_head(&path, formats::HEAD_BYTES);
-        if named || is_shard_file(&path, head.as_ref().map_or(&[], |(_, head)| head)) {
-            whole_folders.extend((!named).then_some(folder));
-            let head = if named { Ok(head?) } else { head };
-            opened.push((
-                ShardName::of(&path),
-                path,
-                head.map(|(source, head)| (formats::parse(&head, source.bytes), source)),
-            ));
+        if let Some((is_shard, header)) = look_at(&found, &read_as, options.traceless == Some(true)) {
+            let header = if named { Ok(header?) } else { header };
+            let list = if named || is_shard { &mut opened } else { &mut tensors };
+            list.push((ShardName::of(path), found, header));
         }
     }
+    // A checkpoint or a table that lies among shards is no part of them.
+    if opened.iter().all(|(_, found, _)| found.named) {
+        opened.append(&mut tensors);
+    }
+    whole_folders.extend(opened.iter().filter(|it| !it.1.named).filter_map(|it| Some(it.1.path.parent()?.to_owned())));
+    let mut opened: Vec<_> = opened.into_iter().map(|(name, found, header)| (name, found.path, header)).collect();
     opened.sort_by(|a, b| order(&a.0, &a.1).cmp(&order(&b.0, &b.1)));
 
     let mut folder_paths = whole_folders.clone();
     folder_paths.extend(opened.iter().filter_map(|(_, path, _)| Some(path.parent()?.to_owned())));
     let Some(root) = shared_folder(&folder_paths) else {
         let names: Vec<_> = paths.iter().map(|path| path.display().to_string()).collect();
-        let hint = "Give llm.c shards or their folder. To make shards of a corpus, run `shardscope tokenize`.";
+        let hint = "Give shards, tensors or their folder. To make shards of a corpus, run `shardscope tokenize`.";
         return Err(Failure::new(
             FailureCode::NotFound,
             format!("There is no shard in {}.", quoted_list(&names)),
@@ -100,10 +119,13 @@ pub fn discover(paths: &[PathBuf]) -> Result<Dataset> {
     let (mut shards, mut damage, mut start) = (Vec::new(), Vec::new(), 0);
     for (name, path, header) in opened {
         let listed = listed.get(&path).map(|&entry| entry.clone());
-        let mut shard = Shard { file: relative(&path), path, name, source: None, layout: None, listed, start };
+        let (contents, loader) = (Contents::default(), loader.clone());
+        let mut shard =
+            Shard { file: relative(&path), path, name, source: None, layout: None, contents, loader, listed, start };
         let found = match header {
             Ok((parsed, source)) => {
-                (shard.source, shard.layout) = (Some(source), parsed.layout);
+                (shard.source, shard.layout, shard.contents) = (Some(source), parsed.layout, parsed.contents);
+                expect_tensor(&shard, &read_as)?;
                 parsed.damage.map(|damage| {
                     let (expected, actual) = damage.values.unzip();
                     let finding = Finding::new(damage.code, damage.cause, damage.hint);
@@ -120,7 +142,17 @@ pub fn discover(paths: &[PathBuf]) -> Result<Dataset> {
         shards.push(shard);
     }
     let paths = paths.iter().map(|path| walk::absolute(path)).collect::<Result<_>>()?;
-    Ok(Dataset { paths, shards, folders, tokens: start, damage, ..Dataset::default() })
+    Ok(Dataset { paths, shards, folders, tokens: start, damage, loader, ..Dataset::default() })
+}
+
+fn expect_tensor(Shard { path, contents: Contents { names, .. }, .. }: &Shard, read_as: &ReadAs) -> Result<()> {
+    match read_as.tensor.as_ref().filter(|asked| !names.is_empty() && !names.contains(asked)) {
+        Some(asked) => {
+            let hint = format!("Give --tensor one of {}.", quoted_list(names));
+            Err(Failure::at(FailureCode::BadOption, path, format!("there is no tensor \"{asked}\"."), hint))
+        }
+        None => Ok(()),
+    }
 }
 
 fn order<'a>(name: &'a ShardName, path: &'a Path) -> impl Ord + 'a {

@@ -102,8 +102,9 @@ impl Dataset {
         for (shard, inside) in self.parts(range) {
             let first = shard.start + inside.start;
             shard
-                .reader()?
-                .read(inside)
+                .tensor()?
+                .ids(inside, [0, 0])?
+                .tokens()
                 .find(separator, |index| boundaries.extend(self.boundary(first + index as u64)));
         }
         Ok(boundaries)

@@ -3,10 +3,10 @@
 use serde::Serialize;
 use ts_rs::TS;
 
-use super::{Dataset, Split};
+use super::{Dataset, Shard, Split};
 use crate::{
     checks::{self, Finding},
-    formats::{Dtype, ShardFormat, llmc},
+    formats::{Dtype, ShardFormat},
     tokenizer::{Tokenizer, TokenizerInfo},
     walk::file_name,
 };
@@ -20,7 +20,36 @@ pub struct ShardInfo {
     pub dtype: Option<Dtype>,
     /// Position of its first token in the dataset's stream.
     pub start: u64,
+    /// 0 for floats.
     pub tokens: u64,
+    /// Absent for an llm.c shard, which is one row of ids.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    #[ts(optional)]
+    pub tensor: Option<TensorInfo>,
+}
+
+#[derive(Debug, Serialize, TS)]
+pub struct TensorInfo {
+    pub shape: Vec<u64>,
+    /// Those that can be read.
+    pub elements: u64,
+    /// Its name, and those of all the file's tensors, in a format that has names.
+    pub name: Option<String>,
+    pub names: Vec<String>,
+    /// How many compressed frames hold it.
+    pub frames: Option<usize>,
+}
+
+impl TensorInfo {
+    fn of(shard @ Shard { contents, layout, .. }: &Shard) -> Option<Self> {
+        (layout.is_some_and(|layout| layout.format != ShardFormat::Llmc) || !contents.names.is_empty()).then(|| Self {
+            shape: contents.shape.clone(),
+            elements: shard.elements(),
+            name: contents.name.clone(),
+            names: contents.names.clone(),
+            frames: contents.frames.as_ref().map(|index| index.frames.len()),
+        })
+    }
 }
 
 #[derive(Debug, Serialize, TS)]
@@ -51,16 +80,9 @@ pub struct DatasetInfo {
 impl Dataset {
     pub fn info(&self, id: u32) -> DatasetInfo {
         let layout = self.usual_layout();
-        let (format, dtype) = layout.map_or_else(
+        let (format, dtype) = self.shards.iter().find(|shard| layout.is_some() && shard.layout == layout).map_or_else(
             || ("No file has a header that can be read.".into(), "There is no header to say.".into()),
-            |layout| {
-                let (magic, version) = llmc::magic_and_version(layout.dtype);
-                let bits = layout.dtype.bits();
-                (
-                    format!("The header has llm.c's magic number {magic}."),
-                    format!("Header version {version} means {bits}-bit ids."),
-                )
-            },
+            |Shard { contents, .. }| (contents.format_evidence.clone(), contents.dtype_evidence.clone()),
         );
         let shards = self.shards.iter().map(|shard| ShardInfo {
             file: shard.file.clone(),
@@ -70,6 +92,7 @@ impl Dataset {
             dtype: shard.layout.map(|layout| layout.dtype),
             start: shard.start,
             tokens: shard.tokens(),
+            tensor: TensorInfo::of(shard),
         });
         DatasetInfo {
             id,
@@ -82,7 +105,7 @@ impl Dataset {
             format: layout.map(|layout| layout.format),
             dtype: layout.map(|layout| layout.dtype),
             tokens: self.tokens,
-            bytes: self.shards.iter().map(super::Shard::bytes).sum(),
+            bytes: self.shards.iter().map(Shard::bytes).sum(),
             shards: shards.collect(),
             tokenizer: self.tokenizer().map(Tokenizer::info),
             separator: self.separator(),

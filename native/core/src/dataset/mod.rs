@@ -17,16 +17,17 @@ use std::{
 use serde::Deserialize;
 use ts_rs::TS;
 
-pub use discover::{Folder, is_shard_file};
+pub use discover::{Folder, is_shard_file, is_tensor_file};
 pub use info::DatasetInfo;
 pub use name::{ShardName, Split};
-pub use shard::{Reader, Shard, Tokens};
+pub use shard::{Shard, Tokens};
 
 use self::reading::Interpretation;
 use crate::{
     checks::Finding,
     failure::{Failure, FailureCode, Result},
-    formats::Layout,
+    formats::{Layout, ReadAs},
+    memory::{Loader, LoaderSettings},
     parallel,
     scan::{Scan, ScanCache},
     tokenizer::{
@@ -48,6 +49,14 @@ pub struct OpenOptions {
     pub threads: Option<usize>,
     /// Whether statistics may come from, and go to, the cache folder.
     pub cache: bool,
+    #[ts(optional)]
+    pub read_as: Option<ReadAs>,
+    /// What is left out has its default.
+    #[ts(optional, type = "Partial<LoaderSettings>")]
+    pub loader: Option<LoaderSettings>,
+    /// Leaves the page cache as it was: headers are read round it, and no tokenizer or separator is worked out.
+    #[ts(optional)]
+    pub traceless: Option<bool>,
 }
 
 /// Gives the tokenizer for a built-in name or a path.
@@ -61,6 +70,7 @@ pub struct Dataset {
     pub folders: Vec<Folder>,
     pub tokens: u64,
     pub threads: usize,
+    pub loader: Arc<Loader>,
     pub interpretation: Interpretation,
     /// What reading the headers showed.
     pub damage: Vec<Finding>,
@@ -71,9 +81,11 @@ pub struct Dataset {
 
 impl Dataset {
     pub fn open(options: &OpenOptions, load: LoadTokenizer) -> Result<Self> {
-        let mut dataset = discover::discover(&options.paths)?;
+        let mut dataset = discover::discover(&options.paths, options)?;
         dataset.threads = parallel::thread_count(options.threads);
-        dataset.interpretation = reading::interpret(&dataset, options, load)?;
+        if options.traceless != Some(true) {
+            dataset.interpretation = reading::interpret(&dataset, options, load)?;
+        }
         Ok(dataset)
     }
 
@@ -138,11 +150,23 @@ impl Dataset {
     pub fn ids(&self, range: Range<u64>) -> Result<Vec<u32>> {
         let mut ids = Vec::new();
         for (shard, inside) in self.parts(range) {
-            let reader = shard.reader()?;
-            reader.expect_short_reads();
-            reader.read(inside).append_to(&mut ids);
+            shard.tensor()?.ids(inside, [0, 0])?.tokens().append_to(&mut ids);
         }
         Ok(ids)
+    }
+
+    /// As [`Self::ids`], but empty where a frame is damaged or too large to cache: that must not stop it opening.
+    fn sample(&self, range: Range<u64>) -> Result<Vec<u32>> {
+        match self.ids(range) {
+            Err(failure) if matches!(failure.code, FailureCode::CorruptFrame | FailureCode::OverLimit) => Ok(vec![]),
+            ids => ids,
+        }
+    }
+
+    pub fn shard(&self, index: usize) -> Result<&Shard> {
+        let missing =
+            || Failure::new(FailureCode::OutOfRange, format!("There is no shard {index}."), "Shards count from 0.");
+        self.shards.get(index).ok_or_else(missing)
     }
 
     pub fn window(&self, at: u64, count: u64) -> Result<TokenWindow> {

@@ -47,7 +47,7 @@ pub fn interpret(dataset: &Dataset, options: &OpenOptions, load: LoadTokenizer) 
     };
 
     let recorded = dataset.folders.iter().find_map(|folder| Some(folder.manifest()?.separator.as_ref()?.id));
-    let ends = [0, dataset.tokens.saturating_sub(1)].map(|at| Ok(dataset.ids(at..at + 1)?.first().copied()));
+    let ends = [0, dataset.tokens.saturating_sub(1)].map(|at| Ok(dataset.sample(at..at + 1)?.first().copied()));
     let [first, last] = [ends[0].clone()?, ends[1].clone()?];
     let (separator, source) = match (options.separator.as_deref(), reading.tokenizer.as_deref()) {
         (Some(asked), Some(tokenizer)) => (Some(tokenizer.separator(Some(asked))?.id), "You chose it."),
@@ -81,7 +81,7 @@ fn special_separator<'a>(dataset: &Dataset, tokenizer: &'a Tokenizer) -> Result<
     let is_filler = |text: &str| ["unk", "pad", "mask"].iter().any(|word| text.to_lowercase().contains(word));
     let others: Vec<_> =
         tokenizer.vocabulary.specials().iter().filter(|it| Some(it.id) != usual.0 && !is_filler(&it.text)).collect();
-    let opening = if others.is_empty() { vec![] } else { dataset.ids(0..OPENING_TOKENS)? };
+    let opening = if others.is_empty() { vec![] } else { dataset.sample(0..OPENING_TOKENS)? };
     let other = opening.iter().copied().find(|&id| others.iter().any(|other| other.id == id));
     Ok(match other {
         Some(id) if usual.0.is_none_or(|usual| !opening.contains(&usual)) => {
@@ -92,7 +92,7 @@ fn special_separator<'a>(dataset: &Dataset, tokenizer: &'a Tokenizer) -> Result<
 }
 
 fn bare_separator(dataset: &Dataset, ends: [Option<u32>; 2]) -> Result<Option<u32>> {
-    let opening = dataset.ids(0..OPENING_TOKENS)?;
+    let opening = dataset.sample(0..OPENING_TOKENS)?;
     let highest = opening.iter().copied().max().unwrap_or(0);
     // Common enough to recur, and far rarer than a space or a line break.
     let is_likely = |&id: &u32| {
@@ -137,7 +137,7 @@ fn fits_most(tokenizer: &Tokenizer, samples: &[Vec<u32>]) -> Option<usize> {
 fn guess_tokenizer(dataset: &Dataset, load: LoadTokenizer) -> Result<(Option<Arc<Tokenizer>>, String)> {
     let step = (dataset.tokens / SAMPLES).max(SAMPLE_TOKENS);
     let starts = (0..dataset.tokens).step_by(step as usize).take(SAMPLES as usize);
-    let samples = starts.map(|at| dataset.ids(at..at + SAMPLE_TOKENS)).collect::<Result<Vec<_>>>()?;
+    let samples = starts.map(|at| dataset.sample(at..at + SAMPLE_TOKENS)).collect::<Result<Vec<_>>>()?;
     let sampled = samples.iter().flatten();
 
     let mut ranked: Vec<(Arc<Tokenizer>, Agreement)> = Vec::new();

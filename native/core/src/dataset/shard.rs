@@ -1,14 +1,20 @@
-//! One file of a dataset, and reading its tokens in place.
+//! One file of a dataset, and its tokens.
 
-use std::{ops::Range, path::PathBuf};
+use std::{ops::Range, path::PathBuf, sync::Arc};
+
+use bytes::Bytes;
 
 use super::{ShardName, Split};
 use crate::{
-    failure::{Failure, Result},
-    formats::{Dtype, Layout},
-    memory::{Mapping, SourceFile},
+    failure::{Failure, FailureCode, Result},
+    formats::{Contents, Layout, ShardFormat, stream::Origin},
+    memory::{Loader, SourceFile},
     pack::manifest::WrittenShard,
+    tensor::LazyTensor,
 };
+
+/// More than this before the data is not a header to carry around.
+const MOST_KEPT_HEADER_BYTES: u64 = 1 << 20;
 
 pub struct Shard {
     /// Its path from the folder that the whole set shares.
@@ -17,8 +23,10 @@ pub struct Shard {
     pub name: ShardName,
     /// `None` when the file cannot be opened.
     pub source: Option<SourceFile>,
-    /// `None` when no token can be read.
+    /// `None` when no element can be read.
     pub layout: Option<Layout>,
+    pub contents: Contents,
+    pub loader: Arc<Loader>,
     /// What the manifest beside it says.
     pub listed: Option<WrittenShard>,
     /// Position of its first token in the stream.
@@ -26,8 +34,13 @@ pub struct Shard {
 }
 
 impl Shard {
+    pub fn elements(&self) -> u64 {
+        self.layout.map_or(0, |layout| layout.elements)
+    }
+
+    /// Floats are no tokens.
     pub fn tokens(&self) -> u64 {
-        self.layout.map_or(0, |layout| layout.tokens)
+        self.layout.filter(|layout| layout.dtype.is_integer()).map_or(0, |layout| layout.elements)
     }
 
     pub fn end(&self) -> u64 {
@@ -47,41 +60,51 @@ impl Shard {
         self.name.split == Some(Split::Val)
     }
 
-    /// Maps the file until the reader is dropped: a process has few mappings, and Windows cannot replace a mapped file.
-    pub fn reader(&self) -> Result<Reader> {
+    /// Holds the file until it is dropped: a process has few mappings, and Windows cannot replace a mapped file.
+    pub fn tensor(&self) -> Result<LazyTensor> {
+        self.tensor_through(&self.loader)
+    }
+
+    pub fn tensor_through(&self, loader: &Arc<Loader>) -> Result<LazyTensor> {
         let (Some(source), Some(layout)) = (&self.source, self.layout) else {
-            return Err(Failure::internal(format!("{} was read although it has no tokens", self.file)));
+            return Err(Failure::at(
+                FailureCode::DamagedInput,
+                &self.path,
+                "no element can be read.",
+                "Run `shardscope validate` on it.",
+            ));
         };
-        Ok(Reader { mapping: source.map()?, layout })
+        Ok(LazyTensor::new(loader.open(source)?, layout, &self.contents, self.file.clone()))
+    }
+
+    /// Whether the file is a header and these elements, and nothing else.
+    fn is_all_of_its_file(&self, layout: Layout) -> bool {
+        layout.format != ShardFormat::Stream
+            && layout.data_offset <= MOST_KEPT_HEADER_BYTES
+            && layout.byte_offset(layout.elements) == self.bytes()
+            && self.contents.names.len() <= 1
+    }
+
+    /// What a checksum covers before the elements. A stream has that of the file it was made from.
+    pub fn header(&self, tensor: &LazyTensor) -> Result<Bytes> {
+        match &self.contents.origin {
+            Some(origin) => Ok(origin.header.clone().into()),
+            None if self.is_all_of_its_file(tensor.layout) => tensor.handle.read(0, tensor.layout.data_offset),
+            None => Ok(Bytes::new()),
+        }
+    }
+
+    /// What it takes, with the elements, to make this file again, or for a stream the file it was made from.
+    pub fn origin(&self, tensor: &LazyTensor) -> Result<Option<Origin>> {
+        if !self.is_all_of_its_file(tensor.layout) {
+            return Ok(self.contents.origin.clone());
+        }
+        let extension = self.path.extension().unwrap_or_default().to_string_lossy().into_owned();
+        Ok(Some(Origin { format: tensor.layout.format, extension, header: self.header(tensor)?.into() }))
     }
 
     pub fn expect_unchanged(&self) -> Result<()> {
         self.source.as_ref().map_or(Ok(()), SourceFile::expect_unchanged)
-    }
-}
-
-pub struct Reader {
-    mapping: Mapping,
-    pub layout: Layout,
-}
-
-impl Reader {
-    pub fn expect_short_reads(&self) {
-        self.mapping.expect_random_reads();
-    }
-
-    pub fn header(&self) -> &[u8] {
-        &self.mapping[..self.layout.data_offset as usize]
-    }
-
-    /// The range is cut to the shard's length.
-    pub fn read(&self, range: Range<u64>) -> Tokens<'_> {
-        let [start, end] =
-            [range.start, range.end].map(|at| self.layout.byte_offset(at.min(self.layout.tokens)) as usize);
-        match self.layout.dtype {
-            Dtype::Uint16 => Tokens::Narrow(bytemuck::cast_slice(&self.mapping[start..end])),
-            Dtype::Uint32 => Tokens::Wide(bytemuck::cast_slice(&self.mapping[start..end])),
-        }
     }
 }
 
@@ -109,6 +132,13 @@ impl<'a> Tokens<'a> {
 
     pub fn is_empty(self) -> bool {
         self.len() == 0
+    }
+
+    pub fn slice(self, range: Range<usize>) -> Self {
+        match self {
+            Self::Narrow(ids) => Self::Narrow(&ids[range]),
+            Self::Wide(ids) => Self::Wide(&ids[range]),
+        }
     }
 
     pub fn as_bytes(self) -> &'a [u8] {

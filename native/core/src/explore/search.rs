@@ -14,7 +14,7 @@ use crate::{
     failure::{Failure, FailureCode, Result},
     parallel,
     scan::{
-        Coverage, Segment,
+        Coverage, Planned, Segment,
         plan::{self, STRETCHES, stretch_of},
     },
     task::{Pacer, Phase, Task},
@@ -214,7 +214,7 @@ pub fn search(dataset: &Dataset, options: &SearchOptions, task: &Task) -> Result
     task.enter(Phase::Searching);
     let new_worker = || {
         let mut finder = finder.clone();
-        move |segment: Segment| finder.search(dataset, &segment, options)
+        move |planned: Planned| finder.search(dataset, &planned.load()?, options)
     };
     let mut result = SearchResult { count: 0, hits: vec![], density: vec![0; STRETCHES as usize] };
     let (mut pacer, mut document_start) = (Pacer::default(), 0);

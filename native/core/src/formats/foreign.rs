@@ -27,7 +27,7 @@ const SIGNATURES: &[(usize, &[u8], &str, &str)] = &[
     (0, PARQUET, "a Parquet file", "To make shards of it, run `shardscope tokenize` on it."),
     (0, b"ARROW1\0", "an Arrow file", "Export it as Parquet or JSONL."),
     (0, b"\xFF\xFF\xFF\xFF", "an Arrow stream", "Export it as Parquet or JSONL."),
-    (0, b"\x93NUMPY", "a NumPy array", "Only llm.c shards can be read."),
+    (0, b"\x93NUMPY", "a NumPy array", "Read it with `shardscope show`."),
     (0, b"%PDF-", "a PDF document", "Extract its text first."),
 ];
 

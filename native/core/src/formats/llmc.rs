@@ -1,21 +1,20 @@
 //! llm.c's training shards: 256 little-endian `i32` (magic, version, token count, zeros), then the ids.
 
-use super::{Damage, Dtype, Layout, Parsed, ShardFormat};
-use crate::{
-    checks::Code,
-    wording::{counted, exact},
-};
+use super::{Contents, Dtype, Format, Layout, Parsed, ShardFormat, foreign, layout::FETCH_AGAIN};
+use crate::{checks::Code, wording::counted};
 
 pub const HEADER_BYTES: usize = 1024;
 pub const MOST_TOKENS: u64 = i32::MAX as u64;
-const FETCH_AGAIN: &str = "A copy or download probably stopped early. Fetch this shard again.";
-const WRITE_AGAIN: &str = "The header is damaged, or another tool wrote it. Write or fetch this shard again.";
 
-pub fn magic_and_version(dtype: Dtype) -> (i32, i32) {
-    match dtype {
-        Dtype::Uint16 => (20240520, 1),
-        Dtype::Uint32 => (20240801, 7),
-    }
+pub(super) const FORMAT: Format = Format {
+    id: ShardFormat::Llmc,
+    recognizes: |head| has_magic(head) || (has_shape(head) && foreign::llmc_companion(head).is_none()),
+    header_bytes: |_| None,
+    parse: |head, file_bytes, _| parse(head, file_bytes),
+};
+
+fn magic_and_version(dtype: Dtype) -> (i32, i32) {
+    if dtype == Dtype::Uint16 { (20240520, 1) } else { (20240801, 7) }
 }
 
 pub fn header(dtype: Dtype, tokens: i32) -> [u8; HEADER_BYTES] {
@@ -38,12 +37,12 @@ pub fn has_magic(head: &[u8]) -> bool {
 }
 
 /// A version that we know, a count and then zeros: one of these headers, whatever its magic has become.
-pub fn has_shape(head: &[u8]) -> bool {
+fn has_shape(head: &[u8]) -> bool {
     matches!(word(head, 1), Some(1 | 7))
         && head.get(12..HEADER_BYTES).is_some_and(|rest| rest.iter().all(|&byte| byte == 0))
 }
 
-pub fn parse(head: &[u8], file_bytes: u64) -> Parsed {
+fn parse(head: &[u8], file_bytes: u64) -> Parsed {
     let (Some(magic), Some(version), Some(promised), Some(payload)) =
         (word(head, 0), word(head, 1), word(head, 2), file_bytes.checked_sub(HEADER_BYTES as u64))
     else {
@@ -51,7 +50,7 @@ pub fn parse(head: &[u8], file_bytes: u64) -> Parsed {
         return Parsed::unreadable(Code::Truncated, cause, FETCH_AGAIN)
             .values("at least 1,024 bytes", counted(file_bytes, "byte"));
     };
-    let bad_header = |cause| Parsed::unreadable(Code::BadHeader, cause, WRITE_AGAIN);
+    let bad_header = Parsed::bad_header;
     let Some(dtype) = dtype_of(head) else {
         return bad_header(format!("the magic number is {magic}, where llm.c has 20240520 or 20240801."))
             .values("20240520 or 20240801", magic);
@@ -66,20 +65,11 @@ pub fn parse(head: &[u8], file_bytes: u64) -> Parsed {
             .values("at least 1", promised);
     };
 
-    let width = dtype.width() as u64;
-    let tokens = promised.min(payload / width);
-    let damage = |code, cause, hint| Some(Damage { code, token_offset: Some(tokens), cause, values: None, hint });
-    let damage = if tokens < promised {
-        let cause = format!("the header promises {}, the file holds {}.", counted(promised, "token"), exact(tokens));
-        damage(Code::Truncated, cause, FETCH_AGAIN)
-    } else if payload > promised * width {
-        let extra = counted(payload - promised * width, "more byte");
-        let cause = format!("the header promises {}, and the file holds {extra}.", counted(promised, "token"));
-        damage(Code::TrailingBytes, cause, "Something was appended, or a download ran twice. Fetch this shard again.")
-    } else {
-        None
+    let contents = Contents {
+        shape: vec![promised],
+        format_evidence: format!("The header has llm.c's magic number {magic}."),
+        dtype_evidence: format!("Header version {version} means {}-bit ids.", dtype.bits()),
+        ..Contents::default()
     };
-    let layout = Layout { format: ShardFormat::Llmc, dtype, data_offset: HEADER_BYTES as u64, tokens };
-    let expected_bytes = counted(HEADER_BYTES as u64 + promised * width, "byte");
-    Parsed { layout: Some(layout), damage }.values(expected_bytes, counted(file_bytes, "byte"))
+    Parsed::measured(Layout::new(ShardFormat::Llmc, dtype, HEADER_BYTES as u64), contents, payload)
 }

@@ -1,99 +1,110 @@
-//! Shard formats. A parser takes bytes and returns a layout together with what is wrong with it.
+//! Shard and tensor formats. A parser takes bytes and returns a layout together with what is wrong with it.
 
+mod dtype;
 pub mod foreign;
+mod json_header;
+mod layout;
 pub mod llmc;
+mod npy;
+mod raw;
+mod safetensors;
+pub mod stream;
 
 use serde::{Deserialize, Serialize};
 use ts_rs::TS;
 
-use crate::checks::Code;
+pub use dtype::Dtype;
+pub use layout::{Contents, Damage, Layout, Parsed};
+
+use crate::{checks::Code, failure::Result, memory::Peek, stream::FrameIndex};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize, TS)]
-#[serde(rename_all = "lowercase")]
-pub enum Dtype {
-    Uint16,
-    Uint32,
-}
-
-impl Dtype {
-    pub fn width(self) -> usize {
-        match self {
-            Self::Uint16 => 2,
-            Self::Uint32 => 4,
-        }
-    }
-
-    pub fn bits(self) -> usize {
-        8 * self.width()
-    }
-}
-
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize, TS)]
-#[serde(rename_all = "lowercase")]
+#[serde(rename_all = "kebab-case")]
 pub enum ShardFormat {
     Llmc,
+    Stream,
+    Npy,
+    Safetensors,
+    JsonHeader,
+    Raw,
 }
 
-/// Where a file's tokens are. `tokens` counts those that can really be read.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
-pub struct Layout {
-    pub format: ShardFormat,
-    pub dtype: Dtype,
-    pub data_offset: u64,
-    pub tokens: u64,
+/// What a person says about files that do not say it themselves.
+#[derive(Debug, Clone, Default, Deserialize, TS)]
+#[ts(optional_fields)]
+pub struct ReadAs {
+    /// In place of recognising it.
+    pub format: Option<ShardFormat>,
+    pub dtype: Option<Dtype>,
+    /// Bytes before the data of a headerless file.
+    pub offset: Option<u64>,
+    pub shape: Option<Vec<u64>>,
+    /// One of a safetensors file's tensors.
+    pub tensor: Option<String>,
 }
 
-impl Layout {
-    pub fn byte_offset(&self, token: u64) -> u64 {
-        self.data_offset + token * self.dtype.width() as u64
-    }
+struct Format {
+    id: ShardFormat,
+    recognizes: fn(head: &[u8]) -> bool,
+    /// How much of the file's start `parse` needs, going by its first [`HEAD_BYTES`].
+    header_bytes: fn(head: &[u8]) -> Option<u64>,
+    parse: fn(head: &[u8], file_bytes: u64, &ReadAs) -> Parsed,
 }
 
-#[derive(Debug, PartialEq)]
-pub struct Damage {
-    pub code: Code,
-    pub token_offset: Option<u64>,
-    pub cause: String,
-    /// The expected and the actual value.
-    pub values: Option<(String, String)>,
-    pub hint: &'static str,
-}
+/// In the order that they are tried: the surest signature first.
+const FORMATS: [Format; 6] =
+    [llmc::FORMAT, stream::FORMAT, npy::FORMAT, safetensors::FORMAT, json_header::FORMAT, raw::FORMAT];
 
-#[derive(Debug, PartialEq)]
-pub struct Parsed {
-    pub layout: Option<Layout>,
-    pub damage: Option<Damage>,
-}
-
-impl Parsed {
-    fn unreadable(code: Code, cause: String, hint: &'static str) -> Self {
-        Self { layout: None, damage: Some(Damage { code, token_offset: None, cause, values: None, hint }) }
-    }
-
-    fn values(mut self, expected: impl ToString, actual: impl ToString) -> Self {
-        self.damage.iter_mut().for_each(|damage| damage.values = Some((expected.to_string(), actual.to_string())));
-        self
-    }
-}
-
-/// How much of a file's start [`parse`] needs.
+/// How much of a file's start is enough to recognise it.
 pub const HEAD_BYTES: usize = llmc::HEADER_BYTES;
+/// safetensors' limit. A header that claims more is damaged, and is not read.
+const MOST_HEADER_BYTES: u64 = 100_000_000;
 
 /// Whether a file that starts this way is meant as a shard, damaged or not.
 pub fn has_shard_magic(head: &[u8]) -> bool {
-    llmc::has_magic(head)
+    llmc::has_magic(head) || (stream::FORMAT.recognizes)(head)
 }
 
-pub fn parse(head: &[u8], file_bytes: u64) -> Parsed {
-    if llmc::has_magic(head) || (llmc::has_shape(head) && foreign::llmc_companion(head).is_none()) {
-        return llmc::parse(head, file_bytes);
+/// Whether it is in any format that can be read, a tensor's too.
+pub fn is_recognized(head: &[u8]) -> bool {
+    FORMATS.iter().any(|format| (format.recognizes)(head))
+}
+
+fn format_of(head: &[u8], read_as: &ReadAs) -> Option<&'static Format> {
+    let by_id = |id| FORMATS.iter().find(|format| format.id == id);
+    if let Some(id) = read_as.format.or(read_as.offset.map(|_| ShardFormat::Raw)) {
+        return by_id(id);
     }
-    let (what, hint) = match foreign::recognize(head) {
+    let headerless = read_as.dtype.is_some() && foreign::recognize(head).is_none();
+    FORMATS.iter().find(|format| (format.recognizes)(head)).or(by_id(ShardFormat::Raw).filter(|_| headerless))
+}
+
+/// Reads the rest of the header after `head`, and the starts of a compressed stream's frames.
+pub fn open(file: &Peek, head: &[u8], read_as: &ReadAs) -> Result<Parsed> {
+    let needed = format_of(head, read_as).and_then(|format| (format.header_bytes)(head));
+    let mut parsed = match needed.filter(|&bytes| bytes > head.len() as u64 && bytes <= MOST_HEADER_BYTES) {
+        Some(bytes) => parse(&file.read(0..bytes)?, file.source.bytes, read_as),
+        None => parse(head, file.source.bytes, read_as),
+    };
+    if let (Some(framing), Some(layout)) = (parsed.contents.framing, parsed.layout) {
+        let (index, damage) =
+            FrameIndex::read(|range| file.read(range), file.source.bytes, layout.data_offset, framing)?;
+        parsed = stream::with_frames(parsed, index, damage, read_as);
+    }
+    Ok(parsed)
+}
+
+pub fn parse(head: &[u8], file_bytes: u64, read_as: &ReadAs) -> Parsed {
+    let start = &head[..head.len().min(HEAD_BYTES)];
+    if let Some(format) = format_of(start, read_as) {
+        return (format.parse)(head, file_bytes, read_as);
+    }
+    let (what, hint) = match foreign::recognize(start) {
         Some(foreign) => (foreign.what, foreign.hint),
-        None if foreign::is_text(head) => ("text", "To make shards of it, run `shardscope tokenize` on it."),
+        None if foreign::is_text(start) => ("text", "To make shards of it, run `shardscope tokenize` on it."),
         None => (
-            "a file without llm.c's magic number (20240520 or 20240801)",
-            "Only llm.c shards can be read. If this should be one, write or fetch it again.",
+            "a file without llm.c's magic number (20240520 or 20240801) or any other known header",
+            "If it never had a header, give its --dtype. Otherwise write or fetch it again.",
         ),
     };
     Parsed::unreadable(Code::NotAShard, format!("this is {what}, not a shard."), hint).values("a shard", what)

@@ -2,13 +2,13 @@
 
 use std::{
     fs::{self, File, Metadata},
-    io::{self, Read},
+    io,
     path::{Path, PathBuf},
     time::SystemTime,
 };
 
-use super::{Mapping, hints};
-use crate::failure::{Failure, Result};
+use super::{Mapping, Peek, hints};
+use crate::failure::{Failure, FailureCode, Result};
 
 #[derive(Debug, Clone, PartialEq, Eq, Hash)]
 pub struct SourceFile {
@@ -21,18 +21,12 @@ pub struct SourceFile {
 impl SourceFile {
     /// Notes the file's identity and reads its first `length` bytes, without read-ahead.
     pub fn with_head(path: &Path, length: usize) -> Result<(Self, Vec<u8>)> {
-        let read = || -> io::Result<_> {
-            let file = File::open(path)?;
-            hints::no_read_ahead(&file);
-            let seen = Self::from_metadata(path, &file.metadata()?);
-            let mut head = Vec::with_capacity(length);
-            file.take(length as u64).read_to_end(&mut head)?;
-            Ok((seen, head))
-        };
-        read().map_err(|error| Failure::reading(path, &error))
+        let peek = Peek::open(path, false)?;
+        let head = peek.read(0..length as u64)?;
+        Ok((peek.source, head))
     }
 
-    fn from_metadata(path: &Path, metadata: &Metadata) -> Self {
+    pub(super) fn from_metadata(path: &Path, metadata: &Metadata) -> Self {
         #[cfg(unix)]
         let inode = std::os::unix::fs::MetadataExt::ino(metadata);
         #[cfg(not(unix))]
@@ -60,6 +54,33 @@ impl SourceFile {
     }
 
     pub fn map(&self) -> Result<Mapping> {
-        Mapping::new(&self.open()?, self.bytes, &self.path).map_err(|error| Failure::reading(&self.path, &error))
+        Mapping::of(self, &self.open()?).map_err(|error| Failure::reading(&self.path, &error))
     }
+
+    /// Fills a buffer from `file`, which is this one, open.
+    pub fn fill(&self, file: &File, mut offset: u64, mut buffer: &mut [u8]) -> Result<()> {
+        while !buffer.is_empty() {
+            match read_at(file, offset, buffer) {
+                Ok(0) => return Err(Failure::changed(&self.path)),
+                Ok(count) => (offset, buffer) = (offset + count as u64, &mut buffer[count..]),
+                Err(error) if error.kind() == io::ErrorKind::Interrupted => {}
+                Err(error) => return Err(Failure::reading(&self.path, &error)),
+            }
+        }
+        Ok(())
+    }
+
+    pub fn evict(&self) -> Result<()> {
+        hints::evict(&self.open()?, Mapping::existing(self)).map_err(|error| {
+            let cause = format!("cannot be evicted from the page cache: {error}.");
+            Failure::at(FailureCode::UnsupportedInput, &self.path, cause, "Only Linux lets a program evict a file.")
+        })
+    }
+}
+
+pub(super) fn read_at(file: &File, offset: u64, buffer: &mut [u8]) -> io::Result<usize> {
+    #[cfg(unix)]
+    return std::os::unix::fs::FileExt::read_at(file, buffer, offset);
+    #[cfg(windows)]
+    std::os::windows::fs::FileExt::seek_read(file, buffer, offset)
 }

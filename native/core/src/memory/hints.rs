@@ -1,9 +1,11 @@
 //! Hints to the processor and the kernel. Each changes speed and never a result, and does nothing where it is unknown.
 #![allow(unsafe_code)]
 
-use std::fs::File;
+use std::{fs::File, io, ops::Range};
 
 use memmap2::MmapMut;
+
+use super::Mapping;
 
 /// Starts loading the cache line that holds `value`.
 #[inline(always)]
@@ -24,13 +26,66 @@ pub fn table_memory(bytes: usize) -> MmapMut {
     memory
 }
 
-#[allow(unused_variables)]
-pub fn no_read_ahead(file: &File) {
-    #[cfg(target_os = "linux")]
+/// What the kernel reads by itself around a page that is missed.
+#[derive(Debug, Clone, Copy, Default, PartialEq)]
+pub(super) enum ReadAhead {
+    #[default]
+    Usual,
+    Eager,
+    Off,
+}
+
+#[cfg(target_os = "linux")]
+fn advise(file: &File, offset: u64, length: u64, advice: libc::c_int) -> io::Result<()> {
     // SAFETY: the descriptor is open for the length of the call, and no memory is passed.
-    unsafe {
-        libc::posix_fadvise(std::os::fd::AsRawFd::as_raw_fd(file), 0, 0, libc::POSIX_FADV_RANDOM);
+    match unsafe { libc::posix_fadvise(std::os::fd::AsRawFd::as_raw_fd(file), offset as _, length as _, advice) } {
+        0 => Ok(()),
+        error => Err(io::Error::from_raw_os_error(error)),
     }
+}
+
+#[allow(unused_variables)]
+pub(super) fn set_read_ahead(file: &File, read_ahead: ReadAhead) {
+    #[cfg(target_os = "linux")]
+    let _ = match read_ahead {
+        ReadAhead::Usual => advise(file, 0, 0, libc::POSIX_FADV_NORMAL),
+        ReadAhead::Eager => advise(file, 0, 0, libc::POSIX_FADV_SEQUENTIAL),
+        ReadAhead::Off => advise(file, 0, 0, libc::POSIX_FADV_RANDOM),
+    };
+}
+
+pub fn no_read_ahead(file: &File) {
+    set_read_ahead(file, ReadAhead::Off);
+}
+
+/// Starts reading a range into the page cache.
+#[allow(unused_variables)]
+pub(super) fn will_need(file: &File, mapping: Option<&Mapping>, range: Range<u64>) {
+    #[cfg(target_os = "linux")]
+    {
+        // Linux silently cuts a request to the device's read-ahead size, which is this by default.
+        const STEP: u64 = 128 << 10;
+        for step in range.start / STEP..range.end.div_ceil(STEP) {
+            let (start, end) = (range.start.max(step * STEP), range.end.min((step + 1) * STEP));
+            let _ = advise(file, start, end - start, libc::POSIX_FADV_WILLNEED);
+        }
+    }
+    #[cfg(all(unix, not(target_os = "linux")))]
+    mapping.inspect(|mapping| mapping.will_need(range));
+}
+
+/// Drops a file from the page cache, but for the pages that another process has mapped.
+#[allow(unused_variables)]
+pub(super) fn evict(file: &File, mapping: Option<Mapping>) -> io::Result<()> {
+    #[cfg(target_os = "linux")]
+    {
+        mapping.map_or(Ok(()), |mapping| mapping.let_go())?;
+        // Pages that are not on the disk yet would stay. A file system that cannot sync has none.
+        let _ = file.sync_data();
+        advise(file, 0, 0, libc::POSIX_FADV_DONTNEED)
+    }
+    #[cfg(not(target_os = "linux"))]
+    Err(io::ErrorKind::Unsupported.into())
 }
 
 /// Starts writing a range to the disk, so that the sync at the end of the file has little left to wait for.

@@ -1,33 +1,76 @@
-//! A read-only mapping of a whole file.
+//! A read-only mapping of a whole file. Its readers share it, and it goes with the last of them.
 #![allow(unsafe_code)]
 
-use std::{fs::File, io, ops::Deref, path::Path};
+use std::{
+    collections::HashMap,
+    fs::File,
+    io,
+    ops::Deref,
+    sync::{Arc, LazyLock, Mutex, Weak},
+};
 
 use memmap2::{Mmap, MmapOptions};
 
-use super::bus_error::Watch;
+use super::{SourceFile, bus_error::Watch, hints::ReadAhead};
 
-pub struct Mapping {
+/// By identity, so a file that was replaced gets a mapping of its own.
+static MAPPED: LazyLock<Mutex<HashMap<SourceFile, Weak<Shared>>>> = LazyLock::new(Mutex::default);
+
+struct Shared {
     // Declared first, so that the watch ends before its addresses can be given to another mapping.
     _watch: Option<Watch>,
     map: Mmap,
+    read_ahead: Mutex<ReadAhead>,
 }
 
+#[derive(Clone)]
+pub struct Mapping(Arc<Shared>);
+
 impl Mapping {
-    pub(super) fn new(file: &File, length: u64, path: &Path) -> io::Result<Self> {
-        let length = usize::try_from(length).map_err(io::Error::other)?;
+    /// `file` is `source`, open.
+    pub(super) fn of(source: &SourceFile, file: &File) -> io::Result<Self> {
+        let mut mapped = MAPPED.lock().unwrap();
+        if let Some(shared) = mapped.get(source).and_then(Weak::upgrade) {
+            return Ok(Self(shared));
+        }
+        let length = usize::try_from(source.bytes).map_err(io::Error::other)?;
         // SAFETY: this cannot be made sound, since any process may change the file under us. A file that shrinks
         // raises SIGBUS, which `bus_error` turns into a message and an exit, and the window's supervisor survives.
         // Any other change is caught by `SourceFile::expect_unchanged` before a long read's result is used.
         let map = unsafe { MmapOptions::new().len(length).map(file)? };
-        Ok(Self { _watch: Watch::new(&map, path), map })
+        let shared = Arc::new(Shared { _watch: Watch::new(&map, &source.path), map, read_ahead: Mutex::default() });
+        mapped.retain(|_, shared| shared.strong_count() > 0);
+        mapped.insert(source.clone(), Arc::downgrade(&shared));
+        Ok(Self(shared))
     }
 
-    /// Stops a short read from pulling its neighbourhood into the page cache.
-    pub fn expect_random_reads(&self) {
-        // Advice changes speed and never results, so its failure is of no interest.
-        #[cfg(unix)]
-        let _ = self.map.advise(memmap2::Advice::Random);
+    /// The file's mapping, if it has a reader.
+    pub fn existing(source: &SourceFile) -> Option<Self> {
+        MAPPED.lock().unwrap().get(source)?.upgrade().map(Self)
+    }
+
+    pub(super) fn set_read_ahead(&self, wanted: ReadAhead) {
+        if std::mem::replace(&mut *self.0.read_ahead.lock().unwrap(), wanted) != wanted {
+            // Advice changes speed and never results, so its failure is of no interest.
+            #[cfg(unix)]
+            let _ = self.0.map.advise(match wanted {
+                ReadAhead::Usual => memmap2::Advice::Normal,
+                ReadAhead::Eager => memmap2::Advice::Sequential,
+                ReadAhead::Off => memmap2::Advice::Random,
+            });
+        }
+    }
+
+    #[cfg(all(unix, not(target_os = "linux")))]
+    pub(super) fn will_need(&self, range: std::ops::Range<u64>) {
+        let _ = self.0.map.advise_range(memmap2::Advice::WillNeed, range.start as _, (range.end - range.start) as _);
+    }
+
+    /// Takes the pages out of our page tables, since the kernel evicts none that a process has mapped.
+    #[cfg(target_os = "linux")]
+    pub(super) fn let_go(&self) -> io::Result<()> {
+        // SAFETY: the mapping is shared and read-only, so a reader faults the same bytes in again.
+        unsafe { self.0.map.unchecked_advise(memmap2::UncheckedAdvice::DontNeed) }
     }
 }
 
@@ -35,7 +78,7 @@ impl Deref for Mapping {
     type Target = [u8];
 
     fn deref(&self) -> &[u8] {
-        &self.map
+        &self.0.map
     }
 }
 

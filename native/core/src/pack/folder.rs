@@ -25,6 +25,9 @@ pub const UNFINISHED_MARKER: &str = "shardscope.unfinished";
 /// No "train" or "val" in these names: some loaders take every such file for a shard.
 const PARTIAL_PREFIX: &str = ".shardscope-partial-";
 
+/// The sidecars that say where documents came from, and which were left out.
+pub const RECORDS: [&str; 2] = [sources::FILE, ledger::FILE];
+
 pub fn is_sidecar(name: &str) -> bool {
     [manifest::FILE, manifest::TOKENIZER_FILE, sources::FILE, ledger::FILE, UNFINISHED_MARKER].contains(&name)
 }

@@ -17,7 +17,7 @@ mod shuffle;
 pub mod sources;
 mod writer;
 
-pub use folder::{OutputFolder, UNFINISHED_MARKER, is_sidecar};
+pub use folder::{OutputFolder, RECORDS, UNFINISHED_MARKER, is_sidecar};
 pub use job::{Grain, tokenize};
 pub use journal::{Unfinished, unfinished};
 pub use options::{OnBadRecord, TokenizeOptions};

@@ -14,7 +14,7 @@ use serde::{Deserialize, Serialize};
 
 pub use cache::ScanCache;
 pub use counts::Counts;
-pub use plan::{Coverage, Segment};
+pub use plan::{Coverage, Planned, Segment};
 pub use sketch::{Sketch, divergence_term};
 pub use stats::{ShardStats, Stats, USUAL_TOP_TOKENS};
 
@@ -88,7 +88,8 @@ pub fn scan(dataset: &Dataset, coverage: Coverage, observers: &[&dyn Observer], 
     task.enter(Phase::Scanning);
     let new_worker = || {
         let (mut counter, mut separators) = (Counter::default(), Vec::new());
-        move |segment: Segment| {
+        move |planned: Planned| {
+            let segment = planned.load()?;
             separators.clear();
             let counts = counter.count(segment.tokens(), |start, block| {
                 let first = segment.range.start + start as u64;

@@ -2,9 +2,12 @@
 
 use std::{ops::Range, sync::Arc};
 
+use bytes::Bytes;
+
 use crate::{
-    dataset::{Dataset, Reader, Shard, Tokens},
+    dataset::{Dataset, Shard, Tokens},
     failure::Result,
+    tensor::{HeldIds, LazyTensor},
 };
 
 /// Charts along the stream have at most this many points.
@@ -25,30 +28,61 @@ pub enum Coverage<'a> {
     Shards(&'a [usize]),
 }
 
-/// A range of one shard. The shard stays mapped while any of its segments lives.
+/// A segment that has not been read. Reading may mean decompressing, so it is left to the worker.
+pub struct Planned<'a> {
+    shard_index: usize,
+    shard: &'a Shard,
+    tensor: Arc<LazyTensor>,
+    range: Range<u64>,
+}
+
+impl<'a> Planned<'a> {
+    pub fn load(self) -> Result<Segment<'a>> {
+        let Self { shard_index, shard, tensor, range } = self;
+        let header = if range.start == 0 { shard.header(&tensor)? } else { Bytes::new() };
+        let margins = [range.start, shard.tokens() - range.end].map(|room| room.min(MARGIN));
+        let ids = tensor.ids(range.clone(), margins)?;
+        let is_compared = shard.listed.is_some() && !tensor.stores_plain_ids();
+        let stored = is_compared.then(|| tensor.stored(range.clone())).transpose()?;
+        Ok(Segment { shard_index, shard, ids, first: range.start - margins[0], header, stored, range })
+    }
+}
+
+/// A range of one shard, with its margins.
 pub struct Segment<'a> {
     pub shard_index: usize,
     pub shard: &'a Shard,
-    reader: Arc<Reader>,
+    ids: HeldIds,
+    /// Where `ids` start in the shard.
+    first: u64,
+    header: Bytes,
+    stored: Option<Bytes>,
     /// Inside the shard.
     pub range: Range<u64>,
 }
 
 impl Segment<'_> {
     pub fn tokens(&self) -> Tokens<'_> {
-        self.reader.read(self.range.clone())
+        self.near(self.range.clone())
     }
 
     /// A range of the shard, cut to what lies within [`MARGIN`] of the segment's end. It starts no further than
     /// that before the segment.
     pub fn near(&self, range: Range<u64>) -> Tokens<'_> {
-        assert!(range.start + MARGIN >= self.range.start);
-        self.reader.read(range.start..range.end.min(self.range.end + MARGIN))
+        assert!(range.start >= self.first);
+        let held = self.ids.tokens();
+        let [start, end] = [range.start, range.end].map(|at| (at - self.first).min(held.len() as u64) as usize);
+        held.slice(start..end)
     }
 
-    /// The bytes of the file before its tokens.
+    /// What a checksum covers before the tokens. Only a shard's first segment has it.
     pub fn header(&self) -> &[u8] {
-        self.reader.header()
+        &self.header
+    }
+
+    /// The tokens as a manifest's checksum covers them.
+    pub fn stored(&self) -> &[u8] {
+        self.stored.as_deref().unwrap_or_else(|| self.tokens().as_bytes())
     }
 
     pub fn token_count(&self) -> u64 {
@@ -97,10 +131,10 @@ pub fn planned_bytes(dataset: &Dataset, coverage: Coverage) -> u64 {
     covered(dataset, coverage).map(|(_, shard)| bytes(shard)).sum()
 }
 
-pub fn segments<'a>(dataset: &'a Dataset, coverage: Coverage<'a>) -> impl Iterator<Item = Result<Segment<'a>>> + Send {
+pub fn segments<'a>(dataset: &'a Dataset, coverage: Coverage<'a>) -> impl Iterator<Item = Result<Planned<'a>>> + Send {
     covered(dataset, coverage).flat_map(move |(shard_index, shard)| {
-        let reader = shard.reader().map(Arc::new);
-        let segment = move |range| Ok(Segment { shard_index, shard, reader: reader.clone()?, range });
+        let tensor = shard.tensor().map(Arc::new);
+        let segment = move |range| Ok(Planned { shard_index, shard, tensor: tensor.clone()?, range });
         ranges(dataset, shard.tokens(), coverage).map(segment)
     })
 }

@@ -81,10 +81,10 @@ fn a_shard_cut_at_any_length_shows_what_is_left() {
     for dtype in [Dtype::Uint16, Dtype::Uint32] {
         let whole = shard_bytes(dtype, &[1, 2, 3, 4, 5]);
         for length in 4..whole.len() {
-            let parsed = formats::parse(&whole[..length.min(1024)], length as u64);
+            let parsed = formats::parse(&whole[..length.min(1024)], length as u64, &Default::default());
             assert_eq!(parsed.damage.unwrap().code, Code::Truncated);
             assert_eq!(
-                parsed.layout.map(|it| it.tokens as usize),
+                parsed.layout.map(|it| it.elements as usize),
                 length.checked_sub(1024).map(|rest| rest / dtype.width())
             );
         }
@@ -97,8 +97,8 @@ fn any_change_to_magic_version_or_count_is_found() {
     for (index, flip) in (0..12).flat_map(|index| (1..=255).map(move |flip| (index, flip))) {
         let mut head = whole[..1024].to_vec();
         head[index] ^= flip;
-        let parsed = formats::parse(&head, whole.len() as u64);
-        assert!(parsed.damage.is_some() && parsed.layout.is_none_or(|layout| layout.tokens <= 5), "{index} {flip}");
+        let parsed = formats::parse(&head, whole.len() as u64, &Default::default());
+        assert!(parsed.damage.is_some() && parsed.layout.is_none_or(|layout| layout.elements <= 5), "{index} {flip}");
     }
 }
 

@@ -46,7 +46,7 @@ impl Probe for Checksums<'_> {
     type State = Sums;
 
     fn look(&self, Seen { segment, .. }: &Seen) -> Self::Look {
-        ((segment.range.start == 0).then(|| sum(segment.header())), sum(segment.tokens().as_bytes()))
+        ((segment.range.start == 0).then(|| sum(segment.header())), sum(segment.stored()))
     }
 
     fn merge(&self, sums: &mut Sums, (header, payload): Self::Look) {

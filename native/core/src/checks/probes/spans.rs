@@ -44,9 +44,10 @@ pub fn start<'a>(context: &'a Context<'a>, report: &mut Report) -> Result<Option
         report.limit(Code::ValLeak, format!("To bound memory, shared spans were sought in {share} of validation."));
     }
 
-    let (width, mut val) = (layout.dtype.width(), Ids::new(layout.dtype));
+    let dtype = layout.dtype.as_ids();
+    let (width, mut val) = (dtype.width(), Ids::new(dtype));
     // An id too wide for the set's usual type is in no shard of that type, and `mixed-formats` has reported it.
-    let widest = u32::MAX >> (32 - layout.dtype.bits());
+    let widest = u32::MAX >> (32 - dtype.bits());
     for from in (0..val_tokens).step_by(part_step as usize) {
         context.task.proceed()?;
         dataset.ids(from..val_tokens.min(from + PART_TOKENS))?.into_iter().for_each(|id| val.push(id.min(widest)));
@@ -60,7 +61,7 @@ impl Probe for Spans<'_> {
 
     fn look(&self, Seen { segment, .. }: &Seen) -> Vec<Span> {
         let (val, width) = (self.val.as_bytes(), self.width);
-        if segment.shard.is_val() || segment.shard.bytes_of(1) != width as u64 {
+        if segment.shard.is_val() || segment.shard.layout.is_none_or(|layout| layout.dtype.as_ids().width() != width) {
             return vec![];
         }
         let from = segment.range.start.saturating_sub(MARGIN);

@@ -8,7 +8,7 @@ use crate::{
     },
     dataset::Shard,
     failure::Result,
-    formats::Dtype,
+    formats::{Dtype, ShardFormat},
     walk::file_name,
     wording::exact,
 };
@@ -17,7 +17,9 @@ pub fn start<'a>(context: &'a Context<'a>, plan: TrainerReport, report: &mut Rep
     let dataset = context.dataset;
     let hint =
         "nanoGPT wants two files of bare 16-bit ids, train.bin and val.bin. Write those, or use another trainer.";
-    let is_bare = |shard: &Shard| shard.layout.is_some_and(|it| it.data_offset == 0 && it.dtype == Dtype::Uint16);
+    let is_bare = |shard: &Shard| {
+        shard.layout.is_some_and(|it| (it.format, it.data_offset, it.dtype) == (ShardFormat::Raw, 0, Dtype::Uint16))
+    };
     if let Some((index, shard)) = readable(dataset).find(|(_, shard)| !is_bare(shard)) {
         let finding =
             unfit("nanoGPT takes every byte for a part of a 16-bit id, so it would train on the header too.", hint);

@@ -1,0 +1,20 @@
+import { expect, test } from "vitest";
+import { readAsFlags } from "./command.ts";
+import { parseShape, valueName } from "./reading.ts";
+
+test("shapes are read as people write them", () => {
+  expect(["2,3", "2x3", "(2, 3)", "[2,3]"].map(parseShape)).toEqual(Array(4).fill([2, 3]));
+  expect(parseShape("(5,)")).toEqual([5]);
+  expect(["", "2,,3", "-1", "1.5", "9".repeat(20)].map(parseShape)).toEqual(Array(5).fill(null));
+});
+
+test("floats are shortened, and nothing else is", () => {
+  const values = ["0.10000000149011612", "0.00001234567", "2.0", "NaN", "-Infinity", "18446744073709551615"];
+  expect(values.map((value) => valueName(value))).toEqual(["0.1", "1.23457e-5", "2", ...values.slice(3)]);
+});
+
+test("what was said about a file becomes flags", () => {
+  expect(readAsFlags({ dtype: "int8", offset: 0, shape: [2, 3] }).join(" ")).toBe(
+    "--dtype int8 --offset 0 --shape 2,3",
+  );
+});

@@ -1,0 +1,63 @@
+// The choices of how files are read, converted and replayed, as both the window and the command line offer them.
+import type {
+  ConvertFormat,
+  DatasetInfo,
+  Dtype,
+  LoaderStats,
+  Preset,
+  ReadPattern,
+  ShardFormat,
+  Strategy,
+} from "./generated.ts";
+import { exact } from "./wording.ts";
+
+export const DTYPES: Dtype[] = [
+  "uint8",
+  "uint16",
+  "uint32",
+  "uint64",
+  "int8",
+  "int16",
+  "int32",
+  "int64",
+  "float16",
+  "bfloat16",
+  "float32",
+  "float64",
+];
+export const SHARD_FORMATS: ShardFormat[] = ["llmc", "stream", "npy", "safetensors", "json-header", "raw"];
+export const STRATEGIES: Strategy[] = ["none", "sequential", "random", "adaptive"];
+export const READ_PATTERNS: ReadPattern[] = ["sequential", "strided", "random"];
+export const CONVERT_FORMATS: ConvertFormat[] = ["stream", "llmc", "original"];
+export const PRESETS: Preset[] = ["default", "fast", "low-memory"];
+
+export function holdsFloats({ dtype }: Pick<DatasetInfo, "dtype">): boolean {
+  return dtype?.includes("float") ?? false;
+}
+
+/** Takes "2,3", "2x3" and "(2, 3)". */
+export function parseShape(text: string): number[] | null {
+  const lengths = text.replace(/^\s*[([]|,?\s*[)\]]\s*$/g, "").split(/[,x×]/);
+  const isLength = (length: string): boolean => /^\s*\d+\s*$/.test(length) && Number.isSafeInteger(Number(length));
+  return lengths.every(isLength) ? lengths.map(Number) : null;
+}
+
+export function shapeName(shape: number[]): string {
+  return shape.length === 0 ? "scalar" : shape.map(exact).join(" × ");
+}
+
+/** A value to so many digits. Whole numbers, NaN and infinities stay as they are. */
+export function valueName(value: string | number, digits = 6): string {
+  const text = String(value);
+  if (!/[.e]/.test(text)) return text;
+  const rounded = Number(Number(text).toPrecision(digits));
+  const isLong = rounded !== 0 && (Math.abs(rounded) < 1e-3 || Math.abs(rounded) >= 1e9);
+  return isLong ? rounded.toExponential() : String(rounded);
+}
+
+/** Null when no page has been counted. */
+export function hitRate({ pageHits, pageMisses }: Pick<LoaderStats, "pageHits" | "pageMisses">): number | null {
+  return pageHits === null || pageMisses === null || pageHits + pageMisses === 0
+    ? null
+    : pageHits / (pageHits + pageMisses);
+}
