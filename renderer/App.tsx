@@ -8,13 +8,16 @@ import { Placeholder } from "./components/Placeholder.tsx";
 import { pathName } from "./components/path-name.ts";
 import { TaskBar } from "./components/TaskBar.tsx";
 import { DatasetScreen } from "./screens/dataset/DatasetScreen.tsx";
+import { ExportReport } from "./screens/export/ExportPrompt.tsx";
 import { Queue } from "./screens/jobs/Queue.tsx";
 import { TokenizeScreen } from "./screens/tokenize/TokenizeScreen.tsx";
 import { Welcome } from "./screens/welcome/Welcome.tsx";
 import { useDataset } from "./store/dataset.ts";
 import { useDraft } from "./store/draft.ts";
+import { useExport } from "./store/export.ts";
 import { closeCurrent, useIntake } from "./store/intake.ts";
 import { notify, useNotice } from "./store/notice.ts";
+import { useOperation } from "./store/operation.ts";
 import { usePlayground } from "./store/playground.ts";
 import { PlaygroundScreen } from "./views/playground/Playground.tsx";
 
@@ -24,6 +27,8 @@ export function App() {
   const { failure } = useNotice();
   const identifying = useIntake((state) => state.identifying);
   const playing = usePlayground((state) => state.alone);
+  const { operation } = useOperation();
+  const exported = useExport((state) => state.report);
   const busy = opening !== null || identifying !== null;
   const subject = draft ? pathName(draft.options.inputs[0] ?? "") : dataset && visible(dataset.info.name);
 
@@ -47,6 +52,7 @@ export function App() {
   return (
     <main className="app" aria-busy={busy}>
       {failure && <FailureBanner failure={failure} onDismiss={() => notify(null)} />}
+      {exported && <ExportReport report={exported} />}
       {screen()}
       {dataset?.scan && (
         <TaskBar
@@ -55,6 +61,7 @@ export function App() {
           command={scanCommand(dataset.source, dataset.settings)}
         />
       )}
+      {operation && <TaskBar {...operation} />}
       <Queue />
       <DropTarget />
     </main>

@@ -1,34 +1,75 @@
-import { execFileSync } from "node:child_process";
-import { statfsSync } from "node:fs";
+import { readFileSync, statfsSync } from "node:fs";
+import { tmpdir } from "node:os";
 import { join } from "node:path";
+import type { Page } from "@playwright/test";
 import { greetings, writeShard, writeSparseShard } from "./data.ts";
-import { expect, figure, openTab, shardRow, test, verdict } from "./fixture.ts";
+import { expect, faults, figure, goToToken, openTab, shardRow, stream, test, verdict } from "./fixture.ts";
 import { drop } from "./launch.ts";
 
 const TMPFS = 0x01021994;
+const canEvict = process.platform === "linux" && statfsSync(tmpdir()).type !== TMPFS;
 
-test("page cache figures are measured before the scan, after it, and on demand", async ({ page, scratch }) => {
+const cells = (page: Page, file: string) => shardRow(page, file).getByRole("cell");
+const press = (page: Page, name: string) => page.getByRole("button", { name, exact: true }).click();
+
+async function openMemory(page: Page, path: string, pane: string): Promise<void> {
+  await drop(page, path);
+  await expect(verdict(page)).toContainText(/checks? (passed|failed)|warning|error/);
+  await openTab(page, "Memory");
+  await page.getByRole("radio", { name: pane }).click();
+}
+
+test("residency is measured before the scan, and then followed live", async ({ page, scratch }) => {
   const warm = writeShard(join(scratch, "set", "a_train_000000.bin"), greetings(2000));
   writeSparseShard(join(scratch, "set", "a_train_000001.bin"), 16_000_000, greetings(1), [1]);
-  await drop(page, join(scratch, "set"));
-  await expect(verdict(page)).toContainText("checks passed");
-  await openTab(page, "Memory");
-  if (process.platform === "win32") {
-    await expect(figure(page, "In the page cache")).toContainText("unknown");
-    return;
-  }
+  await openMemory(page, join(scratch, "set"), "Page cache");
+  if (process.platform === "win32") return expect(figure(page, "In the page cache")).toContainText("unknown");
 
-  const cells = (file: string) => shardRow(page, file).getByRole("cell");
-  const pageSize = Number(execFileSync("getconf", ["PAGESIZE"], { encoding: "utf8" }));
-  const pages = Math.ceil((1024 + 400_000) / pageSize);
-  await expect(cells("a_train_000000.bin")).toHaveText([/bin/, "100%", "100%", "", `${pages} of ${pages}`]);
+  await expect(cells(page, "a_train_000000.bin")).toHaveText([/bin/, "100%", "100%", "", /^(\d+) of \1$/]);
   // Nobody had read the hole until the scan did.
-  await expect(cells("a_train_000001.bin").nth(1)).toHaveText(/^<?\d{1,2}\.\d+%$/);
-  await expect(cells("a_train_000001.bin").nth(2)).toHaveText("100%");
+  await expect(cells(page, "a_train_000001.bin").nth(1)).toHaveText(/^<?\d{1,2}\.\d+%$/);
+  await expect(cells(page, "a_train_000001.bin").nth(2)).toHaveText("100%");
+  if (!canEvict) return;
 
-  // Only GNU dd can evict, and a file system in memory has nowhere to evict to.
-  if (process.platform !== "linux" || statfsSync(scratch).type === TMPFS) return;
-  execFileSync("dd", [`of=${warm}`, "oflag=nocache", "conv=notrunc,fdatasync", "count=0", "status=none"]);
-  await page.getByRole("button", { name: "Measure again" }).click();
-  await expect(cells("a_train_000000.bin")).toHaveText([/bin/, "100%", "0%", "", `0 of ${pages}`]);
+  const heat = (file: string) => shardRow(page, file).getByRole("img");
+  await press(page, "Evict");
+  await expect(figure(page, "In the page cache")).toContainText(/cache0%/);
+  await expect(heat("a_train_000000.bin")).toHaveAccessibleName(/^0 of/);
+  // Another process reads one file, and the view sees it unasked.
+  readFileSync(warm);
+  await expect(heat("a_train_000000.bin")).toHaveAccessibleName(/^(\d+) of \1 /);
+  await expect(heat("a_train_000001.bin")).toHaveAccessibleName(/^0 of/);
+  await press(page, "Warm");
+  await expect(figure(page, "In the page cache")).toContainText("100%");
+  await heat("a_train_000000.bin").click();
+  await expect(stream(page)).toContainText(/99,\d{3}/);
+});
+
+test("settings change how the other views read, at once", async ({ page, scratch }) => {
+  await openMemory(page, writeShard(join(scratch, "a.bin"), greetings(4000)), "Loader and chunks");
+  const cache = page.getByRole("region", { name: "Chunk cache" });
+  await expect(cache).toContainText("Chunks0");
+  await page.getByLabel("Read by").selectOption("Positioned reads");
+  await page.getByLabel("Chunk size").selectOption("65,536 elements");
+  await page.getByLabel("Most chunks").selectOption("2");
+  await page.getByLabel("Prefetch").selectOption("random");
+  await expect(page.getByLabel("Pages kept warm")).toBeVisible();
+  await openTab(page, "Browse");
+  for (const at of [100_000, 230_000, 360_000]) await goToToken(page, at);
+  await openTab(page, "Memory");
+  await expect(cache).toContainText(/Chunks2.*Evicted: count[1-9]/);
+  await expect(page.getByRole("table", { name: "Cached chunks" })).toContainText("327,680");
+  expect(await faults(page)).toEqual([]);
+  await press(page, "Clear");
+  await expect(cache).toContainText(/Chunks0.*Cleared2/);
+});
+
+test("the experiment warns first, then charts every pattern and strategy", async ({ page, scratch }) => {
+  test.skip(!canEvict, "needs a page cache that can be evicted");
+  await openMemory(page, writeShard(join(scratch, "a.bin"), greetings(4000)), "Experiment");
+  await expect(page.getByRole("tabpanel")).toContainText("This will evict this file");
+  await press(page, "Evict and run");
+  await expect(page.getByRole("table", { name: "Runs" })).toHaveAttribute("aria-rowcount", "25");
+  await expect(page.getByRole("region", { name: "Random, cold" }).getByText(/B\/s$/)).toHaveCount(4);
+  expect(await faults(page)).toEqual([]);
 });

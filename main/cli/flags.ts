@@ -1,5 +1,5 @@
 // Flags that several commands share.
-import { type Command, Option } from "commander";
+import { type Command, InvalidArgumentError, Option } from "commander";
 import { wholeNumber } from "./numbers.ts";
 import { type ReadingFlags, withReadingFlags } from "./reading-flags.ts";
 

@@ -1,6 +1,14 @@
 // The command line that does what the window is about to do.
 import { tokenizeDefaults } from "./defaults.ts";
-import type { ConvertOptions, OpenOptions, OpenTextOptions, Query, ReadAs, TokenizeOptions, ValidateOptions } from "./generated.ts";
+import type {
+  ConvertOptions,
+  OpenOptions,
+  OpenTextOptions,
+  Query,
+  ReadAs,
+  TokenizeOptions,
+  ValidateOptions,
+} from "./generated.ts";
 
 const VALUE_FLAGS: Record<Exclude<keyof typeof tokenizeDefaults, "overwrite" | "resume">, string> = {
   name: "--name",

@@ -46,6 +46,8 @@ export type MenuCommand =
   | "go-to-token"
   | "clear-recent"
   | "set-separator"
+  | "read-as"
+  | "export"
   | "copy-ids"
   | "copy-command"
   | "find"

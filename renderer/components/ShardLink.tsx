@@ -1,10 +1,12 @@
 import type { ShardInfo } from "../../main/contract/index.ts";
 import { visible } from "../../main/contract/wording.ts";
 import { showToken, showView } from "../store/navigation.ts";
+import { showTensor } from "../store/tensor.ts";
 
-/** A shard with no readable token leads to the findings, which say why. */
+/** A shard with nothing readable leads to the findings, which say why. */
 export function showShard(shard: ShardInfo): void {
   if (shard.tokens > 0) showToken(shard.start);
+  else if (shard.tensor?.elements) showTensor(shard.path);
   else showView("checks");
 }
 

@@ -32,7 +32,7 @@ export function TaskBar({ title, task: { progress, controller }, command }: Prop
             {byteSize(progress.bytesDone)} of {byteSize(progress.bytesTotal)}
           </span>
           {progress.documents > 0 && <span>{compact(progress.documents)} documents</span>}
-          <span>{compact(progress.tokens)} tokens</span>
+          {progress.tokens > 0 && <span>{compact(progress.tokens)} tokens</span>}
           <span>{byteSize(bytesPerSecond)}/s</span>
         </span>
       )}

@@ -3,6 +3,8 @@ import { visible } from "../../main/contract/wording.ts";
 
 /** Phrases come before the lone flags that they hold. */
 const CONTROLS: Array<[RegExp, string]> = [
+  [/([Gg])ive (?:its )?--dtype\b/g, "$1ive its type in “Read As”"],
+  [/pass --no-mmap\b/g, "choose positioned reads in the Memory view"],
   [/([Nn])ame the --tokenizer\b/g, "$1ame the tokenizer in the Tokenizer menu"],
   [/Pass --overwrite in place of --resume to start again/g, "Or press “Start again”"],
   [/Pass --resume to finish that job, or --overwrite to start again/g, "Press “Resume” or “Start again”"],
@@ -13,6 +15,9 @@ const CONTROLS: Array<[RegExp, string]> = [
   [/pass --input-format (\w+)/g, "set “Input format” to $1"],
   [/--special-text parse\b/g, "“Become their ids”"],
   [/--tokenizer\b/g, "the Tokenizer menu"],
+  [/--dtype(?: and --shape)?\b|--offset\b/g, "“Read As” in the File menu"],
+  [/with --tensor\b/g, "in the Values view"],
+  [/--cache-memory\b/g, "the memory limit in the Memory view"],
   [/--separator\b/g, "“Separator token”"],
   [/--text-field\b/g, "“Text field”"],
   [/--split-on\b/g, "“Marker”"],

@@ -4,14 +4,21 @@ import type {
   DatasetInfo,
   Failure,
   Finding,
+  ReadAs,
   Residency,
   TokenizeReport,
   Validation,
 } from "../../main/contract/index.ts";
+import { holdsFloats } from "../../main/contract/reading.ts";
 import { call } from "../client.ts";
-import { resetNavigation } from "./navigation.ts";
+import { useLoading } from "./loading.ts";
+import { resetNavigation, showView } from "./navigation.ts";
 import { valueOrNotify } from "./notice.ts";
 import type { Task } from "./task.ts";
+
+/** Of each file's heat map, and of them all, so that the reply stays small for any number of files. */
+const MOST_HEAT_PARTS = 256;
+const HEAT_PARTS_IN_ALL = 1 << 16;
 
 export interface Dataset {
   info: DatasetInfo;
@@ -74,7 +81,8 @@ export function loseDataset(failure: Failure): boolean {
 export async function measurePages(dataset: Dataset): Promise<Residency | null> {
   const { signal } = dataset.lifetime;
   if (signal.aborted) return null;
-  const outcome = await call("pages", { dataset: dataset.info.id }, { signal });
+  const heat = Math.min(MOST_HEAT_PARTS, Math.ceil(HEAT_PARTS_IN_ALL / dataset.info.shards.length));
+  const outcome = await call("pages", { dataset: dataset.info.id, heat }, { signal });
   if (signal.aborted) return null;
   if (!outcome.ok) noteFailure(dataset, outcome.failure);
   update(dataset, outcome.ok ? { pages: outcome.value, pagesFailure: null } : { pagesFailure: outcome.failure });
@@ -114,6 +122,7 @@ interface Opening {
   paths: string[];
   tokenizer: string | null;
   separator?: string | null;
+  readAs?: ReadAs;
   report?: TokenizeReport | null;
   /** Stay in the same view, at the same token. */
   inPlace?: boolean;
@@ -124,6 +133,7 @@ export async function openDataset({
   paths,
   tokenizer,
   separator = null,
+  readAs,
   report = null,
   inPlace = false,
 }: Opening): Promise<boolean> {
@@ -132,7 +142,7 @@ export async function openDataset({
   useDataset.setState({ opening: lifetime });
   const outcome = await call(
     "open",
-    { paths, tokenizer, separator, threads: null, cache: true },
+    { paths, tokenizer, separator, readAs, threads: null, cache: true, loader: useLoading.getState().chosen },
     { signal: lifetime.signal },
   );
   if (lifetime.signal.aborted) {
@@ -147,7 +157,7 @@ export async function openDataset({
   const dataset: Dataset = {
     info,
     lifetime,
-    source: { paths: info.paths, tokenizer, separator },
+    source: { paths: info.paths, tokenizer, separator, ...(readAs && { readAs }) },
     report,
     scan: null,
     scanFailure: null,
@@ -161,6 +171,7 @@ export async function openDataset({
   };
   release(useDataset.getState().dataset);
   if (!inPlace) resetNavigation();
+  if (holdsFloats(info)) showView("values");
   useDataset.setState({ dataset, opening: null });
   // Residency comes first, because the scan pulls every page into the cache.
   void measurePages(dataset).then((pagesAtOpen) => {

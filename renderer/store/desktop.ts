@@ -6,6 +6,7 @@ import { copyCommand, copySelection } from "./clipboard.ts";
 import { loseDataset, useDataset } from "./dataset.ts";
 import { nextDocument, previousDocument, randomDocument } from "./documents.ts";
 import { useDraft } from "./draft.ts";
+import { beginExport } from "./export.ts";
 import { choose, closeCurrent, openRecent, openSample, receive } from "./intake.ts";
 import { followJobs } from "./job-ends.ts";
 import { isTokenizing } from "./jobs.ts";
@@ -23,6 +24,8 @@ const COMMANDS: Record<MenuCommand, () => unknown> = {
   "clear-recent": clearRecent,
   "choose-tokenizer": () => choose("tokenizer"),
   "set-separator": () => askFor("separator"),
+  "read-as": () => askFor("read-as"),
+  export: beginExport,
   close: closeCurrent,
   "copy-ids": () => copySelection("ids"),
   "copy-command": copyCommand,

@@ -82,8 +82,8 @@ export async function unfinishedIn(paths: string[]): Promise<Unfinished | null> 
   return outcome.ok ? outcome.value : null;
 }
 
-async function openShards({ paths, tokenizer, separator }: DatasetSource): Promise<void> {
-  const opened = await openDataset({ paths, tokenizer: takeWaitingTokenizer() ?? tokenizer, separator });
+async function openShards({ paths, tokenizer, separator, readAs }: DatasetSource): Promise<void> {
+  const opened = await openDataset({ paths, tokenizer: takeWaitingTokenizer() ?? tokenizer, separator, readAs });
   if (opened) discardDraft();
   // A job that stopped before its first shard has left nothing to open, but can be resumed.
   const { failure } = useNotice.getState();

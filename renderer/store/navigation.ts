@@ -38,7 +38,7 @@ interface Navigation extends Place {
   /** A request that Browse has not yet followed. */
   jump: Jump | null;
   /** The control that should take the keyboard. */
-  asking: "position" | "query" | "separator" | null;
+  asking: "position" | "query" | "separator" | "read-as" | null;
   back: Place[];
   forward: Place[];
 }

@@ -1,19 +1,24 @@
 import "./dataset.css";
 import { DropdownMenu, Tabs } from "radix-ui";
+import { holdsFloats } from "../../../main/contract/reading.ts";
 import { Banner, FailureBanner } from "../../components/Banner.tsx";
 import { Contained } from "../../components/Contained.tsx";
 import { TokenizerMenu } from "../../components/TokenizerMenu.tsx";
 import { type Dataset, reopenDataset } from "../../store/dataset.ts";
+import { useExport } from "../../store/export.ts";
 import { adoptTokenizer, choose } from "../../store/intake.ts";
 import { askFor, showView, useNavigation } from "../../store/navigation.ts";
-import { VIEWS } from "../../views/index.ts";
+import { tabsFor, VIEWS } from "../../views/index.ts";
+import { ExportPrompt } from "../export/ExportPrompt.tsx";
 import { Find } from "./Find.tsx";
+import { ReadAsPrompt } from "./ReadAsPrompt.tsx";
 import { SeparatorPrompt } from "./SeparatorPrompt.tsx";
 import { Sidebar } from "./Sidebar.tsx";
 
 export function DatasetScreen({ dataset }: { dataset: Dataset }) {
   const view = useNavigation((state) => state.view);
-  const askingSeparator = useNavigation((state) => state.asking === "separator");
+  const asking = useNavigation((state) => state.asking);
+  const exporting = useExport((state) => state.form);
   const { info, lost } = dataset;
   return (
     <div className="split">
@@ -21,18 +26,22 @@ export function DatasetScreen({ dataset }: { dataset: Dataset }) {
       <Tabs.Root className="stack" value={view} onValueChange={showView}>
         <div className="titlebar">
           <Tabs.List className="tabs" aria-label="Views">
-            {VIEWS.map(({ id, title, Badge }) => (
+            {tabsFor(info, view).map(({ id, title, Badge }) => (
               <Tabs.Trigger key={id} value={id}>
                 {title}
                 {Badge && <Badge dataset={dataset} />}
               </Tabs.Trigger>
             ))}
           </Tabs.List>
-          <span className="muted push tokenizer-label">Tokenizer</span>
-          <TokenizerMenu name={info.tokenizer?.name ?? "none"}>
-            <DropdownMenu.Item onSelect={() => askFor("separator")}>Separator token…</DropdownMenu.Item>
-          </TokenizerMenu>
-          <Find hasText={info.tokenizer !== null} />
+          {!holdsFloats(info) && (
+            <>
+              <span className="muted push tokenizer-label">Tokenizer</span>
+              <TokenizerMenu name={info.tokenizer?.name ?? "none"}>
+                <DropdownMenu.Item onSelect={() => askFor("separator")}>Separator token…</DropdownMenu.Item>
+              </TokenizerMenu>
+              <Find hasText={info.tokenizer !== null} />
+            </>
+          )}
         </div>
         {lost && (
           <FailureBanner failure={lost}>
@@ -40,6 +49,17 @@ export function DatasetScreen({ dataset }: { dataset: Dataset }) {
               Reopen
             </button>
           </FailureBanner>
+        )}
+        {!lost && info.format === null && info.findings.some(({ hint }) => hint.includes("--dtype")) && (
+          <Banner
+            status="note"
+            title="This file does not say what it holds."
+            details={["Given its element type, it can be read."]}
+          >
+            <button type="button" onClick={() => askFor("read-as")}>
+              Read as…
+            </button>
+          </Banner>
         )}
         {!lost && !info.tokenizer && info.tokens > 0 && (
           <Banner
@@ -63,7 +83,9 @@ export function DatasetScreen({ dataset }: { dataset: Dataset }) {
           </Tabs.Content>
         ))}
       </Tabs.Root>
-      {askingSeparator && <SeparatorPrompt dataset={dataset} />}
+      {asking === "separator" && <SeparatorPrompt dataset={dataset} />}
+      {asking === "read-as" && <ReadAsPrompt dataset={dataset} />}
+      {exporting && <ExportPrompt dataset={dataset} {...exporting} />}
     </div>
   );
 }

@@ -1,13 +1,16 @@
 import { useVirtualizer } from "@tanstack/react-virtual";
-import { X } from "lucide-react";
+import { FolderOutput, X } from "lucide-react";
 import { type KeyboardEvent, useEffect, useMemo, useRef } from "react";
+import { holdsFloats } from "../../../main/contract/reading.ts";
 import { byteSize, compact, counted, visible } from "../../../main/contract/wording.ts";
 import { RecentList } from "../../components/RecentList.tsx";
 import { showShard } from "../../components/ShardLink.tsx";
 import { StatusIcon } from "../../components/StatusIcon.tsx";
 import type { Dataset } from "../../store/dataset.ts";
+import { beginExport } from "../../store/export.ts";
 import { closeCurrent } from "../../store/intake.ts";
 import { useNavigation } from "../../store/navigation.ts";
+import { useOperation } from "../../store/operation.ts";
 import { shardAt } from "../../store/positions.ts";
 import { useRecent } from "../../store/recent.ts";
 import { standingsOf } from "../../store/verdicts.ts";
@@ -23,8 +26,9 @@ function moveFocus(event: KeyboardEvent<HTMLElement>): void {
   next.focus();
 }
 
-export function Sidebar({ dataset: { info, validation } }: { dataset: Dataset }) {
+export function Sidebar({ dataset: { info, validation, lost } }: { dataset: Dataset }) {
   const { shards } = info;
+  const busy = useOperation((state) => state.operation !== null);
   const standings = useMemo(() => standingsOf({ info, validation }), [info, validation]);
   const current = useNavigation(({ view, focus }) => (view === "browse" ? shardAt(shards, focus) : -1));
   const others = useRecent((state) => state.recent).filter(({ paths }) => paths.join() !== info.paths.join());
@@ -48,7 +52,17 @@ export function Sidebar({ dataset: { info, validation } }: { dataset: Dataset })
         <h1 className="clipped" title={visible(info.paths.join("\n"))}>
           <bdi>{visible(info.name)}</bdi>
         </h1>
-        <button type="button" className="quiet push" aria-label="Close dataset" onClick={closeCurrent}>
+        <button
+          type="button"
+          className="quiet push"
+          aria-label="Export dataset"
+          title="Export…"
+          disabled={busy || lost !== null}
+          onClick={() => void beginExport()}
+        >
+          <FolderOutput />
+        </button>
+        <button type="button" className="quiet" aria-label="Close dataset" onClick={closeCurrent}>
           <X />
         </button>
       </div>
@@ -80,7 +94,10 @@ export function Sidebar({ dataset: { info, validation } }: { dataset: Dataset })
       </div>
       <RecentList recent={others.slice(0, OTHER_DATASETS)} />
       <p className="sidebar-foot muted clipped">
-        {counted(shards.length, "shard")} · {compact(info.tokens)} tokens · {byteSize(info.bytes)}
+        {holdsFloats(info)
+          ? counted(shards.length, "file")
+          : `${counted(shards.length, "shard")} · ${compact(info.tokens)} tokens`}{" "}
+        · {byteSize(info.bytes)}
       </p>
     </nav>
   );

@@ -33,8 +33,8 @@ interface Props<T> {
   rules?: Array<{ x: number; title: string }>;
   describe(point: T): ReactNode;
   /** What `onPick` does, for the tooltip. */
-  action: string;
-  onPick(point: NoInfer<T>): void;
+  action?: string;
+  onPick?(point: NoInfer<T>): void;
 }
 
 /** Whatever the tooltip describes is what a click or Enter picks, so the two cannot disagree. */
@@ -55,7 +55,7 @@ function Tip<T>({ point, shown, children }: { point: T; shown: RefObject<T | nul
 export function Plot<T>({ label, points, mark, x, y, rules = [], describe, action, onPick }: Props<T>) {
   const shown = useRef<T>(null);
   const pick = (): void => {
-    if (shown.current !== null) onPick(shown.current);
+    if (shown.current !== null) onPick?.(shown.current);
   };
   // A log axis has no place for zero.
   const data = points.map((point, index) => ({
@@ -132,7 +132,7 @@ export function Plot<T>({ label, points, mark, x, y, rules = [], describe, actio
               return (
                 <Tip point={point} shown={shown}>
                   {describe(point)}
-                  <p className="muted">{action}</p>
+                  {action && <p className="muted">{action}</p>}
                 </Tip>
               );
             }}

@@ -1,0 +1,92 @@
+// The open dataset's loader, watched from the moment it opens, so that the Memory view has a past to show.
+import { create } from "zustand";
+import { pagesCommand } from "../../main/contract/command.ts";
+import type { LoaderSettings, MemoryOptions, MemoryStatus, Replay } from "../../main/contract/index.ts";
+import { READ_PATTERNS, STRATEGIES } from "../../main/contract/reading.ts";
+import { visible } from "../../main/contract/wording.ts";
+import { call } from "../client.ts";
+import { type Moment, momentBetween } from "./activity.ts";
+import { type Dataset, measurePages, useDataset } from "./dataset.ts";
+import { useLoading } from "./loading.ts";
+import { valueOrNotify } from "./notice.ts";
+import { operate } from "./operation.ts";
+
+const SAMPLE_MS = 1000;
+export const MOMENTS_KEPT = 120;
+
+export type MemoryPane = "pages" | "loader" | "experiment";
+
+interface Memory {
+  pane: MemoryPane;
+  status: MemoryStatus | null;
+  /** The oldest first. */
+  moments: Moment[];
+  replay: Replay | null;
+}
+
+export const useMemory = create<Memory>(() => ({ pane: "pages", status: null, moments: [], replay: null }));
+
+async function watch({ info, lifetime: { signal } }: Dataset): Promise<void> {
+  let last: { status: MemoryStatus; at: number } | undefined;
+  while (!signal.aborted) {
+    const outcome = await call("memory", { dataset: info.id });
+    if (signal.aborted || !outcome.ok) return;
+    const now = { status: outcome.value, at: performance.now() / 1000 };
+    const added = last ? [momentBetween(last, now)] : [];
+    useMemory.setState(({ moments }) => ({ status: now.status, moments: [...moments, ...added].slice(-MOMENTS_KEPT) }));
+    last = now;
+    await new Promise((resolve) => setTimeout(resolve, SAMPLE_MS));
+  }
+}
+
+useDataset.subscribe(({ dataset }, { dataset: before }) => {
+  if (dataset?.lifetime === before?.lifetime) return;
+  useMemory.setState({ status: null, moments: [], replay: null });
+  if (dataset) void watch(dataset);
+});
+
+/** Resolves with whether the engine took the change. */
+export async function adjust({ info, lifetime }: Dataset, change: Omit<MemoryOptions, "dataset">): Promise<boolean> {
+  const status = valueOrNotify(await call("memory", { dataset: info.id, ...change }));
+  if (status && !lifetime.signal.aborted) useMemory.setState({ status });
+  return status !== null;
+}
+
+export async function changeSettings(dataset: Dataset, change: Partial<LoaderSettings>): Promise<void> {
+  const { status } = useMemory.getState();
+  if (!status) return;
+  const [before, chosen] = [useLoading.getState(), { ...useLoading.getState().chosen, ...change }];
+  useLoading.setState({ chosen });
+  if (!(await adjust(dataset, { settings: { ...status.settings, ...chosen } }))) useLoading.setState(before);
+}
+
+/** Our own scan would bring back whatever is evicted. */
+function stopScan(): void {
+  useDataset.getState().dataset?.scan?.controller.abort();
+}
+
+export async function move(dataset: Dataset, way: "warm" | "evict"): Promise<void> {
+  const { info, source, lifetime } = dataset;
+  if (way === "evict") stopScan();
+  const title = `${way === "warm" ? "Warming" : "Evicting"} ${visible(info.name)}`;
+  const about = { title, command: pagesCommand(source, `--${way}`) };
+  valueOrNotify(await operate(about, way, { dataset: info.id }, { lifetime: lifetime.signal }));
+  await measurePages(dataset);
+}
+
+export async function runExperiment({ info, source, lifetime: { signal } }: Dataset): Promise<void> {
+  stopScan();
+  const show = (replay: Replay | null): void => {
+    if (!signal.aborted) useMemory.setState({ replay });
+  };
+  show(null);
+  const command = READ_PATTERNS.map((pattern) => pagesCommand(source, "--replay", pattern)).join(" && ");
+  const outcome = await operate(
+    { title: `Replaying reads of ${visible(info.name)}`, command },
+    "replay",
+    { dataset: info.id, patterns: READ_PATTERNS, strategies: STRATEGIES, batchTokens: null, batches: null },
+    { lifetime: signal, onPartial: show },
+  );
+  const replay = valueOrNotify(outcome);
+  if (replay) show(replay);
+}

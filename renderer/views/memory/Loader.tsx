@@ -1,0 +1,185 @@
+import type { LoaderSettings, MemoryStatus, Strategy } from "../../../main/contract/index.ts";
+import { STRATEGIES } from "../../../main/contract/reading.ts";
+import { byteSize, clock, counted, exact, visible } from "../../../main/contract/wording.ts";
+import { Choice } from "../../components/Choice.tsx";
+import { Table } from "../../components/Table.tsx";
+import type { Dataset } from "../../store/dataset.ts";
+import { adjust, changeSettings } from "../../store/memory.ts";
+import { showToken } from "../../store/navigation.ts";
+
+type Amount = Exclude<keyof LoaderSettings, "mmap" | "prefetch">;
+
+const powers = (...exponents: number[]): number[] => exponents.map((exponent) => 2 ** exponent);
+
+function binarySize(bytes: number): string {
+  const step = Math.min(3, Math.floor(Math.log2(bytes) / 10));
+  return `${bytes / 1024 ** step} ${["B", "KiB", "MiB", "GiB"][step]}`;
+}
+
+const AMOUNTS: Record<Amount, [label: string, values: number[], spell: (value: number) => string]> = {
+  windowBytes: ["Window", powers(17, 20, 22, 24, 26), binarySize],
+  maxWindowBytes: ["Largest window", powers(17, 20, 22, 24, 26, 28), binarySize],
+  hotPages: ["Pages kept warm", powers(6, 8, 10, 12, 14, 16), exact],
+  pageBytes: ["Count in pages of", powers(12, 14, 16, 21), binarySize],
+  chunkElements: ["Chunk size", powers(14, 16, 18, 20, 22, 24), (count) => counted(count, "element")],
+  maxChunks: ["Most chunks", powers(0, 1, 2, 3, 4, 5, 6, 8), exact],
+  ttlSeconds: ["Idle time to live", [5, 30, 60, 300, 1800], (time) => (time < 60 ? `${time} s` : `${time / 60} min`)],
+  cacheBytes: ["Memory limit", powers(24, 26, 27, 28, 30, 32), binarySize],
+};
+
+const STRATEGY_NOTES: Record<Strategy, [note: string, amount: Amount | null]> = {
+  none: ["No advice: the kernel reads ahead as it would for any program.", null],
+  sequential: ["Keeps a window after each read on its way into memory.", "windowBytes"],
+  random: ["Read-ahead is off, and the most used pages are fetched again if they go.", "hotPages"],
+  adaptive: ["Follows forward, backward and strided reads, with a window that grows and shrinks.", "maxWindowBytes"],
+};
+
+function Counters({ counts }: { counts: Record<string, number | string | null> }) {
+  return (
+    <dl className="counters">
+      {Object.entries(counts).map(([name, count]) => (
+        <div key={name}>
+          <dt className="muted">{name}</dt>
+          <dd>{typeof count === "number" ? exact(count) : (count ?? "unknown")}</dd>
+        </div>
+      ))}
+    </dl>
+  );
+}
+
+export function Loader({ dataset, status }: { dataset: Dataset; status: MemoryStatus }) {
+  const { settings, loader, cache, chunks } = status;
+  const disabled = dataset.lost !== null;
+  const change = (part: Partial<LoaderSettings>): void => void changeSettings(dataset, part);
+  const [note, tunable] = STRATEGY_NOTES[settings.prefetch];
+
+  function amount(key: Amount) {
+    const [label, values, spell] = AMOUNTS[key];
+    const offered = [...new Set([...values, settings[key]])].sort((a, b) => a - b);
+    return (
+      <Choice
+        label={label}
+        options={offered.map((value) => [String(value), spell(value)])}
+        value={String(settings[key])}
+        disabled={disabled}
+        onChange={(value) => change({ [key]: Number(value) })}
+      />
+    );
+  }
+
+  return (
+    <>
+      <div className="tuning">
+        <section aria-label="Loader">
+          <header className="actions">
+            <h2>Loader</h2>
+            <button
+              type="button"
+              className="quiet push"
+              disabled={disabled}
+              onClick={() => void adjust(dataset, { resetCounters: true })}
+            >
+              Reset counters
+            </button>
+          </header>
+          <div className="tuning-fields">
+            <Choice
+              label="Read by"
+              options={[
+                ["mmap", "Mapping"],
+                ["pread", "Positioned reads"],
+              ]}
+              value={settings.mmap ? "mmap" : "pread"}
+              disabled={disabled}
+              onChange={(way) => change({ mmap: way === "mmap" })}
+            />
+            {amount("pageBytes")}
+            <Choice
+              label="Prefetch"
+              options={STRATEGIES.map((strategy) => [strategy, strategy])}
+              value={settings.prefetch}
+              disabled={disabled}
+              onChange={(prefetch) => change({ prefetch })}
+            />
+            {tunable && amount(tunable)}
+          </div>
+          <p className="muted">{loader.unknownBecause ?? note}</p>
+          <Counters
+            counts={{
+              Reads: loader.reads,
+              "Bytes read": byteSize(loader.bytesRead),
+              "Page hits": loader.pageHits,
+              "Page misses": loader.pageMisses,
+              "Pages loaded": loader.pagesLoaded,
+              Prefetched: loader.pagesPrefetched,
+              "Then used": loader.prefetchedUsed,
+              ...(loader.direction && {
+                "Last read": loader.direction,
+                "Window now": binarySize(loader.windowBytes ?? 1),
+              }),
+            }}
+          />
+        </section>
+        <section aria-label="Chunk cache">
+          <header className="actions">
+            <h2>Chunk cache</h2>
+            <button
+              type="button"
+              className="quiet push"
+              disabled={disabled}
+              onClick={() => void adjust(dataset, { clearCache: true })}
+            >
+              Clear
+            </button>
+          </header>
+          <div className="tuning-fields">
+            {amount("chunkElements")}
+            {amount("maxChunks")}
+            {amount("ttlSeconds")}
+            {amount("cacheBytes")}
+          </div>
+          <p className="muted">
+            Serves what cannot be read in place: positioned reads, and compressed frames, each as one chunk.
+          </p>
+          <Counters
+            counts={{
+              Chunks: cache.chunks,
+              Elements: cache.elements,
+              Memory: byteSize(cache.bytes),
+              Hits: cache.hits,
+              Misses: cache.misses,
+              Cleared: cache.evictions.cleared,
+              "Evicted: count": cache.evictions.count,
+              "Evicted: memory": cache.evictions.memory,
+              "Evicted: idle": cache.evictions.idle,
+            }}
+          />
+        </section>
+      </div>
+      {chunks.length === 0 ? (
+        <p className="chart-nothing muted">No chunk is cached.</p>
+      ) : (
+        <Table
+          label="Cached chunks"
+          items={chunks}
+          onRowClick={({ file, firstElement }) => {
+            const shard = dataset.info.shards.find((shard) => shard.file === file);
+            if (shard && firstElement < shard.tokens) showToken(shard.start + firstElement);
+          }}
+          columns={[
+            {
+              title: "Chunk of, latest used first",
+              width: "minmax(120px, 1fr)",
+              cell: ({ file }) => <bdi className="clipped">{visible(file)}</bdi>,
+            },
+            { title: "From element", width: "110px", numeric: true, cell: ({ firstElement }) => exact(firstElement) },
+            { title: "Elements", width: "90px", numeric: true, cell: ({ elements }) => exact(elements) },
+            { title: "Memory", width: "70px", numeric: true, cell: ({ bytes }) => byteSize(bytes) },
+            { title: "Hits", width: "60px", numeric: true, cell: ({ hits }) => exact(hits) },
+            { title: "Idle", width: "50px", numeric: true, cell: ({ idleSeconds }) => clock(idleSeconds) },
+          ]}
+        />
+      )}
+    </>
+  );
+}
