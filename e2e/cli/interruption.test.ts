@@ -21,7 +21,7 @@ async function errorsIn(work) {
 test("Ctrl-C leaves only whole shards, in a folder that validates as unfinished", async ({ work }) => {
   const { child, ended } = await underWay(work);
   child.kill("SIGINT");
-  expect(await ended).toMatchObject({ code: 2, stderr: expect.stringContaining("error[cancelled]") });
+  expect(await ended).toMatchObject({ code: 2, stderr: expect.stringMatching(/error\[cancelled\].*--resume/s) });
   expect(work.names("out").filter((name) => !/^\.|\.bin$/.test(name))).toEqual(["shardscope.unfinished"]);
   expect(await errorsIn(work)).toEqual(["unfinished"]);
 });

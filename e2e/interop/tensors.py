@@ -45,7 +45,7 @@ def write(folder: Path) -> None:
 def compare(stream: Path, original: Path) -> None:
     """Prints the number of chunks, if together they are the original's elements."""
     chunks = []
-    with open(stream, "rb") as file:
+    with Path(stream).open("rb") as file:
         while length := file.read(4):
             chunks.append(zstandard.decompress(file.read(struct.unpack("<I", length)[0])))
     print(len(chunks) if b"".join(chunks) == np.load(original).tobytes() else "different")

@@ -1,7 +1,7 @@
 //! A tokenizing job: workers read and encode batches, and this thread writes them in order. A shard gets its name
 //! only after a checkpoint records it, so a resumed job never redoes one.
 
-use std::sync::Mutex;
+use std::{path::Path, sync::Mutex};
 
 use super::{
     OnBadRecord, TokenizeOptions, TokenizeReport,
@@ -63,8 +63,17 @@ pub fn tokenize(options: &TokenizeOptions, tokenizer: &Tokenizer, grain: Grain, 
     let plan = Plan::new(options, &corpus, tokenizer, separator);
     let out = walk::absolute(&options.out)?;
     let setting = Setting { options, corpus: &corpus, tokenizer, plan: &plan, grain, task };
-    let manifest = setting.run(OutputFolder::lock(&out)?)?;
+    let manifest = setting.run(OutputFolder::lock(&out)?).map_err(|failure| with_resume_hint(failure, &out))?;
     Ok(report::report(manifest, &out, plan, tokenizer, corpus.ignored, notes, task))
+}
+
+fn with_resume_hint(failure: Failure, out: &Path) -> Failure {
+    let hint = match failure.code {
+        FailureCode::Cancelled => "Run it again with --resume to go on from where it stopped.",
+        FailureCode::Unwritable => "Make room on the drive, then run it again with --resume to keep what is written.",
+        _ => return failure,
+    };
+    if matches!(Journal::read(out), Ok(Some(_))) { Failure { hint: hint.into(), ..failure } } else { failure }
 }
 
 impl Setting<'_> {
@@ -125,7 +134,7 @@ impl Setting<'_> {
 /// Names a file that a checkpoint recorded as whole, unless an earlier run got that far.
 fn take_over(folder: &mut OutputFolder, partial: usize, name: &str, bytes: u64) -> Result<()> {
     let (partial, named) = (folder.partial_path(partial), folder.path.join(name));
-    let is_whole = |path: &std::path::Path| path.metadata().is_ok_and(|metadata| metadata.len() == bytes);
+    let is_whole = |path: &Path| path.metadata().is_ok_and(|metadata| metadata.len() == bytes);
     match is_whole(&partial) {
         true => folder.publish_synced(partial, name.into()),
         false if folder.replaced.is_empty() && is_whole(&named) => Ok(()),
