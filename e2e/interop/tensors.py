@@ -28,7 +28,7 @@ def write(folder: Path) -> None:
         named[code] = array
         expect(array, "all.safetensors", "--tensor", code)
         for name, variant in [("c", array), ("fortran", np.asfortranarray(array.astype(">" + code)))]:
-            with open(folder / f"{code}-{name}.npy", "wb") as file:
+            with (folder / f"{code}-{name}.npy").open("wb") as file:
                 np.lib.format.write_array(file, variant, version=(1 + number % 3, 0))
             expect(array, f"{code}-{name}.npy")
     save_file(named, folder / "all.safetensors")
