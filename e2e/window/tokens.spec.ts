@@ -113,7 +113,7 @@ test("an export holds every row, equals its command's output, and says when it f
   await exportTo(app, page, join(scratch, "some.csv"));
   const csv = await written(join(scratch, "some.csv"));
   expect(parseCsv(csv.slice(1)).find(({ id }) => id === "12")?.text).toBe("'-");
-  await page.getByRole("button", { name: "Export" }).click();
+  await page.getByRole("button", { name: "Export", exact: true }).click();
   await page.getByRole("menuitem", { name: "Copy as command" }).click();
   const copied = () => clipboardText(app);
   await expect.poll(copied).toContain("shardscope vocabulary");
