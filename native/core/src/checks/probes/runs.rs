@@ -3,12 +3,13 @@
 use std::ops::Range;
 
 use super::prelude::*;
-use crate::{memory::hints, with_ids};
+use crate::with_ids;
 
 const LONGEST_PERIOD: usize = 13;
 const FEWEST_REPEATS: usize = 32;
 /// Ids that must equal those a period on before a run is measured.
 const PROBE: usize = 8;
+const BLOCK: usize = 1 << 13;
 
 struct Runs<'a> {
     context: &'a Context<'a>,
@@ -45,29 +46,47 @@ pub fn start<'a>(context: &'a Context<'a>, _: &mut Report) -> Result<Option<Star
 
 /// Visits each longest range in which a period, and no shorter one, is repeated often enough. Such a range is long,
 /// so probing a few places finds them all, and most tokens are never looked at.
-fn each_loop<T: PartialEq>(ids: &[T], period: usize, mut visit: impl FnMut(Range<usize>)) {
-    let shortest = period * FEWEST_REPEATS;
-    let (stride, mut at) = (shortest - period - PROBE + 1, 0);
-    while let Some(probe) = ids.get(at..at + period + PROBE) {
-        let repeats_after = |shift: usize| probe.first_chunk::<PROBE>() == probe[shift..].first_chunk();
-        let has_period = |shorter: usize| {
-            repeats_after(shorter)
-                && probe[shorter..period] == probe[..period - shorter]
-                && period.is_multiple_of(shorter)
-        };
-        if !repeats_after(period) || (1..period).any(has_period) {
-            at += stride;
-            // The processor does not foresee strides this long.
-            hints::prefetch(&ids[(at + 16 * stride).min(ids.len() - 1)]);
-            continue;
+fn each_loop<T: PartialEq>(ids: &[T], mut visit: impl FnMut(usize, Range<usize>)) {
+    let mut next = [0; LONGEST_PERIOD];
+    // A block at a time, so that only the first period waits for memory.
+    for until in (BLOCK..ids.len() + BLOCK).step_by(BLOCK) {
+        for (at, period) in next.iter_mut().zip(1..) {
+            let stride = period * FEWEST_REPEATS - period - PROBE + 1;
+            while let Some(probe) = ids.get(*at..*at + period + PROBE).filter(|_| *at < until) {
+                *at = match repeats_after(probe, period).then(|| measure(ids, *at, period)).flatten() {
+                    Some(run) => {
+                        if run.len() >= period * FEWEST_REPEATS {
+                            visit(period, run.clone());
+                        }
+                        run.end - period + 1
+                    }
+                    None => *at + stride,
+                };
+            }
         }
-        let before = ids[..at].iter().rev().zip(ids[..at + period].iter().rev()).take_while(|(a, b)| a == b).count();
-        let after = ids[at..].iter().zip(&ids[at + period..]).take_while(|(a, b)| a == b).count();
-        if before + period + after >= shortest {
-            visit(at - before..at + period + after);
-        }
-        at += after + 1;
     }
+}
+
+#[inline(always)]
+fn repeats_after<T: PartialEq>(ids: &[T], shift: usize) -> bool {
+    ids.first_chunk::<PROBE>() == ids[shift..].first_chunk()
+}
+
+/// The range around `at` that has this period, unless it has a shorter one too.
+#[inline(never)]
+fn measure<T: PartialEq>(ids: &[T], at: usize, period: usize) -> Option<Range<usize>> {
+    let phrase = &ids[at..at + period];
+    let has_period = |shorter: usize| {
+        repeats_after(&ids[at..], shorter)
+            && phrase[shorter..].iter().eq(&phrase[..period - shorter])
+            && period.is_multiple_of(shorter)
+    };
+    if (1..period).any(has_period) {
+        return None;
+    }
+    let before = ids[..at].iter().rev().zip(ids[..at + period].iter().rev()).take_while(|(a, b)| a == b).count();
+    let after = ids[at..].iter().zip(&ids[at + period..]).take_while(|(a, b)| a == b).count();
+    Some(at - before..at + period + after)
 }
 
 impl Probe for Runs<'_> {
@@ -84,34 +103,31 @@ impl Probe for Runs<'_> {
         let mut found = Found::default();
         (found.loops.total, found.whitespace.total) = (segment.token_count(), segment.token_count());
 
-        for period in 1..=LONGEST_PERIOD {
-            let visit = |run: Range<usize>| {
-                let (start, end) = (from + run.start as u64, from + run.end as u64);
-                let part = start.max(own.start)..end.min(own.end);
-                let mut phrase = (run.start..run.start + period).filter_map(|index| tokens.get(index));
-                if part.is_empty() {
-                    return;
-                }
-                if period == 1 && end - start >= shortest_constant {
-                    return found.constant.extend(phrase.next().map(|id| (part, id)));
-                }
-                let is_whitespace = vocabulary.map_or(period == 1, |vocabulary| {
-                    let bytes: Vec<u8> =
-                        phrase.flat_map(|id| vocabulary.bytes_of(id).unwrap_or(b"?")).copied().collect();
-                    // Doubled, because the phrase may start inside a character.
-                    let text = String::from_utf8_lossy(&bytes.repeat(2)).into_owned();
-                    let text = text.trim_matches(char::REPLACEMENT_CHARACTER);
-                    !text.is_empty() && text.trim().is_empty()
-                });
-                found.of_one_id += if period == 1 && !is_whitespace { part.end - part.start } else { 0 };
-                let share = if is_whitespace { &mut found.whitespace } else { &mut found.loops };
-                share.note(
-                    part.end - part.start,
-                    Example { at: segment.shard.start + start, tokens: end - start, other: None },
-                );
-            };
-            with_ids!(tokens, |ids| each_loop(ids, period, visit));
-        }
+        let visit = |period: usize, run: Range<usize>| {
+            let (start, end) = (from + run.start as u64, from + run.end as u64);
+            let part = start.max(own.start)..end.min(own.end);
+            let mut phrase = (run.start..run.start + period).filter_map(|index| tokens.get(index));
+            if part.is_empty() {
+                return;
+            }
+            if period == 1 && end - start >= shortest_constant {
+                return found.constant.extend(phrase.next().map(|id| (part, id)));
+            }
+            let is_whitespace = vocabulary.map_or(period == 1, |vocabulary| {
+                let bytes: Vec<u8> = phrase.flat_map(|id| vocabulary.bytes_of(id).unwrap_or(b"?")).copied().collect();
+                // Doubled, because the phrase may start inside a character.
+                let text = String::from_utf8_lossy(&bytes.repeat(2)).into_owned();
+                let text = text.trim_matches(char::REPLACEMENT_CHARACTER);
+                !text.is_empty() && text.trim().is_empty()
+            });
+            found.of_one_id += if period == 1 && !is_whitespace { part.end - part.start } else { 0 };
+            let share = if is_whitespace { &mut found.whitespace } else { &mut found.loops };
+            share.note(
+                part.end - part.start,
+                Example { at: segment.shard.start + start, tokens: end - start, other: None },
+            );
+        };
+        with_ids!(tokens, |ids| each_loop(ids, visit));
         found
     }
 

@@ -52,7 +52,7 @@ pub fn start<'a>(context: &'a Context<'a>, report: &mut Report) -> Result<Option
         context.task.proceed()?;
         dataset.ids(from..val_tokens.min(from + PART_TOKENS))?.into_iter().for_each(|id| val.push(id.min(widest)));
     }
-    Spans { context, width, grams: Grams::index(val.as_bytes(), width), val, part_step }.started()
+    Spans { context, width, grams: Grams::index(val.as_bytes(), width, dataset.threads), val, part_step }.started()
 }
 
 impl Probe for Spans<'_> {
