@@ -4,7 +4,7 @@ use std::{collections::BTreeMap, sync::LazyLock};
 
 use serde::{Deserialize, Serialize};
 
-use crate::{dataset::Tokens, tokenizer::MOST_IDS};
+use crate::{dataset::Tokens, memory::hints, tokenizer::MOST_IDS};
 
 /// No vocabulary has ids of [`MOST_IDS`] or more, but a damaged file may have billions of them. Only the lowest
 /// this many are told apart, which bounds memory.
@@ -83,12 +83,17 @@ fn drain<T: Copy + Default + PartialEq + Into<u64>>(table: &mut [T]) -> Vec<(u32
     ids
 }
 
-/// Four places at once, so that a run of one id does not make each addition wait for the one before.
-fn count_narrow(ids: &[u16], table: &mut [u32; 1 << 16]) {
-    let length = ids.len() / 4;
-    let [a, b, c, d] = [0, 1, 2, 3].map(|quarter| &ids[quarter * length..][..length]);
-    for index in 0..length {
-        [a[index], b[index], c[index], d[index]].into_iter().for_each(|id| table[usize::from(id)] += 1);
+/// Four places at once, so that a run of one id does not make each addition wait for the one before. The
+/// `coming` ids are fetched meanwhile, since the processor would not foresee the jump to four new places.
+fn count_narrow(ids: &[u16], coming: &[u16], table: &mut [u32; 1 << 16]) {
+    const STEP: usize = 8;
+    let length = ids.len() / (4 * STEP) * STEP;
+    let [a, b, c, d] = [0, 1, 2, 3].map(|quarter| ids[quarter * length..][..length].as_chunks::<STEP>().0);
+    for (step, (((a, b), c), d)) in a.iter().zip(b).zip(c).zip(d).enumerate() {
+        coming.get(4 * STEP * step).into_iter().for_each(hints::prefetch);
+        for index in 0..STEP {
+            [a[index], b[index], c[index], d[index]].into_iter().for_each(|id| table[usize::from(id)] += 1);
+        }
     }
     ids[4 * length..].iter().for_each(|&id| table[usize::from(id)] += 1);
 }
@@ -116,7 +121,8 @@ impl Counter {
         match tokens {
             Tokens::Narrow(ids) => {
                 for (block, start) in ids.chunks(BLOCK_TOKENS).zip(starts) {
-                    count_narrow(block, self.table.first_chunk_mut().expect("resized above"));
+                    let coming = ids.get(start + BLOCK_TOKENS..).unwrap_or_default();
+                    count_narrow(block, coming, self.table.first_chunk_mut().expect("resized above"));
                     visit(start, Tokens::Narrow(block));
                 }
             }
