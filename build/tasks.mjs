@@ -4,7 +4,7 @@ import { exitWith, TaskFailure } from "./failure.mjs";
 import { formatters, linters } from "./linters.mjs";
 import { packageProgram } from "./project.mjs";
 import { ensureNodePackages } from "./setup/node.mjs";
-import { ensurePython } from "./setup/python.mjs";
+import { ensureOverlay, ensurePython } from "./setup/python.mjs";
 import { runStages } from "./stages.mjs";
 import { succeeds } from "./subprocess.mjs";
 import { cargoTest, tests, vitest, withWindow } from "./tests.mjs";
@@ -22,7 +22,11 @@ const tasks = {
     await buildWindow();
   },
   test: (args) => runStages(tests, args),
-  interop: async (args) => vitest("interop", ["--reporter=verbose", ...args], await referenceEnvironment()),
+  async interop(args) {
+    const env = await referenceEnvironment();
+    const SHARDSCOPE_MAKERS = await ensureOverlay(env.SHARDSCOPE_PYTHON, "e2e/interop/requirements-makers.txt");
+    return vitest("interop", ["--reporter=verbose", ...args], { ...env, SHARDSCOPE_MAKERS });
+  },
   async bench(args) {
     await buildCommandLine();
     return succeeds([...TYPESCRIPT, "e2e/bench/main.ts", ...args], { env: await referenceEnvironment(), stdout: true });
