@@ -62,7 +62,8 @@ impl<'a> Feed<'a> {
                 .map_err(|error| undecodable(input, &error))?;
             feed.stream = Some(stream);
         } else if input.source.bytes > offset {
-            feed.pending = Bytes::from_owner(input.source.map()?).slice(offset as usize..);
+            let end = input.span.end.unwrap_or(input.source.bytes);
+            feed.pending = Bytes::from_owner(input.source.map()?).slice(offset as usize..end as usize);
         }
         Ok(feed)
     }
@@ -84,7 +85,7 @@ impl<'a> Feed<'a> {
                 return Err(self.over_limit("a record is over 1 GiB.", hint));
             }
             if searched == longest || self.stream.is_none() {
-                return Ok(self.take(searched, true, searched == longest));
+                return Ok(self.take(searched, self.input.span.end.is_none(), searched == longest));
             }
             self.read_more(longest)?;
         }

@@ -8,7 +8,9 @@ use super::{
     InputFormat, Reading, arrow,
     decode::{self, BOM, Compression},
     field::{self, Field},
-    json, parquet, table,
+    json, parquet,
+    share::Span,
+    table,
 };
 use crate::{
     failure::{Failure, FailureCode, Result},
@@ -36,6 +38,7 @@ pub struct Input {
     pub(super) body: (u64, u64),
     pub(super) dialect: table::Dialect,
     pub(super) is_json_array: bool,
+    pub(super) span: Span,
 }
 
 /// Whether a folder that holds this file would be taken for a corpus.
@@ -84,6 +87,7 @@ impl Input {
         }
 
         let mut input = Self {
+            span: Span::whole(source.bytes),
             source,
             format: InputFormat::Text,
             compression: Compression::of(&head),

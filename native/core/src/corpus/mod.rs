@@ -9,6 +9,7 @@ mod input;
 mod json;
 mod parquet;
 mod record;
+mod share;
 mod table;
 mod text;
 
@@ -83,7 +84,7 @@ pub struct Position {
     pub input: usize,
     /// Bytes of decoded text, or rows.
     pub offset: u64,
-    /// Lines or rows before it.
+    /// Lines or rows before it, from the start of its input's span.
     pub line: u64,
 }
 
@@ -196,15 +197,20 @@ impl<'a> Corpus<'a> {
         from: Position,
     ) -> impl Iterator<Item = Result<Batch<'b>>> + Send {
         self.inputs.iter().enumerate().skip(from.input).flat_map(move |(index, input)| {
-            let mut cutter = Some(self.cutter(input, batching, if index == from.input { from.offset } else { 0 }));
-            let mut reported = 0;
+            let span = &input.span;
+            let offset = if index == from.input { from.offset.max(span.start) } else { span.start };
+            let mut cutter = (span.end != Some(offset)).then(|| self.cutter(input, batching, offset));
+            let mut reported = span.bytes.start;
             std::iter::from_fn(move || {
                 let next = cutter.take()?.and_then(|mut open| Ok((open()?, open)));
                 // A file that changes while it is read fails in odd ways, and the change is the cause to report.
                 let next = next.map_err(|failure| input.source.expect_unchanged().err().unwrap_or(failure));
-                Some(next.map(|(cut, open)| {
-                    cutter = (!cut.last).then_some(Ok(open));
-                    let position = if cut.last { input.source.bytes } else { cut.file_position.max(reported) };
+                Some(next.map(|(mut cut, open)| {
+                    let is_over = cut.last || (span.end.is_some() && cut.end == span.end);
+                    // A span that stops inside its file leaves the position there, with the count of its lines.
+                    cut.last &= span.end.is_none();
+                    cutter = (!is_over).then_some(Ok(open));
+                    let position = if is_over { u64::MAX } else { cut.file_position }.clamp(reported, span.bytes.end);
                     Batch { input, input_bytes: position - std::mem::replace(&mut reported, position), cut }
                 }))
             })

@@ -81,6 +81,26 @@ pub fn fields(input: &Input) -> Result<Vec<Field>> {
     Ok(fields)
 }
 
+/// The row that lies as far into the text column as `byte` lies into the file. `None` if there is no row.
+pub fn row_near(input: &Input, field: &str, byte: u64) -> Result<Option<u64>> {
+    let file = open(input)?;
+    let index = columns(&file).position(|column| column.name == field).unwrap_or(0);
+    let groups: Vec<(u128, u128)> = guarded(input, || {
+        let groups = file.metadata().row_groups().iter().filter(|group| group.num_rows() != 0);
+        let sizes = groups.map(|group| (group.num_rows(), group.column(index).compressed_size().max(1)));
+        sizes.map(|(rows, bytes)| u128::try_from(rows).map(|rows| (rows, bytes as u128))).collect()
+    })?;
+    let column_bytes: u128 = groups.iter().map(|(_, bytes)| bytes).sum();
+    let (mut left, mut row) = (column_bytes.saturating_mul(byte.into()) / u128::from(input.source.bytes), 0);
+    for (rows, bytes) in groups {
+        if left < bytes {
+            return Ok(Some((row + rows * left / bytes) as u64));
+        }
+        (left, row) = (left - bytes, row + rows);
+    }
+    Ok(None)
+}
+
 pub(super) fn cutter<'a>(input: &'a Input, field: &str, batching: Batching, from: u64) -> Result<Cutter<'a>> {
     let file = open(input)?;
     let index = columns(&file).position(|column| column.name == field).unwrap_or(0);
@@ -143,7 +163,8 @@ impl Column<'_> {
         let chunk = group.metadata().column(self.index);
         let text_bytes = chunk.unencoded_byte_array_data_bytes().unwrap_or(chunk.uncompressed_size()) as u64;
         let reader = Box::new(get_typed_column_reader(group.get_column_reader(self.index)?));
-        let rows_left = u64::try_from(group.metadata().num_rows())?;
+        let rows_in_span = self.input.span.end.map_or(u64::MAX, |end| end - self.rows_done);
+        let rows_left = u64::try_from(group.metadata().num_rows())?.min(rows_in_span);
         Ok((Group { reader, rows_left, present: chunk.column_descr().max_def_level() }, text_bytes))
     }
 }

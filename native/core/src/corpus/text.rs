@@ -41,6 +41,31 @@ fn whole_line(bytes: &[u8], from: usize) -> Option<(Range<usize>, usize)> {
     Some((from..end - usize::from(bytes[from..end].ends_with(b"\r")), end + 1))
 }
 
+/// The first start of a line from `from` on, other than the first line's.
+pub fn line_start_from(bytes: &[u8], from: usize) -> Option<usize> {
+    whole_line(bytes, from.saturating_sub(1)).map(|(_, next)| next)
+}
+
+/// A place near `from` where a document begins, found without reading what lies before.
+pub fn document_start_from(bytes: &[u8], from: usize, reading: Reading) -> Option<usize> {
+    match reading.split {
+        TextSplit::File => None,
+        TextSplit::Line => line_start_from(bytes, from),
+        TextSplit::BlankLine => {
+            let first = whole_line(bytes, line_start_from(bytes, from)?);
+            let mut lines = std::iter::successors(first, |&(_, next)| whole_line(bytes, next));
+            lines.find(|(text, _)| bytes[text.clone()].trim_ascii_start().is_empty()).map(|(_, next)| next)
+        }
+        TextSplit::Marker => {
+            let (marker, length) = (Finder::new(reading.marker), reading.marker.len());
+            let find = |from: usize| marker.find(&bytes[from..]).map(|found| from + found);
+            // Of markers that overlap, as in `-----`, only the first is sure to be read as one.
+            let mut markers = std::iter::successors(find(from.saturating_sub(length)), |&at| find(at + 1));
+            markers.find(|&at| find(at.saturating_sub(length - 1)) == Some(at)).map(|at| at + length)
+        }
+    }
+}
+
 impl Splitter<'_> {
     /// The next document and the place after what ends it. With `is_end`, the end of the bytes ends one too.
     fn next(&self, bytes: &[u8], from: usize, is_end: bool) -> Option<(Range<usize>, Option<usize>)> {

@@ -18,7 +18,7 @@ use crate::cases::{awkward_text, seeded};
 /// Each record's line from 1 with its text, or with its fault.
 type Records = Vec<(u64, std::result::Result<String, String>)>;
 
-fn marker(marker: &str) -> Reading<'_> {
+pub fn marker(marker: &str) -> Reading<'_> {
     Reading { format: None, encoding: None, text_field: "text", split: TextSplit::Marker, marker }
 }
 
@@ -73,7 +73,7 @@ fn read_bytes(name: &str, bytes: &[u8], split_on: &str, batch_bytes: usize) -> R
 }
 
 /// The same text as UTF-8, with a mark, as UTF-16 both ways round, and in two gzip members and two zstd frames.
-fn as_people_save_it(text: &str) -> Vec<Vec<u8>> {
+pub fn as_people_save_it(text: &str) -> Vec<Vec<u8>> {
     let marked = format!("\u{feff}{text}");
     let halves = <[&[u8]; 2]>::from(text.as_bytes().split_at(text.len() / 2));
     let gzip = |half: &[u8]| {
@@ -91,7 +91,7 @@ fn as_people_save_it(text: &str) -> Vec<Vec<u8>> {
     ]
 }
 
-fn parquet(groups: &[Vec<Option<String>>]) -> Vec<u8> {
+pub fn parquet(groups: &[Vec<Option<String>>]) -> Vec<u8> {
     let schema = parse_message_type("message corpus { optional binary text (STRING); }").unwrap();
     let mut writer = SerializedFileWriter::new(Vec::new(), Arc::new(schema), Arc::default()).unwrap();
     for rows in groups {
@@ -106,7 +106,7 @@ fn parquet(groups: &[Vec<Option<String>>]) -> Vec<u8> {
     writer.into_inner().unwrap()
 }
 
-fn records() -> impl Strategy<Value = Vec<Option<String>>> {
+pub fn records() -> impl Strategy<Value = Vec<Option<String>>> {
     prop::collection::vec(prop::option::weighted(0.9, awkward_text(6)), 1..150)
 }
 

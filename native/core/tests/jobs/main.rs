@@ -6,3 +6,4 @@ mod cases;
 mod corpus;
 mod pack;
 mod resume;
+mod shares;
