@@ -12,6 +12,7 @@ import type {
 
 const VALUE_FLAGS: Record<Exclude<keyof typeof tokenizeDefaults, "overwrite" | "resume">, string> = {
   name: "--name",
+  format: "--format",
   tokenizer: "--tokenizer",
   separator: "--separator",
   inputFormat: "--input-format",

@@ -4,6 +4,7 @@ export const TRAINERS: Trainer[] = ["llmc", "modded-nanogpt", "nanogpt"];
 
 export const tokenizeDefaults: Omit<TokenizeOptions, "inputs" | "out"> = {
   name: "data",
+  format: "llmc",
   tokenizer: "gpt2",
   separator: null,
   inputFormat: null,

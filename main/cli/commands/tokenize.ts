@@ -11,6 +11,7 @@ import type {
   TokenizeReport,
 } from "../../contract/index.ts";
 import { byteSize, clock, counted, exact } from "../../contract/wording.ts";
+import { OUTPUT_FORMATS } from "../../contract/writing.ts";
 import { wholeNumber, withCommonFlags } from "../flags.ts";
 import { type Session, Stopped } from "../session.ts";
 import { errorStyle, oneLine, print, printJson, style, table } from "../terminal.ts";
@@ -29,13 +30,13 @@ const choice = (flags: string, description: string, choices: string[], usual?: s
 export function tokenize(program: Command, session: Session): void {
   const command = program
     .command("tokenize")
-    .description("turn Parquet, Arrow, JSON, CSV or plain text into llm.c shards")
+    .description("turn Parquet, Arrow, JSON, CSV or plain text into training shards")
     .argument("<input...>", "files, patterns, or folders to read recursively")
     .requiredOption("--out <dir>", "the folder for the shards")
     .option("--name <name>", "how the shards' names begin", defaults.name)
-    .addOption(choice("--format <format>", "the shard format", ["llmc"], "llmc"))
+    .addOption(choice("--format <format>", "the shard format", OUTPUT_FORMATS, defaults.format))
     .option("--tokenizer <source>", "a name, a file or a model's folder", defaults.tokenizer)
-    .option("--separator <token>", "the token or id before each document (default: the tokenizer's usual one)")
+    .option("--separator <token>", "the token or id between documents (default: the tokenizer's usual one)")
     .option("--shard-tokens <n>", "close a shard once it holds this many", wholeNumber(1), defaults.shardTokens)
     .option("--val-every <n>", "every nth document goes to validation; 0 for none", wholeNumber(0), defaults.valEvery)
     .option("--shuffle <seed>", "shuffle the documents of the whole corpus", wholeNumber(0))
@@ -120,7 +121,7 @@ function summary(report: TokenizeReport): string[] {
   const rows = shards.slice(0, MOST_LISTED).map((shard) => [oneLine(shard.file), counted(shard.tokens, "token")]);
   const reasons = `${exact(report.skipped - badRecords)} null or empty${badRecords > 0 ? ` and ${exact(badRecords)} bad` : ""}`;
   const skipped = report.skipped > 0 ? ` (${reasons} skipped)` : "";
-  const method = `${tokenizer.name} (${tokenizer.path} path), separator ${separator.text} = ${separator.id}, ${report.dtype}`;
+  const method = `${tokenizer.name} (${tokenizer.path} path), separator ${separator.text} = ${separator.id}, ${report.format}, ${report.dtype}`;
   return [
     style("bold", `${counted(report.tokens, "token")} from ${counted(report.documents, "document")}${skipped}`),
     `${counted(shards.length, "shard")} in ${oneLine(report.out)}`,

@@ -5,6 +5,7 @@
 compile_error!("shards are little-endian and are read in place");
 
 pub mod api;
+mod bom;
 pub mod checks;
 pub mod convert;
 pub mod corpus;

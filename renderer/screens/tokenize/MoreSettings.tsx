@@ -109,7 +109,7 @@ export function MoreSettings({ draft: { options, preview }, advice }: { draft: D
       />
       <Field
         label="Separator token"
-        hint={`Written before each document. ${(options.separator === null && preview?.tokenizer?.separatorEvidence) || ""}`}
+        hint={`Written ${preview?.separatorTrails ? "after" : "before"} each document. ${(options.separator === null && preview?.tokenizer?.separatorEvidence) || ""}`}
       >
         {(control) => (
           <input

@@ -1,5 +1,7 @@
 import { FolderOpen } from "lucide-react";
+import type { Preview } from "../../../main/contract/index.ts";
 import { exact, percent, visible } from "../../../main/contract/wording.ts";
+import { OUTPUT_FORMAT_WORDING, OUTPUT_FORMATS } from "../../../main/contract/writing.ts";
 import { Choice } from "../../components/Choice.tsx";
 import { pathName } from "../../components/path-name.ts";
 import { TokenizerMenu } from "../../components/TokenizerMenu.tsx";
@@ -24,6 +26,10 @@ function FieldChoices({ fields }: { fields: string[] }) {
       {fields.length > OFFERED_FIELDS && `and ${fields.length - OFFERED_FIELDS} more`}
     </span>
   );
+}
+
+function shardNames({ firstFile, soleFile }: Preview): string {
+  return soleFile ? `${soleFile} if one shard holds it, or else ${firstFile} and up` : `${firstFile} and up`;
 }
 
 export function Settings({ draft, standing }: { draft: Draft; standing: Standing }) {
@@ -80,6 +86,13 @@ export function Settings({ draft, standing }: { draft: Draft; standing: Standing
               {(control) => <input {...control} {...textInput("splitOn")} />}
             </Field>
           )}
+          <Choice
+            label="Shard format"
+            hint={OUTPUT_FORMAT_WORDING[options.format].use}
+            value={options.format}
+            options={OUTPUT_FORMATS.map((format) => [format, OUTPUT_FORMAT_WORDING[format].title])}
+            onChange={(format) => editDraft({ format })}
+          />
           <Field label="Output folder" hint={preview?.outputExists && !preview.unfinished && !pending && replacing}>
             {(control) => (
               <div className="actions">
@@ -90,7 +103,7 @@ export function Settings({ draft, standing }: { draft: Draft; standing: Standing
               </div>
             )}
           </Field>
-          <Field label="Name" hint={visible(`${options.name}_train_000000.bin and up`)}>
+          <Field label="Name" hint={preview && visible(shardNames(preview))}>
             {(control) => <input {...control} {...textInput("name")} required />}
           </Field>
           <CountField

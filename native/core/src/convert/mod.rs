@@ -172,6 +172,7 @@ fn entry(Target { source, name, .. }: &Target, crc32: u32, separators: u64) -> W
         tokens: source.tokens(),
         documents: source.listed.as_ref().map_or(separators, |listed| listed.documents),
         crc32: manifest::hex(crc32),
+        sidecars: vec![],
     }
 }
 
@@ -195,6 +196,7 @@ fn describe(dataset: &Dataset, first: &Target, shards: Vec<WrittenShard>) -> Man
         dtype: first.dtype,
         // The record keeps the name of the original, where the dataset has read a copy.
         tokenizer: tokenizer.map(|now| recorded.filter(|it| it.crc32 == now.crc32).unwrap_or(now)),
+        separator_trails: dataset.interpretation.separator_trails,
         separator,
         options: earlier.and_then(|earlier| earlier.options.clone()),
         inputs: earlier.map_or(vec![], |earlier| earlier.inputs.clone()),

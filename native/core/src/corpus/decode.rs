@@ -17,8 +17,6 @@ use crate::{
     wording::exact,
 };
 
-pub const BOM: &[u8] = b"\xEF\xBB\xBF";
-
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Compression {
     Gzip,

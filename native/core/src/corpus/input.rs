@@ -6,13 +6,14 @@ use encoding_rs::Encoding;
 
 use super::{
     InputFormat, Reading, arrow,
-    decode::{self, BOM, Compression},
+    decode::{self, Compression},
     field::{self, Field},
     json, parquet,
     share::Span,
     table,
 };
 use crate::{
+    bom::without_bom,
     failure::{Failure, FailureCode, Result},
     formats::{self, foreign},
     memory::SourceFile,
@@ -108,7 +109,7 @@ impl Input {
                 head = decode::head(&input, HEAD_BYTES)?;
             }
         }
-        let text = head.strip_prefix(BOM).unwrap_or(&head);
+        let text = without_bom(&head);
         input.body.0 = (head.len() - text.len()) as u64;
         input.format = binary.or(reading.format).map_or_else(|| text_format(path, text, &extension, reading), Ok)?;
         match input.format {

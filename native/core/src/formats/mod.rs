@@ -27,6 +27,8 @@ pub enum ShardFormat {
     Safetensors,
     JsonHeader,
     Raw,
+    Megatron,
+    Datatrove,
 }
 
 /// What a person says about files that do not say it themselves.

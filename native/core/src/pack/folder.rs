@@ -8,14 +8,14 @@ use std::{
 };
 
 use super::{
-    disk,
-    journal::{Entry, Journal},
+    OutputFormat, disk,
+    journal::{self, Closed, Entry, Journal},
     ledger,
-    manifest::{self, Manifest},
+    manifest::{self, Manifest, WrittenShard},
+    output::Style,
     sources,
 };
 use crate::{
-    dataset::Split,
     failure::{Failure, FailureCode, Result},
     wording::counted,
 };
@@ -32,31 +32,21 @@ pub fn is_sidecar(name: &str) -> bool {
     [manifest::FILE, manifest::TOKENIZER_FILE, sources::FILE, ledger::FILE, UNFINISHED_MARKER].contains(&name)
 }
 
-pub fn shard_name(name: &str, split: Split, number: usize) -> String {
-    format!("{name}_{}_{number:06}.bin", split.word())
-}
-
 fn names_in(folder: &Path) -> impl Iterator<Item = String> {
     fs::read_dir(folder).into_iter().flatten().flatten().filter_map(|entry| entry.file_name().into_string().ok())
 }
 
 /// The files that a job of this name would replace, the manifest first.
-pub fn earlier_output(folder: &Path, name: &str) -> Vec<String> {
-    replaced_by(folder, &|file| is_shard_of(name, file))
-}
-
-pub(super) fn is_shard_of(name: &str, file: &str) -> bool {
-    let rest = file.strip_prefix(name).and_then(|rest| rest.strip_suffix(".bin"));
-    let number = rest.and_then(|rest| rest.strip_prefix("_train_").or(rest.strip_prefix("_val_")));
-    number.is_some_and(|number| number.len() >= 6 && number.bytes().all(|digit| digit.is_ascii_digit()))
+pub fn earlier_output(folder: &Path, format: OutputFormat, name: &str) -> Vec<String> {
+    replaced_by(folder, &|file| format.is_file_of(name, file))
 }
 
 fn replaced_by(folder: &Path, is_ours: &dyn Fn(&str) -> bool) -> Vec<String> {
     let manifest = Manifest::read(folder).and_then(std::result::Result::ok);
     let journal = Journal::read(folder).ok().flatten();
     let journaled = journal.into_iter().flat_map(|journal| journal.closed).map(|closed| closed.shard);
-    let listed: std::collections::HashSet<_> =
-        manifest.into_iter().flat_map(|it| it.shards).chain(journaled).map(|it| it.file).collect();
+    let shards: Vec<_> = manifest.into_iter().flat_map(|it| it.shards).chain(journaled).collect();
+    let listed: std::collections::HashSet<_> = shards.iter().flat_map(WrittenShard::files).collect();
     let mut files: Vec<_> = names_in(folder)
         .filter(|file| (is_sidecar(file) && file != UNFINISHED_MARKER) || listed.contains(file) || is_ours(file))
         .collect();
@@ -185,6 +175,27 @@ impl OutputFolder {
     pub(super) fn publish_synced(&mut self, partial: PathBuf, name: String) -> Result<()> {
         self.waiting.push((partial, name));
         if self.replaced.is_empty() { self.rename_waiting() } else { Ok(()) }
+    }
+
+    /// Sidecars go first, so that a loader that finds the tokens finds all.
+    pub fn publish_closed(&mut self, closed: &Closed) -> Result<()> {
+        closed.files().try_for_each(|(partial, name)| self.publish_synced(self.partial_path(partial), name.clone()))
+    }
+
+    /// Names a file that a checkpoint recorded as whole, unless an earlier run got that far.
+    pub(super) fn take_over(&mut self, partial: usize, name: &str, bytes: u64) -> Result<()> {
+        let (partial, named) = (self.partial_path(partial), self.path.join(name));
+        let is_whole = |path: &Path| path.metadata().is_ok_and(|metadata| metadata.len() == bytes);
+        match is_whole(&partial) {
+            true => self.publish_synced(partial, name.into()),
+            false if self.replaced.is_empty() && is_whole(&named) => Ok(()),
+            false => Err(journal::lost(&named)),
+        }
+    }
+
+    pub(super) fn take_over_closed(&mut self, closed: &Closed, style: &Style) -> Result<()> {
+        let sizes = closed.shard.sidecars.iter().map(|it| it.bytes).chain([style.bytes_of(closed.shard.tokens)]);
+        closed.files().zip(sizes).try_for_each(|((partial, name), bytes)| self.take_over(partial, name, bytes))
     }
 
     pub fn publish_bytes(&mut self, name: &str, bytes: &[u8]) -> Result<()> {

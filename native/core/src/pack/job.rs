@@ -6,7 +6,7 @@ use std::{path::Path, sync::Mutex};
 use super::{
     OnBadRecord, TokenizeOptions, TokenizeReport,
     encode::{Encoded, Worker},
-    folder::{OutputFolder, is_shard_of},
+    folder::OutputFolder,
     forecast,
     journal::{self, Checkpoint, Closed, Entry, Header, Journal},
     ledger::{self, BadRecord, Ledger},
@@ -20,7 +20,6 @@ use super::{
 use crate::{
     corpus::{Batching, Corpus, Position},
     failure::{Failure, FailureCode, Result},
-    formats::llmc,
     parallel,
     task::{Phase, Task},
     tokenizer::{Ids, Tokenizer},
@@ -57,7 +56,8 @@ struct Setting<'a> {
 pub fn tokenize(options: &TokenizeOptions, tokenizer: &Tokenizer, grain: Grain, task: &Task) -> Result<TokenizeReport> {
     options.check_output()?;
     tokenizer.expect_encoder()?;
-    let separator = tokenizer.separator(options.separator.as_deref())?;
+    let separator =
+        tokenizer.separator_at(options.format.convention().separator_trails, options.separator.as_deref())?;
     let corpus = options.corpus()?;
     let notes = corpus.field_notes()?;
     let plan = Plan::new(options, &corpus, tokenizer, separator);
@@ -90,15 +90,12 @@ impl Setting<'_> {
                     Err(_) => {}
                 }
             }
-            folder.start_afresh(&|file| is_shard_of(&options.name, file), options.overwrite)?;
+            folder.start_afresh(&|file| options.format.is_file_of(&options.name, file), options.overwrite)?;
             return Job::new(self, folder)?.run();
         };
         self.expect_plan(&journal.header.plan, &folder)?;
         folder.resume(&journal)?;
-        for Closed { partial, shard } in &journal.closed {
-            let bytes = llmc::HEADER_BYTES as u64 + shard.tokens * self.tokenizer.dtype().width() as u64;
-            take_over(&mut folder, *partial, &shard.file, bytes)?;
-        }
+        journal.closed.iter().try_for_each(|closed| folder.take_over_closed(closed, &self.plan.style()))?;
         if journal.checkpoint.done {
             return self.finish(folder, &journal.checkpoint, journal.closed);
         }
@@ -119,26 +116,15 @@ impl Setting<'_> {
 
     fn finish(&self, mut folder: OutputFolder, last: &Checkpoint, closed: Vec<Closed>) -> Result<Manifest> {
         for (saved, name) in [(Some(last.packer.sources), sources::FILE), (last.ledger.list, ledger::FILE)] {
-            saved.map_or(Ok(()), |saved| take_over(&mut folder, saved.partial, name, saved.bytes))?;
+            saved.map_or(Ok(()), |saved| folder.take_over(saved.partial, name, saved.bytes))?;
         }
         if !self.plan.tokenizer.built_in {
             folder.publish_bytes(manifest::TOKENIZER_FILE, &self.tokenizer.json)?;
         }
         let mut shards: Vec<_> = closed.into_iter().map(|closed| closed.shard).collect();
         shards.sort_by_key(|shard| shard.split as usize);
-        let manifest = report::manifest(self.plan.clone(), self.tokenizer.dtype(), &last.ledger.tally, shards);
+        let manifest = report::manifest(self.plan.clone(), &last.ledger.tally, shards);
         folder.finish(&manifest).map(|()| manifest)
-    }
-}
-
-/// Names a file that a checkpoint recorded as whole, unless an earlier run got that far.
-fn take_over(folder: &mut OutputFolder, partial: usize, name: &str, bytes: u64) -> Result<()> {
-    let (partial, named) = (folder.partial_path(partial), folder.path.join(name));
-    let is_whole = |path: &Path| path.metadata().is_ok_and(|metadata| metadata.len() == bytes);
-    match is_whole(&partial) {
-        true => folder.publish_synced(partial, name.into()),
-        false if folder.replaced.is_empty() && is_whole(&named) => Ok(()),
-        false => Err(journal::lost(&named)),
     }
 }
 
@@ -167,7 +153,7 @@ impl<'a> Job<'a> {
         };
         Ok(Self {
             setting,
-            packer: Packer::new(&mut folder, setting.plan.options.clone(), setting.tokenizer.dtype())?,
+            packer: Packer::new(&mut folder, setting.plan, setting.tokenizer.dtype())?,
             ledger: Ledger::default(),
             spool: setting.options.shuffle.map(|_| Spool::new(&mut folder)).transpose()?,
             position: Position::default(),
@@ -181,12 +167,7 @@ impl<'a> Job<'a> {
     fn reopen(setting: &'a Setting, folder: OutputFolder, Journal { checkpoint, closed, .. }: Journal) -> Result<Self> {
         Ok(Self {
             setting,
-            packer: Packer::reopen(
-                &folder,
-                setting.plan.options.clone(),
-                setting.tokenizer.dtype(),
-                checkpoint.packer,
-            )?,
+            packer: Packer::reopen(&folder, setting.plan, setting.tokenizer.dtype(), checkpoint.packer)?,
             ledger: Ledger::reopen(&folder, checkpoint.ledger)?,
             spool: checkpoint.spool.map(|saved| Spool::reopen(&folder, saved)).transpose()?,
             position: checkpoint.position,
@@ -209,7 +190,7 @@ impl<'a> Job<'a> {
             self.shuffle(seed)?;
         }
         self.setting.task.enter(Phase::Syncing);
-        self.packer.close_all()?;
+        self.packer.close_all(&mut self.folder)?;
         let last = self.checkpoint(true)?;
         let Self { setting, folder, closed, packer, ledger, spool, .. } = self;
         drop((packer, ledger, spool));
@@ -248,8 +229,7 @@ impl<'a> Job<'a> {
             spare_buffers.lock().unwrap().push(ids);
             if is_fresh && (earlier..read).contains(&FORECAST_BYTES) {
                 let tally = self.ledger.tally;
-                let to_come =
-                    (tally.tokens * tokenizer.dtype().width() as u64) as f64 * (left - read) as f64 / read as f64;
+                let to_come = plan.style().bytes_of(tally.tokens) as f64 * (left - read) as f64 / read as f64;
                 let warnings = [
                     forecast::too_little_disk(options, to_come as u64),
                     forecast::many_unknown(tally.unknown_tokens, tally.tokens),
@@ -325,7 +305,7 @@ impl<'a> Job<'a> {
         )?;
         self.unsaved_bytes = 0;
         for closed in &checkpoint.closed {
-            self.folder.publish_synced(self.folder.partial_path(closed.partial), closed.shard.file.clone())?;
+            self.folder.publish_closed(closed)?;
             self.closed.push(closed.clone());
         }
         Ok(checkpoint)

@@ -18,7 +18,8 @@ use crate::{
     failure::{Failure, FailureCode, Result},
 };
 
-pub const VERSION: u32 = 1;
+/// Version 2 added the format, which a reader of version 1 would take for llm.c's.
+pub const VERSION: u32 = 2;
 pub const START_AGAIN: &str = "Pass --overwrite in place of --resume to start again.";
 
 #[derive(Debug, Serialize, Deserialize)]
@@ -44,7 +45,18 @@ pub struct Header {
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub struct Closed {
     pub partial: usize,
+    /// The partial file of each of the shard's sidecars.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub sidecars: Vec<usize>,
     pub shard: WrittenShard,
+}
+
+impl Closed {
+    /// Each partial file with the name that it is to get, the tokens last.
+    pub fn files(&self) -> impl Iterator<Item = (usize, &String)> {
+        let sidecars = self.sidecars.iter().copied().zip(self.shard.sidecars.iter().map(|sidecar| &sidecar.file));
+        sidecars.chain([(self.partial, &self.shard.file)])
+    }
 }
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
@@ -112,8 +124,8 @@ impl Journal {
         }
         let Some((header, checkpoint)) = header.zip(last) else { return Ok(None) };
         // These names are written to and deleted. They must not lead out of the folder.
-        let mut names = header.replaces.iter().chain(closed.iter().map(|closed: &Closed| &closed.shard.file));
-        if names.any(|name| Path::new(name).file_name() != Some(name.as_ref())) {
+        let names = header.replaces.iter().chain(closed.iter().flat_map(|closed: &Closed| closed.shard.files()));
+        if names.into_iter().any(|name| Path::new(name).file_name() != Some(name.as_ref())) {
             return Err(unusable("the record of the unfinished job is damaged."));
         }
         Ok(Some(Self { header, checkpoint, closed, cleared, bytes }))
@@ -137,6 +149,7 @@ pub fn unfinished(folder: &Path) -> Result<Option<Unfinished>> {
             inputs: header.paths,
             out: folder.into(),
             name: recorded.name,
+            format: header.plan.format,
             tokenizer: header.tokenizer_source,
             separator: Some(header.plan.separator.id.to_string()),
             input_format: recorded.input_format,

@@ -13,7 +13,10 @@ use super::{
     folder::{OutputFolder, Partial},
     journal,
 };
-use crate::{failure::Result, memory::hints};
+use crate::{
+    failure::Result,
+    memory::{Mapping, SourceFile, hints},
+};
 
 const BUFFER_BYTES: usize = 256 << 10;
 const WRITEBACK_BYTES: u64 = 4 << 20;
@@ -27,6 +30,7 @@ pub struct Saved {
 pub struct Log {
     /// The folder, which is what a message about a hidden file should name.
     folder: PathBuf,
+    path: PathBuf,
     file: BufWriter<File>,
     partial: usize,
     pub bytes: u64,
@@ -55,7 +59,8 @@ impl Log {
 
     fn on(folder: &OutputFolder, file: File, Saved { partial, bytes }: Saved) -> Self {
         let file = BufWriter::with_capacity(BUFFER_BYTES, file);
-        Self { folder: folder.path.clone(), file, partial, bytes, written_back: bytes, synced: None }
+        let path = folder.partial_path(partial);
+        Self { folder: folder.path.clone(), path, file, partial, bytes, written_back: bytes, synced: None }
     }
 
     pub fn append(&mut self, bytes: &[u8]) -> Result<()> {
@@ -77,6 +82,11 @@ impl Log {
             self.synced = Some(self.bytes);
         }
         Ok(Saved { partial: self.partial, bytes: self.bytes })
+    }
+
+    pub fn save_and_map(&mut self) -> Result<Mapping> {
+        self.save()?;
+        SourceFile::with_head(&self.path, 0)?.0.map()
     }
 
     /// Writes over the file's first bytes, and saves it for the last time.

@@ -7,10 +7,11 @@ use ts_rs::TS;
 
 use super::OnBadRecord;
 use crate::{
+    bom::without_bom,
     corpus::{InputFormat, TextSplit},
     dataset::Split,
     formats::{Dtype, ShardFormat},
-    tokenizer::{BUILT_IN, SpecialText, SpecialToken, Tokenizer},
+    tokenizer::{BUILT_IN, SpecialText, SpecialToken, Tokenizer, model_in},
 };
 
 pub const FILE: &str = "shardscope.json";
@@ -30,6 +31,9 @@ pub struct Manifest {
     pub tokenizer: Option<TokenizerRecord>,
     pub separator: Option<SpecialToken>,
     pub options: Option<OptionsRecord>,
+    /// Whether the separator ends each document, as opposed to starting it.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub separator_trails: bool,
     pub inputs: Vec<InputRecord>,
     pub documents: u64,
     pub tokens: u64,
@@ -54,11 +58,24 @@ pub struct TokenizerRecord {
     pub vocab_size: u32,
     /// Of its `tokenizer.json`.
     pub crc32: String,
+    /// Where it was, when its name does not lead to it: a model's folder, or a file.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub path: Option<String>,
 }
 
 impl TokenizerRecord {
+    /// What `AutoTokenizer.from_pretrained` takes. It has a parameter of its own for a revision.
+    pub fn pretrained_name(&self) -> String {
+        self.path.clone().unwrap_or_else(|| self.name.split('@').next().unwrap_or_default().into())
+    }
+
     pub fn of(tokenizer: &Tokenizer) -> Self {
+        let file = Path::new(&tokenizer.source);
+        let model = file.parent().filter(|folder| model_in(folder).as_deref() == Some(file));
+        // A file of the Hub's cache goes by `owner/model`.
+        let is_local = file.is_absolute() && !tokenizer.name.contains('/');
         Self {
+            path: is_local.then(|| model.unwrap_or(file).display().to_string()),
             name: tokenizer.name.clone(),
             built_in: BUILT_IN.contains(&tokenizer.source.as_str()),
             vocab_size: tokenizer.vocabulary.size(),
@@ -102,6 +119,24 @@ pub struct WrittenShard {
     pub documents: u64,
     /// zlib's CRC-32 of the whole file, in hex. A stream has that of the file it was made from.
     pub crc32: String,
+    /// The files that its format keeps beside it.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    #[ts(as = "Option<Vec<WrittenSidecar>>", optional)]
+    pub sidecars: Vec<WrittenSidecar>,
+}
+
+#[derive(Debug, Clone, Serialize, Deserialize, TS)]
+pub struct WrittenSidecar {
+    pub file: String,
+    pub bytes: u64,
+    pub crc32: String,
+}
+
+impl WrittenShard {
+    /// In the order of [`super::OutputFormat::files`].
+    pub fn files(&self) -> impl Iterator<Item = &String> {
+        std::iter::once(&self.file).chain(self.sidecars.iter().map(|sidecar| &sidecar.file))
+    }
 }
 
 pub fn hex(crc32: u32) -> String {
@@ -124,7 +159,7 @@ impl Manifest {
         struct Versioned {
             format_version: u32,
         }
-        let json = json.strip_prefix(b"\xEF\xBB\xBF").unwrap_or(json);
+        let json = without_bom(json);
         let damaged = |error: serde_json::Error| format!("is damaged ({error})");
         let Versioned { format_version } = serde_json::from_slice(json).map_err(damaged)?;
         if format_version > VERSION {
@@ -132,9 +167,10 @@ impl Manifest {
         }
         let manifest: Self = serde_json::from_slice(json).map_err(damaged)?;
         // These names are opened and, under --overwrite, deleted. They must not lead out of the folder.
-        match manifest.shards.iter().find(|shard| Path::new(&shard.file).file_name() != Some(shard.file.as_ref())) {
-            Some(shard) => Err(format!("is damaged (\"{}\" is not a file name)", shard.file)),
-            None => Ok(manifest),
+        let leads_out = |name: &&String| Path::new(name).file_name() != Some(name.as_ref());
+        if let Some(name) = manifest.shards.iter().flat_map(WrittenShard::files).find(leads_out) {
+            return Err(format!("is damaged (\"{name}\" is not a file name)"));
         }
+        Ok(manifest)
     }
 }

@@ -6,6 +6,7 @@ use encoding_rs::Encoding;
 use serde::{Deserialize, Serialize};
 use ts_rs::TS;
 
+use super::OutputFormat;
 use crate::{
     corpus::{Corpus, InputFormat, Reading, TextSplit},
     failure::{Failure, FailureCode, Result},
@@ -28,6 +29,8 @@ pub struct TokenizeOptions {
     pub inputs: Vec<PathBuf>,
     pub out: PathBuf,
     pub name: String,
+    #[serde(default)]
+    pub format: OutputFormat,
     pub tokenizer: String,
     pub separator: Option<String>,
     pub input_format: Option<InputFormat>,

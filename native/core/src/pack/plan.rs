@@ -5,8 +5,9 @@ use std::{collections::HashMap, time::UNIX_EPOCH};
 use serde::{Deserialize, Serialize};
 
 use super::{
-    OnBadRecord, TokenizeOptions,
+    OnBadRecord, OutputFormat, TokenizeOptions,
     manifest::{InputRecord, Manifest, OptionsRecord, TokenizerRecord},
+    output::Style,
 };
 use crate::{
     corpus::Corpus,
@@ -18,6 +19,8 @@ const MOST_DIFFERENCES: usize = 5;
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub struct Plan {
+    #[serde(default)]
+    pub format: OutputFormat,
     pub tokenizer: TokenizerRecord,
     pub separator: SpecialToken,
     pub options: OptionsRecord,
@@ -33,6 +36,7 @@ impl Plan {
             modified: (input.source.modified.and_then(|time| time.duration_since(UNIX_EPOCH).ok()))
                 .map(|since| format!("{}.{:09}", since.as_secs(), since.subsec_nanos())),
         });
+        let format = options.format;
         let options = OptionsRecord {
             name: options.name.clone(),
             input_format: options.input_format,
@@ -46,12 +50,13 @@ impl Plan {
             shard_tokens: options.shard_tokens,
             val_every: options.val_every,
         };
-        Self { tokenizer: TokenizerRecord::of(tokenizer), separator, options, inputs: inputs.collect() }
+        Self { format, tokenizer: TokenizerRecord::of(tokenizer), separator, options, inputs: inputs.collect() }
     }
 
     pub fn of_finished(manifest: &Manifest) -> Option<Self> {
         let Manifest { tokenizer, separator, options, inputs, .. } = manifest;
         Some(Self {
+            format: OutputFormat::of(manifest.format)?,
             tokenizer: tokenizer.clone()?,
             separator: separator.clone()?,
             options: options.clone()?,
@@ -59,9 +64,17 @@ impl Plan {
         })
     }
 
+    pub fn style(&self) -> Style {
+        let dtype = self.format.dtype_for(self.tokenizer.vocab_size.into());
+        Style { format: self.format, dtype, tokenizer: Some(self.tokenizer.pretrained_name()) }
+    }
+
     /// How this plan differs from an earlier one, in words.
     pub fn difference(&self, earlier: &Self) -> Option<String> {
         let mut differences = self.changed_options(earlier);
+        if self.format != earlier.format {
+            differences.push(format!("--format was {} and is now {}", earlier.format.word(), self.format.word()));
+        }
         if self.tokenizer.crc32 != earlier.tokenizer.crc32 {
             let [was, now] =
                 [earlier, self].map(|plan| format!("{} (CRC-32 {})", plan.tokenizer.name, plan.tokenizer.crc32));

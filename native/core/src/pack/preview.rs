@@ -8,6 +8,7 @@ use ts_rs::TS;
 use super::{OnBadRecord, TokenizeOptions, Unfinished, encode, folder, forecast, journal};
 use crate::{
     corpus::{Batching, Content, Corpus, IgnoredFile, InputFormat, Position},
+    dataset::Split,
     failure::{Failure, FailureCode, Result},
     formats::Dtype,
     parallel,
@@ -64,7 +65,11 @@ pub struct Preview {
     pub fields: Vec<String>,
     pub tokenizer: Option<TokenizerInfo>,
     pub separator: Option<SpecialToken>,
+    pub separator_trails: bool,
     pub dtype: Option<Dtype>,
+    /// The first train shard, and what some formats call it instead if it is the only one.
+    pub first_file: String,
+    pub sole_file: Option<String>,
     pub documents: Vec<PreviewDocument>,
     /// From a sample, unless `exact`.
     pub estimate: Option<Estimate>,
@@ -99,8 +104,12 @@ struct Sample {
 
 impl Preview {
     fn fill(&mut self, options: &TokenizeOptions, tokenizer: Result<&Tokenizer>, task: &Task) -> Result<()> {
-        self.tokenizer = tokenizer.as_ref().ok().map(|tokenizer| tokenizer.info());
-        self.output_exists = !folder::earlier_output(&options.out, &options.name).is_empty();
+        let trails = options.format.convention().separator_trails;
+        self.tokenizer = tokenizer.as_ref().ok().map(|tokenizer| tokenizer.info_at(trails));
+        self.separator_trails = trails;
+        self.first_file = options.format.shard_name(&options.name, Split::Train, 0);
+        self.sole_file = options.format.sole_name(Split::Train);
+        self.output_exists = !folder::earlier_output(&options.out, options.format, &options.name).is_empty();
         self.free_bytes = forecast::free_bytes(&options.out);
         self.unfinished = journal::unfinished(&options.out).ok().flatten();
         self.output_exists |= self.unfinished.is_some();
@@ -114,8 +123,8 @@ impl Preview {
 
         let tokenizer = tokenizer?;
         tokenizer.expect_encoder()?;
-        self.dtype = Some(tokenizer.dtype());
-        let separator = self.separator.insert(tokenizer.separator(options.separator.as_deref())?).id;
+        let dtype = *self.dtype.insert(options.format.dtype_for(tokenizer.vocabulary.size().into()));
+        let separator = self.separator.insert(tokenizer.separator_at(trails, options.separator.as_deref())?).id;
         let sample = self.sample(&corpus, options, tokenizer, separator, task)?;
         if sample.lengths.is_empty() && sample.exact {
             let hint = "Check the input files and --text-field.";
@@ -125,7 +134,7 @@ impl Preview {
             let scale = self.bytes as f64 / sample.input_bytes.max(1) as f64;
             let scaled = |count: u64| (count as f64 * scale).round() as u64;
             let tokens = scaled(sample.lengths.iter().sum());
-            let output_bytes = tokens * tokenizer.dtype().width() as u64;
+            let output_bytes = tokens * dtype.width() as u64;
             let threads = parallel::thread_count(options.threads) as f64;
             let estimate = Estimate {
                 documents: scaled(sample.lengths.len() as u64),
@@ -178,8 +187,9 @@ impl Preview {
                 let starts_character = |&end: &usize| text[end] & 0xC0 != 0x80;
                 let end = (ENCODED_OF_A_DOCUMENT..text.len()).find(starts_character).unwrap_or(text.len());
                 ids.clear();
-                ids.push(separator);
+                (!self.separator_trails).then(|| ids.push(separator));
                 encoder.encode_bytes(&text[..end], &mut ids, task)?;
+                self.separator_trails.then(|| ids.push(separator));
                 sample.lengths.push(ids.count() as u64 * text.len() as u64 / end as u64);
                 sample.encoded_tokens += ids.count() as u64;
                 let unknown = tokenizer.unknown_id().filter(|&id| id != separator);

@@ -38,6 +38,7 @@ pub struct TokenizeReport {
     pub unknown_tokens: u64,
     pub input_bytes: u64,
     pub seconds: f64,
+    pub format: ShardFormat,
     pub dtype: Dtype,
     pub tokenizer: TokenizerInfo,
     pub separator: SpecialToken,
@@ -46,12 +47,13 @@ pub struct TokenizeReport {
     pub notes: Vec<String>,
 }
 
-pub fn manifest(plan: Plan, dtype: Dtype, tally: &Tally, shards: Vec<WrittenShard>) -> Manifest {
+pub fn manifest(plan: Plan, tally: &Tally, shards: Vec<WrittenShard>) -> Manifest {
     Manifest {
         format_version: manifest::VERSION,
         written_by: manifest::WRITTEN_BY.into(),
-        format: ShardFormat::Llmc,
-        dtype,
+        format: plan.format.convention().format,
+        dtype: plan.style().dtype,
+        separator_trails: plan.format.convention().separator_trails,
         tokenizer: Some(plan.tokenizer),
         separator: Some(plan.separator),
         options: Some(plan.options),
@@ -77,6 +79,7 @@ pub fn report(
     task: &Task,
 ) -> TokenizeReport {
     notes.extend(notes_on(&manifest, &plan).into_iter().flatten());
+    notes.extend((plan.format.convention().advice)(&manifest));
     TokenizeReport {
         out: out.display().to_string(),
         records: manifest.documents + manifest.skipped,
@@ -89,8 +92,9 @@ pub fn report(
         unknown_tokens: manifest.unknown_tokens,
         input_bytes: plan.inputs.iter().map(|input| input.bytes).sum(),
         seconds: task.seconds(),
+        format: manifest.format,
         dtype: manifest.dtype,
-        tokenizer: tokenizer.info(),
+        tokenizer: tokenizer.info_at(manifest.separator_trails),
         separator: plan.separator,
         shards: manifest.shards,
         ignored,

@@ -30,6 +30,7 @@ pub use vocabulary::{MOST_IDS, SpecialToken, Vocabulary};
 
 use self::files::{LARGEST_FILE, portable, settings::Settings};
 use crate::{
+    bom::without_bom,
     failure::{Failure, FailureCode, Result},
     formats::Dtype,
     task::Task,
@@ -86,7 +87,7 @@ pub struct Tokenizer {
     pub json: Vec<u8>,
     pub vocabulary: Vocabulary,
     model: Model,
-    own_separator: Option<(u32, String)>,
+    own_separators: [Option<(u32, String)>; 2],
     spelled_specials: AhoCorasick,
 }
 
@@ -114,7 +115,7 @@ impl Tokenizer {
     }
 
     fn build(json: Vec<u8>, settings: &Settings) -> std::result::Result<Self, String> {
-        let text = files::without_bom(&json);
+        let text = without_bom(&json);
         let (model, vocabulary, declared) = if portable::has_signature(text) {
             portable::load(text)?
         } else if let Some((model, vocabulary)) = tuned::recognize(text) {
@@ -124,7 +125,7 @@ impl Tokenizer {
             (Model::General(Box::new(model)), vocabulary, vec![])
         };
         let declared: Vec<_> = settings.declared(&vocabulary).into_iter().chain(declared).collect();
-        let own_separator = separator::choose(&vocabulary, &declared);
+        let own_separators = separator::choose(&vocabulary, &declared);
         // A greedy vocabulary matches its unknown token like any other.
         let is_matched = |id| matches!(&model, Model::Greedy(greedy) if greedy.unknown == id);
         let spelled_specials = AhoCorasick::builder()
@@ -137,7 +138,7 @@ impl Tokenizer {
             json,
             vocabulary,
             model,
-            own_separator,
+            own_separators,
             spelled_specials,
         })
     }

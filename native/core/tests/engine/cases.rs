@@ -14,7 +14,7 @@ use shardscope_core::{
     corpus::TextSplit,
     dataset::{Dataset, OpenOptions},
     formats::{Dtype, llmc},
-    pack::{OnBadRecord, TokenizeOptions},
+    pack::{OnBadRecord, OutputFormat, TokenizeOptions},
     tokenizer::{SpecialText, Tokenizer},
 };
 
@@ -58,6 +58,7 @@ pub fn options(input: &Path, out: &Path) -> TokenizeOptions {
         inputs: vec![input.into()],
         out: out.into(),
         name: "data".into(),
+        format: OutputFormat::Llmc,
         tokenizer: "gpt2".into(),
         separator: None,
         input_format: None,

@@ -4,6 +4,7 @@
 #[path = "../engine/cases.rs"]
 mod cases;
 mod corpus;
+mod formats;
 mod pack;
 mod resume;
 mod shares;

@@ -7,11 +7,13 @@ use std::ops::Range;
 use self::record::Parser;
 use super::{
     Batching, Cutter, Input, InputFormat, Visit,
-    decode::BOM,
     feed::{Chunk, Feed},
     field::Field,
 };
-use crate::failure::{Failure, FailureCode, Result};
+use crate::{
+    bom::without_bom,
+    failure::{Failure, FailureCode, Result},
+};
 
 /// The fields are learnt from the records in this much of a file.
 const SAMPLE: Batching = Batching { bytes: 1 << 14, sample: true, takes_bytes: false, safe_cut: None };
@@ -21,7 +23,7 @@ fn next_line(bytes: &[u8], mut from: usize) -> Option<Range<usize>> {
     loop {
         let rest = bytes.get(from..).filter(|rest| !rest.is_empty())?;
         let line = &rest[..memchr::memchr(b'\n', rest).unwrap_or(rest.len())];
-        let (end, record) = (from + line.len(), line.strip_prefix(BOM).unwrap_or(line));
+        let (end, record) = (from + line.len(), without_bom(line));
         if !record.trim_ascii_start().is_empty() {
             return Some(end - record.len()..end);
         }

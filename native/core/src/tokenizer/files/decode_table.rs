@@ -28,7 +28,8 @@ pub fn llmc(file: &[u8]) -> Result<(Vocabulary, Vec<Declared>), String> {
         let length = *rest.split_off_first().ok_or(short)?;
         tokens.push((id, rest.split_off(..length.into()).ok_or(short)?));
     }
-    let declared = Declared { id: end_of_text, role: "the end-of-text id of llm.c's tokenizer file".into() };
+    let declared =
+        Declared { id: end_of_text, role: "the end-of-text id of llm.c's tokenizer file".into(), ends: true };
     Ok((vocabulary(&tokens, Some(end_of_text))?, vec![declared]))
 }
 

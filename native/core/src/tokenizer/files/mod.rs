@@ -14,7 +14,7 @@ use jiter::{Jiter, JiterError, Peek};
 
 use self::{portable::Kind, settings::Settings, tiktoken::Encoding};
 use super::{greedy::is_unknown_token, sentencepiece};
-use crate::{formats::foreign, memory::SourceFile, walk::file_name};
+use crate::{bom::without_bom, formats::foreign, memory::SourceFile, walk::file_name};
 
 /// The largest published tokenizers are a few tens of megabytes.
 pub const LARGEST_FILE: u64 = 256 << 20;
@@ -23,10 +23,6 @@ const SIGNATURE_BYTES: usize = 1024;
 const HEAD_BYTES: usize = 8 << 20;
 /// Lines or strings that are longer than this on average are text, not tokens.
 const LONGEST_MEAN_TOKEN: usize = 16;
-
-pub fn without_bom(text: &[u8]) -> &[u8] {
-    text.strip_prefix(b"\xEF\xBB\xBF").unwrap_or(text)
-}
 
 fn is_named_json(path: &Path) -> bool {
     path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("json"))

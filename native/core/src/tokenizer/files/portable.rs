@@ -4,8 +4,11 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
-use super::{decode_table, tiktoken, token_list, without_bom};
-use crate::tokenizer::{Model, Vocabulary, greedy, sentencepiece, separator::Declared, tuned};
+use super::{decode_table, tiktoken, token_list};
+use crate::{
+    bom::without_bom,
+    tokenizer::{Model, Vocabulary, greedy, sentencepiece, separator::Declared, tuned},
+};
 
 const VERSION: u32 = 1;
 const VERSION_KEY: &str = "shardscopeTokenizer";

@@ -37,13 +37,14 @@ impl Settings {
         let files = [(&self.config, TOKENIZER_CONFIG), (&self.special_tokens, SPECIAL_TOKENS)];
         let by_text = ["bos_token", "eos_token", "sep_token"].into_iter().flat_map(|key| {
             files.into_iter().filter_map(move |(file, name)| {
-                Some(Declared { id: vocabulary.id_of(token_text(&file[key])?)?, role: format!("the {key} of {name}") })
+                let id = vocabulary.id_of(token_text(&file[key])?)?;
+                Some(Declared { id, role: format!("the {key} of {name}"), ends: key != "bos_token" })
             })
         });
         // Models often keep their architecture's default ids here, so only a special token is believed.
         let by_id = ["bos_token_id", "eos_token_id"].into_iter().filter_map(|key| {
             let id = self.model[key].as_u64()?.try_into().ok().filter(|&id| vocabulary.is_special(id))?;
-            Some(Declared { id, role: format!("the {key} of {MODEL_CONFIG}") })
+            Some(Declared { id, role: format!("the {key} of {MODEL_CONFIG}"), ends: key == "eos_token_id" })
         });
         by_text.chain(by_id).collect()
     }

@@ -71,7 +71,7 @@ pub fn load(bytes: &[u8]) -> std::result::Result<(Model, Vocabulary, Vec<Declare
     let (controls, control_ids): (Vec<_>, _) = of_kind(PieceKind::Control).unzip();
     let declared = [(file.bos_piece, "start"), (file.eos_piece, "end")].into_iter().filter_map(|(name, role)| {
         let (_, id) = of_kind(PieceKind::Control).find(|&(text, _)| text == name)?;
-        Some(Declared { id, role: format!("the SentencePiece model's {role} marker") })
+        Some(Declared { id, role: format!("the SentencePiece model's {role} marker"), ends: role == "end" })
     });
     let model = Model {
         cuts_at_spaces: cuts_at_spaces(&file, normalizer.space),

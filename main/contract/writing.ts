@@ -1,0 +1,13 @@
+// The formats that shards are written in, as both the window and the command line offer them.
+import type { OutputFormat } from "./generated.ts";
+
+export const OUTPUT_FORMAT_WORDING: Record<OutputFormat, { title: string; use: string }> = {
+  llmc: { title: "llm.c shards", use: "For llm.c and modded-nanogpt." },
+  raw: { title: "Headerless .bin", use: "For nanoGPT." },
+  npy: { title: "NumPy .npy", use: "For build-nanogpt, and numpy.load." },
+  megatron: { title: "Megatron .bin and .idx", use: "For Megatron-LM, NeMo and GPT-NeoX." },
+  datatrove: { title: "datatrove .ds", use: "For nanotron." },
+  safetensors: { title: "safetensors", use: "For your own loader: one tensor, named tokens." },
+};
+
+export const OUTPUT_FORMATS = Object.keys(OUTPUT_FORMAT_WORDING) as OutputFormat[];

@@ -1,0 +1,39 @@
+//! As Megatron-LM's `tools/preprocess_data.py --append-eod` writes: a document is one sequence.
+
+use super::{Convention, PLAIN, Put, Sidecar, Style};
+use crate::{
+    failure::Result,
+    formats::{Dtype, ShardFormat},
+};
+
+pub const CONVENTION: Convention = Convention {
+    format: ShardFormat::Megatron,
+    title: "Megatron",
+    separator_trails: true,
+    narrow_ids: 65_499,
+    wide: Dtype::Int32,
+    any_dtype: false,
+    longest_document: i32::MAX as u64,
+    ending: "_text_document.bin",
+    sidecars: &[Sidecar { extension: "idx", write: index }],
+    ..PLAIN
+};
+
+fn index(style: &Style, ends: &[u64], put: Put) -> Result<()> {
+    let documents = || std::iter::once(&0).chain(ends).zip(ends).map(|(&start, &end)| start..end);
+    // An empty document has a place in the table of documents, and no sequence.
+    let sequences = || documents().filter(|document| !document.is_empty());
+    put(b"MMIDIDX\0\0")?;
+    put(&1_u64.to_le_bytes())?;
+    put(&[if style.dtype == Dtype::Uint16 { 8 } else { 4 }])?;
+    put(&(sequences().count() as u64).to_le_bytes())?;
+    put(&(ends.len() as u64 + 1).to_le_bytes())?;
+    sequences().try_for_each(|sequence| put(&((sequence.end - sequence.start) as i32).to_le_bytes()))?;
+    sequences().try_for_each(|sequence| put(&(sequence.start * style.dtype.width() as u64).to_le_bytes()))?;
+    let mut passed = 0_u64;
+    put(&passed.to_le_bytes())?;
+    documents().try_for_each(|document| {
+        passed += u64::from(!document.is_empty());
+        put(&passed.to_le_bytes())
+    })
+}
