@@ -137,6 +137,8 @@ export type EncodedText = { tokenizer: TokenizerInfo, tokens: TokenWindow,
  */
 bytes: number, };
 
+export type EntryKind = "folder" | "file" | "not-served" | "unreadable";
+
 export type Estimate = { documents: number, tokens: number,
 /**
  * Of the ids, without the shards' headers.
@@ -168,7 +170,7 @@ export type Evidence = { format: string, dtype: string, tokenizer: string, separ
  */
 export type Failure = { code: FailureCode, message: string, hint: string, };
 
-export type FailureCode = "cancelled" | "bad-option" | "not-found" | "unreadable" | "unwritable" | "unsupported-input" | "empty-input" | "bad-record" | "missing-field" | "bad-tokenizer" | "unknown-separator" | "output-exists" | "output-busy" | "cannot-resume" | "over-limit" | "file-changed" | "corrupt-frame" | "damaged-input" | "out-of-range" | "not-open" | "engine-stopped" | "internal";
+export type FailureCode = "cancelled" | "bad-option" | "not-found" | "unreadable" | "unwritable" | "unsupported-input" | "empty-input" | "bad-record" | "missing-field" | "bad-tokenizer" | "unknown-separator" | "output-exists" | "output-busy" | "cannot-resume" | "over-limit" | "file-changed" | "corrupt-frame" | "damaged-input" | "out-of-range" | "not-open" | "not-served" | "engine-stopped" | "internal";
 
 /**
  * The whole process's figures since it started.
@@ -211,6 +213,18 @@ tokens: number | null,
  */
 other: Place | null, expected: string | null, actual: string | null, message: string, hint: string, };
 
+export type FolderEntry = { name: string, path: string, kind: EntryKind, bytes: number | null, };
+
+export type FolderListing = {
+/**
+ * Folders first.
+ */
+entries: Array<FolderEntry>,
+/**
+ * How many further names match.
+ */
+more: number, };
+
 export type Hit = {
 /**
  * The position in the stream of the token where it starts.
@@ -226,6 +240,12 @@ export type IgnoredFile = { file: string, reason: string, };
 export type InputFormat = "text" | "jsonl" | "json" | "csv" | "parquet" | "arrow";
 
 export type KindShare = { kind: TokenKind, tokens: number, distinct: number, };
+
+export type ListFolderOptions = { path: string,
+/**
+ * Only the names that hold this, in any case. Hidden ones are left out unless it starts with a dot.
+ */
+filter: string, };
 
 /**
  * `at` and `count` are in bytes.
@@ -791,6 +811,7 @@ export type WrittenSidecar = { file: string, bytes: number, crc32: string, };
 
 export type Calls = {
   identify: { params: Paths; result: DropKind; partial: null };
+  list_folder: { params: ListFolderOptions; result: FolderListing; partial: null };
   preview: { params: TokenizeOptions; result: Preview; partial: null };
   /** Streams warnings of what the rest of the job will bring. */
   tokenize: { params: TokenizeOptions; result: TokenizeReport; partial: Array<string> };

@@ -8,7 +8,7 @@ use std::{
 
 use napi::{bindgen_prelude::Function, threadsafe_function::ThreadsafeFunctionCallMode};
 use napi_derive::napi;
-use shardscope_core::{api, failure::Failure, memory, task::Task};
+use shardscope_core::{access, api, failure::Failure, memory, task::Task};
 
 #[napi]
 pub struct Engine(Arc<api::Engine>);
@@ -18,14 +18,18 @@ pub struct Call(Arc<Task>);
 
 #[napi]
 impl Engine {
+    /// With `served`, the whole process keeps to those folders from here on.
     #[napi(constructor)]
-    pub fn new(resources: String, cache: String) -> Self {
+    pub fn new(resources: String, cache: String, served: Option<Vec<String>>) -> napi::Result<Self> {
+        if let Some(served) = served {
+            access::confine(&served.into_iter().map(Into::into).collect::<Vec<_>>())?;
+        }
         memory::exit_on_bus_error();
         // Every panic is caught and reported as a failure, so printing it would say the same thing twice.
         if std::env::var_os("RUST_BACKTRACE").is_none() {
             panic::set_hook(Box::new(|_| {}));
         }
-        Self(Arc::new(api::Engine::new(resources.into(), cache.into())))
+        Ok(Self(Arc::new(api::Engine::new(resources.into(), cache.into()))))
     }
 
     /// Each call has a thread of its own: libuv has only four, and a job may hold one for hours.

@@ -5,6 +5,8 @@ use std::{io, path::Path};
 use serde::Serialize;
 use ts_rs::TS;
 
+use crate::access::NotServed;
+
 pub type Result<T> = std::result::Result<T, Failure>;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, TS)]
@@ -30,6 +32,7 @@ pub enum FailureCode {
     DamagedInput,
     OutOfRange,
     NotOpen,
+    NotServed,
     EngineStopped,
     Internal,
 }
@@ -52,6 +55,11 @@ impl Failure {
         Self::new(code, format!("{}: {}", path.display(), cause.as_ref()), hint)
     }
 
+    fn not_served(path: &Path, error: &io::Error) -> Option<Self> {
+        let hint = "Choose something inside them, or start `shardscope serve` again with that folder too.";
+        Some(Self::at(FailureCode::NotServed, path, format!("{}.", NotServed::behind(error)?), hint))
+    }
+
     pub fn reading(path: &Path, error: &io::Error) -> Self {
         let (code, hint) = match error.kind() {
             io::ErrorKind::NotFound | io::ErrorKind::NotADirectory => {
@@ -60,7 +68,8 @@ impl Failure {
             io::ErrorKind::PermissionDenied => (FailureCode::Unreadable, "Ask its owner for read access."),
             _ => (FailureCode::Unreadable, "Check the file and the drive it is on, then try again."),
         };
-        Self::at(code, path, format!("cannot be read: {}.", cause_of(error)), hint)
+        Self::not_served(path, error)
+            .unwrap_or_else(|| Self::at(code, path, format!("cannot be read: {}.", cause_of(error)), hint))
     }
 
     pub fn writing(path: &Path, error: &io::Error) -> Self {
@@ -70,7 +79,8 @@ impl Failure {
             }
             _ => "Choose an output folder that you can write to.",
         };
-        Self::at(FailureCode::Unwritable, path, format!("cannot be written: {}.", cause_of(error)), hint)
+        let cause = format!("cannot be written: {}.", cause_of(error));
+        Self::not_served(path, error).unwrap_or_else(|| Self::at(FailureCode::Unwritable, path, cause, hint))
     }
 
     pub fn changed(path: &Path) -> Self {

@@ -1,9 +1,12 @@
 //! Shardscope's engine: everything whose work grows with the data. It knows no host language;
 //! [`api::Engine`] is the door.
 
+#![cfg_attr(test, allow(clippy::disallowed_methods))]
+
 #[cfg(target_endian = "big")]
 compile_error!("shards are little-endian and are read in place");
 
+pub mod access;
 pub mod api;
 mod bom;
 pub mod checks;

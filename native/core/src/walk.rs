@@ -1,13 +1,14 @@
 //! From the paths that a person gave to the files under them.
 
 use std::{
-    fs,
-    path::{Path, PathBuf},
+    collections::HashSet,
+    path::{Component, Path, PathBuf},
 };
 
-use walkdir::WalkDir;
-
-use crate::failure::{Failure, FailureCode, Result};
+use crate::{
+    access,
+    failure::{Failure, FailureCode, Result},
+};
 
 pub struct Found {
     /// Absolute.
@@ -35,48 +36,18 @@ pub fn file_name(path: &Path) -> String {
 
 /// Reads folders recursively, following links, and leaves out hidden entries and the folder `output`.
 pub fn walk(paths: &[PathBuf], output: Option<&Path>) -> Result<Walk> {
-    let output = output.and_then(|folder| fs::canonicalize(folder).ok());
+    let output = output.and_then(|folder| access::canonicalize(folder).ok());
     let mut walk = Walk::default();
     for root in paths.iter().flat_map(|path| expand(path)) {
         let root = absolute(&root)?;
-        let mut entries = WalkDir::new(&root).follow_links(true).sort_by_file_name().into_iter();
-        while let Some(entry) = entries.next() {
-            let entry = match entry {
-                Ok(entry) => entry,
-                Err(error) => {
-                    let path = error.path().unwrap_or(&root).to_owned();
-                    match error.io_error() {
-                        None => walk.passed_over.push((path, "a link back to a folder above it")),
-                        Some(_) if error.depth() > 0 && is_hidden(&path) => walk.passed_over.push((path, "hidden")),
-                        // A broken link is listed, so that whoever opens it says what is wrong with it.
-                        Some(_) if error.depth() > 0 && !path.is_dir() => walk.files.push(Found { path, named: false }),
-                        Some(cause) => return Err(Failure::reading(&path, cause)),
-                    }
-                    continue;
-                }
-            };
-            let (named, kind) = (entry.depth() == 0, entry.file_type());
-            let path = entry.into_path();
-            let reason = if named {
-                None
-            } else if is_hidden(&path) {
-                Some("hidden")
-            } else if kind.is_dir() && output.is_some() && fs::canonicalize(&path).ok() == output {
-                Some("the output folder")
-            } else {
-                (!kind.is_dir() && !kind.is_file()).then_some("not a regular file")
-            };
-            if let Some(reason) = reason {
-                if kind.is_dir() {
-                    entries.skip_current_dir();
-                }
-                walk.passed_over.push((path, reason));
-            } else if kind.is_file() {
-                walk.files.push(Found { path, named });
-            } else if !kind.is_dir() {
-                let hint = "Save the data to a file, and give that.";
-                return Err(Failure::at(FailureCode::UnsupportedInput, &path, "is a pipe or a device.", hint));
-            }
+        let kind = access::metadata(&root).map_err(|error| Failure::reading(&root, &error))?;
+        if kind.is_dir() {
+            walk.enter(root, output.as_deref(), &mut Vec::new())?;
+        } else if kind.is_file() {
+            walk.files.push(Found { path: root, named: true });
+        } else {
+            let hint = "Save the data to a file, and give that.";
+            return Err(Failure::at(FailureCode::UnsupportedInput, &root, "is a pipe or a device.", hint));
         }
     }
     walk.files.sort_by(|a, b| (a.path.as_os_str(), !a.named).cmp(&(b.path.as_os_str(), !b.named)));
@@ -84,13 +55,71 @@ pub fn walk(paths: &[PathBuf], output: Option<&Path>) -> Result<Walk> {
     Ok(walk)
 }
 
+impl Walk {
+    /// `above` has the real paths of the folders on the way here.
+    fn enter(&mut self, folder: PathBuf, output: Option<&Path>, above: &mut Vec<PathBuf>) -> Result<()> {
+        let unreadable = |error| Failure::reading(&folder, &error);
+        let real = access::canonicalize(&folder).map_err(unreadable)?;
+        if above.contains(&real) {
+            self.passed_over.push((folder, "a link back to a folder above it"));
+            return Ok(());
+        }
+        if !above.is_empty() && output == Some(&real) {
+            self.passed_over.push((folder, "the output folder"));
+            return Ok(());
+        }
+        above.push(real);
+        for path in access::list(&folder).map_err(unreadable)? {
+            match access::metadata(&path) {
+                _ if is_hidden(&path) => self.passed_over.push((path, "hidden")),
+                Ok(kind) if kind.is_dir() => self.enter(path, output, above)?,
+                Ok(kind) if !kind.is_file() => self.passed_over.push((path, "not a regular file")),
+                // Nobody would try to open it, so any amount of the data would go missing without a word.
+                Err(error) if access::leads_out_to_folder(&path) => return Err(Failure::reading(&path, &error)),
+                // A broken link is listed, so that whoever opens it says what is wrong with it.
+                _ => self.files.push(Found { path, named: false }),
+            }
+        }
+        above.pop();
+        Ok(())
+    }
+}
+
 /// A path that exists is itself, whatever its name holds. Otherwise it may be a pattern that no shell has expanded.
 fn expand(path: &Path) -> Vec<PathBuf> {
-    let options = glob::MatchOptions { require_literal_leading_dot: true, ..glob::MatchOptions::new() };
-    let pattern = path.to_str().filter(|_| path.symlink_metadata().is_err());
-    let matches: Vec<_> =
-        pattern.and_then(|pattern| glob::glob_with(pattern, options).ok()).into_iter().flatten().flatten().collect();
+    let is_there = |path: &PathBuf| access::symlink_metadata(path).is_ok();
+    let mut matches = if is_there(&path.into()) { vec![] } else { vec![PathBuf::new()] };
+    for part in path.components() {
+        matches = matches.into_iter().flat_map(|folder| matches_in(folder, part)).collect();
+    }
+    matches.retain(is_there);
     if matches.is_empty() { vec![path.into()] } else { matches }
+}
+
+/// The `glob` crate's own search would list folders without going through [`access`].
+fn matches_in(folder: PathBuf, part: Component) -> Vec<PathBuf> {
+    let is_wild = |text: &&str| matches!(part, Component::Normal(_)) && text.contains(['*', '?', '[']);
+    let Some(text) = part.as_os_str().to_str().filter(is_wild) else { return vec![folder.join(part)] };
+    let entries = |folder: &Path| {
+        let listed = access::list(Path::new(".").join(folder)).into_iter().flatten();
+        listed.filter_map(|path| Some(folder.join(path.file_name()?))).collect::<Vec<_>>()
+    };
+    if text == "**" {
+        let (mut folders, mut seen, mut next) = (vec![folder], HashSet::new(), 0);
+        while let Some(folder) = folders.get(next) {
+            let is_new = access::canonicalize(Path::new(".").join(folder)).is_ok_and(|real| seen.insert(real));
+            if is_new {
+                folders.extend(entries(folder).into_iter().filter(|path| !is_hidden(path) && access::is_dir(path)));
+                next += 1;
+            } else {
+                folders.remove(next);
+            }
+        }
+        return folders;
+    }
+    let options = glob::MatchOptions { require_literal_leading_dot: true, ..glob::MatchOptions::new() };
+    let Ok(pattern) = glob::Pattern::new(text) else { return vec![] };
+    entries(&folder).into_iter().filter(|path| pattern.matches_with(&file_name(path), options)).collect()
 }
 
 fn is_hidden(path: &Path) -> bool {

@@ -1,5 +1,7 @@
 //! Files that are generated from the Rust source must be current. `npm run generate` writes them.
 
+#![allow(clippy::disallowed_methods)]
+
 use std::{env, fs, path::Path};
 
 fn expect_current(file: &str, generated: &str) {

@@ -8,6 +8,7 @@ use ts_rs::TS;
 use super::{
     Engine,
     identify::{self, DropKind},
+    listing::{FolderListing, ListFolderOptions, list_folder},
     text::{
         ListTextOptions, OpenTextOptions, ReadTextOptions, TextInfo, TextRef, close_text, list_text, open_text,
         read_text,
@@ -15,6 +16,7 @@ use super::{
     typescript::Declarations,
 };
 use crate::{
+    access,
     checks::{self, Finding, ValidateOptions, Validation},
     convert::{self, ConvertOptions, ConvertReport},
     dataset::{Dataset, DatasetInfo, OpenOptions, documents::DocumentPlace},
@@ -72,6 +74,7 @@ macro_rules! calls {
 
 calls! {
     identify(Paths) -> DropKind;
+    list_folder(ListFolderOptions) -> FolderListing;
     preview(TokenizeOptions) -> Preview;
     /// Streams warnings of what the rest of the job will bring.
     tokenize(TokenizeOptions) -> TokenizeReport, streams Vec<String>;
@@ -138,7 +141,7 @@ fn tokenize(engine: &Engine, options: TokenizeOptions, task: &Task) -> Result<To
 }
 
 fn unfinished(_: &Engine, Paths { paths }: Paths, _: &Task) -> Result<Option<Unfinished>> {
-    paths.first().filter(|path| path.is_dir()).map_or(Ok(None), |folder| pack::unfinished(folder))
+    paths.first().filter(|path| access::is_dir(path)).map_or(Ok(None), |folder| pack::unfinished(folder))
 }
 
 fn open(engine: &Engine, options: OpenOptions, _: &Task) -> Result<DatasetInfo> {

@@ -6,6 +6,7 @@ use serde::Serialize;
 use ts_rs::TS;
 
 use crate::{
+    access,
     corpus::is_corpus_file,
     dataset::{is_shard_file, is_tensor_file},
     failure::Result,
@@ -25,7 +26,7 @@ pub enum DropKind {
 }
 
 pub fn identify(paths: &[PathBuf]) -> Result<DropKind> {
-    if !paths.is_empty() && paths.iter().all(|path| path.is_file() && is_tokenizer_file(path)) {
+    if !paths.is_empty() && paths.iter().all(|path| access::is_file(path) && is_tokenizer_file(path)) {
         return Ok(DropKind::Tokenizer);
     }
     let files = walk::walk(paths, None)?.files;

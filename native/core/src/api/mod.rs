@@ -2,6 +2,7 @@
 
 mod calls;
 mod identify;
+mod listing;
 mod text;
 pub mod typescript;
 
@@ -65,7 +66,7 @@ impl Engine {
     }
 
     fn tokenizer(&self, source: &str) -> Result<Arc<Tokenizer>> {
-        let (file, _) = SourceFile::with_head(&tokenizer::locate(source, &self.resources)?.file, 0)?;
+        let file = tokenizer::locate(source, &self.resources)?.identity()?;
         let take_kept = || {
             let mut kept = self.tokenizers.lock().unwrap();
             let index = kept.iter().position(|(name, seen, _)| name == source && *seen == file)?;

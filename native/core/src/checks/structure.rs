@@ -2,6 +2,7 @@
 
 use super::{Code, Finding, Report};
 use crate::{
+    access,
     dataset::{Dataset, Folder},
     formats::ShardFormat,
     pack::manifest,
@@ -55,7 +56,7 @@ fn against_manifest(folder: &Folder, report: &mut Report) {
         }
         Some(Ok(manifest)) if folder.whole => {
             for shard in
-                manifest.shards.iter().filter(|shard| folder.path.join(&shard.file).symlink_metadata().is_err())
+                manifest.shards.iter().filter(|shard| access::symlink_metadata(folder.path.join(&shard.file)).is_err())
             {
                 let message =
                     format!("the manifest lists this shard of {} tokens, and it is not here.", exact(shard.tokens));
@@ -83,7 +84,7 @@ fn gaps_in_numbering(dataset: &Dataset, report: &mut Report) {
             None => continue,
         };
         // A shard that lies there and was not asked for is not missing.
-        if expected < number && !folder.path.join(name.sibling(expected)).exists() {
+        if expected < number && !access::exists(folder.path.join(name.sibling(expected))) {
             let missing = match number - expected {
                 1 => "this shard is missing".into(),
                 count => format!("this shard and the next {} are missing", exact(count - 1)),

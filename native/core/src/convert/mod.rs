@@ -4,7 +4,6 @@ mod target;
 
 use std::{
     collections::HashSet,
-    fs::{self, File},
     io,
     path::{Path, PathBuf},
     sync::Mutex,
@@ -17,6 +16,7 @@ pub use target::ConvertFormat;
 
 use self::target::Target;
 use crate::{
+    access,
     checks::{self, Severity},
     dataset::{Dataset, Folder, Shard, Split},
     failure::{Failure, FailureCode, Result},
@@ -116,8 +116,8 @@ pub fn convert(dataset: &Dataset, options: &ConvertOptions, task: &Task) -> Resu
 /// The records of how a folder was made still hold, when all of it is converted.
 fn copy_records(dataset: &Dataset, out: &mut OutputFolder) -> Result<()> {
     let [Folder { path, whole: true, .. }] = &dataset.folders[..] else { return Ok(()) };
-    for name in RECORDS.into_iter().filter(|name| path.join(name).exists()) {
-        let mut record = File::open(path.join(name)).map_err(|error| Failure::reading(&path.join(name), &error))?;
+    for name in RECORDS.into_iter().filter(|name| access::exists(path.join(name))) {
+        let mut record = access::open(path.join(name)).map_err(|error| Failure::reading(&path.join(name), &error))?;
         let mut partial = out.create_partial()?;
         io::copy(&mut record, &mut partial.file).map_err(|error| Failure::writing(&out.path.join(name), &error))?;
         out.publish(partial, name.into())?;
@@ -143,7 +143,7 @@ fn output_path(dataset: &Dataset, out: &Path) -> Result<PathBuf> {
     if out.as_os_str().is_empty() {
         return Err(Failure::new(FailureCode::BadOption, "There is no output folder.", "Choose one with --out."));
     }
-    let (out, real) = (walk::absolute(out)?, |path: &Path| fs::canonicalize(path).ok());
+    let (out, real) = (walk::absolute(out)?, |path: &Path| access::canonicalize(path).ok());
     // A shard may be a link to a file in there.
     let linked = dataset.shards.iter().filter_map(|shard| Some(real(&shard.path)?.parent()?.to_owned()));
     let mut inputs = dataset.folders.iter().filter_map(|folder| real(&folder.path)).chain(linked);

@@ -7,6 +7,7 @@ use std::{
 
 use super::{Dataset, OpenOptions, Shard, ShardName};
 use crate::{
+    access,
     checks::{Code, Finding},
     failure::{Failure, FailureCode, Result},
     formats::{self, Contents, Parsed, ReadAs, foreign},
@@ -104,7 +105,7 @@ pub fn discover(paths: &[PathBuf], options: &OpenOptions) -> Result<Dataset> {
         .into_iter()
         .map(|path| {
             let manifest = Manifest::read(&path);
-            let unfinished = manifest.is_none() && path.join(UNFINISHED_MARKER).exists();
+            let unfinished = manifest.is_none() && access::exists(path.join(UNFINISHED_MARKER));
             let prefix = if path == root { String::new() } else { relative(&path) + std::path::MAIN_SEPARATOR_STR };
             Folder { prefix, whole: whole_folders.contains(&path), manifest, unfinished, path }
         })

@@ -1,14 +1,17 @@
 //! A file as it was when first seen. It holds no descriptor, so a set of 20,000 costs nothing.
 
 use std::{
-    fs::{self, File, Metadata},
+    fs::{File, Metadata},
     io,
     path::{Path, PathBuf},
     time::SystemTime,
 };
 
 use super::{Mapping, Peek, hints};
-use crate::failure::{Failure, FailureCode, Result};
+use crate::{
+    access,
+    failure::{Failure, FailureCode, Result},
+};
 
 #[derive(Debug, Clone, PartialEq, Eq, Hash)]
 pub struct SourceFile {
@@ -44,11 +47,11 @@ impl SourceFile {
 
     /// Called after a long read: a file cut inside its last page reads as zeros and raises no signal.
     pub fn expect_unchanged(&self) -> Result<()> {
-        self.expect_same(fs::metadata(&self.path))
+        self.expect_same(access::metadata(&self.path))
     }
 
     pub fn open(&self) -> Result<File> {
-        let file = File::open(&self.path).map_err(|error| Failure::reading(&self.path, &error))?;
+        let file = access::open(&self.path).map_err(|error| Failure::reading(&self.path, &error))?;
         self.expect_same(file.metadata())?;
         Ok(file)
     }

@@ -3,7 +3,10 @@
 use std::{fs::File, io, ops::Range, path::Path};
 
 use super::{SourceFile, file::read_at, hints};
-use crate::failure::{Failure, Result};
+use crate::{
+    access,
+    failure::{Failure, Result},
+};
 
 /// Direct reads start and end on a block, in the file and in memory.
 const BLOCK: usize = 4096;
@@ -18,7 +21,7 @@ impl Peek {
     /// With `traceless`, reads go round the page cache where the system can, and leave it as it was.
     pub fn open(path: &Path, traceless: bool) -> Result<Self> {
         let open = || -> io::Result<_> {
-            let file = File::open(path)?;
+            let file = access::open(path)?;
             hints::no_read_ahead(&file);
             let source = SourceFile::from_metadata(path, &file.metadata()?);
             Ok(Self { source, file, direct: traceless.then(|| open_direct(path)).flatten() })
@@ -40,7 +43,7 @@ impl Peek {
 #[allow(unused_variables)]
 fn open_direct(path: &Path) -> Option<File> {
     #[cfg(target_os = "linux")]
-    return std::os::unix::fs::OpenOptionsExt::custom_flags(File::options().read(true), libc::O_DIRECT).open(path).ok();
+    return access::open_flagged(path, File::options().read(true), libc::O_DIRECT).ok();
     #[cfg(not(target_os = "linux"))]
     None
 }

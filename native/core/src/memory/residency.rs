@@ -149,7 +149,8 @@ pub(super) fn may_ask(source: &SourceFile) -> Result<(), &'static str> {
         unsafe { libc::faccessat(libc::AT_FDCWD, path.as_ptr(), libc::W_OK, libc::AT_EACCESS) == 0 }
     });
     // SAFETY: `geteuid` takes no memory.
-    let owned = || source.path.metadata().is_ok_and(|metadata| metadata.uid() == unsafe { libc::geteuid() });
+    let owned =
+        || crate::access::metadata(&source.path).is_ok_and(|metadata| metadata.uid() == unsafe { libc::geteuid() });
     if !cfg!(target_os = "linux") || writable || owned() {
         return Ok(());
     }

@@ -2,7 +2,7 @@
 //! before it gets its name, the manifest comes last, and earlier output goes only when its replacement is ready.
 
 use std::{
-    fs::{self, File, TryLockError},
+    fs::{File, TryLockError},
     io::{self, Write},
     path::{Path, PathBuf},
 };
@@ -16,6 +16,7 @@ use super::{
     sources,
 };
 use crate::{
+    access,
     failure::{Failure, FailureCode, Result},
     wording::counted,
 };
@@ -33,7 +34,7 @@ pub fn is_sidecar(name: &str) -> bool {
 }
 
 fn names_in(folder: &Path) -> impl Iterator<Item = String> {
-    fs::read_dir(folder).into_iter().flatten().flatten().filter_map(|entry| entry.file_name().into_string().ok())
+    access::list(folder).into_iter().flatten().filter_map(|path| Some(path.file_name()?.to_str()?.into()))
 }
 
 /// The files that a job of this name would replace, the manifest first.
@@ -84,14 +85,16 @@ impl OutputFolder {
     /// Keeps other jobs out, and changes nothing that is there.
     pub(super) fn lock(path: &Path) -> Result<Self> {
         let marker_path = path.join(UNFINISHED_MARKER);
-        let (created, incomplete) = (!path.exists(), marker_path.exists() && !path.join(manifest::FILE).exists());
+        let (created, incomplete) =
+            (!access::exists(path), access::exists(&marker_path) && !access::exists(path.join(manifest::FILE)));
         let open = || {
-            fs::create_dir_all(path)
-                .and_then(|()| File::options().write(true).create(true).truncate(false).open(&marker_path))
+            access::create_dir_all(path).and_then(|()| {
+                access::open_with(&marker_path, File::options().write(true).create(true).truncate(false))
+            })
         };
         let marker = disk::change(path, open)?;
         // Some cluster file systems have no locks, which is no reason to refuse the job.
-        if matches!(marker.try_lock(), Err(TryLockError::WouldBlock)) || !marker_path.exists() {
+        if matches!(marker.try_lock(), Err(TryLockError::WouldBlock)) || !access::exists(&marker_path) {
             let hint = "Wait for it to end, or choose another folder.";
             return Err(Failure::at(FailureCode::OutputBusy, path, "another job is writing to this folder.", hint));
         }
@@ -162,7 +165,7 @@ impl OutputFolder {
     pub fn create_partial(&mut self) -> Result<Partial> {
         self.partials += 1;
         let path = self.partial_path(self.partials);
-        Ok(Partial { file: disk::change(&self.path, || File::create(&path))?, path })
+        Ok(Partial { file: disk::change(&self.path, || access::create(&path))?, path })
     }
 
     /// Gives a whole file its name: at once, unless there is earlier output to keep safe until the end.
@@ -185,7 +188,7 @@ impl OutputFolder {
     /// Names a file that a checkpoint recorded as whole, unless an earlier run got that far.
     pub(super) fn take_over(&mut self, partial: usize, name: &str, bytes: u64) -> Result<()> {
         let (partial, named) = (self.partial_path(partial), self.path.join(name));
-        let is_whole = |path: &Path| path.metadata().is_ok_and(|metadata| metadata.len() == bytes);
+        let is_whole = |path: &Path| access::metadata(path).is_ok_and(|metadata| metadata.len() == bytes);
         match is_whole(&partial) {
             true => self.publish_synced(partial, name.into()),
             false if self.replaced.is_empty() && is_whole(&named) => Ok(()),
@@ -209,10 +212,12 @@ impl OutputFolder {
         let manifest = self.partial_with(manifest::FILE, json.as_bytes())?;
         if !self.replaced.is_empty() {
             self.incomplete = true;
-            for path in
-                std::mem::take(&mut self.replaced).iter().map(|name| self.path.join(name)).filter(|path| path.exists())
+            for path in std::mem::take(&mut self.replaced)
+                .iter()
+                .map(|name| self.path.join(name))
+                .filter(|path| access::exists(path))
             {
-                disk::change(&path, || fs::remove_file(&path))?;
+                disk::change(&path, || access::remove_file(&path))?;
             }
             // From here on, those names are the new files'.
             if self.resumable {
@@ -237,7 +242,7 @@ impl OutputFolder {
         for (partial, name) in self.waiting.drain(..) {
             let path = self.path.join(name);
             self.incomplete = true;
-            disk::change(&path, || fs::rename(partial, &path))?;
+            disk::change(&path, || access::rename(partial, &path))?;
         }
         Ok(())
     }
@@ -245,7 +250,7 @@ impl OutputFolder {
     fn sync(&self) -> Result<()> {
         // Windows cannot open a folder as a file, and some file systems cannot sync one.
         let sync =
-            || match if cfg!(unix) { File::open(&self.path).and_then(|folder| folder.sync_all()) } else { Ok(()) } {
+            || match if cfg!(unix) { access::open(&self.path).and_then(|folder| folder.sync_all()) } else { Ok(()) } {
                 Err(error) if matches!(error.kind(), io::ErrorKind::InvalidInput | io::ErrorKind::Unsupported) => {
                     Ok(())
                 }
@@ -258,7 +263,7 @@ impl OutputFolder {
     fn remove_partials(&self, is_stale: impl Fn(usize) -> bool) {
         let numbers = names_in(&self.path).filter_map(|name| name.strip_prefix(PARTIAL_PREFIX)?.parse().ok());
         for path in numbers.filter(|&number| is_stale(number)).map(|number| self.partial_path(number)) {
-            let _ = disk::change(&path, || fs::remove_file(&path));
+            let _ = disk::change(&path, || access::remove_file(&path));
         }
     }
 }
@@ -269,14 +274,15 @@ impl Drop for OutputFolder {
             return;
         }
         // The marker goes first: its journal must not outlive the files that it refers to.
-        if !self.incomplete && disk::change(&self.path, || fs::remove_file(self.path.join(UNFINISHED_MARKER))).is_err()
+        if !self.incomplete
+            && disk::change(&self.path, || access::remove_file(self.path.join(UNFINISHED_MARKER))).is_err()
         {
             return;
         }
         self.remove_partials(|_| true);
         if self.created {
             // Succeeds only when the job left nothing.
-            let _ = fs::remove_dir(&self.path);
+            let _ = access::remove_dir(&self.path);
         }
     }
 }

@@ -3,13 +3,16 @@
 use std::path::Path;
 
 use super::TokenizeOptions;
-use crate::wording::{exact, percent};
+use crate::{
+    access,
+    wording::{exact, percent},
+};
 
 const HIGH_UNKNOWN_SHARE: f64 = 0.01;
 
 /// On the drive that the folder is, or would be, on.
 pub fn free_bytes(out: &Path) -> Option<u64> {
-    std::path::absolute(out).ok()?.ancestors().find_map(|folder| fs4::available_space(folder).ok())
+    std::path::absolute(out).ok()?.ancestors().find_map(|folder| access::available_space(folder).ok())
 }
 
 /// `output_bytes` is what is still to be written.

@@ -2,7 +2,7 @@
 //! A crash can tear only the last line, which is then disregarded.
 
 use std::{
-    fs, io,
+    io,
     path::{Path, PathBuf},
 };
 
@@ -14,6 +14,7 @@ use super::{
     writer::SavedPacker,
 };
 use crate::{
+    access,
     corpus::Position,
     failure::{Failure, FailureCode, Result},
 };
@@ -99,7 +100,7 @@ impl Journal {
     }
 
     pub fn read_from(path: &Path) -> Result<Option<Self>> {
-        let text = match fs::read(path) {
+        let text = match access::read(path) {
             Err(error) if error.kind() == io::ErrorKind::NotFound => return Ok(None),
             read => read.map_err(|error| Failure::reading(path, &error))?,
         };

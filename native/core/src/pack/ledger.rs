@@ -1,7 +1,6 @@
 //! Accounts for every record: those read are always those written plus those skipped.
 
 use std::{
-    fs::File,
     io::{BufRead, BufReader},
     path::Path,
 };
@@ -13,7 +12,10 @@ use super::{
     folder::OutputFolder,
     log::{Log, Saved},
 };
-use crate::failure::{Failure, Result};
+use crate::{
+    access,
+    failure::{Failure, Result},
+};
 
 /// Each bad record that a job skipped, as a line of JSON. It is there only when there was one.
 pub const FILE: &str = "shardscope.skipped.jsonl";
@@ -83,6 +85,6 @@ impl Ledger {
 
 /// The first of a finished folder's bad records.
 pub fn first_listed(folder: &Path) -> Vec<BadRecord> {
-    let lines = File::open(folder.join(FILE)).into_iter().flat_map(|file| BufReader::new(file).lines());
+    let lines = access::open(folder.join(FILE)).into_iter().flat_map(|file| BufReader::new(file).lines());
     lines.map_while(|line| serde_json::from_str(&line.ok()?).ok()).take(MOST_REPORTED).collect()
 }

@@ -14,6 +14,7 @@ use super::{
     journal,
 };
 use crate::{
+    access,
     failure::Result,
     memory::{Mapping, SourceFile, hints},
 };
@@ -46,11 +47,11 @@ impl Log {
 
     pub fn reopen(folder: &OutputFolder, saved: Saved) -> Result<Self> {
         let path = folder.partial_path(saved.partial);
-        if !path.metadata().is_ok_and(|metadata| metadata.len() >= saved.bytes) {
+        if !access::metadata(&path).is_ok_and(|metadata| metadata.len() >= saved.bytes) {
             return Err(journal::lost(&path));
         }
         let open = || {
-            let mut file = File::options().write(true).open(&path)?;
+            let mut file = access::open_with(&path, File::options().write(true))?;
             file.set_len(saved.bytes)?;
             file.seek(io::SeekFrom::End(0)).map(|_| file)
         };

@@ -1,12 +1,13 @@
 //! `shardscope.json`. This is a stored format: a field that a release has written stays readable for good.
 
-use std::{fs, io, path::Path};
+use std::{io, path::Path};
 
 use serde::{Deserialize, Serialize};
 use ts_rs::TS;
 
 use super::OnBadRecord;
 use crate::{
+    access,
     bom::without_bom,
     corpus::{InputFormat, TextSplit},
     dataset::Split,
@@ -146,7 +147,7 @@ pub fn hex(crc32: u32) -> String {
 impl Manifest {
     /// `None` when the folder has no manifest. An error is the cause, in words that follow "the manifest".
     pub fn read(folder: &Path) -> Option<Result<Self, String>> {
-        match fs::read(folder.join(FILE)) {
+        match access::read(folder.join(FILE)) {
             Ok(json) => Some(Self::parse(&json)),
             Err(error) if error.kind() == io::ErrorKind::NotFound => None,
             Err(error) => Some(Err(format!("cannot be read ({error})"))),

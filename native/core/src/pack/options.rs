@@ -8,6 +8,7 @@ use ts_rs::TS;
 
 use super::OutputFormat;
 use crate::{
+    access,
     corpus::{Corpus, InputFormat, Reading, TextSplit},
     failure::{Failure, FailureCode, Result},
     formats::llmc,
@@ -100,7 +101,7 @@ impl TokenizeOptions {
             let hint = format!("Give --shard-tokens a number from 1 to {}.", exact(llmc::MOST_TOKENS));
             bad_option(format!("A shard cannot hold {} tokens.", exact(self.shard_tokens)), hint)
         } else {
-            Ok(())
+            access::expect_served(&self.out).map_err(|error| Failure::writing(&self.out, &error))
         }
     }
 }

@@ -2,7 +2,6 @@
 //! permutation that is computed and never stored.
 
 use std::{
-    fs::File,
     io::{Read, Seek, SeekFrom},
     ops::Range,
     path::PathBuf,
@@ -18,6 +17,7 @@ use super::{
     writer::Part,
 };
 use crate::{
+    access,
     failure::{Failure, Result},
     memory::{Mapping, SourceFile},
 };
@@ -114,7 +114,7 @@ impl Shuffled {
     /// Read and not mapped, so that a document costs one request to the disk however many pages it has.
     pub fn load(&self, extents: &[Extent]) -> Result<Vec<u8>> {
         let load = || {
-            let (mut file, mut bytes) = (File::open(&self.path)?, Vec::new());
+            let (mut file, mut bytes) = (access::open(&self.path)?, Vec::new());
             crate::memory::hints::no_read_ahead(&file);
             for extent in extents {
                 let filled = bytes.len();

@@ -1,6 +1,8 @@
 //! Finished scans on disk, so that an unchanged dataset reopens at once. Everything here can be made again, so a
 //! file that cannot be read or written is only a miss.
 
+#![expect(clippy::disallowed_methods, reason = "the engine's own folder, with hashes for names")]
+
 use std::{
     fs,
     hash::Hash,

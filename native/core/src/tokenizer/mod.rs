@@ -17,7 +17,7 @@ mod trie;
 mod tuned;
 mod vocabulary;
 
-use std::{fs, path::Path};
+use std::path::Path;
 
 use aho_corasick::{AhoCorasick, MatchKind};
 use serde::{Deserialize, Serialize};
@@ -30,6 +30,7 @@ pub use vocabulary::{MOST_IDS, SpecialToken, Vocabulary};
 
 use self::files::{LARGEST_FILE, portable, settings::Settings};
 use crate::{
+    access,
     bom::without_bom,
     failure::{Failure, FailureCode, Result},
     formats::Dtype,
@@ -94,16 +95,16 @@ pub struct Tokenizer {
 impl Tokenizer {
     pub fn load(source: &str, resources: &Path) -> Result<Self> {
         let located = locate(source, resources)?;
-        let file = &located.file;
+        let (file, _own_files) = (&located.file, located.reach());
         let unusable = |cause: String| {
             let hint = "Give a tokenizer.json, a vocab.json with its merges.txt, a SentencePiece .model, \
                         a .tiktoken file or a list of tokens.";
             Failure::at(FailureCode::BadTokenizer, file, format!("is not a usable tokenizer: {cause}."), hint)
         };
-        if fs::metadata(file).is_ok_and(|metadata| metadata.len() > LARGEST_FILE) {
+        if access::metadata(file).is_ok_and(|metadata| metadata.len() > LARGEST_FILE) {
             return Err(unusable(format!("it is over {} MiB", LARGEST_FILE >> 20)));
         }
-        let content = fs::read(file).map_err(|error| Failure::reading(file, &error))?;
+        let content = access::read(file).map_err(|error| Failure::reading(file, &error))?;
         let settings = if located.is_of_model() { Settings::beside(file) } else { Settings::default() };
         let json = files::self_contained(file, content, located.encoding).map_err(unusable)?;
         let tokenizer = Self::build(json, &settings).map_err(unusable)?;

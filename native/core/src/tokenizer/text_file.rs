@@ -16,6 +16,7 @@ use super::{
     pieces::{CONTEXT, TokenWindow},
 };
 use crate::{
+    access,
     failure::{Failure, FailureCode, Result},
     formats::{Dtype, foreign},
     memory::{Mapping, SourceFile},
@@ -93,7 +94,7 @@ impl TextFile {
             let hint = "Give one plain text file. `shardscope tokenize` takes folders and other formats.";
             Failure::at(FailureCode::UnsupportedInput, &path, format!("is {what}."), hint)
         };
-        if path.exists() && !path.is_file() {
+        if access::metadata(&path).is_ok_and(|metadata| !metadata.is_file()) {
             return Err(unsupported("not a regular file"));
         }
         let (source, head) = SourceFile::with_head(&path, 512)?;

@@ -1,5 +1,9 @@
 //! Datasets, tested on real files.
 
+#![allow(clippy::disallowed_methods)]
+
 #[allow(dead_code)]
 mod cases;
 mod dataset;
+#[cfg(unix)]
+mod served;

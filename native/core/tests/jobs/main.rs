@@ -1,5 +1,7 @@
 //! Reading corpora and running jobs, tested on real files.
 
+#![allow(clippy::disallowed_methods)]
+
 #[allow(dead_code)]
 #[path = "../engine/cases.rs"]
 mod cases;

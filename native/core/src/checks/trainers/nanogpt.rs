@@ -2,6 +2,7 @@
 
 use super::{IdLimit, TrainerReport, readable, train_shards, unfit};
 use crate::{
+    access,
     checks::{
         Report,
         probe::{Context, Probe, Started},
@@ -39,6 +40,6 @@ pub fn start<'a>(context: &'a Context<'a>, plan: TrainerReport, report: &mut Rep
     let steps = train_shards(dataset).map(Shard::tokens).sum::<u64>() / plan.tokens_a_step();
     report.trainer = Some(TrainerReport { steps_per_epoch: Some(steps), unused_tokens: Some(0), ..plan });
     // With a `meta.pkl` beside the data, the model takes its size from there.
-    let has_meta = dataset.folders.iter().any(|folder| folder.path.join("meta.pkl").exists());
+    let has_meta = dataset.folders.iter().any(|folder| access::exists(folder.path.join("meta.pkl")));
     if has_meta { Ok(None) } else { IdLimit(50304, "nanoGPT").started() }
 }

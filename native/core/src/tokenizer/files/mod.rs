@@ -8,13 +8,13 @@ pub mod tiktoken;
 mod token_list;
 pub mod vocab_merges;
 
-use std::{fs, path::Path};
+use std::path::Path;
 
 use jiter::{Jiter, JiterError, Peek};
 
 use self::{portable::Kind, settings::Settings, tiktoken::Encoding};
 use super::{greedy::is_unknown_token, sentencepiece};
-use crate::{bom::without_bom, formats::foreign, memory::SourceFile, walk::file_name};
+use crate::{access, bom::without_bom, formats::foreign, memory::SourceFile, walk::file_name};
 
 /// The largest published tokenizers are a few tens of megabytes.
 pub const LARGEST_FILE: u64 = 256 << 20;
@@ -74,7 +74,7 @@ pub fn self_contained(path: &Path, file: Vec<u8>, encoding: Option<&Encoding>) -
     } else {
         match (token_list::from_json(text), vocab_merges::merges_beside(path)) {
             (Ok(tokens), Some(merges)) => {
-                let merges = fs::read(&merges).map_err(|error| format!("{}: {error}", file_name(&merges)))?;
+                let merges = access::read(&merges).map_err(|error| format!("{}: {error}", file_name(&merges)))?;
                 return vocab_merges::to_tokenizer_json(tokens, &merges, &Settings::beside(path));
             }
             (Ok(tokens), None) if vocab_merges::is_byte_level(&tokens) => {

@@ -1,10 +1,13 @@
 //! What a model folder says about its tokenizer in the small files beside it. Any of them may be missing.
 
-use std::{fs, path::Path};
+use std::path::Path;
 
 use serde_json::Value;
 
-use crate::tokenizer::{Vocabulary, separator::Declared};
+use crate::{
+    access,
+    tokenizer::{Vocabulary, separator::Declared},
+};
 
 pub const TOKENIZER_CONFIG: &str = "tokenizer_config.json";
 pub const SPECIAL_TOKENS: &str = "special_tokens_map.json";
@@ -27,7 +30,7 @@ pub fn token_text(token: &Value) -> Option<&str> {
 
 impl Settings {
     pub fn beside(file: &Path) -> Self {
-        let read = |name| serde_json::from_slice(&fs::read(file.with_file_name(name)).ok()?).ok();
+        let read = |name| serde_json::from_slice(&access::read(file.with_file_name(name)).ok()?).ok();
         let [config, special_tokens, added_tokens, model] = SETTINGS_FILES.map(|name| read(name).unwrap_or_default());
         Self { config, special_tokens, added_tokens, model }
     }

@@ -9,6 +9,7 @@ use serde_json::{Value, json};
 
 use super::settings::{Settings, token_text};
 use crate::{
+    access,
     tokenizer::{
         separator::{END_OF_TEXT, USUAL_SEPARATORS},
         tuned::Rule,
@@ -21,7 +22,8 @@ const PAIRS: [(&str, &str); 2] = [("vocab.json", "merges.txt"), ("encoder.json",
 const USUAL_FILLERS: &[&str] = &["<unk>", "<pad>", "<mask>"];
 
 fn partner(file: &Path, (own, other): (&str, &str)) -> Option<PathBuf> {
-    Some(file.with_file_name(format!("{}{other}", file_name(file).strip_suffix(own)?))).filter(|path| path.is_file())
+    Some(file.with_file_name(format!("{}{other}", file_name(file).strip_suffix(own)?)))
+        .filter(|path| access::is_file(path))
 }
 
 pub fn merges_beside(vocab: &Path) -> Option<PathBuf> {

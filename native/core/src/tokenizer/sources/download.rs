@@ -1,7 +1,6 @@
 //! Fetching with the system's `curl`, which already knows the machine's proxies and certificates.
 
 use std::{
-    fs,
     io::{self, Write},
     path::Path,
     process::{self, Command, Stdio},
@@ -10,6 +9,7 @@ use std::{
 
 use super::variable;
 use crate::{
+    access,
     failure::{Failure, FailureCode, Result},
     tokenizer::files::LARGEST_FILE,
 };
@@ -40,6 +40,12 @@ pub enum Method {
 
 /// `what` names the tokenizer in messages. curl keeps the `token` from any other host that it is sent on to.
 pub fn request(method: Method, what: &str, address: &str, token: Option<&str>) -> Result<Response> {
+    // It would write outside the served folders, and spend the Hub token of whoever started the server.
+    if access::is_confined() {
+        let message = format!("{what}: there is no such tokenizer on this machine, and a server downloads nothing.");
+        let hint = "Use that name once with any command in a terminal, which keeps it in the cache, and try again.";
+        return Err(Failure::new(FailureCode::NotServed, message, hint));
+    }
     if let Some(switch) = ["HF_HUB_OFFLINE", "TRANSFORMERS_OFFLINE"].into_iter().find(|name| is_on(name)) {
         let message = format!("{what}: there is no such tokenizer on this machine, and {switch} forbids a download.");
         return Err(Failure::new(
@@ -53,6 +59,7 @@ pub fn request(method: Method, what: &str, address: &str, token: Option<&str>) -
             format!("{what} is no file, and could not be downloaded: {}.", cause.trim().trim_end_matches('.'));
         Failure::new(FailureCode::Unreadable, message, "Check the name and the network, or give the tokenizer's file.")
     };
+    #[expect(clippy::disallowed_methods, reason = "a confined engine has returned above")]
     let run = || -> io::Result<_> {
         let mut curl = Command::new("curl")
             .args(["--disable", "--silent", "--show-error", "--include", "--location", "--globoff"])
@@ -91,14 +98,14 @@ pub fn store(path: &Path, content: &[u8]) -> Result<()> {
     static SERIAL: AtomicU32 = AtomicU32::new(0);
     let draft = path.with_extension(format!("{}-{}.incomplete", process::id(), SERIAL.fetch_add(1, Relaxed)));
     let write = || {
-        fs::create_dir_all(path.parent().unwrap_or(path))?;
-        let mut file = fs::File::create(&draft)?;
+        access::create_dir_all(path.parent().unwrap_or(path))?;
+        let mut file = access::create(&draft)?;
         file.write_all(content)?;
         file.sync_all()?;
-        fs::rename(&draft, path)
+        access::rename(&draft, path)
     };
     write().map_err(|error| {
-        let _ = fs::remove_file(&draft);
+        let _ = access::remove_file(&draft);
         let hint = "Point HF_HOME or TIKTOKEN_CACHE_DIR at a folder that you can write to.".into();
         Failure { hint, ..Failure::writing(path, &error) }
     })

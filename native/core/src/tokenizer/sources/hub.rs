@@ -1,7 +1,7 @@
 //! Models on the Hugging Face Hub, through the cache and the variables that `huggingface_hub` uses.
 
 use std::{
-    env, fs,
+    env,
     path::{Path, PathBuf},
 };
 
@@ -11,6 +11,7 @@ use super::{
     model_in, variable,
 };
 use crate::{
+    access,
     failure::{Failure, FailureCode, Result},
     tokenizer::files::settings::SETTINGS_FILES,
 };
@@ -31,7 +32,7 @@ pub fn cache() -> Option<PathBuf> {
 
 fn token() -> Option<String> {
     let saved =
-        || fs::read_to_string(variable("HF_TOKEN_PATH").map(PathBuf::from).or(Some(home()?.join("token")))?).ok();
+        || access::read_to_string(variable("HF_TOKEN_PATH").map(PathBuf::from).or(Some(home()?.join("token")))?).ok();
     let token = variable("HF_TOKEN").or_else(saved).filter(|_| !download::is_on("HF_HUB_DISABLE_IMPLICIT_TOKEN"))?;
     token.split_whitespace().next().map(String::from)
 }
@@ -61,7 +62,7 @@ impl<'a> HubName<'a> {
         let no_home =
             || Failure::new(FailureCode::NotFound, "There is no home folder for the Hub's cache.", "Set HF_HOME.");
         let folder = cache().ok_or_else(no_home)?.join(format!("models--{}", self.model.replace('/', "--")));
-        let known = fs::read_to_string(folder.join("refs").join(self.revision)).ok();
+        let known = access::read_to_string(folder.join("refs").join(self.revision)).ok();
         let known = known.as_deref().map(str::trim).filter(|commit| is_word(commit));
         let revision = known.unwrap_or(self.revision);
         match model_in(&folder.join("snapshots").join(revision)) {
@@ -94,7 +95,7 @@ impl<'a> HubName<'a> {
                 head.as_ref().unwrap_or(&main).header(COMMIT).filter(|commit| is_word(commit)).unwrap_or(revision);
             let snapshot = folder.join("snapshots").join(commit);
             for companion in SETTINGS_FILES.into_iter().chain((name == "vocab.json").then_some("merges.txt")) {
-                if !snapshot.join(companion).exists() {
+                if !access::exists(snapshot.join(companion)) {
                     let response = request(Method::Get, commit, companion)?;
                     if response.status == 200 {
                         download::store(&snapshot.join(companion), &response.body)?;

@@ -1,9 +1,12 @@
 //! The tokenizers that this machine already has, to try on data that names none.
 
-use std::{fs, path::Path};
+use std::path::Path;
 
 use super::{BUILT_IN, MODEL_FILES, hub, model_in};
-use crate::pack::manifest::{self, Manifest};
+use crate::{
+    access,
+    pack::manifest::{self, Manifest},
+};
 
 /// Each takes some tens of milliseconds to load.
 const MOST_FROM_CACHE: usize = 12;
@@ -11,15 +14,18 @@ const MOST_FROM_CACHE: usize = 12;
 /// The built-in names, then the newest tokenizers of the Hugging Face cache.
 pub fn known_sources() -> impl Iterator<Item = String> {
     let cached = std::iter::once_with(|| {
-        let models = hub::cache().and_then(|cache| fs::read_dir(cache).ok()).into_iter().flatten().flatten();
+        let _own_files = access::own_files();
+        let models = hub::cache().and_then(|cache| access::list(cache).ok()).into_iter().flatten();
         let dated = models.filter_map(|model| {
-            let revision = fs::read_to_string(model.path().join("refs/main")).ok()?;
-            let file = model_in(&model.path().join("snapshots").join(revision.trim()))?;
-            Some((fs::metadata(&file).ok()?.modified().ok()?, file.into_os_string().into_string().ok()?))
+            let revision = access::read_to_string(model.join("refs/main")).ok()?;
+            let file = model_in(&model.join("snapshots").join(revision.trim()))?;
+            Some((access::metadata(&file).ok()?.modified().ok()?, file.into_os_string().into_string().ok()?))
         });
         let mut files: Vec<_> = dated.collect();
         files.sort();
-        files.into_iter().rev().take(MOST_FROM_CACHE).map(|(_, file)| file)
+        // A confined engine reaches the cache by name only.
+        let source = |(_, file): (_, String)| if access::is_confined() { name_of(file.as_ref()) } else { file };
+        files.into_iter().rev().take(MOST_FROM_CACHE).map(source).collect::<Vec<_>>()
     });
     BUILT_IN.iter().map(|&name| name.to_owned()).chain(cached.flatten())
 }

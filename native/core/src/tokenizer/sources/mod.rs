@@ -5,7 +5,7 @@ mod hub;
 mod known;
 
 use std::{
-    env, fs,
+    env,
     path::{Path, PathBuf},
 };
 
@@ -22,7 +22,9 @@ use super::{
     },
 };
 use crate::{
+    access,
     failure::{Failure, FailureCode, Result},
+    memory::SourceFile,
     pack::manifest::TOKENIZER_FILE,
     walk::{self, file_name},
 };
@@ -38,9 +40,21 @@ pub struct Located {
     pub source: String,
     pub name: String,
     pub(super) encoding: Option<&'static Encoding>,
+    /// Whether the engine chose the file, among its resources or in a cache.
+    by_name: bool,
 }
 
 impl Located {
+    /// Held while reading the file and those beside it.
+    pub(super) fn reach(&self) -> Option<access::OwnFiles> {
+        self.by_name.then(access::own_files)
+    }
+
+    pub fn identity(&self) -> Result<SourceFile> {
+        let _own_files = self.reach();
+        Ok(SourceFile::with_head(&self.file, 0)?.0)
+    }
+
     /// A folder's settings are not about a tokenizer that only happens to lie there.
     pub(super) fn is_of_model(&self) -> bool {
         MODEL_FILES.contains(&file_name(&self.file).as_str())
@@ -54,13 +68,13 @@ fn variable(name: &str) -> Option<String> {
 /// The tokenizer of a model folder.
 pub fn model_in(folder: &Path) -> Option<PathBuf> {
     let is_whole = |file: &PathBuf| !file.ends_with("vocab.json") || vocab_merges::merges_beside(file).is_some();
-    MODEL_FILES.iter().map(|name| folder.join(name)).find(|file| file.is_file() && is_whole(file))
+    MODEL_FILES.iter().map(|name| folder.join(name)).find(|file| access::is_file(file) && is_whole(file))
 }
 
 /// The tokenizer that lies among some shards: a model's, nanoGPT's `meta.pkl` or llm.c's `gpt2_tokenizer.bin`.
 pub fn beside_shards(folder: &Path) -> Option<PathBuf> {
     model_in(folder).or_else(|| {
-        let files = fs::read_dir(folder).ok()?.flatten().map(|entry| entry.path());
+        let files = access::list(folder).ok()?.into_iter();
         files.filter(|file| file.ends_with("meta.pkl") || file_name(file).ends_with("tokenizer.bin")).min()
     })
 }
@@ -78,25 +92,29 @@ pub fn is_tokenizer_file(file: &Path) -> bool {
 
 /// Finds a built-in name, a file, a folder, a tiktoken encoding or a Hub name, in that order. It may download.
 pub fn locate(source: &str, resources: &Path) -> Result<Located> {
-    let by_name = |file, encoding| Ok(Located { file, source: source.into(), name: source.into(), encoding });
+    let by_name =
+        |file, encoding| Ok(Located { file, source: source.into(), name: source.into(), encoding, by_name: true });
     if BUILT_IN.contains(&source) {
         return by_name(resources.join("tokenizers").join(source).join("tokenizer.json"), None);
     }
     let path = walk::absolute(source.as_ref())?;
-    let file = if path.is_dir() {
-        Some(path.join(TOKENIZER_FILE)).filter(|copy| copy.is_file()).or_else(|| beside_shards(&path))
+    let file = if access::is_dir(&path) {
+        Some(path.join(TOKENIZER_FILE)).filter(|copy| access::is_file(copy)).or_else(|| beside_shards(&path))
     } else {
-        path.is_file().then(|| leading_file(&path).unwrap_or(path.clone()))
+        access::is_file(&path).then(|| leading_file(&path).unwrap_or(path.clone()))
     };
     if let Some(file) = file {
-        return Ok(Located { source: file.display().to_string(), name: known::name_of(&file), file, encoding: None });
+        let (source, name) = (file.display().to_string(), known::name_of(&file));
+        return Ok(Located { source, name, file, encoding: None, by_name: false });
     }
     if let Some(encoding) = Encoding::named(source) {
         return by_name(cached_ranks(encoding)?, Some(encoding));
     }
-    if let Some(name) = HubName::parse(source).filter(|_| !path.exists()) {
+    if let Some(name) = HubName::parse(source).filter(|_| !access::exists(&path)) {
+        let _own_files = access::own_files();
         return by_name(name.locate()?, None);
     }
+    access::expect_served(&path).map_err(|error| Failure::reading(&path, &error))?;
     let names: Vec<_> = BUILT_IN.iter().copied().chain(ENCODINGS.iter().map(|encoding| encoding.name)).collect();
     let hint =
         format!("Give a tokenizer's file or folder, a Hub name such as owner/model, or one of: {}.", names.join(", "));
@@ -105,10 +123,11 @@ pub fn locate(source: &str, resources: &Path) -> Result<Located> {
 
 /// An encoding's file in the cache that Python's `tiktoken` keeps.
 fn cached_ranks(encoding: &Encoding) -> Result<PathBuf> {
+    let _own_files = access::own_files();
     let folder = variable("TIKTOKEN_CACHE_DIR").or_else(|| variable("DATA_GYM_CACHE_DIR"));
     let file =
         folder.map_or_else(|| env::temp_dir().join("data-gym-cache"), PathBuf::from).join(encoding.ranks.cache_name);
-    if !file.is_file() {
+    if !access::is_file(&file) {
         let address = format!("{TIKTOKEN_FILES}/{}.tiktoken", encoding.ranks.name);
         let response = download::request(Method::Get, encoding.name, &address, None)?;
         if tiktoken::sha256(&response.body) != encoding.ranks.sha256 {
