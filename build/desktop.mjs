@@ -29,6 +29,14 @@ export function findElectron(root) {
     .find(({ executable }) => existsSync(executable));
 }
 
+/**
+ * Whether this process is the packaged app's own Electron, standing in for Node.
+ * @param {string} root The folder that holds `out/`.
+ */
+export function isDesktopApp(root) {
+  return "resourcesPath" in process && root === join(String(process.resourcesPath), "app");
+}
+
 export function hasDisplay() {
   if (process.platform === "darwin" || process.platform === "win32") return true;
   return Boolean(process.env.DISPLAY || process.env.WAYLAND_DISPLAY);

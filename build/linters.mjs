@@ -1,4 +1,5 @@
 import { nativeFolder, packageProgram } from "./project.mjs";
+import { ensureActionlint } from "./setup/actionlint.mjs";
 import { ensurePython } from "./setup/python.mjs";
 import { ensureRustComponent, sharedCargoFlags } from "./setup/rust.mjs";
 import { ensureSystem, isOnPath } from "./setup/system.mjs";
@@ -33,7 +34,12 @@ async function shellcheck() {
     isMet: () => isOnPath("shellcheck"),
     packages: { "apt-get": ["shellcheck"], dnf: ["ShellCheck"], pacman: ["shellcheck"], brew: ["shellcheck"] },
   });
-  return succeeds(["shellcheck", ".ci/run"], { stdout: true });
+  const launchers = ["linux", "darwin"].map((system) => `build/packaging/launchers/${system}.sh`);
+  return succeeds(["shellcheck", ".ci/run", ...launchers], { stdout: true });
+}
+
+async function actionlint() {
+  return succeeds([await ensureActionlint()], { stdout: true });
 }
 
 /** @type {import("./stages.mjs").Stages} */
@@ -43,6 +49,7 @@ export const linters = {
   clippy,
   ruff: async () => (await ruff("check")) && ruff("format", "--diff"),
   shellcheck,
+  actionlint,
 };
 
 /** @type {import("./stages.mjs").Stages} */

@@ -1,13 +1,14 @@
-// Every npm script except `start`. Each sets up what it needs, so any of them can be the first run in a fresh clone.
+// Every npm script except `start` and `prepare`. Each sets up what it needs, so any of them can be the first run in a fresh clone.
 import { buildCommandLine, buildWindow } from "./compile.mjs";
 import { exitWith, TaskFailure } from "./failure.mjs";
 import { formatters, linters } from "./linters.mjs";
+import { makePackages } from "./packaging/packages.mjs";
 import { packageProgram } from "./project.mjs";
 import { ensureNodePackages } from "./setup/node.mjs";
 import { ensureOverlay, ensurePython } from "./setup/python.mjs";
 import { runStages } from "./stages.mjs";
 import { succeeds } from "./subprocess.mjs";
-import { cargoTest, tests, vitest, withWindow } from "./tests.mjs";
+import { cargoTest, testPackages, tests, vitest, withWindow } from "./tests.mjs";
 
 const TYPESCRIPT = [process.execPath, "build/run-typescript.mjs"];
 
@@ -21,12 +22,14 @@ const tasks = {
     await buildCommandLine();
     await buildWindow();
   },
+  package: makePackages,
   test: (args) => runStages(tests, args),
   async interop(args) {
     const env = await referenceEnvironment();
     const SHARDSCOPE_MAKERS = await ensureOverlay(env.SHARDSCOPE_PYTHON, "e2e/interop/requirements-makers.txt");
     return vitest("interop", ["--reporter=verbose", ...args], { ...env, SHARDSCOPE_MAKERS });
   },
+  installed: testPackages,
   async bench(args) {
     await buildCommandLine();
     return succeeds([...TYPESCRIPT, "e2e/bench/main.ts", ...args], { env: await referenceEnvironment(), stdout: true });

@@ -1,5 +1,7 @@
+import { join } from "node:path";
 import { buildCommandLine, buildWindow } from "./compile.mjs";
-import { nativeFolder, packageProgram } from "./project.mjs";
+import { makePackages } from "./packaging/packages.mjs";
+import { nativeFolder, packageProgram, root } from "./project.mjs";
 import { ensureDisplay, ensureElectron } from "./setup/electron.mjs";
 import { sharedCargoFlags } from "./setup/rust.mjs";
 import { succeeds } from "./subprocess.mjs";
@@ -34,10 +36,24 @@ export async function withWindow(command) {
   return succeeds([...display, ...command], { stdout: true });
 }
 
+/** @param {string[]} args */
+const playwright = (...args) => [...packageProgram("@playwright/test", "playwright"), "test", ...args];
+
+/**
+ * Makes every package, lightly compressed and away from `dist/`, and tries each as a user would.
+ * @param {string[]} args
+ */
+export async function testPackages(args) {
+  const folder = join(root, ".cache", "packages");
+  await makePackages(["--quick", "--out", folder]);
+  process.env.SHARDSCOPE_PACKAGES = folder;
+  return withWindow(playwright("--config", "e2e/package/playwright.config.ts", ...args));
+}
+
 /** @type {import("./stages.mjs").Stages} */
 export const tests = {
   rust: (args) => cargoTest(args),
   unit: (args) => vitest("unit", args),
   cli: (args) => vitest("cli", args),
-  window: (args) => withWindow([...packageProgram("@playwright/test", "playwright"), "test", ...args]),
+  window: (args) => withWindow(playwright(...args)),
 };

@@ -10,6 +10,7 @@ export default defineConfig({
     target: "node20.19",
     outDir: "out/cli",
     emptyOutDir: false,
+    license: { fileName: "licenses.json" },
     rolldownOptions: {
       output: {
         format: "cjs",

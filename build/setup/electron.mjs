@@ -40,9 +40,14 @@ function missingLibraries(executable) {
   return [...new Set(listing?.match(/\S+(?= => not found)/g))];
 }
 
+/** An Electron release on the disk, whether or not this machine has the libraries to start it. */
+export async function fetchElectron() {
+  return findElectron(root) ?? obtainElectron();
+}
+
 /** Provides an Electron that can start, and names it to the programs that this process runs. */
 export async function ensureElectron() {
-  const { folder, executable } = findElectron(root) ?? (await obtainElectron());
+  const { folder, executable } = await fetchElectron();
   const missing = missingLibraries(executable);
   if (missing.length > 0) {
     await ensureSystem({

@@ -33,13 +33,24 @@ export function packagesAreInstalled(project) {
   );
 }
 
-export async function ensureNodePackages() {
+/**
+ * Goes through the npm that started this script, if one did: Windows cannot start npm's shim without a shell.
+ * @param {string[]} args
+ */
+export function npm(...args) {
+  return [...(process.env.npm_execpath ? [process.execPath, process.env.npm_execpath] : ["npm"]), ...args];
+}
+
+/** @param {string} [project] The folder of a `package-lock.json`. */
+export async function ensureNodePackages(project = root) {
   checkNodeVersion(process.versions.node);
-  if (packagesAreInstalled(root)) return;
+  if (packagesAreInstalled(project)) return;
   announce("Installing the npm packages.");
-  const npm = process.env.npm_execpath ? [process.execPath, process.env.npm_execpath] : ["npm"];
+  // npm hands its own settings down to scripts, and this one may be running under `npm install --global`.
+  const here = ["--global=false", "--location=project", "--dry-run=false", "--include=dev", "--include=optional"];
   await run(
-    [...npm, "ci", "--include=dev", "--include=optional", "--no-audit", "--no-fund", "--loglevel=error"],
+    npm("ci", ...here, "--ignore-scripts", "--no-audit", "--no-fund", "--loglevel=error"),
     "The npm packages did not install. Mend what npm reports above and try again.",
+    { cwd: project },
   );
 }

@@ -2,7 +2,7 @@ import { spawn } from "node:child_process";
 import { existsSync } from "node:fs";
 import { constants } from "node:os";
 import { join, resolve } from "node:path";
-import { findElectron, hasDisplay } from "../../build/desktop.mjs";
+import { findElectron, hasDisplay, isDesktopApp } from "../../build/desktop.mjs";
 
 const COULD_NOT_RUN = 2;
 const INTERRUPTS: NodeJS.Signals[] = ["SIGINT", "SIGTERM", "SIGHUP"];
@@ -45,19 +45,22 @@ export async function openWindow(root: string, paths: string[]): Promise<number>
   if (!hasDisplay()) {
     return offerCommandLine("no-display", "There is no display to open a window on.", "Run this on a desktop.");
   }
+  // Chromium refuses to run its sandbox as root. Paths are absolute, so that no file name can be taken for a switch.
+  const args = [...(process.getuid?.() === 0 ? ["--no-sandbox"] : []), ...paths.map((path) => resolve(path))];
+  if (isDesktopApp(root)) return runElectron(process.execPath, args);
   const electron = findElectron(root);
   if (!electron) {
     const chosen = process.env.ELECTRON_OVERRIDE_DIST_PATH;
     const [cause, nextStep] = chosen
       ? [`ELECTRON_OVERRIDE_DIST_PATH names ${chosen}, which holds no Electron.`, "Correct or unset it."]
-      : ["The window needs Electron, which is not installed.", "`npm start` in a checkout installs it."];
+      : [
+          "The window needs Electron, which is not installed.",
+          "The desktop app includes it, and `npm start` in a checkout installs it.",
+        ];
     return offerCommandLine("no-electron", cause, nextStep);
   }
   if (!existsSync(join(root, "out", "main", "index.js"))) {
     return offerCommandLine("no-window", "The window has not been built.", "`npm start` in a checkout builds it.");
   }
-  // Chromium refuses to run its sandbox as root.
-  const switches = process.getuid?.() === 0 ? ["--no-sandbox"] : [];
-  // Absolute, so that no file name can be taken for a switch.
-  return runElectron(electron.executable, [root, ...switches, ...paths.map((path) => resolve(path))]);
+  return runElectron(electron.executable, [root, ...args]);
 }

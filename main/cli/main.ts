@@ -56,7 +56,7 @@ function reportStop(error: unknown): void {
     printFailure({
       code: "internal",
       message,
-      hint: "`npm run build` builds Shardscope again. If that fails to help, please report this.",
+      hint: "Rebuild or reinstall Shardscope. If that fails to help, please report this.",
     });
   }
 }
@@ -64,4 +64,5 @@ function reportStop(error: unknown): void {
 quitQuietlyOnClosedPipe();
 const session = new Session(root);
 for (const register of COMMANDS) register(program, session);
-program.parseAsync().catch(reportStop);
+// Left to itself, Commander misreads the arguments when the desktop app's Electron stands in for Node.
+program.parseAsync(process.argv).catch(reportStop);

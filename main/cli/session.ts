@@ -10,6 +10,7 @@ import type {
   ResultSoFar,
 } from "../contract/index.ts";
 import { Engine } from "../engine/engine.ts";
+import { loadFailure } from "../engine/load-failure.ts";
 import { describeFinding } from "./findings.ts";
 import type { DatasetFlags } from "./flags.ts";
 import { ProgressDisplay } from "./progress.ts";
@@ -34,6 +35,14 @@ export class Stopped extends Error {
   }
 }
 
+function loadEngine(root: string): Engine {
+  try {
+    return new Engine(root);
+  } catch (error) {
+    throw new Stopped(loadFailure(error));
+  }
+}
+
 export class Session {
   readonly #root: string;
   #engine: Engine | undefined;
@@ -47,7 +56,7 @@ export class Session {
     params: Params<M>,
     onPartial?: (partial: ResultSoFar<M>) => void,
   ): Promise<Result<M>> {
-    this.#engine ??= new Engine(this.#root);
+    this.#engine ??= loadEngine(this.#root);
     const [interrupt, display] = [new AbortController(), new ProgressDisplay()];
     let cancelledAt: number | undefined;
     const cancel = (): void => {

@@ -1,0 +1,39 @@
+// packages.mjs adds the output folder and the Electron to use.
+const launchers = "build/packaging/launchers";
+
+export default {
+  appId: "org.shardscope.app",
+  // biome-ignore lint/suspicious/noTemplateCurlyInString: electron-builder fills these in.
+  artifactName: "shardscope-${version}-${os}-${arch}.${ext}",
+  icon: "resources/icon.png",
+  files: ["out", "resources", "LICENSE"],
+  // The core opens files in resources/ by itself, and cannot see into an archive.
+  asar: false,
+  // False says that there is no node_modules to rebuild or copy: every package is bundled.
+  beforeBuild: async () => false,
+  electronLanguages: ["en-US"],
+  publish: null,
+  linux: {
+    // electron-builder downloads programs to make its archives, so linux.mjs and debian.mjs use the system's.
+    target: "dir",
+    // `shardscope` is the command.
+    executableName: "shardscope-desktop",
+    extraFiles: [
+      { from: `${launchers}/linux.sh`, to: "shardscope" },
+      { from: "build/packaging/shardscope.desktop", to: "shardscope.desktop" },
+    ],
+  },
+  mac: {
+    target: ["dmg", "zip"],
+    category: "public.app-category.developer-tools",
+    // Without a certificate the signature is ad hoc, which Apple silicon needs and the hardened runtime rejects.
+    ...(process.env.CSC_LINK || process.env.CSC_NAME ? {} : { identity: "-", hardenedRuntime: false }),
+    extraResources: [{ from: `${launchers}/darwin.sh`, to: "bin/shardscope" }],
+  },
+  win: {
+    target: ["nsis", "zip"],
+    // In a folder of its own, because beside Shardscope.exe the name would start that.
+    extraFiles: [{ from: `${launchers}/win32.cmd`, to: "bin/shardscope.cmd" }],
+  },
+  nsis: { oneClick: false, allowToChangeInstallationDirectory: true },
+};
