@@ -43,7 +43,11 @@ export function withReadingFlags(command: Command): Command {
   return command
     .optionsGroup("For files that do not say what they are:")
     .addOption(new Option("--input-format <format>", "the format (default: by content)").choices(SHARD_FORMATS))
-    .option("--dtype <type>", "the elements of a headerless file or bare stream: uint16, float32, ...", dtype)
+    .option(
+      "--dtype <type>",
+      "the elements of a headerless file or bare stream: uint16, float32, ... (default: inferred)",
+      dtype,
+    )
     .option("--offset <bytes>", "where a headerless file's data begins", byteCount(0))
     .option("--shape <lengths>", "a headerless file's shape, such as 1024,768", shape)
     .option("--tensor <name>", "which tensor of a safetensors file (default: the first)")

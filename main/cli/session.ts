@@ -82,9 +82,9 @@ export class Session {
     return outcome.value;
   }
 
-  open(paths: string[], flags: Opening): Promise<DatasetInfo> {
+  async open(paths: string[], flags: Opening): Promise<DatasetInfo> {
     const { tokenizer, separator, threads, cache, traceless } = flags;
-    return this.call("open", {
+    const dataset = await this.call("open", {
       paths,
       tokenizer: tokenizer ?? null,
       separator: separator ?? null,
@@ -93,6 +93,12 @@ export class Session {
       traceless,
       ...readingOptions(flags),
     });
+    const { dtype, evidence } = dataset;
+    if (evidence.dtype.startsWith("A guess") && !traceless) {
+      const note = `The ids are taken as ${dtype}. ${evidence.dtype} --dtype overrides it.`;
+      process.stderr.write(`${errorStyle("accent", "note:")} ${oneLine(note)}\n`);
+    }
+    return dataset;
   }
 
   /** For commands that go on with what is left of damaged data: they say so, and their exit code shows it. */

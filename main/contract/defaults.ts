@@ -1,6 +1,6 @@
 import type { TokenizeOptions, Trainer } from "./generated.ts";
 
-export const TRAINERS: Trainer[] = ["llmc", "modded-nanogpt", "nanogpt"];
+export const TRAINERS: Trainer[] = ["llmc", "modded-nanogpt", "nanogpt", "megatron", "nanotron"];
 
 export const tokenizeDefaults: Omit<TokenizeOptions, "inputs" | "out"> = {
   name: "data",

@@ -61,7 +61,11 @@ documents: number | null, tokens: number,
  */
 skipped: number, inputBytes: number, outputBytes: number, seconds: number, shards: Array<WrittenShard>, };
 
-export type DatasetInfo = { id: number, name: string, paths: Array<string>, format: ShardFormat | null, dtype: Dtype | null, tokens: number, bytes: number, shards: Array<ShardInfo>, tokenizer: TokenizerInfo | null, separator: number | null, evidence: Evidence,
+export type DatasetInfo = { id: number, name: string, paths: Array<string>, format: ShardFormat | null, dtype: Dtype | null, tokens: number, bytes: number, shards: Array<ShardInfo>, tokenizer: TokenizerInfo | null, separator: number | null,
+/**
+ * Whether the shards' own indexes say where documents are, so that no separator is needed.
+ */
+indexed: boolean, evidence: Evidence,
 /**
  * What the headers alone show.
  */
@@ -85,7 +89,7 @@ ranks: Array<RankPoint>,
  */
 byId: Array<Bin>,
 /**
- * Documents by length, separator included, in bins that are even on a log axis. Empty without a separator.
+ * Documents by length, separator included, in bins that are even on a log axis. Empty when none are known.
  */
 lengths: Array<Bin>, lengthPercentiles: Array<Percentile>,
 /**
@@ -163,7 +167,11 @@ count: number,
  */
 memory: number, idle: number, cleared: number, };
 
-export type Evidence = { format: string, dtype: string, tokenizer: string, separator: string, };
+export type Evidence = { format: string, dtype: string, tokenizer: string, separator: string,
+/**
+ * What says where documents are.
+ */
+documents: string, };
 
 /**
  * Why a call could not finish. `message` gives the cause and `hint` the next step.
@@ -325,8 +333,6 @@ traceless?: boolean, };
 
 export type OpenTextOptions = { path: string, tokenizer: string, specialText: SpecialText, };
 
-export type OutputFormat = "llmc" | "raw" | "npy" | "megatron" | "datatrove" | "safetensors";
-
 export type PagesOptions = { dataset: number,
 /**
  * Also the resident share of each of up to so many parts of every file.
@@ -362,11 +368,7 @@ export type Preview = { files: number, bytes: number, formats: Array<InputFormat
 /**
  * Text fields of the first record or schema.
  */
-fields: Array<string>, tokenizer: TokenizerInfo | null, separator: SpecialToken | null, separatorTrails: boolean, dtype: Dtype | null,
-/**
- * The first train shard, and what some formats call it instead if it is the only one.
- */
-firstFile: string, soleFile: string | null, documents: Array<PreviewDocument>,
+fields: Array<string>, tokenizer: TokenizerInfo | null, separator: SpecialToken | null, dtype: Dtype | null, documents: Array<PreviewDocument>,
 /**
  * From a sample, unless `exact`.
  */
@@ -488,7 +490,7 @@ density: Array<number>, };
 
 export type Severity = "error" | "warning" | "note";
 
-export type ShardFormat = "llmc" | "stream" | "npy" | "safetensors" | "json-header" | "raw" | "megatron" | "datatrove";
+export type ShardFormat = "llmc" | "stream" | "npy" | "safetensors" | "json-header" | "raw" | "automodel" | "litgpt" | "megatron" | "fairseq" | "datatrove" | "olmo";
 
 export type ShardGroup = { dataset: number,
 /**
@@ -506,7 +508,7 @@ start: number,
  */
 tokens: number,
 /**
- * Absent for an llm.c shard, which is one row of ids.
+ * Absent in a format that only ever holds tokens.
  */
 tensor?: TensorInfo, };
 
@@ -514,7 +516,7 @@ export type ShardRef = { dataset: number, shard: number, };
 
 export type ShardStats = {
 /**
- * Its separators, since a document may run on into the next shard.
+ * Those of its index, or else its separators, since a document may run on into the next shard.
  */
 documents: number | null, entropyBits: number, };
 
@@ -537,7 +539,7 @@ partial: boolean, fromCache: boolean, format: ShardFormat | null, dtype: Dtype |
  */
 tokens: number,
 /**
- * Null when no separator is known.
+ * Null with neither an index nor a separator.
  */
 documents: number | null, distinctTokens: number, entropyBits: number,
 /**
@@ -648,9 +650,13 @@ export type TokenKind = "latin" | "cyrillic" | "cjk" | "other-script" | "digits"
 /**
  * The texts of adjoining windows join up exactly. Without a tokenizer, `pieces` is empty.
  */
-export type TokenWindow = { at: number, ids: Array<number>, pieces: Array<Piece>, };
+export type TokenWindow = { at: number, ids: Array<number>, pieces: Array<Piece>,
+/**
+ * Where an index begins a document that no separator marks. Absent without an index.
+ */
+starts?: Array<number>, };
 
-export type TokenizeOptions = { inputs: Array<string>, out: string, name: string, format: OutputFormat, tokenizer: string, separator: string | null, inputFormat: InputFormat | null,
+export type TokenizeOptions = { inputs: Array<string>, out: string, name: string, tokenizer: string, separator: string | null, inputFormat: InputFormat | null,
 /**
  * For files with no byte-order mark. Null is UTF-8.
  */
@@ -680,7 +686,7 @@ bad: Array<BadRecord>,
 /**
  * Special tokens that documents spell out.
  */
-spelledSpecials: number, unknownTokens: number, inputBytes: number, seconds: number, format: ShardFormat, dtype: Dtype, tokenizer: TokenizerInfo, separator: SpecialToken, shards: Array<WrittenShard>, ignored: Array<IgnoredFile>, notes: Array<string>, };
+spelledSpecials: number, unknownTokens: number, inputBytes: number, seconds: number, dtype: Dtype, tokenizer: TokenizerInfo, separator: SpecialToken, shards: Array<WrittenShard>, ignored: Array<IgnoredFile>, notes: Array<string>, };
 
 export type TokenizerInfo = {
 /**
@@ -694,7 +700,7 @@ separatorEvidence: string | null, };
 
 export type TokenizerRef = { source: string, };
 
-export type Trainer = "llmc" | "modded-nanogpt" | "nanogpt";
+export type Trainer = "llmc" | "modded-nanogpt" | "nanogpt" | "megatron" | "nanotron";
 
 /**
  * What is left out is the trainer's own default.
@@ -801,13 +807,7 @@ export type WrittenShard = { file: string, split: Split, tokens: number, documen
 /**
  * zlib's CRC-32 of the whole file, in hex. A stream has that of the file it was made from.
  */
-crc32: string,
-/**
- * The files that its format keeps beside it.
- */
-sidecars?: Array<WrittenSidecar>, };
-
-export type WrittenSidecar = { file: string, bytes: number, crc32: string, };
+crc32: string, };
 
 export type Calls = {
   identify: { params: Paths; result: DropKind; partial: null };

@@ -25,7 +25,20 @@ export const DTYPES: Dtype[] = [
   "float32",
   "float64",
 ];
-export const SHARD_FORMATS: ShardFormat[] = ["llmc", "stream", "npy", "safetensors", "json-header", "raw"];
+export const SHARD_FORMATS: ShardFormat[] = [
+  "llmc",
+  "automodel",
+  "raw",
+  "npy",
+  "olmo",
+  "megatron",
+  "fairseq",
+  "datatrove",
+  "litgpt",
+  "safetensors",
+  "json-header",
+  "stream",
+];
 export const STRATEGIES: Strategy[] = ["none", "sequential", "random", "adaptive"];
 export const READ_PATTERNS: ReadPattern[] = ["sequential", "strided", "random"];
 export const CONVERT_FORMATS: ConvertFormat[] = ["stream", "llmc", "original"];
@@ -33,6 +46,11 @@ export const PRESETS: Preset[] = ["default", "fast", "low-memory"];
 
 export function holdsFloats({ dtype }: Pick<DatasetInfo, "dtype">): boolean {
   return dtype?.includes("float") ?? false;
+}
+
+/** Whether no header gives the element type, so that the person may. */
+export function takesDtype({ format }: Pick<DatasetInfo, "format">): boolean {
+  return format === "raw" || format === "olmo" || format === "datatrove";
 }
 
 /** Takes "2,3", "2x3" and "(2, 3)". */

@@ -11,28 +11,40 @@ export interface Cell {
   /** Safe to show, and without the newline. */
   text: string;
   newline: boolean;
+  /** Whether an index begins a document here, where no separator shows it. */
+  opens?: boolean;
   /** Where positions count bytes: the position after it, and its turn among the tints. */
   end?: number;
   turn?: number;
 }
 
 /** One cell of one width for each id. `separator` marks documents when there is no tokenizer to say which pieces do. */
-export function toIdCells({ at: start, ids, pieces }: TokenWindow, separator: number | null, digits: number): Cell[] {
+export function toIdCells(window: TokenWindow, separator: number | null, digits: number): Cell[] {
+  const { at: start, ids, pieces } = window;
   const remarkable = new Map(pieces.filter(({ kind }) => kind !== "text").map(({ at, kind }) => [at, kind]));
-  return ids.map((id, index) => ({
-    at: start + index,
-    ids: [id],
-    kind: id === separator ? "separator" : (remarkable.get(start + index) ?? "id"),
-    text: ` ${String(id).padStart(digits)} `,
-    newline: false,
-  }));
+  const cells = ids.map(
+    (id, index): Cell => ({
+      at: start + index,
+      ids: [id],
+      kind: id === separator ? "separator" : (remarkable.get(start + index) ?? "id"),
+      text: ` ${String(id).padStart(digits)} `,
+      newline: false,
+    }),
+  );
+  return withOpenings(cells, window);
+}
+
+/** A token may be several cells, and only its first opens a document. */
+function withOpenings(cells: Cell[], { starts = [] }: TokenWindow): Cell[] {
+  const pending = new Set(starts);
+  return pending.size === 0 ? cells : cells.map((cell) => (pending.delete(cell.at) ? { ...cell, opens: true } : cell));
 }
 
 /** Ids stand in for the text when there is no tokenizer. */
 export function toCells(window: TokenWindow, separator: number | null = null): Cell[] {
   const { at: start, ids, pieces } = window;
   if (pieces.length === 0) return toIdCells(window, separator, 0);
-  return pieces.flatMap(({ at, count, kind, text }): Cell[] => {
+  const cells = pieces.flatMap(({ at, count, kind, text }): Cell[] => {
     const cell = { at, ids: ids.slice(at - start, at - start + count), kind, newline: false };
     if (kind === "invalid") return [{ ...cell, text: `‹${text}›` }];
     if (kind === "unknown") return [{ ...cell, text: `‹id ${text}›` }];
@@ -42,6 +54,7 @@ export function toCells(window: TokenWindow, separator: number | null = null): C
       .map((line, index) => ({ ...cell, text: line, newline: index < lines.length - 1 }))
       .filter((part) => part.text !== "" || part.newline || lines.length === 1);
   });
+  return withOpenings(cells, window);
 }
 
 export function covers(cell: Cell, at: number | null): boolean {

@@ -76,7 +76,7 @@ async function stretch(session: Session, dataset: DatasetInfo, flags: Flags): Pr
     ? dataset.shards.reduce((sum, shard) => sum + elementsOf(shard), 0)
     : dataset.tokens;
   const noun = holdsFloats(dataset) ? "value" : "token";
-  if (at >= total && total > 0) {
+  if (at >= total && total > 0 && document === undefined) {
     const message = `There is no ${noun} ${exact(at)}: the data holds ${counted(total, noun)}.`;
     throw new Stopped({ code: "out-of-range", message, hint: "Positions count from 0." });
   }

@@ -65,13 +65,14 @@ function describe(dataset: DatasetInfo, stats: Stats, distributions: Distributio
   const { shards, bytes, tokenizer, evidence } = dataset;
   const lengths = distributions?.lengthPercentiles.map((it) => `${percentileName(it.percent)} ${exact(it.tokens)}`);
   const use = tokenizer ? ` of ${exact(tokenizer.vocabSize)} (${percent(stats.vocabularyUse ?? 0)} in use)` : "";
+  const source = dataset.indexed ? ", by the index" : "";
   const totals = [
     ["Shards", `${exact(shards.length)} (${byteSize(bytes)})`],
     ["Format", stats.format === null ? "unknown" : `${stats.format}, ${stats.dtype}`],
     ["Tokenizer", oneLine(`${tokenizer?.name ?? "unknown"}. ${evidence.tokenizer}`)],
     ["Tokens", exact(stats.tokens)],
     ...splitLines(dataset),
-    ["Documents", stats.documents === null ? "unknown, since no separator is known" : exact(stats.documents)],
+    ["Documents", stats.documents === null ? "unknown, since no separator is known" : exact(stats.documents) + source],
     ...(lengths?.length ? [["Lengths", lengths.join("  ")]] : []),
     ...(stats.bytesPerToken === null ? [] : [["Text", `${stats.bytesPerToken.toFixed(3)} bytes a token`]]),
     ["Distinct", exact(stats.distinctTokens) + use],

@@ -7,8 +7,8 @@ import { type Dataset, reopenDataset } from "../../store/dataset.ts";
 import { askFor } from "../../store/navigation.ts";
 import { CountField, Field } from "../tokenize/fields.tsx";
 
-export function ReadAsPrompt({ dataset: { source } }: { dataset: Dataset }) {
-  const [dtype, setDtype] = useState<Dtype>(source.readAs?.dtype ?? "uint16");
+export function ReadAsPrompt({ dataset: { source, info } }: { dataset: Dataset }) {
+  const [dtype, setDtype] = useState<Dtype>(source.readAs?.dtype ?? info.dtype ?? "uint16");
   const [offset, setOffset] = useState(source.readAs?.offset ?? 0);
   const [shape, setShape] = useState(source.readAs?.shape?.join(", ") ?? "");
   const isShape = (text: string): boolean => text.trim() === "" || parseShape(text) !== null;

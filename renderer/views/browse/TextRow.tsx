@@ -20,7 +20,12 @@ export const TextRow = memo(function TextRow({ row, selectedAt, selectedEnd, hit
   const separator = row.cells[0]?.kind === "separator";
   const unknown = row.cells.some(({ kind }) => kind === "unknown");
   return (
-    <div className="text-row" data-separator={separator || undefined} data-shard-start={shard !== null || undefined}>
+    <div
+      className="text-row"
+      data-separator={separator || undefined}
+      data-opens={row.cells[0]?.opens || undefined}
+      data-shard-start={shard !== null || undefined}
+    >
       <span className="gutter">
         {row.cells.some(isDamaged) && <StatusIcon status={unknown ? "error" : "warning"} />}
         <span className="position">{exact(row.at)}</span>

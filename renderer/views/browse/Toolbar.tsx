@@ -40,7 +40,7 @@ function CurrentDocument({ dataset }: { dataset: Dataset }) {
 }
 
 export function Toolbar({ dataset, mode }: { dataset: Dataset; mode: Mode }) {
-  const { tokenizer, separator, id } = dataset.info;
+  const { tokenizer, separator, indexed, id } = dataset.info;
   const whitespace = useAppearance((state) => state.whitespace);
   const canGoBack = useNavigation((state) => state.back.length > 0);
   const canGoForward = useNavigation((state) => state.forward.length > 0);
@@ -71,7 +71,7 @@ export function Toolbar({ dataset, mode }: { dataset: Dataset; mode: Mode }) {
           onClick={toggleWhitespace}
         />
       </div>
-      {separator === null ? (
+      {separator === null && !indexed ? (
         <button type="button" className="link" onClick={() => askFor("separator")}>
           Set a separator to see documents…
         </button>

@@ -26,7 +26,7 @@ const STRICTNESS = 6;
 const graphemes = new Intl.Segmenter();
 
 const startsLine = (before: Cell, cell: Cell): boolean =>
-  before.newline || before.kind === "separator" || cell.kind === "separator";
+  before.newline || before.kind === "separator" || cell.kind === "separator" || cell.opens === true;
 
 const startsCharacter = (before: Cell, cell: Cell): boolean =>
   cell.text !== "" && !CONTINUES_CHARACTER.test(cell.text) && !before.text.endsWith("\u200d");
@@ -74,7 +74,12 @@ function narrowed(cell: Cell, ruler: Ruler, cuts: Map<string, string[]>): Cell[]
   if (ruler.measure(cell.text) <= ruler.width) return [cell];
   const parts = cuts.get(cell.text) ?? cutToWidth(cell.text, ruler);
   cuts.set(cell.text, parts);
-  return parts.map((text, index) => ({ ...cell, text, newline: cell.newline && index === parts.length - 1 }));
+  return parts.map((text, index) => ({
+    ...cell,
+    text,
+    newline: cell.newline && index === parts.length - 1,
+    opens: cell.opens === true && index === 0,
+  }));
 }
 
 /** The room that each cell takes. Joined letters are narrower than lone ones, so they are measured by the word. */

@@ -1,13 +1,16 @@
 import type { DatasetInfo } from "../../../main/contract/index.ts";
+import { takesDtype } from "../../../main/contract/reading.ts";
 import { visible } from "../../../main/contract/wording.ts";
 import { windowHint } from "../../components/hint.ts";
+import { askFor } from "../../store/navigation.ts";
 
-export function Evidence({ info: { format, dtype, tokenizer, separator, evidence } }: { info: DatasetInfo }) {
+export function Evidence({ info: { format, dtype, tokenizer, separator, indexed, evidence } }: { info: DatasetInfo }) {
   const facts: Array<[string, string | null, string]> = [
     ["Format", format, evidence.format],
     ["Element type", dtype, evidence.dtype],
     ["Tokenizer", tokenizer?.name ?? null, evidence.tokenizer],
     ["Separator", separator === null ? null : `id ${separator}`, evidence.separator],
+    ["Documents", indexed ? "by index" : separator === null ? null : "by separator", evidence.documents],
   ];
   return (
     <section aria-label="How it is read">
@@ -18,7 +21,12 @@ export function Evidence({ info: { format, dtype, tokenizer, separator, evidence
             <dt className="muted">{term}</dt>
             <dd>
               <bdi className="strong">{visible(value ?? "unknown")}</bdi>{" "}
-              <span className="muted">{windowHint(reason)}</span>
+              <span className="muted">{windowHint(reason)}</span>{" "}
+              {term === "Element type" && takesDtype({ format }) && (
+                <button type="button" className="link" onClick={() => askFor("read-as")}>
+                  Read as…
+                </button>
+              )}
             </dd>
           </div>
         ))}

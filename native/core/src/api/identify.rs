@@ -32,7 +32,11 @@ pub fn identify(paths: &[PathBuf]) -> Result<DropKind> {
     let files = walk::walk(paths, None)?.files;
     let head =
         |file: &Found| SourceFile::with_head(&file.path, formats::HEAD_BYTES).map(|(_, head)| head).unwrap_or_default();
-    let is_real_shard = |file: &Found| is_sidecar(&file_name(&file.path)) || formats::has_shard_magic(&head(file));
+    let is_real_shard = |file: &Found| {
+        is_sidecar(&file_name(&file.path))
+            || formats::companion(&file.path).is_some()
+            || formats::has_shard_magic(&head(file))
+    };
     // Shards in a folder further down are likely to have been made from the corpus above them.
     let depth = |file: &Found| file.path.components().count();
     let relevant = files.iter().filter(|file| is_corpus_file(&file.path) || is_sidecar(&file_name(&file.path)));

@@ -4,7 +4,10 @@ use serde::Serialize;
 use ts_rs::TS;
 
 use super::Code;
-use crate::dataset::{Dataset, Shard};
+use crate::{
+    dataset::{Dataset, Shard},
+    formats::Damage,
+};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, TS)]
 #[serde(rename_all = "lowercase")]
@@ -51,6 +54,13 @@ pub struct Finding {
     pub actual: Option<String>,
     pub message: String,
     pub hint: String,
+}
+
+impl From<Damage> for Finding {
+    fn from(Damage { code, severity, token_offset, cause, values, hint }: Damage) -> Self {
+        let ((expected, actual), finding) = (values.unzip(), Self::new(code, cause, hint));
+        Self { severity: severity.unwrap_or(finding.severity), token_offset, expected, actual, ..finding }
+    }
 }
 
 impl Finding {

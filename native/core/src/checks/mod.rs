@@ -1,6 +1,7 @@
 //! Validation. A check is a line in [`table`] and the code that raises its findings: in `structure` when names and
 //! headers are enough, otherwise a probe that joins the scan.
 
+mod audits;
 mod finding;
 mod frames;
 mod manual;
@@ -102,6 +103,7 @@ fn validate_part(
     let mut report = from_headers(dataset);
     known.into_iter().for_each(|finding| report.add(finding));
     frames::floats(dataset, coverage == Coverage::Sample, &mut report, task)?;
+    audits::run(dataset, coverage == Coverage::Sample, &mut report, task)?;
     let started =
         probes::ALL.iter().filter_map(|start| start(&context, &mut report).transpose()).collect::<Result<_>>()?;
 

@@ -36,6 +36,11 @@ impl<'a> Context<'a> {
         report.require(self.dataset.separator(), codes, "No separator is known. Name it with --separator.")
     }
 
+    /// For checks of documents, which an index can give without a separator. Gives the separator, if there is one.
+    pub fn documents_for(&self, codes: &[Code], report: &mut Report) -> Option<Option<u32>> {
+        if self.dataset.indexed { Some(self.dataset.separator()) } else { self.separator_for(codes, report).map(Some) }
+    }
+
     pub fn whole_data_for(&self, codes: &[Code], report: &mut Report) -> Option<()> {
         report.require((!self.sampled).then_some(()), codes, "It needs all of the data, and only samples were read.")
     }

@@ -113,6 +113,14 @@ impl Report {
         findings.push(finding);
     }
 
+    /// Takes back what a shard's header seemed to show, once its tokens have shown the real cause.
+    pub fn withdraw(&mut self, code: Code, shard: usize) {
+        if self.faults.contains(&(code, Some(shard))) {
+            self.findings.entry(code).or_default().retain(|finding| finding.shard != Some(shard));
+            self.skip(code, "Another finding accounts for what it would report.");
+        }
+    }
+
     pub fn faults_of(&self, code: Code) -> usize {
         self.findings.get(&code).into_iter().flatten().filter(|finding| finding.severity != Severity::Note).count()
     }

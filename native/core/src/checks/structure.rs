@@ -1,18 +1,21 @@
 //! The checks that need only names, headers and manifests.
 
+use std::collections::{BTreeMap, HashSet};
+
 use super::{Code, Finding, Report};
 use crate::{
     access,
-    dataset::{Dataset, Folder},
+    dataset::{Dataset, Folder, Shard},
     formats::ShardFormat,
     pack::manifest,
-    wording::exact,
+    wording::{counted, exact},
 };
 
 pub fn from_headers(dataset: &Dataset) -> Report {
     let mut report = Report::new(dataset);
     dataset.damage.iter().for_each(|finding| report.add(finding.clone()));
     mixed_formats(dataset, &mut report);
+    mixed_settings(dataset, &mut report);
     for folder in &dataset.folders {
         against_manifest(folder, &mut report);
     }
@@ -36,6 +39,26 @@ fn mixed_formats(dataset: &Dataset, report: &mut Report) {
         });
         let message = format!("it holds {actual}, where the set holds {expected}.");
         report.add(Finding::of(Code::MixedFormats, message).in_shard(index, shard).values(expected, actual));
+    }
+}
+
+/// nanotron and lit-gpt read one file's settings, and take them for those of all.
+fn mixed_settings(dataset: &Dataset, report: &mut Report) {
+    let setting = |Shard { layout, contents, .. }: &Shard| match layout.map(|layout| layout.format)? {
+        ShardFormat::Litgpt => Some(format!("chunks of {}", counted(*contents.shape.first()?, "token"))),
+        _ => Some(format!("the tokenizer \"{}\"", contents.tokenizer_name.as_ref()?)),
+    };
+    let settings: Vec<_> = dataset.shards.iter().map(setting).collect();
+    let mut counts = BTreeMap::new();
+    settings.iter().flatten().for_each(|setting| *counts.entry(setting).or_insert(0) += 1);
+    let Some(usual) = settings.iter().flatten().rev().max_by_key(|setting| counts[setting]) else { return };
+    for (index, (shard, setting)) in dataset.shards.iter().zip(&settings).enumerate() {
+        let is_damaged =
+            [Code::MixedFormats, Code::Truncated, Code::TrailingBytes].iter().any(|&it| report.has_fault(it, index));
+        if let Some(actual) = setting.as_ref().filter(|&setting| setting != usual && !is_damaged) {
+            let message = format!("it was written with {actual}, and the set with {usual}.");
+            report.add(Finding::of(Code::MixedFormats, message).in_shard(index, shard).values(usual, actual));
+        }
     }
 }
 
@@ -70,10 +93,19 @@ fn against_manifest(folder: &Folder, report: &mut Report) {
 }
 
 fn gaps_in_numbering(dataset: &Dataset, report: &mut Report) {
+    // Other trainers' files are often named by hand, where a number may be a year or a size. Counters are padded.
+    let always_counted =
+        dataset.usual_layout().is_none_or(|it| matches!(it.format, ShardFormat::Llmc | ShardFormat::Stream));
+    let mut counters = HashSet::new();
     for (index, shard) in dataset.shards.iter().enumerate() {
         let (name, path) = (&shard.name, shard.path.parent());
         let Some(folder) = dataset.folders.iter().find(|folder| Some(folder.path.as_path()) == path) else { continue };
         let Some(number) = name.number.filter(|_| !(folder.whole && folder.manifest().is_some())) else { continue };
+        let series = (path, &name.series, &name.ending);
+        counters.extend((name.is_padded() || (always_counted && name.words_after().is_empty())).then_some(series));
+        if !counters.contains(&series) {
+            continue;
+        }
         let previous = dataset.shards[..index].last().filter(|other| {
             other.path.parent() == path && (&other.name.series, &other.name.ending) == (&name.series, &name.ending)
         });

@@ -57,6 +57,9 @@ checks! {
     TrailingBytes, Error, "No shard is longer than its header says",
         "Bytes follow the tokens that the header promises.",
         "Fetch the shard again.";
+    IndexMismatch, Error, "Indexes agree with their data",
+        "An index or another sidecar is missing, contradicts itself, counts other tokens than the file holds, or puts documents where the separators do not.",
+        "The files may come from different runs, or one is damaged. Fetch or write them again together.";
     CorruptFrame, Error, "No compressed frame is damaged",
         "A frame of a compressed stream does not decompress, fails its checksum, or claims an absurd size.",
         "Fetch or write the stream again.";
@@ -72,18 +75,18 @@ checks! {
         "The shard is damaged, or another tokenizer made it. Check --tokenizer, then write the shard again.",
         unless WrongWidth;
     MissingShard, Error, "No shard is missing",
-        "A gap in the numbering, or a shard that the manifest lists and the folder lacks.",
+        "A gap in the numbering, a shard that the manifest lists and the folder lacks, or an index without its data.",
         "A copy or download probably skipped it. Fetch it again.";
     DuplicateShard, Error, "No two shards are equal",
         "Two shards hold the same tokens.",
         "A copy was saved under the wrong name, or two workers did the same part. Replace or remove one.";
     MixedFormats, Error, "All shards have one format",
-        "A shard's format or width differs from that of most of the set.",
+        "A shard's format, width, chunk size or named tokenizer differs from that of most of the set.",
         "Two runs probably wrote to one folder. Keep the shards of one of them.";
     ChecksumMismatch, Error, "Shards match their manifest",
         "A shard differs from its manifest, or is not in it. Without a manifest, a changed but legal id cannot be seen.",
         "It changed after it was written. Copy it again, or tokenize again.",
-        unless Truncated | TrailingBytes | CorruptFrame;
+        unless Truncated | TrailingBytes | IndexMismatch | CorruptFrame;
     Unfinished, Error, "The job that wrote the shards finished",
         "A job began in the folder and wrote no manifest.",
         "If it is no longer running, run it again with --resume.";
@@ -115,15 +118,15 @@ checks! {
         "The writer joined documents as text, with special tokens switched off. Add the separator's id instead.",
         unless WrongWidth | VocabExceedsWidth | TokenizerMismatch;
     NoSeparators, Warning, "Documents are separated",
-        "The set has no separator at all, or a shard has none where the others would give it 30.",
+        "The set has no separator at all, or a shard has none where the others would give it 30. A format with an index needs none.",
         "The model cannot tell where documents end. Tokenize again with a separator, or name yours with --separator.",
         unless WrongWidth | VocabExceedsWidth | LowEntropy | TokenizerMismatch | SpelledOutSeparator;
     EmptyDocuments, Warning, "Few documents are empty",
-        "Too many separators follow another at once.",
+        "Too many separators follow another at once, or too many documents of an index have no tokens.",
         "The writer probably adds a separator that the text or the tokenizer already has. Add only one.",
         unless WrongWidth | TokenizerMismatch | ConstantRun | LowEntropy;
     LengthSpike, Warning, "Documents vary in length",
-        "Too many documents have one and the same length.",
+        "Too many documents have one and the same length. Packed samples are not documents.",
         "The tokenizer probably cut them there. Switch off its truncation and padding, and tokenize again.",
         unless WrongWidth | TokenizerMismatch | LowEntropy;
     DuplicateDocuments, Warning, "Few documents are copies",

@@ -1,16 +1,16 @@
 //! Finds the shards under some paths, reads their headers and puts them in order.
 
 use std::{
-    collections::{BTreeSet, HashMap},
+    collections::{BTreeMap, BTreeSet, HashMap},
     path::{Path, PathBuf},
 };
 
-use super::{Dataset, OpenOptions, Shard, ShardName};
+use super::{Dataset, OpenOptions, Shard, ShardName, headerless};
 use crate::{
     access,
     checks::{Code, Finding},
     failure::{Failure, FailureCode, Result},
-    formats::{self, Contents, Parsed, ReadAs, foreign},
+    formats::{self, Companion, Contents, Parsed, ReadAs, Rows, ShardFormat, foreign},
     memory::{Loader, Peek, SourceFile},
     pack::{UNFINISHED_MARKER, is_sidecar, manifest::Manifest},
     walk::{self, Found, file_name},
@@ -42,55 +42,86 @@ fn has_extension(path: &Path, extensions: &[&str]) -> bool {
 /// Whether a file is meant as a shard. The extension counts too, or a failed download would go unnoticed.
 pub fn is_shard_file(path: &Path, head: &[u8]) -> bool {
     formats::has_shard_magic(head)
-        || (has_extension(path, &["bin", "stream"]) && foreign::llmc_companion(head).is_none())
+        || (has_extension(path, &["bin", "ds", "stream"]) && foreign::llmc_companion(head).is_none())
 }
 
 pub fn is_tensor_file(path: &Path, head: &[u8]) -> bool {
     formats::is_recognized(head) || has_extension(path, &["npy", "safetensors"])
 }
 
-/// Whether a file is meant as a shard, and its header; or `None` for a file that is neither shard nor tensor.
-fn look_at(found: &Found, read_as: &ReadAs, traceless: bool) -> Option<(bool, Result<(Parsed, SourceFile)>)> {
-    let start =
-        Peek::open(&found.path, traceless).and_then(|file| Ok((file.read(0..formats::HEAD_BYTES as u64)?, file)));
-    let head = start.as_ref().map_or(&[][..], |(head, _)| head);
-    let is_shard = is_shard_file(&found.path, head);
-    (found.named || is_shard || is_tensor_file(&found.path, head))
-        .then(|| (is_shard, start.and_then(|(head, file)| Ok((formats::open(&file, &head, read_as)?, file.source)))))
+/// A file whose header has been read.
+pub(super) struct Opened {
+    pub path: PathBuf,
+    named: bool,
+    /// Whether it is meant as a shard, and not as a tensor.
+    is_shard: bool,
+    /// Whether it may be bare ids, since nothing says what else it is.
+    pub is_anonymous: bool,
+    /// No source stands for a file that is not there.
+    pub header: Result<(Parsed, Option<SourceFile>)>,
+}
+
+impl Opened {
+    /// `None` for a file that is neither shard nor tensor.
+    fn of(Found { path, named }: Found, read_as: &ReadAs, traceless: bool) -> Option<Self> {
+        let start = Peek::open(&path, traceless).and_then(|file| Ok((file.read(0..formats::HEAD_BYTES as u64)?, file)));
+        let head = start.as_ref().map_or(&[][..], |(head, _)| head);
+        let is_shard = is_shard_file(&path, head);
+        if !(named || is_shard || is_tensor_file(&path, head)) {
+            return None;
+        }
+        let is_told = read_as.format.is_some_and(|format| format != ShardFormat::Raw) || read_as.offset.is_some();
+        let may_be_bare = !is_told && formats::is_anonymous(head) && !has_extension(&path, &["stream", "safetensors"]);
+        let header = start.and_then(|(head, file)| Ok((formats::open(&file, &head, read_as)?, Some(file.source))));
+        let parsed = header.as_ref().ok().map(|(parsed, _)| parsed);
+        let has_sidecars = parsed.is_some_and(|parsed| !parsed.contents.sidecars.is_empty());
+        let is_anonymous = may_be_bare && !has_sidecars && parsed.is_some_and(|parsed| parsed.layout.is_none());
+        Some(Self { path, named, is_shard, is_anonymous, header })
+    }
+
+    fn missing(path: PathBuf, index: &Found) -> Self {
+        let cause = format!("its index, {}, is here, and this file is not.", file_name(&index.path));
+        let hint = "Fetch it. If it came in pieces, as Pythia's data does, join them in order.";
+        let header = Ok((Parsed::unreadable(Code::MissingShard, cause, hint), None));
+        Self { path, named: index.named, is_shard: true, is_anonymous: false, header }
+    }
 }
 
 pub fn discover(paths: &[PathBuf], options: &OpenOptions) -> Result<Dataset> {
     let (loader, read_as) =
         (Loader::new(options.loader.unwrap_or_default())?, options.read_as.clone().unwrap_or_default());
-    let (mut opened, mut tensors) = (Vec::new(), Vec::new());
-    let mut whole_folders = BTreeSet::new();
+    let traceless = options.traceless == Some(true);
+    let (mut opened, mut wanted, mut whole_folders) = (Vec::new(), BTreeMap::new(), BTreeSet::new());
     for found in walk::walk(paths, None)?.files {
         let (path, named) = (&found.path, found.named);
-        let folder = path.parent().unwrap_or(path).to_owned();
-        // Giving the manifest is giving its folder.
-        if is_sidecar(&file_name(path)) {
+        let (folder, name) = (path.parent().unwrap_or(path).to_owned(), file_name(path));
+        // Giving the manifest, or nanoGPT's table of characters, is giving its folder.
+        if is_sidecar(&name) || name == "meta.pkl" {
             if named && paths.len() == 1 {
                 return discover(&[folder], options);
             }
-            whole_folders.extend((!named).then_some(folder));
+            whole_folders.extend((!named && is_sidecar(&name)).then_some(folder));
             continue;
         }
-        if let Some((is_shard, header)) = look_at(&found, &read_as, options.traceless == Some(true)) {
-            let header = if named { Ok(header?) } else { header };
-            let list = if named || is_shard { &mut opened } else { &mut tensors };
-            list.push((ShardName::of(path), found, header));
+        match formats::companion(path) {
+            Some(Companion::Of(data)) => *wanted.entry(data).or_default() |= named,
+            Some(Companion::Orphan(data)) => opened.push(Opened::missing(data, &found)),
+            // datatrove's merger writes its totals to a file of this kind that has no data.
+            None if name.ends_with(".ds.metadata") => {}
+            None => *wanted.entry(found.path).or_default() |= named,
         }
     }
-    // A checkpoint or a table that lies among shards is no part of them.
-    if opened.iter().all(|(_, found, _)| found.named) {
-        opened.append(&mut tensors);
+    for file in wanted.into_iter().filter_map(|(path, named)| Opened::of(Found { path, named }, &read_as, traceless)) {
+        opened.push(if file.named { Opened { header: Ok(file.header?), ..file } } else { file });
     }
-    whole_folders.extend(opened.iter().filter(|it| !it.1.named).filter_map(|it| Some(it.1.path.parent()?.to_owned())));
-    let mut opened: Vec<_> = opened.into_iter().map(|(name, found, header)| (name, found.path, header)).collect();
-    opened.sort_by(|a, b| order(&a.0, &a.1).cmp(&order(&b.0, &b.1)));
+    // A checkpoint or a table that lies among shards is no part of them.
+    if opened.iter().any(|file| file.is_shard && !file.named) {
+        opened.retain(|file| file.is_shard || file.named);
+    }
+    whole_folders.extend(opened.iter().filter(|it| !it.named).filter_map(|it| Some(it.path.parent()?.to_owned())));
 
     let mut folder_paths = whole_folders.clone();
-    folder_paths.extend(opened.iter().filter_map(|(_, path, _)| Some(path.parent()?.to_owned())));
+    folder_paths.extend(opened.iter().filter_map(|file| Some(file.path.parent()?.to_owned())));
     let Some(root) = shared_folder(&folder_paths) else {
         let names: Vec<_> = paths.iter().map(|path| path.display().to_string()).collect();
         let hint = "Give shards, tensors or their folder. To make shards of a corpus, run `shardscope tokenize`.";
@@ -117,6 +148,10 @@ pub fn discover(paths: &[PathBuf], options: &OpenOptions) -> Result<Dataset> {
         })
         .collect();
 
+    headerless::explain(&mut opened, &folders, traceless)?;
+    let mut opened: Vec<_> = opened.into_iter().map(|it| (ShardName::of(&it.path), it.path, it.header)).collect();
+    opened.sort_by(|a, b| order(&a.0, &a.1).cmp(&order(&b.0, &b.1)));
+
     let (mut shards, mut damage, mut start) = (Vec::new(), Vec::new(), 0);
     for (name, path, header) in opened {
         let listed = listed.get(&path).map(|&entry| entry.clone());
@@ -125,13 +160,9 @@ pub fn discover(paths: &[PathBuf], options: &OpenOptions) -> Result<Dataset> {
             Shard { file: relative(&path), path, name, source: None, layout: None, contents, loader, listed, start };
         let found = match header {
             Ok((parsed, source)) => {
-                (shard.source, shard.layout, shard.contents) = (Some(source), parsed.layout, parsed.contents);
+                (shard.source, shard.layout, shard.contents) = (source, parsed.layout, parsed.contents);
                 expect_tensor(&shard, &read_as)?;
-                parsed.damage.map(|damage| {
-                    let (expected, actual) = damage.values.unzip();
-                    let finding = Finding::new(damage.code, damage.cause, damage.hint);
-                    Finding { token_offset: damage.token_offset, expected, actual, ..finding }
-                })
+                parsed.damage.map(Finding::from)
             }
             Err(failure) => {
                 let cause = failure.message.trim_start_matches(&format!("{}: ", shard.path.display())).to_owned();
@@ -143,7 +174,9 @@ pub fn discover(paths: &[PathBuf], options: &OpenOptions) -> Result<Dataset> {
         shards.push(shard);
     }
     let paths = paths.iter().map(|path| walk::absolute(path)).collect::<Result<_>>()?;
-    Ok(Dataset { paths, shards, folders, tokens: start, damage, loader, ..Dataset::default() })
+    let has_index = |shard: &Shard| shard.tokens() == 0 || matches!(shard.contents.rows, Rows::Documents(_));
+    let indexed = start > 0 && shards.iter().all(has_index);
+    Ok(Dataset { paths, shards, folders, tokens: start, indexed, damage, loader, ..Dataset::default() })
 }
 
 fn expect_tensor(Shard { path, contents: Contents { names, .. }, .. }: &Shard, read_as: &ReadAs) -> Result<()> {
@@ -157,7 +190,7 @@ fn expect_tensor(Shard { path, contents: Contents { names, .. }, .. }: &Shard, r
 }
 
 fn order<'a>(name: &'a ShardName, path: &'a Path) -> impl Ord + 'a {
-    (name.split != Some(super::Split::Val), path.parent(), &name.series, name.number, path)
+    (name.split != Some(super::Split::Val), path.parent(), &name.series, name.words_after(), name.number, path)
 }
 
 fn shared_folder(folders: &BTreeSet<PathBuf>) -> Option<PathBuf> {

@@ -1,12 +1,12 @@
-//! Where documents begin and end. The separators cut the stream into documents, so what comes before the first
-//! leading separator, or after the last trailing one, is a document too.
+//! Where documents begin and end. Where every shard has an index, that says. Otherwise the separators cut the stream
+//! into documents, so what comes before the first leading separator, or after the last trailing one, is one too.
 
 use std::ops::Range;
 
 use serde::Serialize;
 use ts_rs::TS;
 
-use super::Dataset;
+use super::{Bounds, Dataset};
 use crate::{
     failure::{Failure, FailureCode, Result},
     scan::Mark,
@@ -26,10 +26,19 @@ pub struct DocumentPlace {
     pub tokens: u64,
 }
 
+fn no_document(number: u64, documents: u64) -> Failure {
+    let message = format!("There is no document {}: the data holds {}.", exact(number), counted(documents, "document"));
+    Failure::new(FailureCode::OutOfRange, message, "Documents count from 0.")
+}
+
 impl Dataset {
     /// Where the separator at `position` makes a new document begin, unless that is an end of the stream.
     pub fn boundary(&self, position: u64) -> Option<u64> {
         Some(position + u64::from(self.interpretation.separator_trails)).filter(|&at| at > 0 && at < self.tokens)
+    }
+
+    pub fn has_documents(&self) -> bool {
+        self.indexed || self.separator().is_some()
     }
 
     pub fn known_separator(&self) -> Result<u32> {
@@ -41,6 +50,9 @@ impl Dataset {
 
     /// Starts from the nearest mark of a scan, or without one from the start of the stream.
     pub fn document(&self, number: u64, task: &Task) -> Result<DocumentPlace> {
+        if self.indexed {
+            return self.listed_document(number, task);
+        }
         let mark = self.last_mark(|mark| mark.boundaries < number).unwrap_or_default();
         let (mut passed, mut start) = (mark.boundaries, (number == 0).then_some(0));
         let mut steps = (mark.at..self.tokens).step_by(STEP as usize);
@@ -52,9 +64,7 @@ impl Dataset {
             passed += boundaries.len() as u64;
         }
         let Some(at) = start.filter(|_| self.tokens > 0) else {
-            let documents = counted(passed + u64::from(self.tokens > 0), "document");
-            let message = format!("There is no document {}: the data holds {documents}.", exact(number));
-            return Err(Failure::new(FailureCode::OutOfRange, message, "Documents count from 0."));
+            return Err(no_document(number, passed + u64::from(self.tokens > 0)));
         };
         Ok(DocumentPlace { document: Some(number), at, tokens: self.next_boundary(at, task)? - at })
     }
@@ -62,6 +72,12 @@ impl Dataset {
     /// The document that holds a position.
     pub fn document_at(&self, position: u64, task: &Task) -> Result<DocumentPlace> {
         self.expect_position(position)?;
+        let index = self.shard_at(position);
+        if let Some(bounds) = self.bounds_of(index)? {
+            let inside = bounds.holding(position - self.shards[index].start)?;
+            let before: Option<u64> = (0..index).map(|earlier| self.counted_documents(earlier)).sum();
+            return self.listed_place(index, &bounds, inside, before);
+        }
         let (mut at, mut until) = (None, position + 1);
         while at.is_none() && until > 0 {
             let from = until.saturating_sub(STEP);
@@ -78,6 +94,57 @@ impl Dataset {
             None => (at == 0).then_some(0),
         };
         Ok(DocumentPlace { document, at, tokens: self.next_boundary(position, task)? - at })
+    }
+
+    /// A shard's index, when documents go by the indexes.
+    pub fn bounds_of(&self, shard: usize) -> Result<Option<Bounds>> {
+        if self.indexed { self.shards[shard].bounds() } else { Ok(None) }
+    }
+
+    /// What a scan found in a shard's index. Some indexes take long to open.
+    fn counted_documents(&self, shard: usize) -> Option<u64> {
+        if self.shards[shard].tokens() == 0 { Some(0) } else { self.latest_scan()?.shards[shard].as_ref()?.documents }
+    }
+
+    fn listed_document(&self, number: u64, task: &Task) -> Result<DocumentPlace> {
+        let mut before = 0;
+        for index in 0..self.shards.len() {
+            task.proceed()?;
+            if let Some(count) = self.counted_documents(index).filter(|&count| number - before >= count) {
+                before += count;
+            } else if let Some(bounds) = self.bounds_of(index)? {
+                if number - before < bounds.documents {
+                    return self.listed_place(index, &bounds, number - before, Some(before));
+                }
+                before += bounds.documents;
+            }
+        }
+        Err(no_document(number, before))
+    }
+
+    fn listed_place(&self, shard: usize, bounds: &Bounds, inside: u64, before: Option<u64>) -> Result<DocumentPlace> {
+        let span = bounds.span(inside)?;
+        let (document, at) = (before.map(|before| before + inside), self.shards[shard].start + span.start);
+        Ok(DocumentPlace { document, at, tokens: span.end - span.start })
+    }
+
+    /// Where the index begins documents in a short range, with no separator on either side to show it.
+    pub(super) fn unmarked_starts(&self, range: Range<u64>) -> Result<Option<Vec<u64>>> {
+        if !self.indexed {
+            return Ok(None);
+        }
+        let mut starts = Vec::new();
+        for (shard, inside) in self.parts(range.clone()) {
+            let begun = shard.bounds()?.map(|bounds| bounds.begun(inside)).transpose()?.unwrap_or_default();
+            starts.extend(begun.spans.iter().map(|span| shard.start + span.start));
+        }
+        if let Some(separator) = self.separator() {
+            let from = range.start.saturating_sub(1);
+            let ids = self.ids(from..range.end)?;
+            starts
+                .retain(|&at| !ids[(at.saturating_sub(1) - from) as usize..=(at - from) as usize].contains(&separator));
+        }
+        Ok(Some(starts))
     }
 
     fn last_mark(&self, is_before: impl Fn(&Mark) -> bool) -> Option<Mark> {

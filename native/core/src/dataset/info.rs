@@ -6,9 +6,10 @@ use ts_rs::TS;
 use super::{Dataset, Shard, Split};
 use crate::{
     checks::{self, Finding},
-    formats::{Dtype, ShardFormat},
+    formats::{Dtype, Rows, ShardFormat},
     tokenizer::{Tokenizer, TokenizerInfo},
     walk::file_name,
+    wording::counted,
 };
 
 #[derive(Debug, Serialize, TS)]
@@ -22,7 +23,7 @@ pub struct ShardInfo {
     pub start: u64,
     /// 0 for floats.
     pub tokens: u64,
-    /// Absent for an llm.c shard, which is one row of ids.
+    /// Absent in a format that only ever holds tokens.
     #[serde(skip_serializing_if = "Option::is_none")]
     #[ts(optional)]
     pub tensor: Option<TensorInfo>,
@@ -42,7 +43,10 @@ pub struct TensorInfo {
 
 impl TensorInfo {
     fn of(shard @ Shard { contents, layout, .. }: &Shard) -> Option<Self> {
-        (layout.is_some_and(|layout| layout.format != ShardFormat::Llmc) || !contents.names.is_empty()).then(|| Self {
+        use ShardFormat::{JsonHeader, Npy, Raw, Safetensors, Stream};
+        (layout.is_some_and(|layout| matches!(layout.format, Stream | Npy | Safetensors | JsonHeader | Raw))
+            || !contents.names.is_empty())
+        .then(|| Self {
             shape: contents.shape.clone(),
             elements: shard.elements(),
             name: contents.name.clone(),
@@ -58,6 +62,8 @@ pub struct Evidence {
     pub dtype: String,
     pub tokenizer: String,
     pub separator: String,
+    /// What says where documents are.
+    pub documents: String,
 }
 
 #[derive(Debug, Serialize, TS)]
@@ -72,12 +78,33 @@ pub struct DatasetInfo {
     pub shards: Vec<ShardInfo>,
     pub tokenizer: Option<TokenizerInfo>,
     pub separator: Option<u32>,
+    /// Whether the shards' own indexes say where documents are, so that no separator is needed.
+    pub indexed: bool,
     pub evidence: Evidence,
     /// What the headers alone show.
     pub findings: Vec<Finding>,
 }
 
 impl Dataset {
+    fn documents_evidence(&self) -> String {
+        let rows = || self.shards.iter().filter(|shard| shard.tokens() > 0).map(|shard| &shard.contents.rows);
+        let packed = rows().find_map(|rows| if let Rows::Packed(length) = rows { Some(*length) } else { None });
+        let why = match packed {
+            _ if self.indexed => return "The format itself says where each one is.".into(),
+            Some(Some(length)) => {
+                format!("The rows are packed samples of {}, not documents. ", counted(length, "token"))
+            }
+            Some(None) => "The rows are packed samples, not documents. ".into(),
+            None if rows().all(|rows| matches!(rows, Rows::Undivided)) => String::new(),
+            None => "Not every shard has an index that can be followed. ".into(),
+        };
+        why + if self.separator().is_some() {
+            "Nothing else marks them."
+        } else {
+            "No separator is known to mark them."
+        }
+    }
+
     pub fn info(&self, id: u32) -> DatasetInfo {
         let layout = self.usual_layout();
         let (format, dtype) = self.shards.iter().find(|shard| layout.is_some() && shard.layout == layout).map_or_else(
@@ -109,11 +136,13 @@ impl Dataset {
             shards: shards.collect(),
             tokenizer: self.tokenizer().map(Tokenizer::info),
             separator: self.separator(),
+            indexed: self.indexed,
             evidence: Evidence {
                 format,
                 dtype,
                 tokenizer: self.interpretation.tokenizer_evidence.clone(),
                 separator: self.interpretation.separator_evidence.clone(),
+                documents: self.documents_evidence(),
             },
             findings: checks::from_headers(self).listed(),
         }

@@ -1,8 +1,10 @@
 //! A set of shards as one stream of tokens. Opening reads headers only, and damage is a finding, not a failure.
 
 pub mod agreement;
+mod bounds;
 mod discover;
 pub mod documents;
+mod headerless;
 mod info;
 mod name;
 pub mod reading;
@@ -17,6 +19,7 @@ use std::{
 use serde::Deserialize;
 use ts_rs::TS;
 
+pub use bounds::{Begun, Bounds};
 pub use discover::{Folder, is_shard_file, is_tensor_file};
 pub use info::DatasetInfo;
 pub use name::{ShardName, Split};
@@ -69,6 +72,8 @@ pub struct Dataset {
     pub shards: Vec<Shard>,
     pub folders: Vec<Folder>,
     pub tokens: u64,
+    /// Whether every shard has an index of its documents. Otherwise separators mark them, in all shards alike.
+    pub indexed: bool,
     pub threads: usize,
     pub loader: Arc<Loader>,
     pub interpretation: Interpretation,
@@ -174,12 +179,13 @@ impl Dataset {
             self.expect_position(at)?;
         }
         let end = (at + count.min(LONGEST_WINDOW)).min(self.tokens);
+        let starts = self.unmarked_starts(at..end)?;
         let Some(tokenizer) = self.tokenizer() else {
-            return Ok(TokenWindow { at, ids: self.ids(at..end)?, pieces: vec![] });
+            return Ok(TokenWindow { at, ids: self.ids(at..end)?, pieces: vec![], starts });
         };
         let from = at.saturating_sub(CONTEXT as u64);
         let ids = self.ids(from..end + CONTEXT as u64)?;
         let shown = (at - from) as usize..(end - from) as usize;
-        Ok(TokenWindow::decode(&tokenizer.vocabulary, self.separator(), &ids, shown, at))
+        Ok(TokenWindow { starts, ..TokenWindow::decode(&tokenizer.vocabulary, self.separator(), &ids, shown, at) })
     }
 }

@@ -49,6 +49,7 @@ impl ShardName {
         // In `part-00003-of-00008` the first number is the shard's own.
         let numbered =
             stem.rsplit_once("-of-").filter(|(_, total)| total.parse::<u64>().is_ok()).map_or(stem, |it| it.0);
+        let numbered = counter_inside(numbered).unwrap_or(numbered);
         let series = numbered.trim_end_matches(|character: char| character.is_ascii_digit());
         Self {
             split: Split::in_name(stem)
@@ -60,10 +61,26 @@ impl ShardName {
         }
     }
 
+    /// What follows the number, without the extension.
+    pub fn words_after(&self) -> &str {
+        self.ending.rsplit_once('.').map_or(&self.ending, |(words, _)| words)
+    }
+
+    pub fn is_padded(&self) -> bool {
+        self.number.is_some_and(|number| number.to_string().len() < self.digits)
+    }
+
     /// The name of another shard of the same series.
     pub fn sibling(&self, number: u64) -> String {
         format!("{}{number:0digits$}{}", self.series, self.ending, digits = self.digits)
     }
+}
+
+/// datatrove and Megatron put words after the number, as in `00003_unshuffled`. Gives the stem up to its end.
+fn counter_inside(stem: &str) -> Option<&str> {
+    let before_words = stem.trim_end_matches(|character: char| !character.is_ascii_digit());
+    let digits = before_words.bytes().rev().take_while(u8::is_ascii_digit).count();
+    (digits >= 3 && stem[before_words.len()..].starts_with(['_', '-'])).then_some(before_words)
 }
 
 fn is_split_folder(shard: &Path) -> bool {

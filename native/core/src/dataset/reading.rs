@@ -4,6 +4,7 @@ use std::{path::Path, sync::Arc};
 
 use super::{Dataset, LoadTokenizer, OpenOptions, agreement::Agreement};
 use crate::{
+    access,
     failure::{Failure, FailureCode, Result},
     pack::manifest,
     tokenizer::{self, BUILT_IN, Tokenizer},
@@ -41,7 +42,11 @@ pub fn interpret(dataset: &Dataset, options: &OpenOptions, load: LoadTokenizer) 
             Some((tokenizer, evidence)) => (Some(tokenizer), evidence.into()),
             None => {
                 reading.guessed = true;
-                guess_tokenizer(dataset, load)?
+                match (guess_tokenizer(dataset, load)?, tokenizer_name(dataset)) {
+                    ((None, _), Some(name)) => (None, format!("The metadata names {name}. Give that as --tokenizer.")),
+                    ((found, evidence), Some(name)) => (found, format!("{evidence} The metadata names {name}.")),
+                    (guess, None) => guess,
+                }
             }
         },
     };
@@ -49,10 +54,13 @@ pub fn interpret(dataset: &Dataset, options: &OpenOptions, load: LoadTokenizer) 
     let recorded = dataset.folders.iter().find_map(|folder| Some(folder.manifest()?.separator.as_ref()?.id));
     let ends = [0, dataset.tokens.saturating_sub(1)].map(|at| Ok(dataset.sample(at..at + 1)?.first().copied()));
     let [first, last] = [ends[0].clone()?, ends[1].clone()?];
+    let at_bounds = separator_at_bounds(dataset, reading.tokenizer.as_deref())?;
     let (separator, source) = match (options.separator.as_deref(), reading.tokenizer.as_deref()) {
         (Some(asked), Some(tokenizer)) => (Some(tokenizer.separator(Some(asked))?.id), "You chose it."),
         (Some(asked), None) => (Some(asked.parse().map_err(|_| needs_an_id(asked))?), "You chose it."),
         _ if recorded.is_some() => (recorded, "The manifest records it."),
+        _ if at_bounds.is_some() => (at_bounds, "The documents have it at one end."),
+        (None, None) if dataset.indexed => (None, ""),
         (None, Some(tokenizer)) => special_separator(dataset, tokenizer)?,
         (None, None) => {
             (bare_separator(dataset, [first, last])?, "A guess: it recurs, and lies at an end of the ids' range.")
@@ -61,12 +69,42 @@ pub fn interpret(dataset: &Dataset, options: &OpenOptions, load: LoadTokenizer) 
     (reading.separator, reading.separator_trails) =
         (separator, separator.is_some() && first != separator && last == separator);
     reading.separator_evidence = match separator {
+        None if dataset.indexed => "None is known, and the index makes one needless.".into(),
         None => "None is known. Name one with --separator.".into(),
         _ if first == separator => format!("{source} The data starts with it, so it leads each document."),
         _ if last == separator => format!("{source} The data ends with it, so it trails each document."),
+        _ if dataset.indexed => format!("{source} The data neither starts nor ends with it."),
         _ => format!("{source} It is taken to lead each document, as in llm.c."),
     };
     Ok(reading)
+}
+
+/// The id that ends or starts nearly all of an index's first documents, unless it is an ordinary token.
+fn separator_at_bounds(dataset: &Dataset, tokenizer: Option<&Tokenizer>) -> Result<Option<u32>> {
+    const DOCUMENTS: u64 = 32;
+    let Some(shard) = dataset.shards.iter().find(|shard| dataset.indexed && shard.tokens() > 0) else {
+        return Ok(None);
+    };
+    // An index that cannot be read must not stop the set from opening. The scan says what is wrong with it.
+    let Ok(Some(bounds)) = shard.bounds() else { return Ok(None) };
+    let Ok(ends) = bounds.ends(0..bounds.documents.min(DOCUMENTS)) else { return Ok(None) };
+    let mut edges = [vec![0], ends].concat();
+    edges.dedup();
+    let highest = dataset.sample(0..OPENING_TOKENS)?.into_iter().max().unwrap_or(0);
+    let can_separate = |id: u32| match tokenizer {
+        Some(tokenizer) => tokenizer.vocabulary.is_special(id),
+        None => edges.len() > 3 && (id < FIRST_IDS || id >= highest - highest / 100),
+    };
+    let ends = edges[1..].iter().map(|end| end.saturating_sub(1)).collect();
+    for offsets in [ends, edges[..edges.len() - 1].to_vec()] {
+        let ids = offsets.iter().map(|at| dataset.sample(shard.start + at..shard.start + at + 1));
+        let ids = ids.collect::<Result<Vec<_>>>()?.concat();
+        let is_usual = |id: u32| ids.iter().filter(|&&other| other == id).count() * 10 >= ids.len() * 9;
+        if let Some(&id) = ids.iter().find(|&&id| is_usual(id) && can_separate(id)) {
+            return Ok(Some(id));
+        }
+    }
+    Ok(None)
 }
 
 fn needs_an_id(asked: &str) -> Failure {
@@ -102,6 +140,10 @@ fn bare_separator(dataset: &Dataset, ends: [Option<u32>; 2]) -> Result<Option<u3
     Ok(ends.into_iter().flatten().find(is_likely))
 }
 
+fn tokenizer_name(dataset: &Dataset) -> Option<&str> {
+    dataset.shards.iter().find_map(|shard| shard.contents.tokenizer_name.as_deref())
+}
+
 fn declared_tokenizer(dataset: &Dataset, load: LoadTokenizer) -> Option<(Arc<Tokenizer>, &'static str)> {
     let load_file = |path: &Path| load(path.to_str()?).ok();
     let recorded = dataset.folders.iter().find_map(|folder| {
@@ -114,6 +156,12 @@ fn declared_tokenizer(dataset: &Dataset, load: LoadTokenizer) -> Option<(Arc<Tok
     });
     let beside = || dataset.folders.iter().find_map(|folder| load_file(&tokenizer::beside_shards(&folder.path)?));
     let recorded = recorded.map(|tokenizer| (tokenizer, "The manifest records it."));
+    // A name in the data never starts a download.
+    let named = || match tokenizer_name(dataset)? {
+        "gpt2" | "openai-community/gpt2" => load("gpt2").ok(),
+        path => load_file(Some(Path::new(path)).filter(|path| path.is_absolute() && access::is_file(path))?),
+    };
+    let recorded = recorded.or_else(|| Some((named()?, "The metadata names it.")));
     recorded.or_else(|| Some((able_to_encode(beside()?, load), "Its file lies beside the shards.")))
 }
 

@@ -70,7 +70,7 @@ pub struct Distributions {
     pub ranks: Vec<RankPoint>,
     /// Tokens by range of ids. A last, wider bin holds any ids past the vocabulary.
     pub by_id: Vec<Bin>,
-    /// Documents by length, separator included, in bins that are even on a log axis. Empty without a separator.
+    /// Documents by length, separator included, in bins that are even on a log axis. Empty when none are known.
     pub lengths: Vec<Bin>,
     pub length_percentiles: Vec<Percentile>,
     /// Empty without a tokenizer.
@@ -133,13 +133,17 @@ fn fill(bins: &mut [Bin], values: impl Iterator<Item = (u64, u64)>) {
 }
 
 fn length_bins(lengths: &BTreeMap<u64, u64>) -> Vec<Bin> {
-    let (Some(&shortest), Some(&longest)) = (lengths.keys().next(), lengths.keys().next_back()) else { return vec![] };
+    let (Some(&shortest), Some(&longest)) = (lengths.keys().find(|&&length| length > 0), lengths.keys().next_back())
+    else {
+        return vec![];
+    };
     let mut edges: Vec<_> =
         (0..250).map(|step| (f64::from(step) / LENGTH_BINS_A_DOUBLING).exp2().round() as u64).collect();
     edges.dedup();
     let all = edges.windows(2).map(|edge| Bin { first: edge[0], last: edge[1] - 1, count: 0 });
     let mut bins: Vec<_> = all.filter(|bin| bin.last >= shortest && bin.first <= longest).collect();
-    fill(&mut bins, lengths.iter().map(|(&length, &count)| (length, count)));
+    // A log axis has no place for the empty documents of an index.
+    fill(&mut bins, lengths.range(1..).map(|(&length, &count)| (length, count)));
     bins
 }
 

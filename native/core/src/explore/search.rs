@@ -118,6 +118,7 @@ enum Finder<'a> {
     Ids(&'a [u32]),
     AnyId(Arc<dyn Fn(u32) -> bool + Send + Sync>),
     Separators(u32),
+    Index,
 }
 
 fn whole_tokens(tokens: Range<u64>) -> Match {
@@ -149,6 +150,7 @@ impl<'a> Finder<'a> {
                 refuse(FailureCode::OverLimit, "There are over 4,096 ids to find.", "Search for a part of them.")
             }
             (Query::Ids { ids }, _) => Ok(Self::Ids(ids)),
+            (Query::Documents { .. }, _) if dataset.indexed => Ok(Self::Index),
             (Query::Documents { .. }, _) => dataset.known_separator().map(Self::Separators),
         }
     }
@@ -199,6 +201,10 @@ impl<'a> Finder<'a> {
                 let wanted = (at..).zip(segment.tokens().iter()).filter(|&(_, id)| is_wanted(id));
                 wanted.for_each(|(at, _)| found.add(whole_tokens(at..at + 1), dataset, options));
             }
+            Self::Index => {
+                let spans = segment.begun(dataset)?.unwrap_or_default().spans;
+                found.boundaries.extend(spans.iter().map(|span| segment.shard.start + span.end));
+            }
             Self::Separators(separator) => {
                 segment.tokens().find(*separator, |index| found.boundaries.extend(dataset.boundary(at + index as u64)));
                 found.boundaries.extend((at + tokens == dataset.tokens).then_some(dataset.tokens));
@@ -222,7 +228,7 @@ pub fn search(dataset: &Dataset, options: &SearchOptions, task: &Task) -> Result
         if let Query::Documents { shortest, longest } = options.query {
             for end in std::mem::take(&mut found.boundaries) {
                 let start = std::mem::replace(&mut document_start, end);
-                if (shortest..=longest).contains(&(end - start)) {
+                if start < end && (shortest..=longest).contains(&(end - start)) {
                     found.add(whole_tokens(start..end), dataset, options);
                 }
             }

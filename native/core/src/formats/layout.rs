@@ -2,9 +2,10 @@
 
 use std::sync::Arc;
 
-use super::{Dtype, MOST_HEADER_BYTES, ShardFormat, stream::Origin};
+use super::{Audit, Dtype, MOST_HEADER_BYTES, Rows, ShardFormat, stream::Origin};
 use crate::{
-    checks::Code,
+    checks::{Code, Severity},
+    memory::SourceFile,
     stream::{FrameIndex, Framing},
     wording::{counted, exact},
 };
@@ -55,6 +56,12 @@ pub struct Contents {
     pub frames: Option<Arc<FrameIndex>>,
     /// The file that a stream was made from.
     pub origin: Option<Origin>,
+    pub rows: Rows,
+    pub audit: Option<Arc<dyn Audit>>,
+    /// The other files that were read to understand this one.
+    pub sidecars: Vec<SourceFile>,
+    /// What the format calls the tokenizer that made it.
+    pub tokenizer_name: Option<String>,
     pub format_evidence: String,
     pub dtype_evidence: String,
 }
@@ -76,6 +83,8 @@ impl Contents {
 #[derive(Debug, PartialEq)]
 pub struct Damage {
     pub code: Code,
+    /// In place of the code's own.
+    pub severity: Option<Severity>,
     pub token_offset: Option<u64>,
     pub cause: String,
     /// The expected and the actual value.
@@ -85,7 +94,15 @@ pub struct Damage {
 
 impl Damage {
     pub fn new(code: Code, cause: String, hint: &'static str) -> Self {
-        Self { code, token_offset: None, cause, values: None, hint }
+        Self { code, severity: None, token_offset: None, cause, values: None, hint }
+    }
+
+    pub fn at(self, token_offset: u64) -> Self {
+        Self { token_offset: Some(token_offset), ..self }
+    }
+
+    pub fn values(self, expected: impl ToString, actual: impl ToString) -> Self {
+        Self { values: Some((expected.to_string(), actual.to_string())), ..self }
     }
 }
 
@@ -97,7 +114,7 @@ pub struct Parsed {
 }
 
 impl Parsed {
-    pub(super) fn unreadable(code: Code, cause: String, hint: &'static str) -> Self {
+    pub fn unreadable(code: Code, cause: String, hint: &'static str) -> Self {
         Self { layout: None, contents: Contents::default(), damage: Some(Damage::new(code, cause, hint)) }
     }
 

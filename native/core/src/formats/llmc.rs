@@ -1,7 +1,10 @@
 //! llm.c's training shards: 256 little-endian `i32` (magic, version, token count, zeros), then the ids.
 
-use super::{Contents, Dtype, Format, Layout, Parsed, ShardFormat, foreign, layout::FETCH_AGAIN};
-use crate::{checks::Code, wording::counted};
+use super::{Contents, Damage, Dtype, Format, Layout, Parsed, ShardFormat, foreign, layout::FETCH_AGAIN};
+use crate::{
+    checks::{Code, Severity},
+    wording::counted,
+};
 
 pub const HEADER_BYTES: usize = 1024;
 pub const MOST_TOKENS: u64 = i32::MAX as u64;
@@ -38,8 +41,23 @@ pub fn has_magic(head: &[u8]) -> bool {
 
 /// A version that we know, a count and then zeros: one of these headers, whatever its magic has become.
 fn has_shape(head: &[u8]) -> bool {
-    matches!(word(head, 1), Some(1 | 7))
-        && head.get(12..HEADER_BYTES).is_some_and(|rest| rest.iter().all(|&byte| byte == 0))
+    matches!(word(head, 1), Some(1 | 7)) && is_padded(head, 12)
+}
+
+/// Whether zeros fill a header from this byte on.
+pub(super) fn is_padded(head: &[u8], from: usize) -> bool {
+    head.get(from..HEADER_BYTES).is_some_and(|rest| rest.iter().all(|&byte| byte == 0))
+}
+
+/// No loader reads the rest of the header, but no writer fills it either.
+pub(super) fn with_reserved(parsed: Parsed, head: &[u8], from: usize) -> Parsed {
+    let filled = head.iter().enumerate().take(HEADER_BYTES).skip(from).find(|&(_, &byte)| byte != 0);
+    let damage = filled.map(|(offset, byte)| {
+        let cause = format!("byte {offset} of the header is {byte}, where writers leave zeros.");
+        let hint = "Loaders pass over it. If no tool of yours put it there, the tokens may be damaged too.";
+        Damage { severity: Some(Severity::Warning), ..Damage::new(Code::BadHeader, cause, hint).values(0, byte) }
+    });
+    Parsed { damage: parsed.damage.or(damage), ..parsed }
 }
 
 fn parse(head: &[u8], file_bytes: u64) -> Parsed {
@@ -71,5 +89,11 @@ fn parse(head: &[u8], file_bytes: u64) -> Parsed {
         dtype_evidence: format!("Header version {version} means {}-bit ids.", dtype.bits()),
         ..Contents::default()
     };
-    Parsed::measured(Layout::new(ShardFormat::Llmc, dtype, HEADER_BYTES as u64), contents, payload)
+    // NeMo Automodel puts the width in the fourth word.
+    let reserved = if word(head, 3) == Some(dtype.width() as i32) { 16 } else { 12 };
+    with_reserved(
+        Parsed::measured(Layout::new(ShardFormat::Llmc, dtype, HEADER_BYTES as u64), contents, payload),
+        head,
+        reserved,
+    )
 }

@@ -1,20 +1,32 @@
 //! Shard and tensor formats. A parser takes bytes and returns a layout together with what is wrong with it.
 
+pub mod automodel;
+pub mod datatrove;
 mod dtype;
 pub mod foreign;
 mod json_header;
 mod layout;
+pub mod litgpt;
 pub mod llmc;
+pub mod megatron;
 mod npy;
-mod raw;
+pub mod olmo;
+mod paired;
+pub mod raw;
+mod rows;
 mod safetensors;
+mod sidecar;
 pub mod stream;
+pub mod width;
 
 use serde::{Deserialize, Serialize};
 use ts_rs::TS;
 
 pub use dtype::Dtype;
 pub use layout::{Contents, Damage, Layout, Parsed};
+pub use paired::{Companion, companion, without_index};
+pub use rows::{Audit, DocumentEnds, DocumentIndex, OpenData, Rows, blocks, packed_length};
+pub use sidecar::Sidecar;
 
 use crate::{checks::Code, failure::Result, memory::Peek, stream::FrameIndex};
 
@@ -27,8 +39,12 @@ pub enum ShardFormat {
     Safetensors,
     JsonHeader,
     Raw,
+    Automodel,
+    Litgpt,
     Megatron,
+    Fairseq,
     Datatrove,
+    Olmo,
 }
 
 /// What a person says about files that do not say it themselves.
@@ -53,9 +69,17 @@ struct Format {
     parse: fn(head: &[u8], file_bytes: u64, &ReadAs) -> Parsed,
 }
 
-/// In the order that they are tried: the surest signature first.
-const FORMATS: [Format; 6] =
-    [llmc::FORMAT, stream::FORMAT, npy::FORMAT, safetensors::FORMAT, json_header::FORMAT, raw::FORMAT];
+/// In the order that they are tried: the surest signature first. Those with sidecars are in `paired`.
+const FORMATS: &[Format] = &[
+    llmc::FORMAT,
+    automodel::FORMAT,
+    litgpt::FORMAT,
+    stream::FORMAT,
+    npy::FORMAT,
+    safetensors::FORMAT,
+    json_header::FORMAT,
+    raw::FORMAT,
+];
 
 /// How much of a file's start is enough to recognise it.
 pub const HEAD_BYTES: usize = llmc::HEADER_BYTES;
@@ -64,7 +88,18 @@ const MOST_HEADER_BYTES: u64 = 100_000_000;
 
 /// Whether a file that starts this way is meant as a shard, damaged or not.
 pub fn has_shard_magic(head: &[u8]) -> bool {
-    llmc::has_magic(head) || (stream::FORMAT.recognizes)(head)
+    llmc::has_magic(head) || automodel::has_magic(head) || litgpt::has_magic(head) || (stream::FORMAT.recognizes)(head)
+}
+
+/// Whether its header outranks any sidecar. The other signatures are short enough for bare ids to match by chance.
+fn has_long_magic(head: &[u8]) -> bool {
+    has_shard_magic(head) || (npy::FORMAT.recognizes)(head)
+}
+
+/// Whether nothing in a file's start says what it is or was, so that it may be bare ids.
+pub fn is_anonymous(head: &[u8]) -> bool {
+    // A start that was overwritten leaves most of the zeros of an llm.c header.
+    !is_recognized(head) && foreign::recognize(head).is_none() && !foreign::is_text(head) && !llmc::is_padded(head, 64)
 }
 
 /// Whether it is in any format that can be read, a tensor's too.
@@ -83,6 +118,9 @@ fn format_of(head: &[u8], read_as: &ReadAs) -> Option<&'static Format> {
 
 /// Reads the rest of the header after `head`, and the starts of a compressed stream's frames.
 pub fn open(file: &Peek, head: &[u8], read_as: &ReadAs) -> Result<Parsed> {
+    if let Some(parsed) = paired::open(file, head, read_as)? {
+        return Ok(parsed);
+    }
     let needed = format_of(head, read_as).and_then(|format| (format.header_bytes)(head));
     let mut parsed = match needed.filter(|&bytes| bytes > head.len() as u64 && bytes <= MOST_HEADER_BYTES) {
         Some(bytes) => parse(&file.read(0..bytes)?, file.source.bytes, read_as),

@@ -7,7 +7,8 @@ const MAGIC: &[u8] = b"\x93NUMPY";
 
 pub(super) const FORMAT: Format = Format {
     id: ShardFormat::Npy,
-    recognizes: |head| head.starts_with(MAGIC),
+    // The dict gives it away, whatever the magic has become.
+    recognizes: |head| head.starts_with(MAGIC) || head.get(10..).is_some_and(|rest| rest.starts_with(b"{'descr':")),
     header_bytes: |head| text_range(head).map(|(_, end)| end),
     parse,
 };

@@ -1,6 +1,6 @@
-//! Elements with no header. Their type, offset and shape are what the person says.
+//! Elements with no header. Their type, offset and shape are what the person says, or they are ids of an inferred width.
 
-use super::{Contents, Damage, Format, Layout, Parsed, ReadAs, ShardFormat};
+use super::{Contents, Damage, Dtype, Format, Layout, Parsed, ReadAs, ShardFormat};
 use crate::{checks::Code, wording::counted};
 
 pub(super) const FORMAT: Format = Format { id: ShardFormat::Raw, recognizes: |_| false, header_bytes: |_| None, parse };
@@ -16,6 +16,13 @@ fn parse(_: &[u8], file_bytes: u64, read_as: &ReadAs) -> Parsed {
     };
     let contents = Contents { format_evidence: "It is read without a header.".into(), ..Contents::default() };
     as_told(Layout::new(ShardFormat::Raw, dtype, offset), contents, available, read_as)
+}
+
+/// All of a file as ids, with the evidence for their type.
+pub fn of_ids(dtype: Dtype, dtype_evidence: String, file_bytes: u64) -> Parsed {
+    let parsed = parse(&[], file_bytes, &ReadAs { dtype: Some(dtype), ..ReadAs::default() });
+    let format_evidence = "It has no known header and no index, as nanoGPT and llama2.c write them.".into();
+    Parsed { contents: Contents { format_evidence, dtype_evidence, ..parsed.contents }, ..parsed }
 }
 
 /// With no shape given, all of the data is one row. A shape may cover only its start.

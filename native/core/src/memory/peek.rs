@@ -29,6 +29,10 @@ impl Peek {
         open().map_err(|error| Failure::reading(path, &error))
     }
 
+    pub fn is_traceless(&self) -> bool {
+        self.direct.is_some()
+    }
+
     /// The range is cut to the file's length.
     pub fn read(&self, range: Range<u64>) -> Result<Vec<u8>> {
         let length = range.end.min(self.source.bytes).saturating_sub(range.start) as usize;

@@ -33,8 +33,8 @@ impl ScanCache {
     /// Named after everything that a scan depends on.
     fn file_for(&self, dataset: &Dataset) -> PathBuf {
         let mut key = Xxh3Default::new();
-        (VERSION, dataset.separator(), dataset.interpretation.separator_trails).hash(&mut key);
-        dataset.shards.iter().for_each(|shard| (&shard.source, shard.layout).hash(&mut key));
+        (VERSION, dataset.separator(), dataset.interpretation.separator_trails, dataset.indexed).hash(&mut key);
+        dataset.shards.iter().for_each(|shard| (&shard.source, shard.layout, &shard.contents.sidecars).hash(&mut key));
         self.folder.join(format!("{:032x}", key.digest128()))
     }
 

@@ -3,27 +3,35 @@
 use rustc_hash::FxHashMap;
 
 use super::{Counts, Mark, Scan, Segment, ShardStats, Sketch, Stretch, counts::Tally, plan::stretch_of};
-use crate::dataset::Dataset;
+use crate::dataset::{Begun, Dataset};
 
 pub struct Summary {
     pub shard_index: usize,
     pub counts: Counts,
     /// Where its separators make documents begin.
-    pub boundaries: Vec<u64>,
+    boundaries: Vec<u64>,
+    /// In their place, the documents of an index.
+    begun: Begun,
     stretch: Stretch,
     ends_shard: bool,
 }
 
 impl Summary {
-    pub fn of(dataset: &Dataset, segment: &Segment, counts: Counts, separators: &[u64]) -> Self {
+    pub fn of(dataset: &Dataset, segment: &Segment, counts: Counts, separators: &[u64], begun: Option<Begun>) -> Self {
+        let separators = if begun.is_some() { &[] } else { separators };
         let (at, tokens) = (segment.at(), counts.tokens);
         Self {
             shard_index: segment.shard_index,
             boundaries: separators.iter().filter_map(|offset| dataset.boundary(segment.shard.start + offset)).collect(),
             stretch: Stretch { at, tokens, entropy_bits: counts.entropy_bits(), sketch: Sketch::of(&counts) },
             ends_shard: segment.ends_shard(),
+            begun: begun.unwrap_or_default(),
             counts,
         }
+    }
+
+    pub fn documents(&self) -> u64 {
+        self.boundaries.len() as u64 + self.begun.count()
     }
 }
 
@@ -39,19 +47,25 @@ pub struct Merger<'a> {
     lengths: FxHashMap<u64, u64>,
     boundaries: u64,
     document_start: u64,
+    /// The documents so far of the index that is being read.
+    listed: u64,
 }
 
 impl<'a> Merger<'a> {
     pub fn new(dataset: &'a Dataset, unbroken: bool) -> Self {
         let scan = Scan { shards: vec![None; dataset.shards.len()], ..Scan::default() };
         let (whole, val, lengths) = Default::default();
-        Self { dataset, unbroken, scan, whole, val, shard: None, lengths, boundaries: 0, document_start: 0 }
+        Self { dataset, unbroken, scan, whole, val, shard: None, lengths, boundaries: 0, document_start: 0, listed: 0 }
     }
 
     /// Returns a shard's counts when this was its last segment.
-    pub fn add(&mut self, Summary { shard_index, counts, boundaries, stretch, ends_shard }: Summary) -> Option<Counts> {
+    pub fn add(
+        &mut self,
+        Summary { shard_index, counts, boundaries, begun, stretch, ends_shard }: Summary,
+    ) -> Option<Counts> {
         self.scan.marks.push(Mark { at: stretch.at, boundaries: self.boundaries });
-        self.boundaries += boundaries.len() as u64;
+        self.boundaries += boundaries.len() as u64 + begun.count();
+        self.add_listed(&begun);
         boundaries.into_iter().for_each(|at| self.end_document(at));
         self.add_stretch(stretch);
         self.whole.add(&counts);
@@ -65,9 +79,18 @@ impl<'a> Merger<'a> {
             return None;
         }
         let counts = self.shard.take().map_or(counts, Tally::into_counts);
-        let documents = self.dataset.separator().map(|separator| counts.of(separator));
+        let listed = self.dataset.indexed.then_some(std::mem::take(&mut self.listed));
+        let documents = listed.or(self.dataset.separator().map(|separator| counts.of(separator)));
         self.scan.shards[shard_index] = Some(ShardStats { documents, entropy_bits: counts.entropy_bits() });
         Some(counts)
+    }
+
+    fn add_listed(&mut self, begun: &Begun) {
+        self.listed += begun.count();
+        let lengths = begun.spans.iter().map(|span| (span.end - span.start, 1)).chain([(0, begun.empty)]);
+        for (length, count) in lengths.filter(|&(_, count)| self.unbroken && count > 0) {
+            *self.lengths.entry(length).or_default() += count;
+        }
     }
 
     fn end_document(&mut self, at: u64) {
@@ -94,7 +117,7 @@ impl<'a> Merger<'a> {
         let lengths = self.lengths.iter().map(|(&length, &count)| (length, count)).collect();
         Scan {
             lengths,
-            documents: self.boundaries + u64::from(counts.tokens > 0),
+            documents: self.boundaries + u64::from(counts.tokens > 0 && !self.dataset.indexed),
             counts,
             val_counts,
             ..self.scan.clone()
@@ -102,7 +125,7 @@ impl<'a> Merger<'a> {
     }
 
     pub fn finish(mut self) -> Scan {
-        if self.dataset.tokens > 0 && self.dataset.separator().is_some() {
+        if self.dataset.tokens > 0 && self.dataset.separator().is_some() && !self.dataset.indexed {
             self.end_document(self.dataset.tokens);
         }
         Scan { complete: self.unbroken, ..self.so_far() }

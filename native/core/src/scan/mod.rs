@@ -23,7 +23,7 @@ use self::{
     merge::{Merger, Summary},
 };
 use crate::{
-    dataset::Dataset,
+    dataset::{Begun, Dataset},
     failure::Result,
     parallel,
     task::{Pacer, Phase, Task},
@@ -35,6 +35,8 @@ pub struct Seen<'a> {
     pub counts: &'a Counts,
     /// Offsets in the shard.
     pub separators: &'a [u64],
+    /// The documents that begin here, when the dataset is indexed.
+    pub begun: Option<&'a Begun>,
 }
 
 /// The part of an observer's work that needs order. It runs on one thread, segment after segment.
@@ -98,16 +100,17 @@ pub fn scan(dataset: &Dataset, coverage: Coverage, observers: &[&dyn Observer], 
                     .into_iter()
                     .for_each(|id| block.find(id, |index| separators.push(first + index as u64)));
             });
-            let seen = Seen { segment: &segment, counts: &counts, separators: &separators };
+            let begun = segment.begun(dataset)?;
+            let seen = Seen { segment: &segment, counts: &counts, separators: &separators, begun: begun.as_ref() };
             let in_order: Vec<_> = observers.iter().map(|observer| observer.segment(&seen)).collect();
-            Ok((Summary::of(dataset, &segment, counts, &separators), in_order))
+            Ok((Summary::of(dataset, &segment, counts, &separators, begun), in_order))
         }
     };
 
     let (mut merger, mut pacer) = (Merger::new(dataset, coverage == Coverage::Whole), Pacer::default());
     let merge = |(summary, in_order): (Summary, Vec<InOrder>)| {
         let (index, tokens) = (summary.shard_index, summary.counts.tokens);
-        task.advance(dataset.shards[index].bytes_of(tokens), summary.boundaries.len() as u64, tokens);
+        task.advance(dataset.shards[index].bytes_of(tokens), summary.documents(), tokens);
         in_order.into_iter().for_each(|step| step());
         if let Some(counts) = merger.add(summary) {
             dataset.shards[index].expect_unchanged()?;

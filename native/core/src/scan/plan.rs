@@ -5,7 +5,7 @@ use std::{ops::Range, sync::Arc};
 use bytes::Bytes;
 
 use crate::{
-    dataset::{Dataset, Shard, Tokens},
+    dataset::{Begun, Dataset, Shard, Tokens},
     failure::Result,
     tensor::{HeldIds, LazyTensor},
 };
@@ -73,6 +73,11 @@ impl Segment<'_> {
         let held = self.ids.tokens();
         let [start, end] = [range.start, range.end].map(|at| (at - self.first).min(held.len() as u64) as usize);
         held.slice(start..end)
+    }
+
+    /// The documents that begin in it, when the dataset is indexed.
+    pub fn begun(&self, dataset: &Dataset) -> Result<Option<Begun>> {
+        dataset.bounds_of(self.shard_index)?.map(|bounds| bounds.begun(self.range.clone())).transpose()
     }
 
     /// What a checksum covers before the tokens. Only a shard's first segment has it.

@@ -23,7 +23,7 @@ pub struct TokenCount {
 #[derive(Debug, Clone, Serialize, Deserialize, TS)]
 #[serde(rename_all = "camelCase")]
 pub struct ShardStats {
-    /// Its separators, since a document may run on into the next shard.
+    /// Those of its index, or else its separators, since a document may run on into the next shard.
     pub documents: Option<u64>,
     pub entropy_bits: f64,
 }
@@ -38,7 +38,7 @@ pub struct Stats {
     pub dtype: Option<Dtype>,
     /// Those that were read.
     pub tokens: u64,
-    /// Null when no separator is known.
+    /// Null with neither an index nor a separator.
     pub documents: Option<u64>,
     pub distinct_tokens: u64,
     pub entropy_bits: f64,
@@ -63,7 +63,7 @@ impl Scan {
             format: layout.map(|layout| layout.format),
             dtype: layout.map(|layout| layout.dtype),
             tokens: self.counts.tokens,
-            documents: dataset.separator().map(|_| self.documents),
+            documents: dataset.has_documents().then_some(self.documents),
             distinct_tokens: self.counts.ids.len() as u64,
             entropy_bits: self.counts.entropy_bits(),
             bytes_per_token: vocabulary.and_then(|vocabulary| bytes_per_token(&self.counts, vocabulary)),

@@ -38,6 +38,10 @@ pub struct TokenWindow {
     pub at: u64,
     pub ids: Vec<u32>,
     pub pieces: Vec<Piece>,
+    /// Where an index begins a document that no separator marks. Absent without an index.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    #[ts(optional)]
+    pub starts: Option<Vec<u64>>,
 }
 
 impl TokenWindow {
@@ -80,7 +84,7 @@ impl TokenWindow {
                 }
             }
         }
-        Self { at, ids: ids[shown].to_vec(), pieces }
+        Self { at, ids: ids[shown].to_vec(), pieces, starts: None }
     }
 }
 

@@ -15,7 +15,7 @@ pub const MOST_REMEMBERED: usize = 3_500_000;
 const FEWEST_VAL_DOCUMENTS: u64 = 20;
 
 struct Copies<'a> {
-    separator: u32,
+    separator: Option<u32>,
     duplicates: ShareCheck<'a>,
     leaks: ShareCheck<'a>,
 }
@@ -73,7 +73,7 @@ pub fn start<'a>(context: &'a Context<'a>, report: &mut Report) -> Result<Option
         &[Code::ValLeak],
         "It needs both validation and train shards.",
     );
-    let Some(separator) = context.whole_data_for(&codes, report).and_then(|()| context.separator_for(&codes, report))
+    let Some(separator) = context.whole_data_for(&codes, report).and_then(|()| context.documents_for(&codes, report))
     else {
         return Ok(None);
     };

@@ -6,10 +6,10 @@ use super::{
     documents::{FEWEST_DOCUMENTS, documents},
     prelude::*,
 };
-use crate::scan::plan::MARGIN;
+use crate::{dataset::Shard, formats::Rows, scan::plan::MARGIN};
 
 struct Lengths<'a> {
-    separator: u32,
+    separator: Option<u32>,
     empty: ShareCheck<'a>,
     spike: ShareCheck<'a>,
 }
@@ -55,8 +55,15 @@ pub struct State {
     spike: Shares,
 }
 
+fn is_packed(shard: &Shard) -> bool {
+    matches!(shard.contents.rows, Rows::Packed(_))
+}
+
 pub fn start<'a>(context: &'a Context<'a>, report: &mut Report) -> Result<Option<Started<'a>>> {
-    let Some(separator) = context.separator_for(&[Code::EmptyDocuments, Code::LengthSpike], report) else {
+    if context.dataset.shards.iter().any(is_packed) {
+        report.skip(Code::LengthSpike, "The rows are packed samples, whose length is the writer's choice.");
+    }
+    let Some(separator) = context.documents_for(&[Code::EmptyDocuments, Code::LengthSpike], report) else {
         return Ok(None);
     };
     let check = |code, limit, predicate| ShareCheck {
@@ -93,7 +100,7 @@ impl Probe for Lengths<'_> {
         let histogram = std::mem::take(&mut state.shard);
         state.empty.shard = histogram.share_of(0, |_| true);
         self.empty.close_shard(&mut state.empty, subject, report);
-        if self.spike.shard(subject.index, histogram.commonest(), report) {
+        if !is_packed(subject.shard) && self.spike.shard(subject.index, histogram.commonest(), report) {
             state.set.absorb(&histogram);
         } else {
             state.spike.explained = true;

@@ -4,8 +4,10 @@ mod checksum;
 mod copies;
 mod documents;
 mod entropy;
+mod filler;
 mod grams;
 mod id_range;
+mod index;
 mod lengths;
 mod outliers;
 mod runs;
@@ -19,10 +21,12 @@ use super::{probe::Start, trainers};
 /// Causes come before their symptoms, so that each probe sees the findings that explain its own.
 pub const ALL: &[Start] = &[
     width::start,
+    index::start,
     checksum::start,
     id_range::start,
     entropy::start,
     runs::start,
+    filler::start,
     tokenizer::start,
     separators::start,
     lengths::start,

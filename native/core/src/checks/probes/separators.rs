@@ -3,7 +3,11 @@
 use memchr::memmem;
 
 use super::prelude::*;
-use crate::tokenizer::{SpecialText, Tokenizer};
+use crate::{
+    dataset::{Begun, Shard},
+    formats::Rows,
+    tokenizer::{SpecialText, Tokenizer},
+};
 
 /// A shard that would hold this many at the rate of the others is not one long document by chance.
 const FEWEST_EXPECTED: f64 = 30.0;
@@ -31,8 +35,15 @@ pub struct State {
     bare: Vec<(usize, u64)>,
 }
 
+fn has_index(shard: &Shard) -> bool {
+    !matches!(shard.contents.rows, Rows::Undivided)
+}
+
 pub fn start<'a>(context: &'a Context<'a>, report: &mut Report) -> Result<Option<Started<'a>>> {
     let tokenizer = context.encoder_for(&[Code::SpelledOutSeparator], report);
+    if context.dataset.shards.iter().any(has_index) {
+        report.skip(Code::NoSeparators, "The format has an index, so it needs no separators.");
+    }
     let Some(id) = context.separator_for(&[Code::NoSeparators, Code::SpelledOutSeparator], report) else {
         return Ok(None);
     };
@@ -81,7 +92,7 @@ impl Probe for Separators<'_> {
     type Look = Share;
     type State = State;
 
-    fn look(&self, Seen { segment, counts, separators }: &Seen) -> Share {
+    fn look(&self, Seen { segment, counts, separators, begun }: &Seen) -> Share {
         let mut share = Share::default();
         if let Some(spelling) = self.spelling.as_ref().filter(|spelling| counts.of(spelling.anchor) > 0) {
             let reach = spelling.text.len().min(256) as u64;
@@ -96,7 +107,8 @@ impl Probe for Separators<'_> {
                 }
             });
         }
-        Share { total: share.count + separators.len() as u64, ..share }
+        // Where an index marks the documents, a few that mention the marker do not stand in for it.
+        Share { total: (share.count + separators.len() as u64).max(begun.map_or(0, Begun::count)), ..share }
     }
 
     fn merge(&self, state: &mut State, share: Share) {
@@ -106,7 +118,7 @@ impl Probe for Separators<'_> {
     fn shard(&self, state: &mut State, subject: &Subject, report: &mut Report) {
         let share = state.spelled.shard;
         self.judging(share).close_shard(&mut state.spelled, subject, report);
-        if subject.counts.of(self.id) == 0 {
+        if subject.counts.of(self.id) == 0 && !has_index(subject.shard) {
             state.bare.push((subject.index, subject.counts.tokens));
         }
     }

@@ -3,7 +3,10 @@
 use std::collections::HashSet;
 
 use super::prelude::*;
-use crate::{dataset::Tokens, formats::Dtype};
+use crate::{
+    dataset::{Shard, Tokens},
+    formats::{Dtype, ShardFormat},
+};
 
 /// Of each segment.
 const SAMPLE_TOKENS: u64 = 2048;
@@ -48,6 +51,13 @@ fn real_bits(tokens: Tokens) -> Option<u32> {
     })
 }
 
+/// Whether the file holds just the ids that its header counts, had they so many bits.
+fn is_whole_at(shard: &Shard, bits: u32) -> bool {
+    let promised =
+        shard.contents.shape.iter().try_fold(u64::from(bits / 8), |bytes, &length| bytes.checked_mul(length));
+    shard.layout.is_some_and(|layout| promised == shard.bytes().checked_sub(layout.data_offset))
+}
+
 impl Probe for Width<'_> {
     /// The offset of a sample that is wrong, and the real width of its ids.
     type Look = Option<(u64, u32)>;
@@ -73,8 +83,16 @@ impl Probe for Width<'_> {
                 _ => "three values in four are nearly 0",
             };
             let message = format!("{sign}: these are {real}-bit ids, read as {stated}-bit.");
-            let finding = subject.finding(Code::WrongWidth, message).at(offset, FEWEST_TOKENS as u64);
+            let mut finding = subject.finding(Code::WrongWidth, message).at(offset, FEWEST_TOKENS as u64);
+            if subject.shard.layout.is_some_and(|layout| layout.format == ShardFormat::Raw) {
+                finding = finding.with_hint(format!("Nothing in the file gives its width. Give --dtype uint{real}."));
+            }
             report.add(finding.values(format!("{stated}-bit ids"), format!("{real}-bit ids")));
+            if is_whole_at(subject.shard, real) {
+                [Code::Truncated, Code::TrailingBytes]
+                    .into_iter()
+                    .for_each(|code| report.withdraw(code, subject.index));
+            }
         }
         let dataset = self.0.dataset;
         if let Some(tokenizer) = dataset.tokenizer().filter(|_| !dataset.interpretation.guessed)

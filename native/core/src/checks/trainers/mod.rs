@@ -1,21 +1,23 @@
 //! What each trainer's loader demands of its data. Each file names the revision of the loader that it follows.
 
 mod llmc;
+mod megatron;
 mod modded_nanogpt;
 mod nanogpt;
+mod nanotron;
 
 use serde::{Deserialize, Serialize};
 use ts_rs::TS;
 
 use super::{
     Code, Finding, Report, Severity,
-    probe::{Context, Started},
+    probe::{Context, Probe, Started, Subject},
 };
 use crate::{
     dataset::{Dataset, Shard},
     failure::{Failure, FailureCode, Result},
     formats::{Dtype, ShardFormat},
-    scan::Scan,
+    scan::{Scan, Seen},
     wording::exact,
 };
 
@@ -25,6 +27,8 @@ pub enum Trainer {
     Llmc,
     ModdedNanogpt,
     Nanogpt,
+    Megatron,
+    Nanotron,
 }
 
 /// What is left out is the trainer's own default.
@@ -75,6 +79,9 @@ pub fn start<'a>(context: &'a Context<'a>, report: &mut Report) -> Result<Option
         Trainer::Llmc => ([4, 1024, 1], llmc::start),
         Trainer::ModdedNanogpt => ([8, 2048, 8], modded_nanogpt::start),
         Trainer::Nanogpt => ([12, 1024, 1], nanogpt::start),
+        // These two have no defaults of their own.
+        Trainer::Megatron => ([1, 2048, 1], megatron::start),
+        Trainer::Nanotron => ([1, 2048, 1], nanotron::start),
     };
     let asked = [options.micro_batch, options.seq_len, options.world_size];
     let [micro_batch, seq_len, world_size] = [0, 1, 2].map(|index| u64::from(asked[index].unwrap_or(defaults[index])));
@@ -137,18 +144,47 @@ fn expect_ids_below(size: u32, scan: &Scan, trainer: &str, report: &mut Report) 
 /// For a trainer whose other demands the headers settle.
 struct IdLimit(u32, &'static str);
 
-impl super::probe::Probe for IdLimit {
+impl AfterScan for IdLimit {
+    fn judge(&self, scan: &Scan, report: &mut Report) {
+        expect_ids_below(self.0, scan, self.1, report);
+    }
+}
+
+/// For a trainer that finds the ends of documents by a token, whatever the index says.
+struct SeparatorNote<'a> {
+    context: &'a Context<'a>,
+    trainer: &'static str,
+    hint: &'static str,
+}
+
+impl AfterScan for SeparatorNote<'_> {
+    fn judge(&self, scan: &Scan, report: &mut Report) {
+        let Context { dataset, sampled, .. } = self.context;
+        if dataset.indexed && !sampled && dataset.separator().is_some_and(|id| scan.counts.of(id) == 0) {
+            let message =
+                format!("the data has no separator, so {} joins documents with nothing between them.", self.trainer);
+            report.add(unfit(message, self.hint).graded(Severity::Note));
+        }
+    }
+}
+
+/// A probe that needs only the totals.
+trait AfterScan: Sync {
+    fn judge(&self, scan: &Scan, report: &mut Report);
+}
+
+impl<T: AfterScan> Probe for T {
     type Look = ();
     type State = ();
 
-    fn look(&self, _: &crate::scan::Seen) {}
+    fn look(&self, _: &Seen) {}
 
     fn merge(&self, (): &mut (), (): ()) {}
 
-    fn shard(&self, (): &mut (), _: &super::probe::Subject, _: &mut Report) {}
+    fn shard(&self, (): &mut (), _: &Subject, _: &mut Report) {}
 
     fn finish(&self, (): &mut (), scan: &Scan, report: &mut Report) -> Result<()> {
-        expect_ids_below(self.0, scan, self.1, report);
+        self.judge(scan, report);
         Ok(())
     }
 }

@@ -1,0 +1,84 @@
+//! How wide the ids of a file with no header are, going by what they look like.
+
+use rustc_hash::FxHashMap;
+
+use super::Dtype;
+use crate::{
+    failure::Result,
+    memory::Peek,
+    wording::{exact, percent},
+};
+
+const SAMPLES: u64 = 4;
+const SAMPLE_BYTES: u64 = 8192;
+const FEWEST_HALVES: usize = 32;
+/// No vocabulary in use has 2^19 ids, so the upper half of a 32-bit id is below this.
+const UPPER_HALVES: u16 = 8;
+
+#[derive(Debug, PartialEq)]
+pub enum Inferred {
+    /// With the evidence.
+    Ids(Dtype, String),
+    /// Too short or too uniform. It may still be a shard like those beside it.
+    Unclear,
+    /// Floats or noise.
+    NotIds,
+}
+
+/// Evenly spaced parts, each starting on a multiple of 8 bytes.
+pub fn sample(file: &Peek) -> Result<Vec<u8>> {
+    let step = (file.source.bytes / SAMPLES / 8 * 8).max(SAMPLE_BYTES);
+    let parts = (0..SAMPLES).map(|part| file.read(part * step..part * step + SAMPLE_BYTES));
+    Ok(parts.collect::<Result<Vec<_>>>()?.concat())
+}
+
+pub fn infer(sample: &[u8]) -> Inferred {
+    // A file that was sized first and never filled ends in zeros, which have every width.
+    let words = sample.chunks(8).filter(|word| word.iter().any(|&byte| byte != 0));
+    let halves: Vec<_> = words.flat_map(|word| word.as_chunks().0).map(|&half| u16::from_le_bytes(half)).collect();
+    if halves.len() < FEWEST_HALVES {
+        return Inferred::Unclear;
+    }
+    for dtype in [Dtype::Int64, Dtype::Uint32] {
+        let ids = halves.chunks_exact(dtype.width() / 2);
+        let share = |test: fn(&&[u16]) -> bool| ids.clone().filter(test).count() as f64 / ids.len() as f64;
+        let small = share(|id| id[1] < UPPER_HALVES && id[2..].iter().all(|&half| half == 0));
+        // With a handful of ids, as for DNA, every 16-bit value is as small as an upper half.
+        if small >= 0.99 && (share(|id| id[0] >= UPPER_HALVES) > 0.5 || share(|id| id[1] == 0) >= 0.99) {
+            let (bits, small, count) = (dtype.bits(), percent(small), exact(ids.len() as u64));
+            let evidence =
+                format!("A guess: read as {bits}-bit, {small} of {count} sampled values are small enough for ids.");
+            return Inferred::Ids(dtype, evidence);
+        }
+    }
+    let mut counts = FxHashMap::default();
+    halves.iter().for_each(|half| *counts.entry(half).or_insert(0_usize) += 1);
+    let commonest = counts.values().copied().max().unwrap_or(0);
+    // Text has a favourite token. Ids drawn at random have none, but keep below the size of some vocabulary.
+    let has_favourite = commonest >= 3 && commonest * 100 >= halves.len();
+    let has_ceiling = halves.len() >= 256 && halves.iter().all(|&half| half < 62_000);
+    if counts.len() == 1 || (!has_favourite && halves.len() < 256) {
+        return Inferred::Unclear;
+    }
+    if are_floats(&halves) || !(has_favourite || has_ceiling) {
+        return Inferred::NotIds;
+    }
+    let (pairs, highest) = (halves.chunks_exact(2), halves.iter().copied().max().unwrap_or(0));
+    let too_high = pairs.clone().filter(|pair| pair[1] >= UPPER_HALVES).count() as f64 / pairs.len() as f64;
+    let otherwise = match too_high {
+        0.5.. => format!("{} would be past any vocabulary", percent(too_high)),
+        _ => "their upper halves would vary as much as their lower".into(),
+    };
+    let [count, highest] = [halves.len() as u64, highest.into()].map(exact);
+    let evidence =
+        format!("A guess: read as 16-bit, {count} sampled values go up to {highest}. As 32-bit, {otherwise}.");
+    Inferred::Ids(Dtype::Uint16, evidence)
+}
+
+/// Weights are small and as often negative as not, so the bits that hold sign and exponent keep to two bands.
+fn are_floats(halves: &[u16]) -> bool {
+    let upper = || halves.iter().skip(1).step_by(2);
+    let in_bands = upper().filter(|&&half| (0x1000..0x4800).contains(&(half & 0x7FFF))).count();
+    let negative = upper().filter(|&&half| half >= 0x8000).count();
+    in_bands * 10 >= upper().len() * 9 && negative * 4 >= upper().len()
+}
