@@ -61,10 +61,21 @@ export async function buildCommandLine() {
   await bundleCli();
 }
 
-export function buildWindow() {
+/** `serve` shows the window's page, so it is built along with the window. */
+function bundleServer() {
+  const inputs = [...BUNDLE_INPUTS, "main/server", "build/vite.server.config.ts"];
+  return buildIfStale(step("server", inputs, [join(root, "out", "server", "index.cjs")]), async () => {
+    announce("Building the server.");
+    const config = join(root, "build", "vite.server.config.ts");
+    await run([...packageProgram("vite"), "build", "--config", config], didNotBuild("server"));
+  });
+}
+
+export async function buildWindow() {
+  await bundleServer();
   const inputs = [...BUNDLE_INPUTS, "main/app", "renderer", "resources", "electron.vite.config.ts"];
   const outputs = ["main/index.js", "preload", "renderer/index.html"].map((output) => join(root, "out", output));
-  return buildIfStale(step("window", inputs, outputs), async () => {
+  await buildIfStale(step("window", inputs, outputs), async () => {
     announce("Building the window.");
     await run([...packageProgram("electron-vite"), "build", "--logLevel", "warn"], didNotBuild("window"));
   });

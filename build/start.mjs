@@ -29,7 +29,7 @@ try {
   if (hasDisplay() && opensWindow(process.argv.slice(2), cwd)) {
     await ensureElectron();
     await buildWindow();
-  }
+  } else if (process.argv[2] === "serve") await buildWindow();
 } catch (error) {
   exitWith(error, COULD_NOT_RUN);
 }

@@ -2,6 +2,7 @@ import { join } from "node:path";
 import { buildCommandLine, buildWindow } from "./compile.mjs";
 import { makePackages } from "./packaging/packages.mjs";
 import { nativeFolder, packageProgram, root } from "./project.mjs";
+import { ensureChromium } from "./setup/chromium.mjs";
 import { ensureDisplay, ensureElectron } from "./setup/electron.mjs";
 import { sharedCargoFlags } from "./setup/rust.mjs";
 import { succeeds } from "./subprocess.mjs";
@@ -56,4 +57,10 @@ export const tests = {
   unit: (args) => vitest("unit", args),
   cli: (args) => vitest("cli", args),
   window: (args) => withWindow(playwright(...args)),
+  async browser(args) {
+    const env = { SHARDSCOPE_CHROMIUM: await ensureChromium() };
+    await buildCommandLine();
+    await buildWindow();
+    return succeeds(playwright("--config", "e2e/browser/playwright.config.ts", ...args), { env, stdout: true });
+  },
 };

@@ -1,19 +1,23 @@
-// The renderer's only way out. Another transport needs to supply just a `Bridge`.
+// The renderer's only way out. Its `Bridge` comes from the preload on the desktop, and is a socket in a browser.
 import type { Bridge, HostEvent, HostMethod, HostParams, HostResult } from "../main/contract/host.ts";
 import type { Method, Outcome, Params, Progress, Reply, Result } from "../main/contract/index.ts";
+import { browserBridge } from "./browser/bridge.ts";
 
 declare global {
   interface Window {
-    shardscope: Bridge<File>;
+    shardscope?: Bridge<File>;
   }
 }
 
 export interface CallOptions {
   onProgress?: (progress: Progress) => void;
   signal?: AbortSignal;
+  /** The key of a job on the server, to follow in place of starting another. */
+  job?: number | undefined;
 }
 
-const bridge = window.shardscope;
+export const isServed = window.shardscope === undefined;
+const bridge = window.shardscope ?? browserBridge();
 const running = new Map<number, (reply: Reply) => void>();
 let lastId = 0;
 
@@ -23,7 +27,7 @@ bridge.onReply((reply) => running.get(reply.id)?.(reply));
 export function call<M extends Method>(
   method: M,
   params: Params<M>,
-  { onProgress, signal }: CallOptions = {},
+  { onProgress, signal, job }: CallOptions = {},
 ): Promise<Outcome<Result<M>>> {
   const id = ++lastId;
   const cancel = (): void => bridge.send({ type: "cancel", id });
@@ -34,7 +38,7 @@ export function call<M extends Method>(
       signal?.removeEventListener("abort", cancel);
       resolve(reply.outcome as Outcome<Result<M>>);
     });
-    bridge.send({ type: "call", id, method, params });
+    bridge.send({ type: "call", id, method, params, ...(job !== undefined && { job }) });
     if (signal?.aborted) cancel();
     signal?.addEventListener("abort", cancel);
   });

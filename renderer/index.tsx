@@ -4,15 +4,25 @@ import "./styles/components.css";
 import { StrictMode } from "react";
 import { createRoot } from "react-dom/client";
 import { App } from "./App.tsx";
+import { BrowserFrame } from "./browser/BrowserFrame.tsx";
+import { reopenAfterReload } from "./browser/reopening.ts";
+import { isServed } from "./client.ts";
 import { listenToHost } from "./store/desktop.ts";
 import { VIEWS } from "./views/index.ts";
 
 listenToHost(VIEWS);
+if (isServed) reopenAfterReload();
 const root = document.getElementById("root");
 if (root) {
   createRoot(root).render(
     <StrictMode>
-      <App />
+      {isServed ? (
+        <BrowserFrame>
+          <App />
+        </BrowserFrame>
+      ) : (
+        <App />
+      )}
     </StrictMode>,
   );
 }

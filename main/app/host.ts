@@ -1,13 +1,12 @@
 import { join } from "node:path";
 import { app, type BrowserWindow, clipboard, dialog, type OpenDialogOptions } from "electron";
-import { tokenizeDefaults } from "../contract/defaults.ts";
-import type { Choice, HostMethod, HostParams, HostResult, RecentDataset } from "../contract/host.ts";
+import { sampleOptions } from "../contract/defaults.ts";
+import type { Choice, Host, RecentDataset } from "../contract/host.ts";
+import { withLatest } from "../contract/recent.ts";
+import { proposeOutput } from "../engine/output-folder.ts";
 import type { MenuContents } from "./menu.ts";
-import { proposeOutput } from "./output-folder.ts";
 import { saveAs } from "./save.ts";
-import { changeSettings, readSettings, withLatest } from "./settings.ts";
-
-export type Host = { [M in HostMethod]: (params: HostParams<M>) => HostResult<M> | Promise<HostResult<M>> };
+import { changeSettings, readSettings } from "./settings.ts";
 
 const DIALOGS: Record<Choice, OpenDialogOptions> = {
   files: { title: "Open shards, a corpus or a tokenizer", properties: ["openFile", "multiSelections"] },
@@ -34,12 +33,10 @@ export function createHost(window: BrowserWindow, { root, settingsFile, launchPa
     choose: async ({ what }) => (await dialog.showOpenDialog(window, DIALOGS[what])).filePaths,
     takeLaunchPaths: () => launchPaths.splice(0),
     sample: () => ({
-      ...tokenizeDefaults,
-      inputs: [join(root, "resources", "sample", "sample.jsonl")],
-      out: join(app.getPath("userData"), "sample-shards"),
-      name: "sample",
-      shardTokens: 2500,
-      valEvery: 10,
+      ...sampleOptions(
+        join(root, "resources", "sample", "sample.jsonl"),
+        join(app.getPath("userData"), "sample-shards"),
+      ),
       // The folder is the app's own, and holds nothing but an earlier run of the sample.
       overwrite: true,
     }),

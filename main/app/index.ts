@@ -2,6 +2,7 @@ import { join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { app, Menu } from "electron";
 import type { HostEvent } from "../contract/host.ts";
+import { Supervisor } from "../engine/supervisor.ts";
 import { channels } from "./channels.ts";
 import { createHost } from "./host.ts";
 import { openDoor } from "./ipc.ts";
@@ -10,7 +11,6 @@ import { buildMenu, type MenuContents } from "./menu.ts";
 import { PAGE_URL, registerPageScheme, servePage } from "./page.ts";
 import { readSettings } from "./settings.ts";
 import { spawnEngine } from "./spawn-engine.ts";
-import { Supervisor } from "./supervisor.ts";
 import { watchJobs } from "./watch-jobs.ts";
 import { createWindow } from "./window.ts";
 

@@ -1,9 +1,8 @@
 // The one door between the page and main.
 import type { IpcMainEvent, IpcMainInvokeEvent, WebContents } from "electron";
-import type { HostMethod } from "../contract/host.ts";
-import type { Outcome, Request } from "../contract/index.ts";
+import { answer, type Host, type HostMethod } from "../contract/host.ts";
+import type { Request } from "../contract/index.ts";
 import { channels } from "./channels.ts";
-import type { Host } from "./host.ts";
 import { PAGE_URL } from "./page.ts";
 
 function isRequest(message: unknown): message is Request {
@@ -20,16 +19,10 @@ export function openDoor(contents: WebContents, host: Host, toEngine: (request: 
     if (fromOurPage(event) && isRequest(request)) toEngine(request);
   });
 
-  contents.ipc.handle(channels.ask, async (event, method: HostMethod, params: unknown): Promise<Outcome<unknown>> => {
-    try {
+  contents.ipc.handle(channels.ask, (event, method: HostMethod, params: unknown) =>
+    answer(method, () => {
       if (!fromOurPage(event) || !Object.hasOwn(host, method)) throw new Error("the request was refused");
-      return { ok: true, value: await host[method](params as never) };
-    } catch (error) {
-      const message = `${method} failed: ${error instanceof Error ? error.message : error}`;
-      return {
-        ok: false,
-        failure: { code: "internal", message, hint: "This is a bug in Shardscope. Please report it." },
-      };
-    }
-  });
+      return host[method](params as never);
+    }),
+  );
 }

@@ -2,17 +2,9 @@
 import { join, sep } from "node:path";
 import { pathToFileURL } from "node:url";
 import { net, protocol } from "electron";
+import { PAGE_POLICY } from "../contract/page-policy.ts";
 
 const SCHEME = "shardscope";
-const POLICY = [
-  "default-src 'none'",
-  "script-src 'self'",
-  "style-src 'self'",
-  "img-src 'self'",
-  "base-uri 'none'",
-  "form-action 'none'",
-  "frame-ancestors 'none'",
-].join("; ");
 
 export const PAGE_URL = `${SCHEME}://window/index.html`;
 
@@ -27,7 +19,7 @@ export function servePage(folder: string): void {
     const found = file.startsWith(folder + sep) && (await net.fetch(pathToFileURL(file).href).catch(() => null));
     if (!found) return new Response(null, { status: 404 });
     const headers = new Headers(found.headers);
-    headers.set("Content-Security-Policy", POLICY);
+    headers.set("Content-Security-Policy", PAGE_POLICY);
     return new Response(found.body, { headers });
   });
 }

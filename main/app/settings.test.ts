@@ -3,7 +3,8 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import fc from "fast-check";
 import { afterAll, expect, test } from "vitest";
-import { changeSettings, readSettings, withLatest } from "./settings.ts";
+import { withLatest } from "../contract/recent.ts";
+import { changeSettings, readSettings } from "./settings.ts";
 
 const VERSION_1 = readFileSync(join(import.meta.dirname, "../../e2e/fixtures/settings-v1.json"), "utf8");
 const scratch = mkdtempSync(join(tmpdir(), "shardscope-"));

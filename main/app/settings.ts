@@ -2,9 +2,9 @@
 import { copyFileSync, mkdirSync, readFileSync, renameSync, writeFileSync } from "node:fs";
 import { dirname } from "node:path";
 import type { RecentDataset } from "../contract/host.ts";
+import { MOST_RECENT } from "../contract/recent.ts";
 
 const VERSION = 1;
-const MOST_RECENT = 10;
 const MOST_PIXELS = 100_000;
 
 export interface WindowPlace {
@@ -87,9 +87,4 @@ function setAside(file: string): void {
   } catch (error) {
     if ((error as NodeJS.ErrnoException).code !== "ENOENT") throw error;
   }
-}
-
-export function withLatest(recent: RecentDataset[], latest: RecentDataset): RecentDataset[] {
-  const others = recent.filter(({ paths }) => paths.join("\0") !== latest.paths.join("\0"));
-  return [latest, ...others].slice(0, MOST_RECENT);
 }

@@ -1,9 +1,8 @@
 import { join } from "node:path";
 import { utilityProcess } from "electron";
-import { exitFailure, reportedFailure } from "./last-words.ts";
-import type { EngineListener, EngineProcess } from "./supervisor.ts";
+import { exitFailure, reportedFailure, withLatestWords } from "../engine/last-words.ts";
+import type { EngineListener, EngineProcess } from "../engine/supervisor.ts";
 
-const KEPT_CHARACTERS = 16_384;
 const DRAIN_LIMIT_MS = 1000;
 
 export function spawnEngine(root: string, listener: EngineListener): EngineProcess {
@@ -14,8 +13,7 @@ export function spawnEngine(root: string, listener: EngineListener): EngineProce
   const { stderr } = child;
   let written = "";
   const keep = (text: string): void => {
-    written = (written + text).slice(-KEPT_CHARACTERS);
-    process.stderr.write(text);
+    written = withLatestWords(written, text);
   };
   stderr?.setEncoding("utf8").on("data", keep);
 

@@ -39,15 +39,15 @@ describe.runIf(process.platform === "linux")("opening the window", () => {
     rmSync(root, { recursive: true });
   });
 
-  test("with no display, it shows the command-line form", async () => {
+  test("with no display, it offers to serve the paths, and the command line", async () => {
     vi.stubEnv("DISPLAY", "");
-    expect(await openWindow(root, [])).toBe(2);
-    expect(said).toMatch(/no display.*tokenize corpus\/ --out shards\//s);
+    expect(await openWindow(root, ["/my shards"])).toBe(2);
+    expect(said).toMatch(/no display.* serve '\/my shards'\n.*tokenize corpus\/ --out shards\//s);
   });
 
-  test("with no Electron, it shows the command-line form", async () => {
+  test("with no Electron, it offers the same", async () => {
     expect(await openWindow(root, [])).toBe(2);
-    expect(said).toMatch(/Electron, which is not installed.*tokenize corpus\//s);
+    expect(said).toMatch(/Electron, which is not installed.* serve \.\n.*tokenize corpus\//s);
   });
 
   test("the variable comes before the package's Electron, and that before the cached one", async () => {

@@ -8,6 +8,7 @@ import { convert } from "./commands/convert.ts";
 import { encode } from "./commands/encode.ts";
 import { pages } from "./commands/pages.ts";
 import { search } from "./commands/search.ts";
+import { serve } from "./commands/serve.ts";
 import { show } from "./commands/show.ts";
 import { source } from "./commands/source.ts";
 import { stats } from "./commands/stats.ts";
@@ -18,7 +19,7 @@ import { openWindow } from "./launch.ts";
 import { COULD_NOT_RUN, DATA_HAS_ERRORS, Session, Stopped } from "./session.ts";
 import { printFailure, quitQuietlyOnClosedPipe } from "./terminal.ts";
 
-const COMMANDS = [tokenize, validate, stats, vocabulary, compare, show, source, search, encode, pages, convert];
+const COMMANDS = [tokenize, validate, stats, vocabulary, compare, show, source, search, encode, pages, convert, serve];
 
 const root = join(__dirname, "..", "..");
 

@@ -21,7 +21,7 @@ export const DATA_HAS_ERRORS = 1;
 export const COULD_NOT_RUN = 2;
 
 const MOST_NAMES = 20;
-const REPEAT_MS = 300;
+export const REPEAT_MS = 300;
 const INTERRUPTS: NodeJS.Signals[] = ["SIGINT", "SIGTERM", "SIGHUP"];
 
 type Opening = DatasetFlags & Pick<OpenOptions, "traceless">;
@@ -44,11 +44,12 @@ function loadEngine(root: string): Engine {
 }
 
 export class Session {
-  readonly #root: string;
+  /** The folder that holds `out/` and `resources/`. */
+  readonly root: string;
   #engine: Engine | undefined;
 
   constructor(root: string) {
-    this.#root = root;
+    this.root = root;
   }
 
   async call<M extends Method>(
@@ -56,7 +57,7 @@ export class Session {
     params: Params<M>,
     onPartial?: (partial: ResultSoFar<M>) => void,
   ): Promise<Result<M>> {
-    this.#engine ??= loadEngine(this.#root);
+    this.#engine ??= loadEngine(this.root);
     const [interrupt, display] = [new AbortController(), new ProgressDisplay()];
     let cancelledAt: number | undefined;
     const cancel = (): void => {

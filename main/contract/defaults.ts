@@ -21,3 +21,8 @@ export const tokenizeDefaults: Omit<TokenizeOptions, "inputs" | "out"> = {
   resume: false,
   threads: null,
 };
+
+/** Settings that suit the size of the built-in corpus. */
+export function sampleOptions(corpus: string, out: string): TokenizeOptions {
+  return { ...tokenizeDefaults, inputs: [corpus], out, name: "sample", shardTokens: 2500, valEvery: 10 };
+}

@@ -1,6 +1,6 @@
 // What the program around the window answers by itself, without the engine.
 import type { DatasetSource } from "./command.ts";
-import type { Failure, Outcome, Paths, Reply, Request, TokenizeOptions } from "./index.ts";
+import type { ConvertOptions, Failure, Outcome, Paths, Reply, Request, TokenizeOptions } from "./index.ts";
 
 /** Files and folders are separate choices because the dialogs of Linux and Windows cannot offer both. */
 export type Choice = "files" | "folder" | "tokenizer" | "output";
@@ -35,6 +35,38 @@ export type HostCalls = {
 export type HostMethod = keyof HostCalls;
 export type HostParams<M extends HostMethod> = HostCalls[M]["params"];
 export type HostResult<M extends HostMethod> = HostCalls[M]["result"];
+export type Host = { [M in HostMethod]: (params: HostParams<M>) => HostResult<M> | Promise<HostResult<M>> };
+
+/** Thrown by a host for what is no fault of its own. */
+export class Refusal extends Error {
+  readonly failure: Failure;
+
+  constructor(failure: Failure) {
+    super(failure.message);
+    this.failure = failure;
+  }
+}
+
+/** Runs a host's method. Never rejects. */
+export async function answer<T>(method: HostMethod, run: () => T): Promise<Outcome<Awaited<T>>> {
+  try {
+    return { ok: true, value: await run() };
+  } catch (error) {
+    if (error instanceof Refusal) return { ok: false, failure: error.failure };
+    const message = `${method} failed: ${error instanceof Error ? error.message : error}`;
+    return {
+      ok: false,
+      failure: { code: "internal", message, hint: "This is a bug in Shardscope. Please report it." },
+    };
+  }
+}
+
+export type JobRequest =
+  | { method: "tokenize"; params: TokenizeOptions }
+  | { method: "convert"; params: ConvertOptions; dataset: RecentDataset };
+
+/** A call with this `key` as its `job` follows it. */
+export type ServerJob = JobRequest & { key: number };
 
 export type MenuCommand =
   | "open-files"
@@ -66,6 +98,8 @@ export type HostEvent =
   | { type: "open"; paths: string[] }
   | { type: "open-recent"; dataset: RecentDataset }
   | { type: "view"; view: string }
+  /** From a server: a job that another page began, or this one before it was reloaded. */
+  | { type: "job"; job: ServerJob }
   /** Every dataset id is void from here on. Sent before the calls that were running are ended. */
   | { type: "engine-restarted"; failure: Failure };
 

@@ -14,12 +14,12 @@ export interface NativeEngine {
 }
 
 interface Addon {
-  Engine: new (resources: string, cache: string) => NativeEngine;
+  Engine: new (resources: string, cache: string, served?: string[]) => NativeEngine;
 }
 
 /** `root` is the folder that holds `out/` and `resources/`. */
-export function loadNativeEngine(root: string): NativeEngine {
+export function loadNativeEngine(root: string, served?: string[]): NativeEngine {
   const addon = { exports: {} };
   process.dlopen(addon, join(root, "out", "native", "shardscope.node"));
-  return new (addon.exports as Addon).Engine(join(root, "resources"), cacheFolder());
+  return new (addon.exports as Addon).Engine(join(root, "resources"), cacheFolder(), served);
 }

@@ -11,9 +11,9 @@ export interface CallOptions {
 export class Engine {
   readonly #native: NativeEngine;
 
-  /** `root` is the folder that holds `out/` and `resources/`. */
-  constructor(root: string) {
-    this.#native = loadNativeEngine(root);
+  /** `root` is the folder that holds `out/` and `resources/`. With `served`, it can reach no other files. */
+  constructor(root: string, served?: string[]) {
+    this.#native = loadNativeEngine(root, served);
   }
 
   /** Never rejects: a failure, cancellation included, is an outcome. */

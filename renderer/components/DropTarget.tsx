@@ -1,6 +1,13 @@
 import { useEffect, useState } from "react";
-import { droppedPaths } from "../client.ts";
+import { droppedPaths, isServed } from "../client.ts";
 import { receive } from "../store/intake.ts";
+import { notify } from "../store/notice.ts";
+
+const NO_UPLOAD = {
+  code: "not-served",
+  message: "Files on this computer cannot be opened: the page shows the server's.",
+  hint: "Copy them into a served folder, and choose Open in the File menu.",
+} as const;
 
 /** Makes the whole window take files. */
 export function DropTarget() {
@@ -24,12 +31,13 @@ export function DropTarget() {
     });
     on("drop", ({ files }) => {
       setDepth(0);
-      void receive(droppedPaths(files));
+      if (isServed) notify(NO_UPLOAD);
+      else void receive(droppedPaths(files));
     });
     return () => listening.abort();
   }, []);
 
-  if (depth === 0) return null;
+  if (depth === 0 || isServed) return null;
   return (
     <div className="drop-target">
       <p className="popup">Drop shards, a corpus or a tokenizer</p>

@@ -2,7 +2,7 @@ import { type FormEvent, useEffect, useId, useRef, useState } from "react";
 import { createPortal } from "react-dom";
 import type { Failure } from "../../main/contract/index.ts";
 import { visible } from "../../main/contract/wording.ts";
-import { call } from "../client.ts";
+import { call, isServed } from "../client.ts";
 
 /** Asks for a tokenizer by name, and stays up until that has loaded, since it may need downloading. */
 export function TokenizerPrompt({ onChoose, onClose }: { onChoose(source: string): void; onClose(): void }) {
@@ -32,8 +32,8 @@ export function TokenizerPrompt({ onChoose, onClose }: { onChoose(source: string
       <form className="tokenizer-prompt" onSubmit={(event) => void submit(event)}>
         <h2 id={id}>Tokenizer by name</h2>
         <p className="muted">
-          A model on the Hugging Face Hub, a tiktoken encoding such as cl100k_base, or a path. What is not in their
-          caches is downloaded.
+          A model on the Hugging Face Hub, a tiktoken encoding such as cl100k_base, or a path.{" "}
+          {isServed ? "A name has to be in the server's cache." : "What is not in their caches is downloaded."}
         </p>
         <input
           aria-labelledby={id}

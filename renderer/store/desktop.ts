@@ -6,10 +6,10 @@ import { copyCommand, copySelection } from "./clipboard.ts";
 import { loseDataset, useDataset } from "./dataset.ts";
 import { nextDocument, previousDocument, randomDocument } from "./documents.ts";
 import { useDraft } from "./draft.ts";
-import { beginExport } from "./export.ts";
+import { beginExport, followExport } from "./export.ts";
 import { choose, closeCurrent, openRecent, openSample, receive } from "./intake.ts";
 import { followJobs } from "./job-ends.ts";
-import { isTokenizing } from "./jobs.ts";
+import { followJob, isTokenizing } from "./jobs.ts";
 import { askFor, showView, travel } from "./navigation.ts";
 import { notify, valueOrNotify } from "./notice.ts";
 import { openPlayground } from "./playground.ts";
@@ -47,6 +47,8 @@ function handle(event: HostEvent): void {
   else if (event.type === "view") showView(event.view);
   else if (event.type === "open") void receive(event.paths);
   else if (event.type === "open-recent") void openRecent(event.dataset);
+  else if (event.type === "job")
+    void (event.job.method === "tokenize" ? followJob(event.job) : followExport(event.job));
   // A dataset shows the failure itself, and so does a form or a job whose call it ended.
   else if (!loseDataset(event.failure) && !useDraft.getState().draft && !isTokenizing()) notify(event.failure);
 }

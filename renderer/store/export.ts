@@ -1,10 +1,11 @@
 import { create } from "zustand";
 import { convertCommand } from "../../main/contract/command.ts";
+import type { ServerJob } from "../../main/contract/host.ts";
 import type { ConvertOptions, ConvertReport, Failure } from "../../main/contract/index.ts";
 import { visible } from "../../main/contract/wording.ts";
 import { ask } from "../client.ts";
 import { type Dataset, useDataset } from "./dataset.ts";
-import { notify } from "./notice.ts";
+import { notify, valueOrNotify } from "./notice.ts";
 import { operate, useOperation } from "./operation.ts";
 
 export type ExportChoices = Omit<ConvertOptions, "dataset">;
@@ -41,4 +42,9 @@ export async function runExport({ info, source, lifetime }: Dataset, choices: Ex
   else if (outcome.failure.code === "cancelled") return;
   else if (lifetime.signal.aborted) notify(outcome.failure);
   else useExport.setState({ form: { choices: { ...choices, overwrite: false }, failure: outcome.failure } });
+}
+
+export async function followExport({ key, params, dataset }: ServerJob & { method: "convert" }): Promise<void> {
+  const about = { title: `Exporting ${visible(dataset.name)}`, command: convertCommand(dataset, params) };
+  useExport.setState({ report: valueOrNotify(await operate(about, "convert", params, { job: key })) });
 }

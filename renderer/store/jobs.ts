@@ -1,11 +1,13 @@
-// The queue of tokenize jobs. One runs at a time, since each takes every core.
+// The queue of tokenize jobs. One runs at a time, since each takes every core. A server keeps the turns
+// by itself, so that they go on with no page open: it is given each job at once.
 import { create } from "zustand";
+import type { ServerJob } from "../../main/contract/host.ts";
 import type { Failure, TokenizeOptions, TokenizeReport } from "../../main/contract/index.ts";
-import { call } from "../client.ts";
+import { call, isServed } from "../client.ts";
 import type { Task } from "./task.ts";
 
 export type JobState =
-  | { is: "waiting" }
+  | { is: "waiting"; controller?: AbortController }
   | { is: "running"; task: Task; warnings: string[] }
   | { is: "done"; report: TokenizeReport }
   /** Cancelled or failed. */
@@ -50,11 +52,16 @@ function setState(id: number, state: JobState): void {
   useJobs.setState(({ jobs }) => ({ jobs: jobs.map((job) => (job.id === id ? { ...job, state } : job)) }));
 }
 
-async function run({ id, options }: Job): Promise<JobState> {
+async function outcomeOf({ id, options }: Job, key?: number): Promise<JobState> {
   const controller = new AbortController();
   let warnings: string[] = [];
-  setState(id, { is: "running", task: { progress: null, controller }, warnings });
+  const isBehind = isServed && useJobs.getState().jobs.find(isPending)?.id !== id;
+  setState(
+    id,
+    isBehind ? { is: "waiting", controller } : { is: "running", task: { progress: null, controller }, warnings },
+  );
   const outcome = await call("tokenize", options, {
+    job: key,
     signal: controller.signal,
     onProgress: (progress) => {
       if (progress.partial) warnings = [...new Set([...warnings, ...(progress.partial as string[])])];
@@ -66,24 +73,42 @@ async function run({ id, options }: Job): Promise<JobState> {
   return { is: "stopped", failure: outcome.failure, resumable: left.ok && left.value !== null };
 }
 
-async function runNext(): Promise<void> {
-  const job = useJobs.getState().jobs.find(({ state }) => state.is === "waiting");
-  if (!job || isTokenizing()) return;
-  const state = await run(job);
+async function run(job: Job, key?: number): Promise<void> {
+  const state = await outcomeOf(job, key);
   setState(job.id, state);
-  void runNext();
+  runNext();
   for (const listener of endListeners) listener({ ...job, state });
 }
 
-/** Gives the job's id. What earlier jobs said of its folder is out of date from here on. */
-export function enqueue(form: TokenizeOptions, attempt: Attempt): number {
-  const job: Job = { id: ++lastId, form, options: { ...form, ...attempt }, state: { is: "waiting" } };
+function runNext(): void {
+  const job = useJobs.getState().jobs.find(({ state }) => state.is === "waiting");
+  if (job && !isServed && !isTokenizing()) void run(job);
+}
+
+/** What earlier jobs said of its folder is out of date from here on. */
+function add(form: TokenizeOptions, options: TokenizeOptions): Job {
+  const job: Job = { id: ++lastId, form, options, state: { is: "waiting" } };
   useJobs.setState(({ jobs }) => ({ jobs: [...jobs.filter((it) => isPending(it) || !writesTo(it, form.out)), job] }));
-  void runNext();
+  return job;
+}
+
+/** Gives the job's id. */
+export function enqueue(form: TokenizeOptions, attempt: Attempt): number {
+  const job = add(form, { ...form, ...attempt });
+  if (isServed) void run(job);
+  else runNext();
   return job.id;
+}
+
+export function followJob({ key, params }: ServerJob & { method: "tokenize" }): Promise<void> {
+  return run(add({ ...params, overwrite: false, resume: false }, params), key);
 }
 
 /** Takes a job off the list, unless it is running. */
 export function removeJob(id: number): void {
-  useJobs.setState(({ jobs }) => ({ jobs: jobs.filter((job) => job.id !== id || job.state.is === "running") }));
+  const { jobs } = useJobs.getState();
+  const state = jobs.find((job) => job.id === id)?.state;
+  if (state?.is === "running") return;
+  if (state?.is === "waiting") state.controller?.abort();
+  useJobs.setState({ jobs: jobs.filter((job) => job.id !== id) });
 }

@@ -1,6 +1,9 @@
 import "./welcome.css";
 import { Binary, FileText, WholeWord } from "lucide-react";
+import { visible } from "../../../main/contract/wording.ts";
 import icon from "../../../resources/icon.svg";
+import { ServedList } from "../../browser/ServedList.tsx";
+import { useBrowser } from "../../browser/state.ts";
 import { Banner } from "../../components/Banner.tsx";
 import { pathName } from "../../components/path-name.ts";
 import { RecentList } from "../../components/RecentList.tsx";
@@ -19,6 +22,7 @@ const KINDS = [
 export function Welcome() {
   const tokenizer = useIntake((state) => state.waitingTokenizer);
   const recent = useRecent((state) => state.recent);
+  const server = useBrowser((state) => state.server);
   return (
     <>
       {tokenizer !== null && (
@@ -31,7 +35,7 @@ export function Welcome() {
       <div className="welcome">
         <div className="invitation">
           <img src={icon} alt="" width={64} height={64} />
-          <h1>Drop files or a folder</h1>
+          <h1>{server ? `Open data on ${visible(server.machine)}` : "Drop files or a folder"}</h1>
           <p className="muted">Shardscope shows what a language model will really be trained on.</p>
           <div className="actions">
             <button type="button" className="primary" onClick={() => void choose("files")}>
@@ -59,6 +63,7 @@ export function Welcome() {
             </li>
           ))}
         </ul>
+        {server && <ServedList served={server.served} />}
         <RecentList recent={recent.slice(0, RECENT_SHOWN)} />
       </div>
     </>

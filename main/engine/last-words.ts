@@ -1,6 +1,13 @@
 import type { Failure } from "../contract/index.ts";
 
 const REPORT = /^error\[(file-changed|engine-stopped)\] ([\s\S]+?)\n {2}(.+)\n/m;
+const KEPT_CHARACTERS = 16_384;
+
+/** Passes on what the engine writes to standard error, and keeps the end of it. */
+export function withLatestWords(earlier: string, text: string): string {
+  process.stderr.write(text);
+  return (earlier + text).slice(-KEPT_CHARACTERS);
+}
 
 /** The failure that a dying engine wrote to standard error, if it wrote one. */
 export function reportedFailure(stderr: string): Failure | null {
@@ -9,11 +16,12 @@ export function reportedFailure(stderr: string): Failure | null {
   return { code: code === "file-changed" ? code : "engine-stopped", message, hint };
 }
 
-export function exitFailure(exitCode: number, stderr: string): Failure {
+/** `exit` is a code, or the name of a signal. */
+export function exitFailure(exit: number | string, stderr: string): Failure {
   return (
     reportedFailure(stderr) ?? {
       code: "engine-stopped",
-      message: `The engine stopped unexpectedly (exit code ${exitCode}) and has been restarted.`,
+      message: `The engine stopped unexpectedly (${typeof exit === "number" ? `exit code ${exit}` : exit}) and has been restarted.`,
       hint: "Try again. If it stops again, check whether the system is running out of memory.",
     }
   );

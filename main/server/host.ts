@@ -1,0 +1,57 @@
+// What the server answers without the engine. It reads no file for a page, and remembers nothing on disk.
+import { constants, copyFile, lstat, mkdir, realpath } from "node:fs/promises";
+import { join, sep } from "node:path";
+import { sampleOptions } from "../contract/defaults.ts";
+import { type Host, type RecentDataset, Refusal } from "../contract/host.ts";
+import { withLatest } from "../contract/recent.ts";
+import type { ServedPath, ServerMethod } from "../contract/remote.ts";
+import { isWritable, outputChoices } from "../engine/output-folder.ts";
+
+const SAMPLE_FOLDER = "shardscope-sample";
+
+function unlessThere(error: NodeJS.ErrnoException): void {
+  if (error.code !== "EEXIST") throw error;
+}
+
+export function createHost(root: string, served: ServedPath[], launchPaths: string[]): Pick<Host, ServerMethod> {
+  const folders = served.filter(({ isFolder }) => isFolder).map(({ path }) => path);
+  let recent: RecentDataset[] = [];
+
+  async function mayWriteIn(folder: string): Promise<boolean> {
+    const real = await realpath(folder).catch(() => "");
+    return folders.some((served) => join(real, sep).startsWith(join(served, sep))) && isWritable(real);
+  }
+
+  /** The engine lets no path reach the built-in corpus, so it is copied to where one can. */
+  async function copySample(): Promise<string> {
+    for (const parent of folders) {
+      if (!(await isWritable(parent))) continue;
+      const folder = join(parent, SAMPLE_FOLDER);
+      await mkdir(folder).catch(unlessThere);
+      if (!(await lstat(folder)).isDirectory()) continue;
+      const sample = join(root, "resources", "sample", "sample.jsonl");
+      await copyFile(sample, join(folder, "sample.jsonl"), constants.COPYFILE_EXCL).catch(unlessThere);
+      return folder;
+    }
+    const message = "The sample needs a served folder that you can write to.";
+    const hint = "Start `shardscope serve` again with such a folder too.";
+    throw new Refusal({ code: "unwritable", message, hint });
+  }
+
+  return {
+    takeLaunchPaths: () => launchPaths.splice(0),
+    sample: async () => {
+      const folder = await copySample();
+      return sampleOptions(join(folder, "sample.jsonl"), join(folder, "sample-shards"));
+    },
+    proposeOutput: async ({ paths }) => {
+      // A folder inside an input comes last. The job passes over its own output, and there may be nowhere else.
+      const choices = outputChoices(paths, folders).sort((a, b) => Number(a.insideInput) - Number(b.insideInput));
+      for (const { parent, folder } of choices) if (await mayWriteIn(parent)) return folder;
+      return "";
+    },
+    recent: () => recent,
+    remember: (dataset) => (recent = withLatest(recent, dataset)),
+    clearRecent: () => (recent = []),
+  };
+}

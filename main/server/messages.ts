@@ -1,0 +1,61 @@
+// What a page may send. A call's own parameters are checked by the core, against the types that it declares.
+import { z } from "zod";
+import type { Method, ReadAs } from "../contract/index.ts";
+import type { Frame } from "../contract/link.ts";
+import type { ToServer } from "../contract/remote.ts";
+
+const DEEPEST = 8;
+
+/** JSON of any depth parses, but passing it on would overflow the stack. */
+function isShallow(value: unknown, depth = DEEPEST): boolean {
+  if (typeof value !== "object" || value === null) return true;
+  return depth > 0 && Object.values(value).every((inner) => isShallow(inner, depth - 1));
+}
+
+const count = z.int().nonnegative();
+const fields = z.record(z.string(), z.unknown()).refine(isShallow);
+const path = z.string().max(4096);
+const paths = z.array(path).min(1);
+
+const recentDataset = z.object({
+  name: path,
+  paths,
+  tokenizer: path.nullable(),
+  separator: path.nullable(),
+  readAs: fields.transform((readAs) => readAs as ReadAs).exactOptional(),
+});
+
+const question = z.discriminatedUnion("method", [
+  z.strictObject({ method: z.enum(["takeLaunchPaths", "sample", "recent", "clearRecent"]), params: z.null() }),
+  z.strictObject({ method: z.literal("proposeOutput"), params: z.strictObject({ paths }) }),
+  z.strictObject({ method: z.literal("remember"), params: recentDataset }),
+]);
+
+const method = z
+  .string()
+  .regex(/^[a-z_]{1,40}$/)
+  .transform((name) => name as Method);
+
+/** Other pages are shown a job before the core has read it, so what they rely on is checked here. */
+const tokenizeJob = z.looseObject({ inputs: z.array(path), out: path });
+
+const call = z
+  .strictObject({ type: z.literal("call"), id: count, method, params: fields, job: count.exactOptional() })
+  .refine(({ method, params }) => method !== "tokenize" || tokenizeJob.safeParse(params).success);
+
+const frame: z.ZodType<Frame<ToServer>> = z.strictObject({
+  received: count,
+  number: count.optional(),
+  message: z
+    .discriminatedUnion("type", [
+      call,
+      z.strictObject({ type: z.literal("cancel"), id: count }),
+      z.strictObject({ type: z.literal("ask"), id: count, question }),
+    ])
+    .optional(),
+});
+
+/** Throws for anything else. */
+export function parseFrame(text: string): Frame<ToServer> {
+  return frame.parse(JSON.parse(text));
+}

@@ -1,0 +1,110 @@
+// Joins sockets to pages, and decides when a page is gone for good.
+import type { WebSocket } from "ws";
+import type { Failure } from "../contract/index.ts";
+import { FORGOTTEN, HEARTBEAT_MS, type ServerInfo } from "../contract/remote.ts";
+import { parseFrame } from "./messages.ts";
+import { Page, type Services } from "./page.ts";
+
+/** What a browser says when its page is closed or reloaded. */
+const GOING_AWAY = 1001;
+const POLICY_VIOLATION = 1008;
+
+/** A laptop may sleep for days, so a page that is away has no time limit. Past this many, the earliest goes. */
+const MOST_AWAY = 16;
+const MOST_UNACKNOWLEDGED = 2048;
+/** On a slow link, progress must not queue up ahead of replies. */
+const MOST_BUFFERED_BYTES = 1 << 18;
+const MOST_MISSED_BEATS = 12;
+
+export class Pages {
+  readonly #server: ServerInfo;
+  readonly #services: Services;
+  readonly #pages = new Map<string, Page>();
+  readonly #sockets = new Map<Page, WebSocket>();
+
+  constructor(server: ServerInfo, services: Omit<Services, "share">) {
+    this.#server = server;
+    this.#services = {
+      ...services,
+      share: (job, from) => {
+        for (const page of this.#pages.values()) if (page !== from) page.offer(job);
+      },
+    };
+  }
+
+  get connected(): number {
+    return this.#sockets.size;
+  }
+
+  loseEngine(failure: Failure): void {
+    for (const page of this.#pages.values()) page.loseEngine(failure);
+  }
+
+  /** The page chooses its own `name`, and says whether it has been here before. */
+  connect(socket: WebSocket, name: string, isBack: boolean): void {
+    const page = this.#pages.get(name) ?? (isBack ? undefined : this.#welcome(name));
+    // A frame that is too large or malformed. The library closes the socket.
+    socket.on("error", () => this.#forget(name));
+    if (!page) {
+      socket.close(FORGOTTEN);
+      return;
+    }
+    const isCurrent = (): boolean => this.#sockets.get(page) === socket;
+    this.#sockets.get(page)?.terminate();
+    this.#sockets.set(page, socket);
+    page.link.attach((frame) => {
+      if (frame.number !== undefined || socket.bufferedAmount < MOST_BUFFERED_BYTES) socket.send(JSON.stringify(frame));
+    });
+    keepAlive(socket, () => page.link.sendOnce());
+
+    socket.on("message", (data, isBinary) => {
+      if (!isCurrent()) return;
+      try {
+        if (isBinary || page.link.backlog > MOST_UNACKNOWLEDGED) throw new Error("refused");
+        const message = page.link.accept(parseFrame(String(data)));
+        if (message) page.receive(message);
+      } catch {
+        this.#forget(name);
+        socket.close(POLICY_VIOLATION, "The message is not valid.");
+      }
+    });
+    socket.on("close", (code) => {
+      if (!isCurrent()) return;
+      this.#sockets.delete(page);
+      page.link.detach();
+      if (code === GOING_AWAY) this.#forget(name);
+      const away = [...this.#pages].filter(([, page]) => !this.#sockets.has(page));
+      for (const [earliest] of away.slice(0, -MOST_AWAY)) this.#forget(earliest);
+    });
+  }
+
+  #welcome(name: string): Page {
+    const page = new Page(this.#services);
+    this.#pages.set(name, page);
+    page.link.send({ type: "hello", server: this.#server });
+    for (const job of this.#services.jobs.all) page.offer(job);
+    return page;
+  }
+
+  #forget(name: string): void {
+    const page = this.#pages.get(name);
+    if (!page) return;
+    this.#pages.delete(name);
+    this.#sockets.delete(page);
+    page.leave();
+  }
+}
+
+/** A stalled tunnel closes nothing. A page cannot see pings, so it gets a `beat` as well. */
+function keepAlive(socket: WebSocket, beat: () => void): void {
+  let missed = 0;
+  const timer = setInterval(() => {
+    if (++missed > MOST_MISSED_BEATS) return socket.terminate();
+    socket.ping();
+    beat();
+  }, HEARTBEAT_MS);
+  socket.on("pong", () => {
+    missed = 0;
+  });
+  socket.on("close", () => clearInterval(timer));
+}

@@ -1,0 +1,23 @@
+import { fork } from "node:child_process";
+import { join } from "node:path";
+import type { Reply } from "../contract/index.ts";
+import { exitFailure, withLatestWords } from "../engine/last-words.ts";
+import type { EngineListener, EngineProcess } from "../engine/supervisor.ts";
+
+/** Starts an engine that can reach nothing but `served`. */
+export function spawnEngine(root: string, served: string[], listener: EngineListener): EngineProcess {
+  const child = fork(join(root, "out", "server", "engine.cjs"), [root, ...served], {
+    execArgv: [],
+    stdio: ["ignore", "ignore", "pipe", "ipc"],
+  });
+  let written = "";
+  const keep = (text: string): void => {
+    written = withLatestWords(written, text);
+  };
+  child.stderr?.setEncoding("utf8").on("data", keep);
+  // It did not start, or a request met it dying. Either way "close" follows.
+  child.on("error", ({ message }) => keep(`${message}\n`));
+  child.on("message", (reply) => listener.reply(reply as Reply));
+  child.once("close", (code, signal) => listener.died(exitFailure(signal ?? code ?? 0, written)));
+  return { send: (request) => void child.send?.(request), kill: () => void child.kill("SIGKILL") };
+}

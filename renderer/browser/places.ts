@@ -1,0 +1,17 @@
+// Paths of the server, which may run on another system than the browser.
+import type { ServedPath } from "../../main/contract/remote.ts";
+
+const separatorOf = (path: string): string => (path.startsWith("/") ? "/" : "\\");
+
+export function childOf(folder: string, name: string): string {
+  const separator = separatorOf(folder);
+  return folder.endsWith(separator) ? folder + name : folder + separator + name;
+}
+
+/** The way down to `folder`, from the served folder that holds it. */
+export function trailTo(folder: string, served: ServedPath[]): Array<{ name: string; path: string }> {
+  const top = served.find(({ path }) => childOf(folder, "").startsWith(childOf(path, "")))?.path ?? folder;
+  const names = folder.slice(top.length).split(separatorOf(folder)).filter(Boolean);
+  const below = names.map((name, index) => ({ name, path: names.slice(0, index + 1).reduce(childOf, top) }));
+  return [{ name: top, path: top }, ...below];
+}
