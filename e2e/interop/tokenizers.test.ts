@@ -63,10 +63,10 @@ afterAll(() => rmSync(scratch, { recursive: true }));
 
 describe("tokenizers", () => {
   test.for([
-    ["llama2", "general <s>"],
+    ["llama2", "tuned <s>"],
     ["llama3", "tuned <|begin_of_text|>"],
     ["qwen3", "tuned <|endoftext|>"],
-    ["deepseek_v3", "general <｜begin▁of▁sentence｜>"],
+    ["deepseek_v3", "tuned <｜begin▁of▁sentence｜>"],
     ["gptoss", "tuned <|startoftext|>"],
   ] as const)("the model folder of %s", async ([family, choices], context) => {
     const folder = await packagedModel(family, context);
@@ -101,9 +101,12 @@ describe("tiktoken", () => {
 });
 
 describe("sentencepiece", () => {
-  test.for(["mistral-v1.tokenizer.model", "fineweb_8192_bpe.model"])("%s", async (name, context) => {
+  test.for([
+    ["mistral-v1.tokenizer.model", "tuned <s>"],
+    ["fineweb_8192_bpe.model", "sentencepiece <s>"],
+  ] as const)("%s", async ([name, choices], context) => {
     const model = sample(`tokenizers/${name}`, context);
-    expect(await expectSameIds(model, ["sentencepiece", model])).toBe("sentencepiece <s>");
+    expect(await expectSameIds(model, ["sentencepiece", model])).toBe(choices);
   });
 
   test("T5's Unigram model", async (context) => {
@@ -121,7 +124,8 @@ describe("sentencepiece", () => {
     { model_type: "unigram", ...VERBATIM },
   ])("a model trained with %j", async (options) => {
     const model = join(mkdtempSync(join(scratch, "model-")), "own.model");
-    expect(await expectSameIds(model, ["train", model, JSON.stringify(options)])).toBe("sentencepiece <s>");
+    const path = "split_by_whitespace" in options ? "tuned" : "sentencepiece";
+    expect(await expectSameIds(model, ["train", model, JSON.stringify(options)])).toBe(`${path} <s>`);
   });
 });
 

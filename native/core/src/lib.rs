@@ -19,7 +19,7 @@ pub mod formats;
 pub mod memory;
 pub mod pack;
 pub mod paging;
-mod parallel;
+pub mod parallel;
 pub mod scan;
 pub mod stream;
 pub mod task;

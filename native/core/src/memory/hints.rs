@@ -18,6 +18,26 @@ pub fn prefetch<T>(value: &T) {
     }
 }
 
+/// Runs `work` as compiled for AVX2 where the processor has it. That reaches only what is inlined into `work`.
+/// Other processors run it as compiled for their baseline, which on Arm includes NEON.
+#[inline(always)]
+pub fn with_wide_vectors<T>(work: impl FnOnce() -> T) -> T {
+    #[cfg(target_arch = "x86_64")]
+    {
+        use std::arch::is_x86_feature_detected as has;
+
+        #[target_feature(enable = "avx2,bmi1,bmi2,lzcnt,popcnt")]
+        fn with_avx2<T>(work: impl FnOnce() -> T) -> T {
+            work()
+        }
+        if has!("avx2") && has!("bmi1") && has!("bmi2") && has!("lzcnt") && has!("popcnt") {
+            // SAFETY: the processor has just said that it has each of these.
+            return unsafe { with_avx2(work) };
+        }
+    }
+    work()
+}
+
 /// Zeroed, page-aligned memory on huge pages if there are any: a table probed at random otherwise misses the TLB.
 pub fn table_memory(bytes: usize) -> MmapMut {
     let memory = MmapMut::map_anon(bytes).expect("out of memory");

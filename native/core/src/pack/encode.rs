@@ -94,7 +94,7 @@ impl<'a> Worker<'a> {
         (tally.tokens, tally.bad) = (ids.count() as u64, bad.len() as u64);
         tally.unknown_tokens = self
             .tokenizer
-            .unknown_id()
+            .reachable_unknown_id()
             .filter(|&id| id != self.separator)
             .map_or(0, |id| count(&ids, self.tokenizer.dtype(), id));
         Ok(Encoded { ids, pieces, bad, tally, input_bytes, advance })

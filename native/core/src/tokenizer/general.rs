@@ -7,7 +7,7 @@ use tokenizers::{ModelWrapper, PostProcessorWrapper, Tokenizer};
 
 use super::{
     Ids, SpecialText, Vocabulary,
-    vocabulary::{MOST_IDS, byte_level_bytes},
+    vocabulary::{MOST_IDS, byte_level_bytes, fallback_byte},
 };
 use crate::failure::{Failure, FailureCode, Result};
 
@@ -138,8 +138,7 @@ fn has_stage(stages: &Value, kind: &str) -> bool {
 
 impl Spelling {
     fn bytes_of(&self, token: &str) -> Vec<u8> {
-        let hex = token.strip_prefix("<0x").and_then(|rest| rest.strip_suffix('>')).filter(|_| self.byte_fallback);
-        if let Some(byte) = hex.and_then(|hex| u8::from_str_radix(hex, 16).ok()) {
+        if let Some(byte) = fallback_byte(token).filter(|_| self.byte_fallback) {
             return vec![byte];
         }
         let (before, token) = match &self.continues_word {

@@ -1,5 +1,5 @@
-//! Text to ids and back. Byte-level BPE takes the tuned path; every other `tokenizer.json` goes to the
-//! `tokenizers` crate, which is also the oracle that the tuned path is tested against. SentencePiece models and
+//! Text to ids and back. The usual kinds of BPE take the tuned path; every other `tokenizer.json` goes to the
+//! `tokenizers` crate, which is also the oracle that the tuned path is tested against. Other SentencePiece models and
 //! greedy vocabularies have encoders of their own.
 
 mod encoder;
@@ -172,8 +172,14 @@ impl Tokenizer {
             Model::General(model) => model.unknown_id(),
             Model::SentencePiece(model) => Some(model.unknown),
             Model::Greedy(model) => Some(model.unknown),
-            Model::Tuned(_) | Model::DecodeOnly => None,
+            Model::Tuned(model) => model.unknown,
+            Model::DecodeOnly => None,
         }
+    }
+
+    /// As [`Self::unknown_id`], if encoding can give it.
+    pub fn reachable_unknown_id(&self) -> Option<u32> {
+        self.unknown_id().filter(|_| !matches!(self.model, Model::Tuned(_)))
     }
 
     /// Fails for a tokenizer that can only decode.
@@ -209,7 +215,7 @@ impl Tokenizer {
     /// `at` is strictly inside `text`.
     fn allows_cut(&self, text: &[u8], at: usize) -> bool {
         match &self.model {
-            Model::Tuned(model) => model.cuts.allow(text, at),
+            Model::Tuned(model) => model.allows_cut(text, at),
             Model::Greedy(model) => model.allows_cut(text, at),
             Model::SentencePiece(model) => model.allows_cut(text, at),
             Model::General(_) | Model::DecodeOnly => false,

@@ -121,3 +121,9 @@ pub(super) fn byte_level_bytes(token: &str, bytes: &mut Vec<u8>) -> bool {
     }
     mapped
 }
+
+/// The byte that a token such as `<0x0A>` stands for, in a vocabulary with byte fallback.
+pub(super) fn fallback_byte(token: &str) -> Option<u8> {
+    let hex = token.strip_prefix("<0x")?.strip_suffix('>')?;
+    u8::from_str_radix(hex, 16).ok().filter(|byte| format!("{byte:02X}") == hex)
+}

@@ -17,23 +17,26 @@ use shardscope_core::{
 
 use crate::{
     cases::{GPT2, awkward_text, project_file, seeded},
-    tuned::{gpt2_with, like_neox, split_by, with_prefix_space},
+    tuned::{gpt2_with, like_llama2, like_neox, split_by, with_metaspace, with_prefix_space},
 };
 
 /// The first four give back every byte as it was.
 static KINDS: LazyLock<Vec<Arc<Tokenizer>>> = LazyLock::new(|| {
     let files = [
         GPT2.json.clone(),
-        split_by(regexes::CL100K),
-        split_by(regexes::O200K),
+        split_by(&[regexes::CL100K]),
+        split_by(&[regexes::O200K]),
         gpt2_with(|file| {
             file["normalizer"] =
                 json!({ "type": "Replace", "pattern": { "String": "\u{e000}\u{e000}" }, "content": "" })
         }),
-        split_by(&regexes::CL100K.replace("{1,3}", "")),
+        split_by(&[&regexes::CL100K.replace("{1,3}", "")]),
         like_neox(),
         with_prefix_space(),
         fs::read(project_file("e2e/fixtures/tokenizers-v1/sentencepiece.json")).unwrap(),
+        split_by(regexes::DEEPSEEK),
+        like_llama2(),
+        with_metaspace("first", false),
     ];
     files.into_iter().map(|json| Arc::new(Tokenizer::from_json(json).unwrap())).collect()
 });
@@ -76,16 +79,16 @@ pub fn from_file(tokenizer: &Arc<Tokenizer>, text: &[u8], step: usize, special_t
 }
 
 proptest! {
-    #![proptest_config(seeded(1500))]
+    #![proptest_config(seeded(2000))]
 
     #[test]
-    fn safe_cuts_change_no_id(kind in 0..8_usize, text in awkward_text(30), step in 1..9_usize, special in special_texts()) {
+    fn safe_cuts_change_no_id(kind in 0..KINDS.len(), text in awkward_text(30), step in 1..9_usize, special in special_texts()) {
         let tokenizer = &KINDS[kind];
         prop_assert_eq!(in_parts(tokenizer, text.as_bytes(), step, special), tokenizer.encode(&text, special).unwrap());
     }
 
     #[test]
-    fn tiny_windows_change_no_id(kind in 0..7_usize, text in awkward_text(12), run in "[ab=\\-]{0,200}", window in 1..40_usize) {
+    fn tiny_windows_change_no_id(kind in 0..KINDS.len(), text in awkward_text(12), run in "[ab=\\-]{0,200}", window in 1..40_usize) {
         let (text, mut ids) = (text + &run, Ids::new(Dtype::Uint16));
         let mut encoder = KINDS[kind].encoder(SpecialText::Parse, Dtype::Uint16, 0);
         encoder.set_longest_window(window);
@@ -94,7 +97,7 @@ proptest! {
     }
 
     #[test]
-    fn offsets_are_where_the_bytes_are(kind in 0..8_usize, text in awkward_text(12), step in 1..5_usize, special in special_texts()) {
+    fn offsets_are_where_the_bytes_are(kind in 0..KINDS.len(), text in awkward_text(12), step in 1..5_usize, special in special_texts()) {
         let tokenizer = &KINDS[kind];
         let (ids, offsets): (Vec<_>, Vec<_>) = from_file(tokenizer, text.as_bytes(), step, special).into_iter().unzip();
         prop_assert_eq!(&ids, &tokenizer.encode(&text, special).unwrap());
@@ -114,6 +117,7 @@ fn offsets_are_those_of_the_file_and_not_of_its_normal_form() {
     };
     assert_eq!(offsets(5, "a cafe\u{301}   is"), ["a@0", " café@1", "   @8", "is@11"]);
     assert_eq!(offsets(6, "a  <mask>b c"), [" a@0", "<mask>@1", " b@9", " c@10"]);
+    assert_eq!(offsets(9, "a▁the\nof"), [" a@0", " the@1", "\n@7", "of@8"]);
 }
 
 #[test]

@@ -22,18 +22,64 @@ pub fn gpt2_with(change: impl FnOnce(&mut Value)) -> Vec<u8> {
     file.to_string().into_bytes()
 }
 
-pub fn split_by(pattern: &str) -> Vec<u8> {
+pub fn split_by(patterns: &[&str]) -> Vec<u8> {
+    let split =
+        |pattern| json!({ "type": "Split", "pattern": { "Regex": pattern }, "behavior": "Isolated", "invert": false });
+    let byte_level =
+        json!({ "type": "ByteLevel", "add_prefix_space": false, "trim_offsets": true, "use_regex": false });
     gpt2_with(|file| {
         file["model"]["ignore_merges"] = true.into();
-        file["pre_tokenizer"] = json!({ "type": "Sequence", "pretokenizers": [
-            { "type": "Split", "pattern": { "Regex": pattern }, "behavior": "Isolated", "invert": false },
-            { "type": "ByteLevel", "add_prefix_space": false, "trim_offsets": true, "use_regex": false },
-        ]});
+        let stages: Vec<_> = patterns.iter().map(split).chain([byte_level]).collect();
+        file["pre_tokenizer"] = json!({ "type": "Sequence", "pretokenizers": stages });
     })
 }
 
+/// SentencePiece-style BPE, from GPT-2's first merges of ASCII and some that reach across spaces.
+pub fn of_characters(normalizer: Value, pre_tokenizer: Value) -> Vec<u8> {
+    gpt2_with(|file| {
+        let as_text = |merge: &Value| {
+            merge
+                .as_str()
+                .map_or_else(|| format!("{} {}", merge[0].as_str().unwrap(), merge[1].as_str().unwrap()), String::from)
+        };
+        let usual = file["model"]["merges"].as_array().unwrap()[..3000].iter().map(as_text);
+        let usual = usual.filter(|merge| merge.replace('Ġ', "").is_ascii()).map(|merge| merge.replace('Ġ', "▁"));
+        let merges: Vec<_> =
+            ["▁ ▁", "▁▁ ▁▁", "中 文", "- ▁", "ż ó"].map(String::from).into_iter().chain(usual).collect();
+        let bytes = (0..=255).map(|byte| format!("<0x{byte:02X}>"));
+        let parts = merges.iter().flat_map(|merge| merge.split(' ').map(String::from).chain([merge.replace(' ', "")]));
+        let mut vocabulary = serde_json::Map::new();
+        for token in bytes.chain(parts).chain(["<unk>".into(), "<|endoftext|>".into()]) {
+            let id = vocabulary.len();
+            vocabulary.entry(token).or_insert(id.into());
+        }
+        file["added_tokens"][0]["id"] = (vocabulary.len() - 1).into();
+        file["added_tokens"][0]["normalized"] = false.into();
+        file["model"] = json!({ "type": "BPE", "byte_fallback": true, "unk_token": "<unk>", "vocab": vocabulary, "merges": merges });
+        (file["normalizer"], file["pre_tokenizer"], file["decoder"]) = (normalizer, pre_tokenizer, Value::Null);
+        add_tokens(file, &[("<mask>", &["special", "lstrip"]), ("[x]", &["rstrip"])]);
+    })
+}
+
+fn replace_spaces() -> Value {
+    json!({ "type": "Replace", "pattern": { "String": " " }, "content": "▁" })
+}
+
+pub fn like_llama2() -> Vec<u8> {
+    let stages = [json!({ "type": "Prepend", "prepend": "▁" }), replace_spaces()];
+    of_characters(json!({ "type": "Sequence", "normalizers": stages }), Value::Null)
+}
+
+pub fn with_metaspace(scheme: &str, split: bool) -> Vec<u8> {
+    of_characters(
+        Value::Null,
+        json!({ "type": "Metaspace", "replacement": "▁", "prepend_scheme": scheme, "split": split }),
+    )
+}
+
 fn add_tokens(file: &mut Value, tokens: &[(&str, &[&str])]) {
-    for (&(content, flags), id) in tokens.iter().zip(50257..) {
+    let first = file["model"]["vocab"].as_object().unwrap().len();
+    for (&(content, flags), id) in tokens.iter().zip(first..) {
         let mut token = json!({ "id": id, "content": content });
         for flag in ["special", "normalized", "single_word", "lstrip", "rstrip"] {
             token[flag] = flags.contains(&flag).into();
@@ -104,24 +150,56 @@ fn prefix_space_and_stripping_tokens_equal_tokenizers() {
 
 #[test]
 fn cl100k_splitting_equals_tokenizers() {
-    expect_tuned_equal(split_by(regexes::CL100K));
+    expect_tuned_equal(split_by(&[regexes::CL100K]));
 }
 
 #[test]
 fn qwen_splitting_equals_tokenizers() {
-    expect_tuned_equal(split_by(&regexes::CL100K.replace("{1,3}", "")));
+    expect_tuned_equal(split_by(&[&regexes::CL100K.replace("{1,3}", "")]));
 }
 
 #[test]
 fn o200k_splitting_equals_tokenizers() {
-    expect_tuned_equal(split_by(regexes::O200K));
+    expect_tuned_equal(split_by(&[regexes::O200K]));
+}
+
+#[test]
+fn tekken_splitting_equals_tokenizers() {
+    expect_tuned_equal(split_by(&[regexes::TEKKEN]));
+}
+
+#[test]
+fn deepseek_splitting_equals_tokenizers() {
+    expect_tuned_equal(split_by(regexes::DEEPSEEK));
+}
+
+#[test]
+fn merges_of_characters_equal_tokenizers() {
+    expect_tuned_equal(like_llama2());
+    expect_tuned_equal(of_characters(replace_spaces(), Value::Null));
+    ["first", "always", "never"].into_iter().for_each(|scheme| expect_tuned_equal(with_metaspace(scheme, false)));
+    expect_equal(with_metaspace("always", true), EncodePath::General, 20, awkward_text(25));
+}
+
+#[test]
+fn a_cache_that_fills_up_and_starts_afresh_changes_no_id() {
+    let words: Vec<_> = (0..25_000_u32).map(|n| format!(" {}", format!("{n:07}").repeat(64))).collect();
+    let (mut encoder, mut ids) = (GPT2.encoder(SpecialText::Plain, Dtype::Uint32, 1 << 20), Ids::new(Dtype::Uint32));
+    for (number, word) in words.iter().enumerate() {
+        let text = format!("{word}{} and{word}", words[number / 2]);
+        ids.clear();
+        encoder.encode(&text, &mut ids, &Task::default()).unwrap();
+        assert!(ids.iter().flat_map(|id| GPT2.vocabulary.bytes_of(id).unwrap()).eq(text.as_bytes()));
+    }
 }
 
 #[test]
 fn pre_tokens_longer_than_a_window_equal_tokenizers() {
     let run = (prop::sample::select(vec![" ", "\n", "a", "=", "7", "中"]), 3000..20_000_usize);
     let text = (awkward_text(4), run, awkward_text(4)).prop_map(|(a, (part, times), b)| a + &part.repeat(times) + &b);
-    expect_equal(GPT2.json.clone(), EncodePath::Tuned, 20, text);
+    for json in [GPT2.json.clone(), split_by(regexes::DEEPSEEK), like_llama2()] {
+        expect_equal(json, EncodePath::Tuned, 20, &text);
+    }
 }
 
 #[test]

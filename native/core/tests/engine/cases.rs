@@ -43,6 +43,7 @@ pub fn awkward_text(most_parts: usize) -> impl Strategy<Value = String> {
         "'", "'s", "'S", "'ſ", "'re", "'LL", "'d", "'t", "/", "-", "...", "7", "1234567", "½", "Ⅷ", "٣",
         "e\u{301}", "\u{301}", "\u{323}\u{307}", "\u{212b}", "\u{1100}\u{1161}\u{11a8}", "\u{338}", "ǅ", "ʰ",
         "zażółć", "Hello", "WORLD", "中文", "テスト", "مرحبا", "👩‍👩‍👧", "\u{200d}", "<|endoftext|>", "<|endo", "<mask>", "[x]", "[x]y",
+        "▁", "・", "。",
     ];
     let part = prop_oneof![
         6 => prop::sample::select(tricky.to_vec()).prop_map(String::from),

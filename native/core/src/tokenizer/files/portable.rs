@@ -52,8 +52,7 @@ pub fn load(json: &[u8]) -> Result<(Model, Vocabulary, Vec<Declared>), String> {
     let file = base64::decode(file).map_err(|error| error.to_string())?;
     let greedy = |tokens| greedy::load(tokens).map(|(model, vocabulary)| (Model::Greedy(model), vocabulary, vec![]));
     match kind {
-        Kind::Sentencepiece => sentencepiece::load(&file)
-            .map(|(model, vocabulary, declared)| (Model::SentencePiece(Box::new(model)), vocabulary, declared)),
+        Kind::Sentencepiece => sentencepiece::load(&file),
         Kind::Tiktoken { splitting, specials } => tuned::from_ranks(&tiktoken::ranks(&file)?, splitting, &specials)
             .map(|(model, vocabulary)| (Model::Tuned(Box::new(model)), vocabulary, vec![])),
         Kind::GreedyJson => greedy(token_list::from_json(without_bom(&file))?),

@@ -52,7 +52,7 @@ pub fn to_tokenizer_json(tokens: Vec<(String, u32)>, merges: &[u8], settings: &S
         .as_str()
         .is_some_and(|it| it.starts_with("Qwen"))
     {
-        let pattern = json!({ "Regex": Rule::Qwen.pattern() });
+        let pattern = json!({ "Regex": Rule::Qwen.patterns()[0] });
         let split = json!({ "type": "Split", "pattern": pattern, "behavior": "Isolated", "invert": false });
         (json!({ "type": "NFC" }), json!({ "type": "Sequence", "pretokenizers": [split, byte_level(false, false)] }))
     } else {

@@ -8,7 +8,7 @@ use crate::{
     task::Task,
     tokenizer::{
         MOST_IDS,
-        merge::{Merger, NO_MERGE, Rules},
+        merge::{Merge, Merger, Pairs},
         trie::Trie,
     },
 };
@@ -19,22 +19,14 @@ const MOST_REMEMBERED: usize = 1 << 17;
 /// A symbol is a piece's id, or for a character that is no piece, [`MOST_IDS`] plus its code.
 pub struct Bpe {
     characters: FxHashMap<char, u32>,
-    /// The rank of each pair, which pieces of one score share, and its piece.
-    pairs: FxHashMap<(u32, u32), (u32, u32)>,
+    /// Pieces of one score share a rank.
+    pub pairs: Pairs,
+    /// Whether the space, and each character that a merge takes, is a piece.
+    pub has_every_character: bool,
     /// The characters that some piece joins to a space after them. After any other, a space starts a word.
     pub before_space: FxHashSet<char>,
     lengths: Vec<usize>,
     space: char,
-}
-
-impl Rules for Bpe {
-    fn rank(&self, left: u32, right: u32) -> u32 {
-        self.pairs.get(&(left, right)).map_or(NO_MERGE, |&(rank, _)| rank)
-    }
-
-    fn merged(&self, left: u32, right: u32, _: u32) -> u32 {
-        self.pairs[&(left, right)].1
-    }
 }
 
 fn only_character(text: &str) -> Option<char> {
@@ -47,31 +39,36 @@ impl Bpe {
         normal.sort_by(|a, b| b.0.score.total_cmp(&a.0.score));
         let ids: FxHashMap<_, u32> = normal.iter().map(|&(piece, id)| (piece.text, id)).collect();
         let symbol = |text| ids.get(text).copied().or_else(|| Some(MOST_IDS + u32::from(only_character(text)?)));
-        let (mut pairs, mut before_space) = (FxHashMap::default(), FxHashSet::default());
+        let (mut pairs, mut before_space) = (Vec::new(), FxHashSet::default());
         for (equals, rank) in normal.chunk_by(|a, b| a.0.score == b.0.score).zip(0..) {
             for &(piece, id) in equals {
                 for (at, character) in piece.text.char_indices().skip(1) {
                     let (left, right) = piece.text.split_at(at);
-                    pairs.extend(symbol(left).zip(symbol(right)).map(|pair| (pair, (rank, id))));
+                    pairs
+                        .extend(symbol(left).zip(symbol(right)).map(|(left, right)| (left, right, Merge { rank, id })));
                     before_space.extend(left.chars().next_back().filter(|_| character == space));
                 }
             }
         }
-        let characters = ids.iter().filter_map(|(text, &id)| Some((only_character(text)?, id))).collect();
-        Self { characters, pairs, before_space, lengths: pieces.iter().map(|piece| piece.text.len()).collect(), space }
+        let characters: FxHashMap<_, _> =
+            ids.iter().filter_map(|(text, &id)| Some((only_character(text)?, id))).collect();
+        let has_every_character =
+            characters.contains_key(&space) && pairs.iter().all(|&(left, right, _)| left.max(right) < MOST_IDS);
+        let lengths = pieces.iter().map(|piece| piece.text.len()).collect();
+        Self { characters, pairs: Pairs::of(&pairs), has_every_character, before_space, lengths, space }
     }
 }
 
 /// One thread's scratch space, and its bounded memory of words.
 pub struct Words<'a> {
     bpe: &'a Bpe,
-    merger: Merger<'a, Bpe>,
+    merger: Merger<'a>,
     seen: FxHashMap<Box<str>, Box<[u32]>>,
 }
 
 impl<'a> Words<'a> {
     pub fn new(bpe: &'a Bpe) -> Self {
-        Self { bpe, merger: Merger::new(bpe), seen: FxHashMap::default() }
+        Self { bpe, merger: Merger::new(&bpe.pairs), seen: FxHashMap::default() }
     }
 
     /// Gives each piece's id and length to `emit`. The `verbatim` symbols merge with nothing.
@@ -110,7 +107,10 @@ impl<'a> Words<'a> {
             return symbols.iter().copied().for_each(emit);
         }
         let symbol = |character| self.bpe.characters.get(&character).copied().unwrap_or(MOST_IDS + character as u32);
-        let symbols = self.merger.merge_symbols(word.chars().map(symbol));
+        self.merger.clear();
+        let number = self.merger.add(|symbols| symbols.extend(word.chars().map(symbol)));
+        self.merger.merge();
+        let symbols = self.merger.ids_of(number);
         symbols.iter().copied().for_each(emit);
         if word.len() <= LONGEST_REMEMBERED {
             if self.seen.len() >= MOST_REMEMBERED {

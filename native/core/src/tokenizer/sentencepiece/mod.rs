@@ -14,7 +14,13 @@ use self::{
     normalize::Normalizer,
     unigram::Unigram,
 };
-use super::{SpecialText, Vocabulary, general, separator::Declared, trie::Trie, vocabulary::MOST_IDS};
+use super::{
+    SpecialText, Vocabulary, general,
+    separator::Declared,
+    trie::Trie,
+    tuned,
+    vocabulary::{MOST_IDS, fallback_byte},
+};
 use crate::{failure::Result, task::Task};
 
 /// Loading takes time in the square of a piece's length. The trainer's own limit is 512 characters.
@@ -38,7 +44,7 @@ pub struct Model {
     pub unknown: u32,
 }
 
-pub fn load(bytes: &[u8]) -> std::result::Result<(Model, Vocabulary, Vec<Declared>), String> {
+pub fn load(bytes: &[u8]) -> std::result::Result<(super::Model, Vocabulary, Vec<Declared>), String> {
     let damaged = "the SentencePiece model is cut short or damaged";
     let file = file::parse(bytes).filter(|file| file.pieces.iter().all(|it| it.text.len() <= LONGEST_PIECE));
     let file = file.ok_or(damaged)?;
@@ -47,12 +53,12 @@ pub fn load(bytes: &[u8]) -> std::result::Result<(Model, Vocabulary, Vec<Declare
     let (_, unknown) = of_kind(PieceKind::Unknown).next().ok_or(damaged)?;
     let normalizer = Normalizer::new(&file).ok_or(damaged)?;
 
-    let (mut vocabulary, mut byte_ids) = (Vocabulary::default(), vec![None; 256]);
+    let (mut vocabulary, mut byte_ids) = (Vocabulary::default(), [None; 256]);
     for (piece, id) in file.pieces.iter().zip(0..) {
         let inserted = match piece.kind {
             PieceKind::Unknown | PieceKind::Control => vocabulary.insert_added(id, piece.text, true),
             PieceKind::Byte => {
-                let byte = piece.text.get(3..5).and_then(|hex| u8::from_str_radix(hex, 16).ok()).ok_or(damaged)?;
+                let byte = fallback_byte(piece.text).ok_or(damaged)?;
                 byte_ids[usize::from(byte)] = Some(id);
                 vocabulary.insert(id, [byte])
             }
@@ -68,11 +74,22 @@ pub fn load(bytes: &[u8]) -> std::result::Result<(Model, Vocabulary, Vec<Declare
         file::BPE => Algorithm::Bpe(Bpe::new(&file.pieces, normalizer.space)),
         _ => return Err("of SentencePiece's models, only BPE and Unigram are supported".into()),
     };
-    let (controls, control_ids): (Vec<_>, _) = of_kind(PieceKind::Control).unzip();
     let declared = [(file.bos_piece, "start"), (file.eos_piece, "end")].into_iter().filter_map(|(name, role)| {
         let (_, id) = of_kind(PieceKind::Control).find(|&(text, _)| text == name)?;
         Some(Declared { id, role: format!("the SentencePiece model's {role} marker"), ends: role == "end" })
     });
+    let algorithm = match algorithm {
+        Algorithm::Bpe(bpe) if bpe.has_every_character && only_marks_spaces(&file) => {
+            let characters = tuned::Characters::new(of_kind(PieceKind::Normal), byte_ids).ok_or(damaged)?;
+            let controls: Vec<_> = of_kind(PieceKind::Control).filter(|(text, _)| !text.is_empty()).collect();
+            let mut model =
+                tuned::Model::of_characters(characters, bpe.pairs, &controls, file.dummy_space).ok_or(damaged)?;
+            model.unknown = Some(unknown);
+            return Ok((super::Model::Tuned(Box::new(model)), vocabulary, declared.collect()));
+        }
+        other => other,
+    };
+    let (controls, control_ids): (Vec<_>, _) = of_kind(PieceKind::Control).unzip();
     let model = Model {
         cuts_at_spaces: cuts_at_spaces(&file, normalizer.space),
         normalizer,
@@ -83,7 +100,13 @@ pub fn load(bytes: &[u8]) -> std::result::Result<(Model, Vocabulary, Vec<Declare
         byte_ids: file.byte_fallback.then(|| byte_ids.into_iter().collect::<Option<_>>().ok_or(damaged)).transpose()?,
         unknown,
     };
-    Ok((model, vocabulary, declared.collect()))
+    Ok((super::Model::SentencePiece(Box::new(model)), vocabulary, declared.collect()))
+}
+
+/// Whether a text reaches the merges as it is, but for its spaces, as with Llama 2 and Mistral.
+fn only_marks_spaces(file: &File) -> bool {
+    let keeps_text = file.rules.is_empty() && file.escape_spaces && !file.squeeze_spaces && !file.space_is_suffix;
+    keeps_text && file.byte_fallback && file.pieces.iter().all(|piece| piece.kind != PieceKind::UserDefined)
 }
 
 /// Whether nothing but a merge could reach across a space that follows a letter or a digit.

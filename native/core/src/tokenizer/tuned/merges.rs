@@ -1,92 +1,98 @@
-//! Byte-level merges, and how a pre-token of any length is merged in bounded memory.
+//! A model's alphabet and merges, and how a pre-token of any length is merged in bounded memory.
 
-use rustc_hash::FxHashMap;
-
+use super::{characters::Characters, lexicon::Lexicon, rule::Rule};
 use crate::{
     failure::Result,
     task::Task,
     tokenizer::{
         Ids,
-        merge::{Merger, NO_MERGE, Rules},
+        merge::{Merger, Pairs},
     },
 };
 
-pub struct Merges {
-    pub byte_ids: [u32; 256],
-    pub ranks: FxHashMap<(u32, u32), u32>,
-    /// By rank, the id that the pair becomes.
-    pub merged: Vec<u32>,
-    /// With `ignore_merges`, a pre-token that is in the vocabulary is taken whole.
-    pub whole: FxHashMap<Box<[u8]>, u32>,
+/// The symbols that merging starts from, and how text is split before that.
+pub enum Alphabet {
+    Bytes { ids: Box<[u32; 256]>, rule: Rule },
+    Characters(Box<Characters>),
 }
 
-impl Rules for Merges {
-    #[inline]
-    fn rank(&self, left: u32, right: u32) -> u32 {
-        self.ranks.get(&(left, right)).copied().unwrap_or(NO_MERGE)
-    }
-
-    #[inline]
-    fn merged(&self, _: u32, _: u32, rank: u32) -> u32 {
-        self.merged[rank as usize]
-    }
+pub struct Merges {
+    pub alphabet: Alphabet,
+    pub pairs: Pairs,
+    /// With `ignore_merges`, a pre-token that is in the vocabulary is taken whole.
+    pub whole: Lexicon,
 }
 
 impl Merges {
     #[inline]
-    fn symbols(&self, bytes: &[u8]) -> impl Iterator<Item = u32> {
-        bytes.iter().map(|&byte| self.byte_ids[usize::from(byte)])
+    pub fn spell(&self, pre_token: &str, symbols: &mut Vec<u32>) {
+        match (self.whole.get(pre_token.as_bytes()), &self.alphabet) {
+            (Some(id), _) => symbols.push(id),
+            (_, Alphabet::Bytes { ids, .. }) => symbols.extend(pre_token.bytes().map(|byte| ids[usize::from(byte)])),
+            (_, Alphabet::Characters(characters)) => characters.spell(pre_token, symbols),
+        }
+    }
+
+    pub fn merge_long(&self, text: &str, window: usize, merger: &mut Merger, ids: &mut Ids, task: &Task) -> Result<()> {
+        let mut long = Long { window, merger, ids, task };
+        match &self.alphabet {
+            // Bytes are read in place, however many they are.
+            Alphabet::Bytes { ids, .. } if self.whole.get(text.as_bytes()).is_none() => {
+                long.merge(text.as_bytes(), |byte| ids[usize::from(byte)])
+            }
+            _ => {
+                let mut symbols = Vec::new();
+                self.spell(text, &mut symbols);
+                long.merge(&symbols, |symbol| symbol)
+            }
+        }
     }
 }
 
-impl Merger<'_, Merges> {
-    pub fn merge(&mut self, pre_token: &[u8]) -> &[u32] {
-        let merges = self.rules;
-        match merges.whole.get(pre_token) {
-            Some(id) => std::slice::from_ref(id),
-            None => self.merge_symbols(merges.symbols(pre_token)),
-        }
-    }
+struct Long<'a, 'm> {
+    window: usize,
+    merger: &'a mut Merger<'m>,
+    ids: &'a mut Ids,
+    task: &'a Task,
+}
 
-    /// The same ids as [`Self::merge`], about `window` bytes at a time.
+impl Long<'_, '_> {
+    /// The ids of a pre-token of any length, merged about `window` symbols at a time.
     ///
-    /// A row of tokens is what BPE gives for their bytes exactly when each two neighbours are what it gives for
+    /// A row of tokens is what BPE gives for their symbols exactly when each two neighbours are what it gives for
     /// theirs: the first merge across a boundary would also happen with those two alone. Neighbours from one window
     /// are so already, which leaves one pair to check at each seam. If one fails, the window was too short.
-    pub fn merge_long(&mut self, pre_token: &[u8], mut window: usize, ids: &mut Ids, task: &Task) -> Result<()> {
-        if let Some(&id) = self.rules.whole.get(pre_token) {
-            ids.push(id);
-            return Ok(());
-        }
-        let before = ids.as_bytes().len();
-        while !self.merge_in_windows(pre_token, window, ids, task)? {
-            ids.truncate_bytes(before);
-            window *= 4;
+    fn merge<T: Copy + Eq>(&mut self, text: &[T], symbol: impl Fn(T) -> u32) -> Result<()> {
+        let before = self.ids.as_bytes().len();
+        while !self.merge_in_windows(text, &symbol)? {
+            self.ids.truncate_bytes(before);
+            self.window *= 4;
         }
         Ok(())
     }
 
-    fn merge_in_windows(&mut self, text: &[u8], window: usize, ids: &mut Ids, task: &Task) -> Result<bool> {
-        let (merges, mut start, mut last_start) = (self.rules, 0, 0);
-        let (mut merged, mut tokens): (&[u8], _) = (&[], Vec::new());
+    fn merge_in_windows<T: Copy + Eq>(&mut self, text: &[T], symbol: impl Fn(T) -> u32) -> Result<bool> {
+        let mut merge = |part: &[T]| self.merger.merge_with_ends(part.iter().map(|&unit| symbol(unit)).collect());
+        let (window, mut start, mut last_start) = (self.window, 0, 0);
+        let (mut merged, mut tokens): (&[T], _) = (&[], Vec::new());
         while start < text.len() {
-            task.proceed()?;
-            let bytes = &text[start..text.len().min(start + window)];
+            self.task.proceed()?;
+            let part = &text[start..text.len().min(start + window)];
             // In a run of one character every window is the same.
-            if bytes != merged {
-                (merged, tokens) = (bytes, self.merge_with_ends(merges.symbols(bytes)));
+            if part != merged {
+                (merged, tokens) = (part, merge(part));
             }
             if start > 0 {
-                let seam = self.merge_with_ends(merges.symbols(&text[last_start..start + tokens[0].1]));
+                let seam = merge(&text[last_start..start + tokens[0].1]);
                 if !matches!(seam[..], [(_, end), _] if last_start + end == start) {
                     return Ok(false);
                 }
             }
             // The last tokens are the likeliest to change with what follows, so the next window takes them again.
-            let settled = if start + bytes.len() == text.len() { bytes.len() } else { window - window / 4 };
+            let settled = if start + part.len() == text.len() { part.len() } else { window - window / 4 };
             let window_start = start;
             for &(id, end) in &tokens[..tokens.partition_point(|&(_, end)| end <= settled).max(1)] {
-                ids.push(id);
+                self.ids.push(id);
                 (last_start, start) = (start, window_start + end);
             }
         }

@@ -1,35 +1,55 @@
-//! Byte-level BPE, tuned. A document goes through the same stages as in `tokenizers`: added tokens,
+//! BPE over bytes or over characters, tuned. A document goes through the same stages as in `tokenizers`: added tokens,
 //! normalization, splitting into pre-tokens, merging. Nearly all pre-tokens skip the last stage through a cache.
 
 mod added;
+mod batch;
 mod cache;
+mod characters;
 mod cut;
 mod disputed;
+mod file;
+mod lexicon;
 mod merges;
 mod nfc;
 mod ranks;
 mod recognize;
+mod rule;
 mod split;
+mod stages;
 
 use std::mem::take;
 
+pub use characters::Characters;
 pub use ranks::from_ranks;
 pub use recognize::recognize;
-pub use split::Rule;
+pub use rule::Rule;
 
 use self::{
-    added::{AddedTokens, Part},
-    cache::Cache,
+    added::{AddedToken, AddedTokens, Part},
+    batch::Batch,
+    characters::SPACE,
     cut::Cuts,
-    merges::Merges,
+    lexicon::Lexicon,
+    merges::{Alphabet, Merges},
     nfc::Origins,
     split::Splitter,
 };
-use super::{Ids, SpecialText, Vocabulary, merge::Merger};
+use super::{Ids, SpecialText, Vocabulary, merge::Pairs};
 use crate::{failure::Result, formats::Dtype, task::Task};
 
 /// Bounds the scratch memory, which is some 40 times the text that is split or merged at once.
 const LONGEST_WINDOW: usize = 16 << 10;
+
+/// Which stretches of text between added tokens get a space before them.
+#[derive(Clone, Copy, PartialEq)]
+enum Prefix {
+    Never,
+    /// The one that starts the document, unless it has one.
+    First,
+    /// Those that have none.
+    Missing,
+    Always,
+}
 
 pub struct Model {
     /// Matched in the text as it is given.
@@ -37,13 +57,33 @@ pub struct Model {
     /// Matched after normalization.
     normalized_added: AddedTokens,
     nfc: bool,
-    prefix_space: bool,
-    rule: Rule,
+    prefix: Prefix,
     merges: Merges,
-    pub cuts: Cuts,
+    cuts: Cuts,
+    /// No text is encoded to it, but other programs' shards may hold it.
+    pub unknown: Option<u32>,
 }
 
 impl Model {
+    fn new(merges: Merges, added: Vec<AddedToken>) -> Option<Self> {
+        let cuts = Cuts::new(&added);
+        let (normalized, raw) = added.into_iter().partition(|token| token.normalized);
+        let (raw_added, normalized_added) = (AddedTokens::new(raw)?, AddedTokens::new(normalized)?);
+        Some(Self { raw_added, normalized_added, nfc: false, prefix: Prefix::Never, merges, cuts, unknown: None })
+    }
+
+    /// A SentencePiece model that changes nothing in a text but its spaces.
+    pub fn of_characters(characters: Characters, pairs: Pairs, controls: &[(&str, u32)], prefix: bool) -> Option<Self> {
+        let merges = Merges { alphabet: Alphabet::Characters(characters.into()), pairs, whole: Lexicon::default() };
+        let model = Self::new(merges, controls.iter().map(|&(text, id)| AddedToken::special(id, text)).collect())?;
+        Some(Self { prefix: if prefix { Prefix::Always } else { Prefix::Never }, ..model })
+    }
+
+    pub fn allows_cut(&self, text: &[u8], at: usize) -> bool {
+        self.cuts.allow(text, at)
+            && !matches!(&self.merges.alphabet, Alphabet::Characters(it) if it.joins(text[at - 1], text[at]))
+    }
+
     /// Gives `each` the added tokens of a document and the normalized text between them. It also gets the offset of
     /// the stretch of the document that the part was made from, that stretch, and the part's offset in its normal form.
     fn parts<'t>(
@@ -60,17 +100,32 @@ impl Model {
         })
     }
 
-    fn adds_space(&self, text: &str, continues: bool) -> bool {
-        self.prefix_space && !continues && !text.starts_with(' ')
+    /// The length of what `text` starts with, if the vocabulary spells that as a space.
+    fn space_length(&self, text: &[u8]) -> Option<usize> {
+        let has_sign = matches!(self.merges.alphabet, Alphabet::Characters(_));
+        let starts_with = |space: char| text.starts_with(space.encode_utf8(&mut [0; 4]).as_bytes());
+        [' '].into_iter().chain(has_sign.then_some(SPACE)).find(|&space| starts_with(space)).map(char::len_utf8)
+    }
+
+    /// `is_first` and `continues` are of the text that is being encoded, which may be the rest of a document.
+    fn adds_space(&self, part: Part, is_first: bool, continues: bool) -> bool {
+        let Part::Text(text) = part else { return false };
+        let is_missing = || self.space_length(text.as_bytes()).is_none();
+        let wants = match self.prefix {
+            Prefix::Never => false,
+            Prefix::First => is_first && is_missing(),
+            Prefix::Missing => is_missing(),
+            Prefix::Always => true,
+        };
+        wants && !text.is_empty() && !(is_first && continues)
     }
 }
 
 pub struct Encoder<'a> {
     model: &'a Model,
     special_text: SpecialText,
-    splitter: Splitter,
-    cache: Cache,
-    merger: Merger<'a, Merges>,
+    splitter: Splitter<'a>,
+    batch: Batch<'a>,
     pub longest_window: usize,
 }
 
@@ -79,54 +134,54 @@ impl<'a> Encoder<'a> {
         Self {
             model,
             special_text,
-            splitter: Splitter::new(model.rule),
-            cache: Cache::new(dtype, expected_bytes),
-            merger: Merger::new(&model.merges),
+            splitter: Splitter::new(&model.merges.alphabet),
+            batch: Batch::new(&model.merges, dtype, expected_bytes),
             longest_window: LONGEST_WINDOW,
         }
     }
 
     /// Text that `continues` a document gets no prefix space.
-    pub fn encode(&mut self, document: &str, mut continues: bool, ids: &mut Ids, task: &Task) -> Result<()> {
-        self.model
-            .parts(document, self.special_text, |part, _, _| self.encode_part(part, take(&mut continues), ids, task))
+    pub fn encode(&mut self, document: &str, continues: bool, ids: &mut Ids, task: &Task) -> Result<()> {
+        let (model, mut is_first) = (self.model, true);
+        model.parts(document, self.special_text, |part, _, _| {
+            self.encode_part(part, model.adds_space(part, take(&mut is_first), continues), ids, task)
+        })
     }
 
     /// As [`Self::encode`], giving `emit` each id and its offset in `document`.
     pub fn locate(
         &mut self,
         document: &str,
-        mut continues: bool,
+        continues: bool,
         vocabulary: &Vocabulary,
         task: &Task,
         mut emit: impl FnMut(u32, usize),
     ) -> Result<()> {
-        let (model, mut ids, mut origins) = (self.model, Ids::new(Dtype::Uint32), None);
+        let (model, mut ids, mut origins, mut is_first) = (self.model, Ids::new(Dtype::Uint32), None, true);
         let is_rewritten = model.nfc && nfc::normalized(document) != document;
         model.parts(document, self.special_text, |part, (start, given), offset| {
             if offset == 0 {
                 origins = is_rewritten.then(|| Origins::new(given));
             }
-            let added = usize::from(matches!(part, Part::Text(text) if model.adds_space(text, continues)));
+            let mut adds_space = model.adds_space(part, take(&mut is_first), continues);
             ids.clear();
-            self.encode_part(part, take(&mut continues), &mut ids, task)?;
-            let mut spelled = 0_usize;
+            self.encode_part(part, adds_space, &mut ids, task)?;
+            let (text, mut spelled) = (if let Part::Text(text) = part { text.as_bytes() } else { &[] }, 0);
             for id in ids.iter() {
-                let at = offset + spelled.saturating_sub(added);
-                emit(id, start + origins.as_mut().map_or(at, |origins| origins.of(at)));
-                spelled += vocabulary.bytes_of(id).map_or(0, <[u8]>::len);
+                emit(id, start + origins.as_mut().map_or(offset + spelled, |origins| origins.of(offset + spelled)));
+                for &byte in vocabulary.bytes_of(id).unwrap_or_default().iter().skip(take(&mut adds_space).into()) {
+                    let space = text.get(spelled..).filter(|_| byte == b' ').and_then(|rest| model.space_length(rest));
+                    spelled += space.unwrap_or(1);
+                }
             }
             Ok(())
         })
     }
 
-    fn encode_part(&mut self, part: Part, continues: bool, ids: &mut Ids, task: &Task) -> Result<()> {
+    fn encode_part(&mut self, part: Part, adds_space: bool, ids: &mut Ids, task: &Task) -> Result<()> {
         match part {
             Part::Token(id) => ids.push(id),
-            Part::Text("") => {}
-            Part::Text(text) if self.model.adds_space(text, continues) => {
-                self.encode_text(&format!(" {text}"), ids, task)?;
-            }
+            Part::Text(text) if adds_space => self.encode_text(&[" ", text].concat(), ids, task)?,
             Part::Text(text) => self.encode_text(text, ids, task)?,
         }
         Ok(())
@@ -137,11 +192,17 @@ impl<'a> Encoder<'a> {
             task.proceed()?;
             let spans = self.splitter.leading_spans(text, self.longest_window);
             let done = if let Some(last) = spans.last() {
-                self.cache.encode(text.as_bytes(), spans, &mut self.merger, ids);
+                self.batch.encode(text, spans, ids);
                 last.end as usize
             } else {
-                let length = self.model.rule.first_length(text);
-                self.merger.merge_long(&text.as_bytes()[..length], self.longest_window, ids, task)?;
+                let length = self.splitter.first_length(text);
+                self.model.merges.merge_long(
+                    &text[..length],
+                    self.longest_window,
+                    &mut self.batch.merger,
+                    ids,
+                    task,
+                )?;
                 length
             };
             text = &text[done..];

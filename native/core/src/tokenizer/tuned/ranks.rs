@@ -2,16 +2,17 @@
 
 use std::collections::BTreeMap;
 
-use rustc_hash::FxHashMap;
-
 use super::{
     Model,
-    added::{AddedToken, AddedTokens},
-    cut::Cuts,
-    merges::Merges,
-    split::Rule,
+    added::AddedToken,
+    lexicon::Lexicon,
+    merges::{Alphabet, Merges},
+    rule::Rule,
 };
-use crate::tokenizer::{MOST_IDS, Vocabulary};
+use crate::tokenizer::{
+    MOST_IDS, Vocabulary,
+    merge::{Merge, Pairs},
+};
 
 /// Loading takes time in the square of a token's length.
 const LONGEST_TOKEN: usize = 4096;
@@ -29,25 +30,22 @@ pub fn from_ranks(
         }
         vocabulary.insert(*id, bytes.iter().copied()).ok_or_else(too_high)?;
     }
-    let whole: FxHashMap<Box<[u8]>, u32> = tokens.iter().map(|(bytes, id)| (bytes[..].into(), *id)).collect();
+    let whole = Lexicon::of(tokens.iter().map(|(bytes, id)| (&bytes[..], *id))).ok_or("it has a token twice")?;
     let mut byte_ids = [0; 256];
     for (id, byte) in byte_ids.iter_mut().zip(0..=u8::MAX) {
-        *id = *whole.get(&[byte][..]).ok_or_else(|| format!("it has no token for the byte 0x{byte:02X}"))?;
+        *id = whole.get(&[byte]).ok_or_else(|| format!("it has no token for the byte 0x{byte:02X}"))?;
     }
-    let mut ranks = FxHashMap::default();
+    let mut pairs = Vec::new();
     for (bytes, id) in tokens {
-        let halves = (1..bytes.len()).filter_map(|at| Some((*whole.get(&bytes[..at])?, *whole.get(&bytes[at..])?)));
-        ranks.extend(halves.map(|pair| (pair, *id)));
+        let halves = (1..bytes.len()).filter_map(|at| Some((whole.get(&bytes[..at])?, whole.get(&bytes[at..])?)));
+        pairs.extend(halves.map(|(left, right)| (left, right, Merge { rank: *id, id: *id })));
     }
-    let merges = Merges { byte_ids, ranks, merged: (0..vocabulary.size()).collect(), whole };
+    let merges = Merges { alphabet: Alphabet::Bytes { ids: byte_ids.into(), rule }, pairs: Pairs::of(&pairs), whole };
 
     let mut added = Vec::new();
     for (&id, text) in specials.iter().filter(|(_, text)| !text.is_empty()) {
         vocabulary.insert_added(id, text, true).ok_or_else(too_high)?;
         added.push(AddedToken::special(id, text));
     }
-    let cuts = Cuts::new(&added);
-    let (raw_added, normalized_added) =
-        AddedTokens::new(added).zip(AddedTokens::new(Vec::new())).ok_or("it has too many special tokens")?;
-    Ok((Model { raw_added, normalized_added, nfc: false, prefix_space: false, rule, merges, cuts }, vocabulary))
+    Ok((Model::new(merges, added).ok_or("it has too many special tokens")?, vocabulary))
 }

@@ -1,65 +1,39 @@
 //! Reads a `tokenizer.json` for the tuned path. Anything not known to give the same ids as `tokenizers` is
 //! declined, and the general path then loads the file or says what is wrong with it.
 
-use std::{borrow::Cow, fmt};
+use std::thread;
 
-use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
-use serde::{Deserialize, Deserializer, de};
-use serde_json::Value;
+use rustc_hash::FxHashSet;
 
 use super::{
     Model,
-    added::{AddedToken, AddedTokens},
-    cut::Cuts,
-    merges::Merges,
+    characters::{Characters, SPACE},
+    file::{Bpe, File, Halves},
+    lexicon::Lexicon,
+    merges::{Alphabet, Merges},
     nfc,
-    split::Rule,
+    rule::Rule,
+    stages::Stages,
 };
-use crate::tokenizer::{Vocabulary, vocabulary::byte_level_bytes};
+use crate::{
+    failure::Failure,
+    parallel,
+    task::Task,
+    tokenizer::{
+        Vocabulary,
+        merge::{MOST_RANKS, Merge, Pairs},
+        vocabulary::{byte_level_bytes, fallback_byte},
+    },
+};
 
-#[derive(Deserialize)]
-struct File<'a> {
-    #[serde(default)]
-    added_tokens: Vec<AddedToken>,
-    #[serde(default)]
-    normalizer: Value,
-    pre_tokenizer: Value,
-    #[serde(borrow)]
-    model: Bpe<'a>,
-}
-
-#[derive(Deserialize)]
-struct Bpe<'a> {
-    r#type: Option<String>,
-    dropout: Option<f64>,
-    continuing_subword_prefix: Option<String>,
-    end_of_word_suffix: Option<String>,
-    ignore_merges: Option<bool>,
-    #[serde(borrow)]
-    vocab: FxHashMap<Token<'a>, u32>,
-    #[serde(borrow)]
-    merges: Vec<Pair<'a>>,
-}
-
-/// Borrowed from the file unless it has escapes.
-#[derive(Deserialize, PartialEq, Eq, Hash)]
-struct Token<'a>(#[serde(borrow)] Cow<'a, str>);
-
-impl std::borrow::Borrow<str> for Token<'_> {
-    fn borrow(&self) -> &str {
-        &self.0
-    }
-}
-
-/// Older files write a merge as `"a b"`, newer ones as `["a", "b"]`.
-enum Pair<'a> {
-    Joined(Cow<'a, str>),
-    Apart(Token<'a>, Token<'a>),
-}
+const MERGES_A_STEP: usize = 8192;
+const MERGES_AHEAD: usize = 16;
+/// More would take longer to start than to finish.
+const MOST_THREADS: usize = 8;
 
 pub fn recognize(json: &[u8]) -> Option<(Model, Vocabulary)> {
     let file: File = serde_json::from_str(simdutf8::basic::from_utf8(json).ok()?).ok()?;
-    let bpe = &file.model;
+    let (bpe, stages) = (&file.model, Stages::of(&file.normalizer, &file.pre_tokenizer)?);
     let plain_bpe = bpe.r#type.as_deref().is_none_or(|kind| kind == "BPE")
         && bpe.dropout.is_none_or(|dropout| dropout == 0.0)
         && [&bpe.continuing_subword_prefix, &bpe.end_of_word_suffix]
@@ -68,121 +42,95 @@ pub fn recognize(json: &[u8]) -> Option<(Model, Vocabulary)> {
     if !plain_bpe {
         return None;
     }
-    let nfc = match stages(&file.normalizer, "normalizers")? {
-        [] => false,
-        [stage] if stage["type"] == "NFC" => true,
-        _ => return None,
-    };
-    let (rule, prefix_space) = splitting(stages(&file.pre_tokenizer, "pretokenizers")?)?;
-    let (merges, mut vocabulary) = merges_and_vocabulary(bpe)?;
+    let ((ids, pairs), (alphabet, whole, mut vocabulary)) = thread::scope(|scope| {
+        let spelled = scope.spawn(|| stages.rule.map_or_else(|| of_characters(bpe), |rule| of_bytes(bpe, rule)));
+        let ids = Lexicon::of(bpe.vocab.iter().map(|(token, id)| (token.as_bytes(), id)))?;
+        let pairs = pairs(&bpe.merges, &ids)?;
+        Some(((ids, pairs), spelled.join().ok()??))
+    })?;
 
     // `tokenizers` numbers added tokens itself and disregards the ids in the file, so the two must agree.
-    let mut next_id = bpe.vocab.len() as u32;
+    let mut next_id = bpe.vocab.iter().len() as u32;
     let mut seen = FxHashSet::default();
     for token in &file.added_tokens {
-        let known = bpe.vocab.get(token.content.as_str()).copied();
+        let known = ids.get(token.content.as_bytes());
         let id = known.unwrap_or(next_id);
         next_id += u32::from(known.is_none());
-        let changed_by_nfc = nfc && nfc::normalized(&token.content) != token.content;
-        if id != token.id || token.single_word || changed_by_nfc || token.content.is_empty() || !seen.insert(id) {
+        let is_rewritten = (stages.nfc && nfc::normalized(&token.content) != token.content)
+            || (stages.normalizes_spaces && token.normalized);
+        if id != token.id || token.single_word || is_rewritten || token.content.is_empty() || !seen.insert(id) {
             return None;
         }
         vocabulary.insert_added(id, &token.content, token.special)?;
     }
-    let cuts = Cuts::new(&file.added_tokens);
-    let (normalized, raw) = file.added_tokens.into_iter().partition(|token| token.normalized);
-    let (raw_added, normalized_added) = (AddedTokens::new(raw)?, AddedTokens::new(normalized)?);
-    Some((Model { raw_added, normalized_added, nfc, prefix_space, rule, merges, cuts }, vocabulary))
+    let unknown = bpe.unk_token.as_ref().filter(|_| stages.rule.is_none()).and_then(|token| ids.get(token.as_bytes()));
+    let model = Model::new(Merges { alphabet, pairs, whole }, file.added_tokens)?;
+    Some((Model { nfc: stages.nfc, prefix: stages.prefix, unknown, ..model }, vocabulary))
 }
 
-/// No stage, one stage, or those of a `Sequence`.
-fn stages<'a>(value: &'a Value, list: &str) -> Option<&'a [Value]> {
-    match value {
-        Value::Null => Some(&[]),
-        _ if value["type"] == "Sequence" => Some(value[list].as_array()?),
-        _ => Some(std::slice::from_ref(value)),
-    }
-}
-
-/// The splitting rule, and whether a space is put before the text.
-fn splitting(stages: &[Value]) -> Option<(Rule, bool)> {
-    let (byte_level, before) = stages.split_last().filter(|(last, _)| last["type"] == "ByteLevel")?;
-    let prefix_space = byte_level["add_prefix_space"].as_bool()?;
-    match (before, byte_level["use_regex"] != false) {
-        ([], true) => Some((Rule::Gpt2, prefix_space)),
-        ([split], false) if split["type"] == "Split" && !prefix_space => {
-            // These patterns match all of any text, so keeping only the matches is the same as isolating them.
-            let keeps_matches =
-                split["behavior"] == "Isolated" || (split["behavior"] == "Removed" && split["invert"] == true);
-            Some((Rule::of_pattern(split["pattern"]["Regex"].as_str()?).filter(|_| keeps_matches)?, false))
+fn pairs(merges: &Halves, ids: &Lexicon) -> Option<Pairs> {
+    let count = Some(merges.count()).filter(|&count| count < MOST_RANKS as usize)?;
+    let resolve = |rank: usize| {
+        let [left, right, id] = merges.get(rank).map(|token| ids.get(token.as_bytes()));
+        Some((left?, right?, Merge { rank: rank as u32, id: id? }))
+    };
+    let step = |first: usize| {
+        let (end, mut resolved) = (count.min(first + MERGES_A_STEP), Vec::with_capacity(MERGES_A_STEP));
+        for ranks in (first..end).step_by(MERGES_AHEAD).map(|rank| rank..end.min(rank + MERGES_AHEAD)) {
+            ids.prefetch(ranks.clone().flat_map(|rank| merges.get(rank)).map(str::as_bytes));
+            for rank in ranks {
+                resolved.push(resolve(rank).ok_or_else(|| Failure::internal("a merge names no token"))?);
+            }
         }
-        _ => None,
-    }
+        Ok(resolved)
+    };
+    let (mut pairs, steps) = (Vec::with_capacity(count), (0..count).step_by(MERGES_A_STEP).map(Ok));
+    let collect = |resolved| {
+        pairs.extend(resolved);
+        Ok(())
+    };
+    parallel::in_order(&Task::default(), parallel::thread_count(None).min(MOST_THREADS), steps, || step, collect)
+        .ok()?;
+    Some(Pairs::of(&pairs))
 }
 
-fn merges_and_vocabulary(bpe: &Bpe) -> Option<(Merges, Vocabulary)> {
-    let mut vocabulary = Vocabulary::default();
-    let mut byte_ids = [None; 256];
-    let mut whole = FxHashMap::default();
-    let mut bytes = Vec::new();
-    for (Token(token), &id) in &bpe.vocab {
+fn of_bytes(bpe: &Bpe, rule: Rule) -> Option<(Alphabet, Lexicon, Vocabulary)> {
+    let (mut vocabulary, mut ids, mut bytes, mut whole) = (Vocabulary::default(), [None; 256], Vec::new(), Vec::new());
+    for (token, id) in bpe.vocab.iter() {
         if byte_level_bytes(token, &mut bytes) {
             if let [byte] = bytes[..] {
-                byte_ids[usize::from(byte)] = Some(id);
+                ids[usize::from(byte)] = Some(id);
             }
-            if bpe.ignore_merges == Some(true) {
-                whole.insert(bytes[..].into(), id);
-            }
+            whole.extend((bpe.ignore_merges == Some(true)).then_some(id));
+        }
+        if vocabulary.has(id) {
+            return None;
         }
         vocabulary.insert(id, bytes.iter().copied())?;
     }
+    let whole = Lexicon::of(whole.iter().filter_map(|&id| Some((vocabulary.bytes_of(id)?, id))))?;
     // Some vocabularies leave out the bytes that UTF-8 never uses. Any other gap needs an unknown token.
-    if (0..=0xF4).any(|byte| byte_ids[byte].is_none() && !matches!(byte, 0xC0 | 0xC1)) {
-        return None;
-    }
-
-    let mut ranks = FxHashMap::with_capacity_and_hasher(bpe.merges.len(), FxBuildHasher);
-    let mut merged = Vec::with_capacity(bpe.merges.len());
-    let mut joined = String::new();
-    for (pair, rank) in bpe.merges.iter().zip(0..) {
-        let (left, right) = match pair {
-            Pair::Joined(pair) => pair.split_once(' ')?,
-            Pair::Apart(Token(left), Token(right)) => (&left[..], &right[..]),
-        };
-        joined.clear();
-        joined.extend([left, right]);
-        ranks.insert((*bpe.vocab.get(left)?, *bpe.vocab.get(right)?), rank);
-        merged.push(*bpe.vocab.get(joined.as_str())?);
-    }
-    Some((Merges { byte_ids: byte_ids.map(Option::unwrap_or_default), ranks, merged, whole }, vocabulary))
+    let has_all = (0..=0xF4).all(|byte| ids[byte].is_some() || matches!(byte, 0xC0 | 0xC1));
+    has_all.then(|| (Alphabet::Bytes { ids: ids.map(Option::unwrap_or_default).into(), rule }, whole, vocabulary))
 }
 
-// By hand, since an untagged enum would buffer each of some 200,000 merges.
-impl<'de: 'a, 'a> Deserialize<'de> for Pair<'a> {
-    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        struct Visitor;
-
-        impl<'de> de::Visitor<'de> for Visitor {
-            type Value = Pair<'de>;
-
-            fn expecting(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
-                formatter.write_str("a merge")
-            }
-
-            fn visit_borrowed_str<E>(self, pair: &'de str) -> Result<Self::Value, E> {
-                Ok(Pair::Joined(pair.into()))
-            }
-
-            fn visit_str<E>(self, pair: &str) -> Result<Self::Value, E> {
-                Ok(Pair::Joined(pair.to_owned().into()))
-            }
-
-            fn visit_seq<A: de::SeqAccess<'de>>(self, pair: A) -> Result<Self::Value, A::Error> {
-                let (left, right) = Deserialize::deserialize(de::value::SeqAccessDeserializer::new(pair))?;
-                Ok(Pair::Apart(left, right))
-            }
-        }
-
-        deserializer.deserialize_any(Visitor)
+fn of_characters(bpe: &Bpe) -> Option<(Alphabet, Lexicon, Vocabulary)> {
+    // A merge of such a token would reach across places where no token's characters meet.
+    let merges_bytes =
+        (0..bpe.merges.count()).flat_map(|rank| bpe.merges.get(rank)).any(|token| fallback_byte(token).is_some());
+    if bpe.byte_fallback != Some(true) || bpe.ignore_merges == Some(true) || merges_bytes {
+        return None;
     }
+    let (mut vocabulary, mut byte_ids) = (Vocabulary::default(), [None; 256]);
+    for (token, id) in bpe.vocab.iter() {
+        match fallback_byte(token) {
+            Some(byte) => {
+                byte_ids[usize::from(byte)] = Some(id);
+                vocabulary.insert(id, [byte])?;
+            }
+            None => vocabulary.insert(id, token.replace(SPACE, " ").bytes())?,
+        }
+    }
+    let characters = Characters::new(bpe.vocab.iter().filter(|(token, _)| fallback_byte(token).is_none()), byte_ids)?;
+    Some((Alphabet::Characters(characters.into()), Lexicon::default(), vocabulary))
 }

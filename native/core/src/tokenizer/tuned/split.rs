@@ -1,69 +1,24 @@
 //! Text into pre-tokens, a window at a time, with `bitcannon`'s SIMD forms of the usual splitting patterns.
 
-use std::sync::OnceLock;
+use bitcannon::{Span, classify::classify};
 
-use bitcannon::{Span, classify::classify, regexes};
-use regex::Regex;
-use serde::{Deserialize, Serialize};
-use tokenizers::utils::SysRegex;
-
-use super::disputed;
+use super::{disputed, merges::Alphabet, rule::Rule};
 
 /// Small enough for a window's text, classes and spans to stay in the first-level cache.
 const WINDOW: usize = 4096;
 /// Cutting the text can change the pre-token at the cut and the one before it (`'r|e`). One more is a margin.
 const UNSETTLED: usize = 3;
-#[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
-#[serde(rename_all = "lowercase")]
-pub enum Rule {
-    Gpt2,
-    Cl100k,
-    Qwen,
-    O200k,
-}
 
-impl Rule {
-    pub fn of_pattern(pattern: &str) -> Option<Self> {
-        [Self::Gpt2, Self::Cl100k, Self::Qwen, Self::O200k].into_iter().find(|rule| rule.pattern() == pattern)
-    }
-
-    pub fn pattern(self) -> String {
-        match self {
-            Self::Gpt2 => regexes::GPT2.into(),
-            Self::Cl100k => regexes::CL100K.into(),
-            Self::Qwen => regexes::CL100K.replace("{1,3}", ""),
-            Self::O200k => regexes::O200K.into(),
-        }
-    }
-
-    fn regex(self) -> &'static SysRegex {
-        static COMPILED: [OnceLock<SysRegex>; 4] = [const { OnceLock::new() }; 4];
-        COMPILED[self as usize].get_or_init(|| SysRegex::new(&self.pattern()).expect("the patterns are valid"))
-    }
-
-    /// The length of the first pre-token of `text`, by an automaton, which needs no memory however long that is.
-    pub fn first_length(self, text: &str) -> usize {
-        static COMPILED: [OnceLock<Regex>; 4] = [const { OnceLock::new() }; 4];
-        let without_lookahead = || Regex::new(&format!("^(?:{})", self.pattern().replace(r"\s+(?!\S)|", "")));
-        let regex = COMPILED[self as usize].get_or_init(|| without_lookahead().expect("the patterns are valid"));
-        let found = regex.find(text).expect("the patterns match any character").as_str();
-        // What the lookahead does: a run of spaces leaves its last one to the word after it.
-        let is_line_end = self != Self::Gpt2 && found.ends_with(['\r', '\n']);
-        let yields = found.len() < text.len() && !is_line_end && found.trim_start().is_empty();
-        found.char_indices().next_back().map(|(last, _)| last).filter(|&last| yields && last > 0).unwrap_or(found.len())
-    }
-}
-
-pub struct Splitter {
-    rule: Rule,
+pub struct Splitter<'a> {
+    alphabet: &'a Alphabet,
     classes: Vec<u8>,
     bitmaps: Vec<u64>,
     spans: Vec<Span>,
 }
 
-impl Splitter {
-    pub fn new(rule: Rule) -> Self {
-        Self { rule, classes: Vec::new(), bitmaps: Vec::new(), spans: Vec::new() }
+impl<'a> Splitter<'a> {
+    pub fn new(alphabet: &'a Alphabet) -> Self {
+        Self { alphabet, classes: Vec::new(), bitmaps: Vec::new(), spans: Vec::new() }
     }
 
     /// The first pre-tokens of `text`, exactly as splitting all of it would give them, or none if `longest_window`
@@ -82,6 +37,14 @@ impl Splitter {
         &[]
     }
 
+    /// For a text of which [`Self::leading_spans`] settles nothing.
+    pub fn first_length(&self, text: &str) -> usize {
+        match self.alphabet {
+            Alphabet::Bytes { rule, .. } => rule.first_length(text),
+            Alphabet::Characters(characters) => characters.first_length(text),
+        }
+    }
+
     fn split(&mut self, text: &str) -> usize {
         let blocks = text.len().div_ceil(64);
         if self.classes.len() < text.len() {
@@ -89,46 +52,74 @@ impl Splitter {
             self.spans.resize(text.len(), Span::default());
             self.bitmaps.resize(4 * blocks, 0);
         }
+        let rule = match self.alphabet {
+            Alphabet::Characters(characters) => return characters.split(text.as_bytes(), &mut self.spans),
+            Alphabet::Bytes { rule, .. } => rule,
+        };
         if disputed::occurs_in(text) {
-            let matches = self.rule.regex().find_iter(text).zip(&mut self.spans);
-            return matches.map(|((start, end), span)| *span = Span::new(start as u32, end as u32)).count();
+            let mut count = 0;
+            rule.split_by_regex(text, &mut |piece| {
+                self.spans[count] = Span::new(piece.start as u32, piece.end as u32);
+                count += 1;
+            });
+            return count;
         }
         let (text, classes, spans) = (text.as_bytes(), &mut self.classes[..text.len()], &mut self.spans);
         let (starts, rest) = self.bitmaps.split_at_mut(blocks);
         let (flags, later) = rest.split_at_mut(blocks);
         classify(text, classes);
-        match self.rule {
+        match rule {
             Rule::Gpt2 => bitcannon::bitcannon_byte_level(text, classes, starts, flags, spans),
             Rule::Cl100k => bitcannon::bitcannon_cl100k(text, classes, starts, flags, spans),
             Rule::Qwen => bitcannon::bitcannon_qwen(text, classes, starts, flags, spans),
             Rule::O200k => bitcannon::bitcannon_o200k(text, classes, starts, flags, later, spans),
+            Rule::Tekken => bitcannon::bitcannon_tekken(text, classes, starts, flags, later, spans),
+            Rule::Deepseek => bitcannon::bitcannon_deepseek(text, classes, starts, spans),
         }
     }
 }
 
 #[cfg(test)]
 mod tests {
-    use super::*;
+    use proptest::{prelude::*, test_runner::RngSeed};
 
-    /// The two libraries carry their own Unicode tables. Each character has a text of its own, or one disputed
+    use super::{super::rule::RULES, *};
+
+    fn expect_as_the_regex_splits(splitter: &mut Splitter, rule: Rule, text: &str) {
+        let mut expected = Vec::new();
+        rule.split_by_regex(text, &mut |piece| expected.push(piece.end));
+        let spans = splitter.leading_spans(text, WINDOW).iter().map(|span| span.end as usize);
+        assert_eq!(spans.collect::<Vec<_>>(), expected, "{rule:?} {text:?}");
+        let ends = std::iter::successors(Some(0), |&at| (at < text.len()).then(|| at + rule.first_length(&text[at..])));
+        assert_eq!(ends.skip(1).collect::<Vec<_>>(), expected, "first of {rule:?} {text:?}");
+    }
+
+    /// The libraries carry their own Unicode tables. Each character has a text of its own, or one disputed
     /// character would send its neighbours to the regex too.
     #[test]
     fn every_character_is_split_as_the_regex_splits_it() {
         // The planes in between are unassigned or private.
         let characters = ('\0'..'\u{40000}').chain('\u{E0000}'..'\u{F0100}');
-        for rule in [Rule::Gpt2, Rule::Cl100k, Rule::O200k] {
-            let mut splitter = Splitter::new(rule);
+        for rule in [Rule::Gpt2, Rule::Cl100k, Rule::O200k, Rule::Deepseek] {
+            let alphabet = Alphabet::Bytes { ids: Box::new([0; 256]), rule };
+            let mut splitter = Splitter::new(&alphabet);
             for c in characters.clone() {
-                let text = format!("a{c}Aa1{c}!{c} A'{c}a");
-                let spans = splitter.leading_spans(&text, WINDOW).iter().map(|span| span.end as usize);
-                assert!(spans.eq(rule.regex().find_iter(&text).map(|(_, end)| end)), "{c:?} {:X}", u32::from(c));
-                let ends = std::iter::successors(Some(0), |&at| {
-                    (at < text.len()).then(|| at + rule.first_length(&text[at..]))
-                });
-                assert!(
-                    ends.skip(1).eq(splitter.leading_spans(&text, WINDOW).iter().map(|span| span.end as usize)),
-                    "{c:?}"
-                );
+                expect_as_the_regex_splits(&mut splitter, rule, &format!("a{c}Aa1{c}!{c} A'{c}a。{c}・{c}"));
+            }
+        }
+    }
+
+    proptest! {
+        #![proptest_config(ProptestConfig { cases: 6000, rng_seed: RngSeed::Fixed(1), ..Default::default() })]
+
+        #[test]
+        fn every_mix_of_classes_is_split_as_the_regex_splits_it(
+            rule in prop::sample::select(&RULES[..]),
+            text in "(([aAsż'1٣!/€ \t\r\n中あ・゛\u{3099}\u{301}\u{a0}\u{200d}\0]){1,4}|'[rRvl][el]| {2,70}){1,40}\u{3040}{0,2}あ?",
+        ) {
+            let alphabet = Alphabet::Bytes { ids: Box::new([0; 256]), rule };
+            for text in [&text, &text.replace('\u{3040}', "")] {
+                expect_as_the_regex_splits(&mut Splitter::new(&alphabet), rule, text);
             }
         }
     }

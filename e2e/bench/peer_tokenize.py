@@ -1,0 +1,139 @@
+"""A corpus to token ids synced on disk, by another tokenizer's fastest documented route.
+
+It writes the least that holds the answer: the ids of all documents, and each document's length. Separators, shards,
+checksums and crash safety are left to Shardscope alone. It prints how long loading and encoding took.
+"""
+
+import argparse
+import json
+import os
+import time
+from collections.abc import Callable, Iterator
+from itertools import chain, islice
+from pathlib import Path
+
+import numpy as np
+
+MARKER = "<|endoftext|>"
+BATCH = 2000
+# The ids of some documents, and their lengths.
+Encoded = tuple[np.ndarray, np.ndarray]
+Encoder = Callable[[list[Path]], Iterator[Encoded]]
+
+
+def texts(path: Path) -> Iterator[str]:
+    if path.suffix == ".parquet":
+        import pyarrow.parquet as pq
+
+        for batch in pq.ParquetFile(path).iter_batches(BATCH, columns=["text"]):
+            yield from batch.column(0).to_pylist()
+    elif path.suffix == ".jsonl":
+        with path.open("rb") as lines:
+            yield from (json.loads(line)["text"] for line in lines)
+    else:
+        yield from path.read_bytes().decode().split(MARKER)
+
+
+def in_batches(encode: Callable[[list[str]], list[list[int]]]) -> Encoder:
+    def encoded(paths: list[Path]) -> Iterator[Encoded]:
+        documents = (text for path in paths for text in texts(path) if text)
+        while rows := encode(list(islice(documents, BATCH))):
+            lengths = np.fromiter(map(len, rows), np.int64, len(rows))
+            yield np.fromiter(chain.from_iterable(rows), np.uint32, lengths.sum()), lengths
+
+    return encoded
+
+
+def load_gigatoken(file: Path) -> Encoder:
+    import gigatoken
+
+    tokenizer = gigatoken.Tokenizer(file)
+    sources = {".parquet": gigatoken.ParquetFileSource, ".jsonl": gigatoken.JsonlFileSource}
+
+    def encoded(paths: list[Path]) -> Iterator[Encoded]:
+        source = sources.get(paths[0].suffix, lambda paths: gigatoken.TextFileSource(paths, separator=MARKER))
+        layout = tokenizer.encode_files(source(paths)).layout
+        yield layout.content.data, np.diff(layout.offsets.data)
+
+    return encoded
+
+
+def load_tokenizers(file: Path) -> Encoder:
+    from tokenizers import Tokenizer
+
+    tokenizer = Tokenizer.from_file(str(file))
+    # 1.0 has only encode_batch, which no longer tracks offsets.
+    encode = getattr(tokenizer, "encode_batch_fast", tokenizer.encode_batch)
+    return in_batches(lambda batch: [encoding.ids for encoding in encode(batch, add_special_tokens=False)])
+
+
+def load_tiktoken(file: Path) -> Encoder:
+    """Its own encodings are downloads, so the ranks come from the tokenizer.json, whose ids are in merge order."""
+    import tiktoken
+    from tiktoken_ext.openai_public import r50k_pat_str
+
+    settings = json.loads(file.read_bytes())
+    shown = [*range(0x21, 0x7F), *range(0xA1, 0xAD), *range(0xAE, 0x100)]
+    hidden = [byte for byte in range(256) if byte not in shown]
+    to_latin1 = {256 + index: byte for index, byte in enumerate(hidden)}
+    added = {token["content"] for token in settings["added_tokens"]}
+    vocabulary = settings["model"]["vocab"].items()
+    ranks = {token.translate(to_latin1).encode("latin1"): id for token, id in vocabulary if token not in added}
+    split = settings["pre_tokenizer"].get("pretokenizers", [{}])[0].get("pattern", {"Regex": r50k_pat_str})
+    encoding = tiktoken.Encoding(file.stem, pat_str=split["Regex"], mergeable_ranks=ranks, special_tokens={})
+    return in_batches(lambda batch: encoding.encode_ordinary_batch(batch, num_threads=os.cpu_count()))
+
+
+def load_longest_match(file: Path) -> Encoder:
+    """The plain loop, for a JSON list of tokens whose first is the unknown one."""
+    ids = {token: id for id, token in enumerate(json.loads(file.read_bytes()))}
+    longest = max(map(len, ids))
+
+    def encode(text: str) -> list[int]:
+        found, at = [], 0
+        while at < len(text):
+            length = min(longest, len(text) - at)
+            while length > 1 and text[at : at + length] not in ids:
+                length -= 1
+            found.append(ids.get(text[at : at + length], 0))
+            at += length
+        return found
+
+    return in_batches(lambda batch: list(map(encode, batch)))
+
+
+PEERS = {
+    "gigatoken": load_gigatoken,
+    "tokenizers": load_tokenizers,
+    "tiktoken": load_tiktoken,
+    "longest-match": load_longest_match,
+}
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("peer", choices=PEERS)
+    parser.add_argument("input", type=Path, help="a .txt, .jsonl or .parquet file, or a folder of .parquet files")
+    parser.add_argument("--out", type=Path, required=True)
+    parser.add_argument("--tokenizer", type=Path, required=True)
+    parser.add_argument("--dtype", choices=["uint16", "uint32"], required=True)
+    args = parser.parse_args()
+
+    encoded = PEERS[args.peer](args.tokenizer)
+    paths = sorted(args.input.rglob("*.parquet"), key=str) if args.input.is_dir() else [args.input]
+    args.out.mkdir()
+    started, writing = time.perf_counter(), 0.0
+    with (args.out / "ids").open("wb") as ids_file, (args.out / "lengths").open("wb") as lengths_file:
+        for ids, lengths in encoded(paths):
+            before = time.perf_counter()
+            ids_file.write(ids.astype(args.dtype, copy=False))
+            lengths_file.write(lengths[lengths > 0].astype(np.uint32))
+            writing += time.perf_counter() - before
+        print(json.dumps({"encodingSeconds": time.perf_counter() - started - writing}))
+        for file in ids_file, lengths_file:
+            file.flush()
+            os.fsync(file.fileno())
+
+
+if __name__ == "__main__":
+    main()
