@@ -7,6 +7,7 @@ mod feed;
 mod field;
 mod input;
 mod json;
+mod pages;
 mod parquet;
 mod record;
 mod share;

@@ -1,22 +1,29 @@
-//! The text column of a Parquet file, a row group at a time. No other column is touched.
+//! The text column of a Parquet file, a row group or a run of its pages at a time. No other column is touched.
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
 use bytes::Bytes;
 use parquet::{
     basic::Type,
-    column::reader::{ColumnReaderImpl, get_typed_column_reader},
+    column::reader::ColumnReaderImpl,
     data_type::{ByteArray, ByteArrayType},
     errors::ParquetError,
     file::reader::{FileReader, SerializedFileReader},
     schema::types::ColumnDescPtr,
 };
 
-use super::{Batching, Cut, Cutter, Input, Visit, field::Field, record::column_value};
+use super::{
+    Batching, Cut, Cutter, Input, Visit,
+    field::Field,
+    pages::{self, FromRun, Run},
+    record::column_value,
+};
 use crate::failure::{Failure, FailureCode, Result};
 
-/// A row group of up to this many batches is handed to one worker, which decodes it. A larger one is decoded as
-/// it is handed out, so that all workers share it and memory stays bounded.
+/// A row group is cut between pages into runs of about this many batches.
+const BATCHES_A_RUN: u64 = 4;
+/// A run of up to this many batches is handed to one worker, which decodes it. A larger one, of huge pages, is decoded
+/// as it is handed out, so that all workers share it and memory stays bounded.
 const MOST_BATCHES_WHOLE: u64 = 16;
 const ROWS_A_READ: usize = 64;
 
@@ -26,12 +33,14 @@ struct Column<'a> {
     index: usize,
     batch_bytes: usize,
     next_group: usize,
-    /// The large row group that is being handed out.
+    /// What is left of the row group before that one, the last first.
+    runs: Vec<Run>,
+    /// The large run that is being handed out.
     shared: Option<Group>,
     rows_done: u64,
 }
 
-/// The unread rest of a row group.
+/// The unread rest of a run.
 struct Group {
     reader: Box<ColumnReaderImpl<ByteArrayType>>,
     rows_left: u64,
@@ -104,8 +113,16 @@ pub fn row_near(input: &Input, field: &str, byte: u64) -> Result<Option<u64>> {
 pub(super) fn cutter<'a>(input: &'a Input, field: &str, batching: Batching, from: u64) -> Result<Cutter<'a>> {
     let file = open(input)?;
     let index = columns(&file).position(|column| column.name == field).unwrap_or(0);
-    let mut column =
-        Column { input, file, index, batch_bytes: batching.bytes, next_group: 0, shared: None, rows_done: 0 };
+    let mut column = Column {
+        input,
+        file,
+        index,
+        batch_bytes: batching.bytes,
+        next_group: 0,
+        runs: vec![],
+        shared: None,
+        rows_done: 0,
+    };
     guarded(input, || column.pass_over(from))?;
     Ok(Box::new(move || {
         let rows = column.next()?;
@@ -119,12 +136,12 @@ pub(super) fn cutter<'a>(input: &'a Input, field: &str, batching: Batching, from
 
 impl Column<'_> {
     fn is_done(&self) -> bool {
-        self.shared.is_none() && self.next_group == self.file.num_row_groups()
+        self.shared.is_none() && self.runs.is_empty() && self.next_group == self.file.num_row_groups()
     }
 
     fn pass_over(&mut self, rows: u64) -> std::result::Result<(), ParquetError> {
         while self.rows_done < rows && !self.is_done() {
-            let (mut group, _) = self.open_group()?;
+            let (mut group, _) = self.open_run()?;
             let passed = group.rows_left.min(rows - self.rows_done);
             self.rows_done += passed;
             if passed < group.rows_left {
@@ -138,7 +155,7 @@ impl Column<'_> {
     fn next(&mut self) -> Result<Rows> {
         let mut rows = Rows::default();
         if self.shared.is_none() && !self.is_done() {
-            let (group, text_bytes) = guarded(self.input, || self.open_group())?;
+            let (group, text_bytes) = guarded(self.input, || self.open_run())?;
             if text_bytes <= MOST_BATCHES_WHOLE * self.batch_bytes as u64 {
                 self.rows_done = self.rows_done.saturating_add(group.rows_left);
                 return Ok(Rows { undecoded: Some(group), ..rows });
@@ -156,16 +173,24 @@ impl Column<'_> {
         Ok(rows)
     }
 
-    /// The next row group, and about how much text it holds.
-    fn open_group(&mut self) -> std::result::Result<(Group, u64), ParquetError> {
-        self.next_group += 1;
+    /// The next run, and about how much text it holds.
+    fn open_run(&mut self) -> std::result::Result<(Group, u64), ParquetError> {
+        self.next_group += usize::from(self.runs.is_empty());
         let group = self.file.get_row_group(self.next_group - 1)?;
-        let chunk = group.metadata().column(self.index);
+        let (chunk, rows) = (group.metadata().column(self.index), u64::try_from(group.metadata().num_rows())?);
         let text_bytes = chunk.unencoded_byte_array_data_bytes().unwrap_or(chunk.uncompressed_size()) as u64;
-        let reader = Box::new(get_typed_column_reader(group.get_column_reader(self.index)?));
-        let rows_in_span = self.input.span.end.map_or(u64::MAX, |end| end - self.rows_done);
-        let rows_left = u64::try_from(group.metadata().num_rows())?.min(rows_in_span);
-        Ok((Group { reader, rows_left, present: chunk.column_descr().max_def_level() }, text_bytes))
+        let (row_bytes, open) = (text_bytes / rows.max(1) + 1, || group.get_column_page_reader(self.index));
+        if self.runs.is_empty() {
+            self.runs = pages::runs(open()?, rows, (BATCHES_A_RUN * self.batch_bytes as u64).div_ceil(row_bytes))?;
+            self.runs.reverse();
+        }
+        let run = self.runs.pop().unwrap_or_default();
+        let reader = Box::new(ColumnReaderImpl::new(chunk.column_descr_ptr(), Box::new(FromRun::new(open, run)?)));
+        let rows_left = run.rows.min(self.input.span.end.map_or(u64::MAX, |end| end - self.rows_done));
+        Ok((
+            Group { reader, rows_left, present: chunk.column_descr().max_def_level() },
+            run.rows.saturating_mul(row_bytes),
+        ))
     }
 }
 

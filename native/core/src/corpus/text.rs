@@ -97,6 +97,7 @@ impl Splitter<'_> {
         }
     }
 
+    /// From the start of the bytes, for when a huge document lies across `least` and has to be set apart.
     fn cut(&self, bytes: &[u8], least: usize) -> Option<usize> {
         let mut end = 0;
         while end < least {
@@ -191,9 +192,14 @@ pub(super) fn cutter<'a>(
     let splitter = Splitter { split: reading.split, marker: Finder::new(reading.marker) };
     let (mut huge, mut file_position) = (None, 0);
     Ok(Box::new(move || {
+        let cut = |bytes: &[u8], least: usize| {
+            let near = &bytes[..bytes.len().min(HUGE * least)];
+            let start = (near.len() > least).then(|| document_start_from(near, least, reading)).flatten();
+            start.or_else(|| splitter.cut(bytes, least))
+        };
         let mut fragments = match huge.take() {
             Some(fragments) => fragments,
-            None => match Fragments::of(feed.next(|bytes, least| splitter.cut(bytes, least))?, &splitter, batching) {
+            None => match Fragments::of(feed.next(cut)?, &splitter, batching) {
                 Ok(fragments) => fragments,
                 Err(chunk) => {
                     let splitter = splitter.clone();

@@ -4,7 +4,7 @@ use std::{fs, io::Write, path::Path, sync::Arc};
 
 use parquet::{
     data_type::{ByteArray, ByteArrayType},
-    file::writer::SerializedFileWriter,
+    file::{properties::WriterProperties, writer::SerializedFileWriter},
     schema::parser::parse_message_type,
 };
 use proptest::prelude::*;
@@ -91,9 +91,12 @@ pub fn as_people_save_it(text: &str) -> Vec<Vec<u8>> {
     ]
 }
 
+/// In small pages, of which the first use a dictionary.
 pub fn parquet(groups: &[Vec<Option<String>>]) -> Vec<u8> {
     let schema = parse_message_type("message corpus { optional binary text (STRING); }").unwrap();
-    let mut writer = SerializedFileWriter::new(Vec::new(), Arc::new(schema), Arc::default()).unwrap();
+    let pages = WriterProperties::builder().set_write_batch_size(7).set_data_page_row_count_limit(7);
+    let pages = pages.set_dictionary_page_size_limit(1000).build();
+    let mut writer = SerializedFileWriter::new(Vec::new(), Arc::new(schema), Arc::new(pages)).unwrap();
     for rows in groups {
         let values: Vec<ByteArray> = rows.iter().flatten().map(|text| text.as_str().into()).collect();
         let levels: Vec<i16> = rows.iter().map(|row| row.is_some().into()).collect();
