@@ -2,9 +2,9 @@ import os from "node:os";
 import { outputOf } from "../../build/subprocess.mjs";
 import { python } from "../interop/pipelines.ts";
 
-export function pythonPackageVersion(name: string): string {
+export function pythonPackageVersion(name: string, interpreter = python()): string {
   const script = "import importlib.metadata as m, sys; print(m.version(sys.argv[1]))";
-  return outputOf([python(), "-c", script, name])?.trim() ?? "unknown";
+  return outputOf([interpreter, "-c", script, name])?.trim() ?? "unknown";
 }
 
 export function describeMachine(): string {

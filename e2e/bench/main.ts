@@ -8,17 +8,15 @@ import { wholeNumber } from "../../main/cli/flags.ts";
 import { describeMachine } from "./machine.ts";
 import { SAMPLE_INTERVAL_MS } from "./measure.ts";
 import type { Settings, Suite } from "./suite.ts";
+import { families } from "./suites/families.ts";
 import { memory } from "./suites/memory.ts";
+import { peers } from "./suites/peers.ts";
+import { scaling } from "./suites/scaling.ts";
 import { FULL_SIZE, stats } from "./suites/stats.ts";
 import { tokenize } from "./suites/tokenize.ts";
 import { window } from "./suites/window.ts";
 
-const SUITES: Record<string, Suite> = { tokenize, stats, memory, window };
-
-function parseRuns(text: string): number {
-  if (!/^[1-9]\d*$/.test(text)) throw new InvalidArgumentError("Give a whole number, 1 or more.");
-  return Number(text);
-}
+const SUITES: Record<string, Suite> = { tokenize, peers, families, scaling, stats, memory, window };
 
 function parseInput(text: string): string {
   const path = resolve(process.env.INIT_CWD ?? "", text);
@@ -51,10 +49,14 @@ const summaries = Object.entries(SUITES).map(([name, { summary }]) => `  ${name}
 
 await new Command("npm run bench --")
   .addArgument(new Argument("[suite...]", "all of them by default").choices(Object.keys(SUITES)))
-  .option("--runs <count>", "runs of each program", parseRuns, 3)
-  .option("--input <path>", "your own corpus: a .jsonl or .parquet file, or a folder of .parquet files", parseInput)
+  .option("--runs <count>", "runs of each program", wholeNumber(1), 3)
+  .option(
+    "--input <path>",
+    "your own corpus for tokenize and peers: a .jsonl or .parquet file, or a folder of .parquet files",
+    parseInput,
+  )
   .option("--tokens <count>", "the size of the dataset for stats and memory, such as 1e8", wholeNumber(1e6), FULL_SIZE)
-  .option("--gigabytes <count>", "size of the window suite's large shard set", parseRuns, 20)
+  .option("--gigabytes <count>", "size of the window suite's large shard set", wholeNumber(1), 20)
   .addHelpText("after", `\nSuites:\n${summaries.join("\n")}`)
   .action(benchmark)
   .parseAsync()

@@ -1,7 +1,7 @@
 """A corpus to token ids synced on disk, by another tokenizer's fastest documented route.
 
 It writes the least that holds the answer: the ids of all documents, and each document's length. Separators, shards,
-checksums and crash safety are left to Shardscope alone. It prints how long loading and encoding took.
+checksums and crash safety are left to Shardscope alone. It also notes how long reading and encoding took.
 """
 
 import argparse
@@ -9,6 +9,7 @@ import json
 import os
 import time
 from collections.abc import Callable, Iterator
+from functools import partial
 from itertools import chain, islice
 from pathlib import Path
 
@@ -34,12 +35,15 @@ def texts(path: Path) -> Iterator[str]:
         yield from path.read_bytes().decode().split(MARKER)
 
 
-def in_batches(encode: Callable[[list[str]], list[list[int]]]) -> Encoder:
+def in_batches(encode: Callable[[list[str]], list[list[int]] | list[np.ndarray]]) -> Encoder:
     def encoded(paths: list[Path]) -> Iterator[Encoded]:
         documents = (text for path in paths for text in texts(path) if text)
         while rows := encode(list(islice(documents, BATCH))):
             lengths = np.fromiter(map(len, rows), np.int64, len(rows))
-            yield np.fromiter(chain.from_iterable(rows), np.uint32, lengths.sum()), lengths
+            if isinstance(rows[0], np.ndarray):
+                yield np.concatenate(rows), lengths
+            else:
+                yield np.fromiter(chain.from_iterable(rows), np.uint32, lengths.sum()), lengths
 
     return encoded
 
@@ -62,13 +66,16 @@ def load_tokenizers(file: Path) -> Encoder:
     from tokenizers import Tokenizer
 
     tokenizer = Tokenizer.from_file(str(file))
-    # 1.0 has only encode_batch, which no longer tracks offsets.
-    encode = getattr(tokenizer, "encode_batch_fast", tokenizer.encode_batch)
-    return in_batches(lambda batch: [encoding.ids for encoding in encode(batch, add_special_tokens=False)])
+    if hasattr(tokenizer, "compile"):  # 1.0
+        encode = partial(tokenizer.compile().encode_batch, add_special_tokens=False, encode_special_tokens=True)
+        return in_batches(lambda batch: [np.from_dlpack(encoding.ids_dlpack) for encoding in encode(batch)])
+    tokenizer.encode_special_tokens = True
+    encode = partial(tokenizer.encode_batch_fast, add_special_tokens=False)
+    return in_batches(lambda batch: [encoding.ids for encoding in encode(batch)])
 
 
 def load_tiktoken(file: Path) -> Encoder:
-    """Its own encodings are downloads, so the ranks come from the tokenizer.json, whose ids are in merge order."""
+    """Its own encodings are downloads, so the ranks come from GPT-2's tokenizer.json, whose ids they are."""
     import tiktoken
     from tiktoken_ext.openai_public import r50k_pat_str
 
@@ -79,8 +86,7 @@ def load_tiktoken(file: Path) -> Encoder:
     added = {token["content"] for token in settings["added_tokens"]}
     vocabulary = settings["model"]["vocab"].items()
     ranks = {token.translate(to_latin1).encode("latin1"): id for token, id in vocabulary if token not in added}
-    split = settings["pre_tokenizer"].get("pretokenizers", [{}])[0].get("pattern", {"Regex": r50k_pat_str})
-    encoding = tiktoken.Encoding(file.stem, pat_str=split["Regex"], mergeable_ranks=ranks, special_tokens={})
+    encoding = tiktoken.Encoding(file.stem, pat_str=r50k_pat_str, mergeable_ranks=ranks, special_tokens={})
     return in_batches(lambda batch: encoding.encode_ordinary_batch(batch, num_threads=os.cpu_count()))
 
 
@@ -129,7 +135,7 @@ def main() -> None:
             ids_file.write(ids.astype(args.dtype, copy=False))
             lengths_file.write(lengths[lengths > 0].astype(np.uint32))
             writing += time.perf_counter() - before
-        print(json.dumps({"encodingSeconds": time.perf_counter() - started - writing}))
+        (args.out / "encoding-seconds").write_text(str(time.perf_counter() - started - writing))
         for file in ids_file, lengths_file:
             file.flush()
             os.fsync(file.fileno())

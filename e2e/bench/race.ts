@@ -1,4 +1,4 @@
-import { mkdtempSync, rmSync } from "node:fs";
+import { mkdtempSync, readFileSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { announce, TaskFailure } from "../../build/failure.mjs";
 import { type Measurement, measure } from "./measure.ts";
@@ -10,6 +10,8 @@ export interface Contender {
   command(out: string): string[];
   /** Whether it prints its answer instead, which is then kept at `out`. */
   prints?: boolean;
+  /** For one that does other work than the baseline, or none: its answer is not compared. */
+  unchecked?: boolean;
 }
 
 export interface Race {
@@ -17,6 +19,8 @@ export interface Race {
   /** The one whose answer is right by definition, and whose speed is the unit. */
   baseline: Contender;
   challengers: Contender[];
+  /** A file in which each leaves the seconds of the part that counts, when that is not its whole run. */
+  ownClock?: string;
   /** Says how one answer differs from another, or nothing if they are equal. */
   difference(found: string, expected: string): string | undefined;
 }
@@ -59,14 +63,15 @@ export async function runRace(race: Race, { runs, scratch }: Settings): Promise<
   for (let round = 1; round <= runs; round += 1) {
     const folder = mkdtempSync(join(scratch, "round-"));
     const outputOf = (contender: (typeof field)[number]): string => join(folder, String(field.indexOf(contender)));
-    // The baseline runs last: it does not sync its output, and the next in line would pay for the writing.
+    // The baseline runs last: it may not sync its output, and the next in line would pay for the writing.
     for (const contender of field.toReversed()) {
       const out = outputOf(contender);
       const measurement = await measure(contender.command(out), contender.prints ? out : undefined);
+      if (race.ownClock) measurement.seconds = Number(readFileSync(join(out, race.ownClock), "utf8"));
       contender.measurements.push(measurement);
       announce(`${race.title}, run ${round} of ${runs}: ${contender.name} took ${measurement.seconds.toFixed(2)} s.`);
     }
-    for (const challenger of field.slice(1)) {
+    for (const challenger of field.slice(1).filter(({ unchecked }) => !unchecked)) {
       const difference = race.difference(outputOf(challenger), outputOf(baseline));
       if (difference) {
         throw new TaskFailure(`${race.title}: ${challenger.name} and ${baseline.name} disagree: ${difference}.`);

@@ -11,7 +11,21 @@ export function table(head: string[], rows: string[][]): string {
   return [head, widths.map((width) => "-".repeat(width)), ...rows].map(line).join("\n");
 }
 
-export function standingsTable(races: { title: string; standings: Standing[] }[]): string {
+export interface Result {
+  title: string;
+  standings: Standing[];
+}
+
+/** A line of a list of targets. */
+export function verdict(target: string, measured: string, isMet: boolean): string {
+  return `- ${target}: ${measured}, ${isMet ? "met" : "MISSED"}.`;
+}
+
+export function atLeast(title: string, least: number, ratio = 0): string {
+  return verdict(`${title}, ${least}x or more`, `${ratio.toFixed(2)}x`, ratio >= least);
+}
+
+export function standingsTable(races: Result[]): string {
   return table(
     ["Job", "Program", "Median", "Range", "Speed", "Peak anonymous memory"],
     races.flatMap(({ title, standings }) =>
@@ -20,7 +34,7 @@ export function standingsTable(races: { title: string; standings: Standing[] }[]
         standing.name,
         `${standing.medianSeconds.toFixed(2)} s`,
         `${standing.fastestSeconds.toFixed(2)}-${standing.slowestSeconds.toFixed(2)} s`,
-        `${standing.speedUp.toFixed(1)}x`,
+        `${standing.speedUp.toFixed(standing.speedUp < 10 ? 2 : 1)}x`,
         megabytes(standing.peakAnonymousBytes),
       ]),
     ),

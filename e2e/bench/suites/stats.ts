@@ -6,8 +6,8 @@ import { byteSize, compact } from "../../../main/contract/wording.ts";
 import { python } from "../../interop/pipelines.ts";
 import { warm } from "../corpus.ts";
 import { measure } from "../measure.ts";
-import { type Contender, runRace, type Standing } from "../race.ts";
-import { megabytes, standingsTable, table } from "../report.ts";
+import { type Contender, runRace } from "../race.ts";
+import { atLeast, megabytes, standingsTable, table } from "../report.ts";
 import { ensureSpliced } from "../spliced.ts";
 import type { Suite } from "../suite.ts";
 
@@ -32,10 +32,6 @@ function totalDifference(foundAt: string, expectedAt: string): string | undefine
   const found = read<{ shards: { tokens: number }[] }>(foundAt).shards.reduce((sum, { tokens }) => sum + tokens, 0);
   const { tokens } = read<Stats>(expectedAt);
   return found === tokens ? undefined : `${found} tokens against ${tokens}`;
-}
-
-function verdict({ title, target, standings }: { title: string; target: number; standings: Standing[] }): string {
-  return `- ${title}: ${target}x or more, ${(standings[1]?.speedUp ?? 0) >= target ? "met" : "MISSED"}.`;
 }
 
 export const stats: Suite = {
@@ -69,7 +65,7 @@ export const stats: Suite = {
       "In every run, stats gave NumPy's totals, entropy and most frequent tokens, and validate its total and no error.",
       table(["Job", "Tokens a second", "Anonymous memory, one shard (a tenth)", "Anonymous memory, all"], memory),
       tokens === FULL_SIZE
-        ? `Targets:\n${races.map(verdict).join("\n")}`
+        ? `Targets:\n${races.map(({ title, target, standings }) => atLeast(title, target, standings[1]?.speedUp)).join("\n")}`
         : "The targets apply only to a billion tokens.",
     ].join("\n\n");
   },

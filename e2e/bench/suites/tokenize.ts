@@ -1,53 +1,82 @@
-import { statSync } from "node:fs";
-import { GPT2, ourCommand, POLISH, referenceCommand } from "../../interop/pipelines.ts";
-import { firstDifference } from "../../interop/shards.ts";
+import { readFileSync, rmSync, writeFileSync } from "node:fs";
+import { availableParallelism } from "node:os";
+import { join } from "node:path";
+import { documentDifference as difference } from "../answers.ts";
+import {
+  dolma2,
+  ENCODING_CLOCK,
+  encodingAlone,
+  floor,
+  gpt2,
+  type Model,
+  newerPython,
+  ours,
+  peer,
+  polish,
+} from "../contenders.ts";
 import { ensureCorpus, warm } from "../corpus.ts";
-import { pythonPackageVersion } from "../machine.ts";
-import { runRace, type Standing } from "../race.ts";
-import { megabytes, standingsTable } from "../report.ts";
+import { measure } from "../measure.ts";
+import { type Race, runRace } from "../race.ts";
+import { atLeast, megabytes, type Result, standingsTable } from "../report.ts";
 import type { Suite } from "../suite.ts";
 
-const TOKENIZERS = { "GPT-2": GPT2, "Polish BPE": POLISH };
-const OURS = "Shardscope";
-const TARGET = { speedUp: 30, anonymousBytes: 500e6 };
-
-function verdict(title: string, { speedUp, peakAnonymousBytes: peak }: Standing): string {
-  const speed = speedUp >= TARGET.speedUp ? "met" : "MISSED";
-  const memory = peak === undefined ? "unknown" : peak <= TARGET.anonymousBytes ? "met" : "MISSED";
-  return `- ${title}: ${TARGET.speedUp}x or more, ${speed}; ${megabytes(TARGET.anonymousBytes)} or less, ${memory}.`;
-}
-
-async function chooseInput(own: string | undefined): Promise<{ input: string; label: string }> {
-  if (own) return { input: own, label: own };
-  const { parquet, text } = await ensureCorpus();
-  return { input: parquet, label: `the benchmark corpus, ${megabytes(statSync(text).size)} of text as Parquet` };
+/** Runs the job once, which also brings its input into the page cache. */
+async function outputBytes(input: string, model: Model, scratch: string): Promise<number> {
+  const [out, report] = [join(scratch, "sizing"), join(scratch, "sizing.json")];
+  await measure(ours(input, model).command(out), report);
+  rmSync(out, { recursive: true });
+  const { tokens }: { tokens: number } = JSON.parse(readFileSync(report, "utf8"));
+  return tokens * (model.dtype === "uint16" ? 2 : 4);
 }
 
 export const tokenize: Suite = {
-  summary: "a corpus to llm.c shards, against the Python reference",
+  summary: "a corpus to ids on disk, against gigatoken",
   async run(settings) {
-    const { input, label } = await chooseInput(settings.input);
-    const bytes = await warm(input);
-    const reference = `reference (tokenizers ${pythonPackageVersion("tokenizers")})`;
-    const races = [];
-    for (const [title, tokenizer] of Object.entries(TOKENIZERS)) {
-      const job = { input, tokenizer };
-      const race = {
-        title,
-        baseline: { name: reference, command: (out: string) => referenceCommand(job, out) },
-        challengers: [{ name: OURS, command: (out: string) => ourCommand(job, out) }],
-        difference: firstDifference,
-      };
-      races.push({ title, standings: await runRace(race, settings) });
+    const corpus = settings.input ? undefined : await ensureCorpus();
+    const inputs = corpus
+      ? { text: corpus.text, JSONL: corpus.jsonl, Parquet: corpus.parquet }
+      : { yours: `${settings.input}` };
+    const [python, oneLine] = [await newerPython(), join(settings.scratch, "one-line.txt")];
+    writeFileSync(oneLine, "One line of text.");
+    const race = async (entries: Omit<Race, "difference">): Promise<Result> => ({
+      title: entries.title,
+      standings: await runRace({ ...entries, difference }, settings),
+    });
+    const [jobs, parts]: [Result[], Result[]] = [[], []];
+    for (const model of [gpt2, polish, ...dolma2()]) {
+      const gigatoken = (input: string) => peer("gigatoken", input, model, python);
+      parts.push(
+        await race({
+          title: `${model.title}, start-up`,
+          baseline: gigatoken(oneLine),
+          challengers: [ours(oneLine, model)],
+        }),
+      );
+      for (const [form, input] of Object.entries(inputs)) {
+        const challengers = [ours(input, model), floor(input, await outputBytes(input, model, settings.scratch))];
+        jobs.push(await race({ title: `${model.title}, ${form}`, baseline: gigatoken(input), challengers }));
+      }
+      if (!corpus) continue;
+      const challengers = [await encodingAlone(corpus.text, model, availableParallelism())];
+      parts.push(
+        await race({
+          title: `${model.title}, encoding alone`,
+          baseline: gigatoken(corpus.text),
+          challengers,
+          ownClock: ENCODING_CLOCK,
+        }),
+      );
     }
-    const verdicts = races.flatMap(({ title, standings }) =>
-      standings.filter(({ name }) => name === OURS).map((ours) => verdict(title, ours)),
-    );
+    const size = megabytes(await warm(corpus?.text ?? `${settings.input}`));
     return [
-      `Input: ${label} (${megabytes(bytes)} on disk), in the page cache.`,
-      standingsTable(races),
-      "The shards were byte-identical in every run. Our time includes syncing them to disk; the reference does not sync.",
-      settings.input ? "The targets apply only to the benchmark corpus." : `Targets:\n${verdicts.join("\n")}`,
+      `Input: ${settings.input ?? "the benchmark corpus"} (${size}), in the page cache. Every document got the same ids in every run.`,
+      standingsTable(jobs),
+      "Start-up is the whole job on one line. Encoding alone is on each program's own clock, without loading and writing.",
+      standingsTable(parts),
+      corpus
+        ? `Targets:\n${jobs.map(({ title, standings }) => atLeast(title, 1, standings[1]?.speedUp)).join("\n")}`
+        : "The targets apply only to the benchmark corpus.",
+      ...(dolma2().length > 0 ? [] : ["dolma2 was skipped: it needs the folder that SHARDSCOPE_SAMPLES names."]),
     ].join("\n\n");
   },
 };

@@ -1,0 +1,62 @@
+import { documentDifference as difference } from "../answers.ts";
+import { ENCODING_CLOCK, encodingAlone, gpt2, type Model, newerPython, ours, peer, published } from "../contenders.ts";
+import { ensureCorpus } from "../corpus.ts";
+import { type Contender, runRace, type Standing } from "../race.ts";
+import { table, verdict } from "../report.ts";
+import type { Suite } from "../suite.ts";
+
+const MOST_TIME = 1.5;
+
+export const families: Suite = {
+  summary: "the other tuned tokenizers, against our own time for GPT-2",
+  async run(settings) {
+    const [{ text }, python] = [await ensureCorpus(), await newerPython()];
+    const models = [
+      gpt2,
+      await published("Llama 3", "llama3", "uint32"),
+      await published("Qwen 3, with NFC", "qwen3", "uint32"),
+      await published("o200k", "gptoss", "uint32"),
+      await published("DeepSeek V3", "deepseek_v3", "uint32"),
+    ];
+    for (const model of models) {
+      const baseline = peer("tokenizers", text, model, python);
+      await runRace(
+        { title: `Checking ${model.title}`, baseline, challengers: [ours(text, model)], difference },
+        { ...settings, runs: 1 },
+      );
+    }
+    const race = async (
+      title: string,
+      enter: (model: Model) => Promise<Contender>,
+      ownClock?: string,
+    ): Promise<Standing[]> => {
+      const [baseline, challengers]: [Contender, Contender[]] = [{ ...(await enter(gpt2)), name: gpt2.title }, []];
+      for (const model of models.slice(1))
+        challengers.push({ ...(await enter(model)), name: model.title, unchecked: true });
+      return runRace({ title, baseline, challengers, difference, ...(ownClock && { ownClock }) }, settings);
+    };
+    const whole = await race("Whole job", async (model) => ours(text, model));
+    const alone = await race("Encoding alone", (model) => encodingAlone(text, model, 2), ENCODING_CLOCK);
+    const cells = ({ medianSeconds = 0, speedUp = 0 }: Partial<Standing> = {}) => [
+      `${medianSeconds.toFixed(2)} s`,
+      `${(1 / speedUp).toFixed(2)}x`,
+    ];
+    const verdicts = whole
+      .slice(1)
+      .map(({ name, speedUp }) =>
+        verdict(
+          `${name}, at most ${MOST_TIME}x GPT-2's time`,
+          `${(1 / speedUp).toFixed(2)}x`,
+          1 / speedUp <= MOST_TIME,
+        ),
+      );
+    return [
+      "Input: the benchmark corpus as text. Each family's ids were first checked against tokenizers 1.0.",
+      table(
+        ["Tokenizer", "Whole job", "Against GPT-2", "Encoding alone", "Against GPT-2"],
+        whole.map((standing, index) => [standing.name, ...cells(standing), ...cells(alone[index])]),
+      ),
+      `Targets:\n${verdicts.join("\n")}`,
+    ].join("\n\n");
+  },
+};
