@@ -28,7 +28,10 @@ impl Probe for Fit<'_> {
     type Look = (Agreement, u64);
     type State = State;
 
-    fn look(&self, Seen { segment, .. }: &Seen) -> Self::Look {
+    fn look(&self, Seen { segment, is_first, .. }: &Seen) -> Self::Look {
+        if !is_first {
+            return Default::default();
+        }
         let sample = segment.tokens().iter().take(SAMPLE_TOKENS as usize).collect();
         (Agreement::measure(self.tokenizer, &[sample]), segment.range.start)
     }
