@@ -69,6 +69,10 @@ test("a pattern or a walk does not pass through a link", async ({ call, data, sc
     expect(JSON.stringify(outcome).replaceAll(pattern, "")).not.toMatch(/secret|model/);
   }
   expect(await call("open", opening(`${data}/**/*.bin`))).toMatchObject({ value: { tokens: 100 } });
+  // The answer does not tell whether a folder outside exists.
+  for (const name of ["model", "absent"]) {
+    expect(await call("open", opening(`${outside}/${name}/../../data/set`))).toMatchObject({ value: { tokens: 100 } });
+  }
   expect(await call("open", opening(data))).toMatchObject(REFUSED);
 
   symlinkSync(join(outside, "secret.bin"), join(data, "set", "deep", "a_train_000001.bin"));

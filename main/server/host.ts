@@ -1,6 +1,6 @@
 // What the server answers without the engine. It reads no file for a page, and remembers nothing on disk.
 import { constants, copyFile, lstat, mkdir, realpath } from "node:fs/promises";
-import { join, sep } from "node:path";
+import { dirname, join, sep } from "node:path";
 import { sampleOptions } from "../contract/defaults.ts";
 import { type Host, type RecentDataset, Refusal } from "../contract/host.ts";
 import { withLatest } from "../contract/recent.ts";
@@ -47,7 +47,7 @@ export function createHost(root: string, served: ServedPath[], launchPaths: stri
     proposeOutput: async ({ paths }) => {
       // A folder inside an input comes last. The job passes over its own output, and there may be nowhere else.
       const choices = outputChoices(paths, folders).sort((a, b) => Number(a.insideInput) - Number(b.insideInput));
-      for (const { parent, folder } of choices) if (await mayWriteIn(parent)) return folder;
+      for (const { folder } of choices) if (await mayWriteIn(dirname(folder))) return folder;
       return "";
     },
     recent: () => recent,

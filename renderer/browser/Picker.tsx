@@ -47,8 +47,9 @@ export function Picker({ what, folder: start, answer, served }: Choosing & { ser
   const marked = takeable.filter(({ path }) => marks?.paths.includes(path));
   const indexOf = (path?: string): number => takeable.findIndex((entry) => entry.path === path);
   const isNewName = what === "output" && /^[^/\\]+$/.test(filter) && !/^\.\.?$/.test(filter);
+  const isWholePath = /^(\/|[a-z]:\\)/i.test(filter);
   const here = folder === null ? [] : [isNewName ? childOf(folder, filter) : folder];
-  const chosen = marked.length > 0 ? marked.map(({ path }) => path) : here;
+  const chosen = marked.length > 0 ? marked.map(({ path }) => path) : isWholePath ? [filter] : here;
 
   useEffect(() => {
     dialog.current?.showModal();
@@ -84,26 +85,27 @@ export function Picker({ what, folder: start, answer, served }: Choosing & { ser
     document.getElementById(`${id}-${indexOf(head)}`)?.scrollIntoView({ block: "nearest" });
   }
 
+  function onEnter(): void {
+    const match = filter === "" || isNewName ? undefined : takeable[0];
+    const single = marked.length > 1 ? undefined : (marked[0] ?? match);
+    if (single) activate(single);
+    else if (isWholePath) enter(filter);
+    else if (chosen.length > 1 || (chosen.length > 0 && (filter === "" || isNewName))) finish(chosen);
+  }
+
   function onKeyDown(event: KeyboardEvent): void {
-    const { key, ctrlKey, metaKey } = event;
-    const step = { ArrowDown: 1, ArrowUp: -1 }[key];
+    const step = { ArrowDown: 1, ArrowUp: -1 }[event.key];
     const next = step && takeable[Math.max(0, indexOf(marks?.head) + step)];
-    const matches = filter === "" || isNewName ? [] : takeable;
-    const [single, other] = marked.length > 0 ? marked : matches.slice(0, 1);
     if (next) mark(next.path, event);
-    else if (key === "Backspace" && filter === "" && !event.repeat) goUp();
-    else if (key !== "Enter" || ctrlKey || metaKey) {
-      if (key === "Enter" && chosen.length > 0) finish(chosen);
-      else return;
-    } else if (/^(\/|[a-z]:\\)/i.test(filter) && folder !== null) enter(filter);
-    else if (single && !other) activate(single);
-    else if (chosen.length > 0 && (filter === "" || isNewName || other)) finish(chosen);
+    else if (event.key === "Backspace" && filter === "" && !event.repeat) goUp();
+    else if (event.key === "Enter") onEnter();
+    else return;
     event.preventDefault();
   }
 
   const [first = ""] = chosen;
   return (
-    <dialog ref={dialog} className="prompt picker popup" aria-labelledby={id} onCancel={() => answer([])}>
+    <dialog ref={dialog} className="prompt picker popup" aria-labelledby={id} onClose={() => answer([])}>
       <h2 id={id}>{WORDS[what].title}</h2>
       <nav aria-label="Folder">
         <IconButton icon={ArrowUp} label="Up" disabled={folder === only} onClick={goUp} />
@@ -126,7 +128,7 @@ export function Picker({ what, folder: start, answer, served }: Choosing & { ser
         aria-expanded
         aria-controls={`${id}-entries`}
         aria-activedescendant={marked.length > 0 ? `${id}-${indexOf(marks?.head)}` : undefined}
-        placeholder={what === "output" ? "Name of a new folder" : "Part of a name, or a folder's whole path"}
+        placeholder={what === "output" ? "Name of a new folder" : "Part of a name, or a whole path"}
         spellCheck={false}
         autoComplete="off"
         value={filter}
@@ -159,7 +161,7 @@ export function Picker({ what, folder: start, answer, served }: Choosing & { ser
             );
           })}
         </div>
-        {listing?.ok && entries.length === 0 && (
+        {listing?.ok && entries.length === 0 && !isWholePath && (
           <p className="muted">{filter === "" ? "This folder is empty." : "Nothing here has that name."}</p>
         )}
         {listing?.ok && listing.value.more > 0 && (

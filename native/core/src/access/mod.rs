@@ -62,9 +62,14 @@ fn at<T>(path: &Path, last: Last, operation: impl FnOnce(&Path) -> io::Result<T>
     }
 }
 
+/// For what takes a whole path. Left as it was spelled, one that dips outside would tell what exists there.
+fn located(path: &Path) -> io::Result<PathBuf> {
+    served().map_or(Ok(path.into()), |served| served.locate(path, Last::Target))
+}
+
 /// For refusing early, or with a better message. It guards nothing: each use of the path is checked again.
 pub fn expect_served(path: impl AsRef<Path>) -> io::Result<()> {
-    served().map_or(Ok(()), |served| served.locate(path.as_ref(), Last::Target).map(drop))
+    located(path.as_ref()).map(drop)
 }
 
 /// `flags` are those of open(2), and replace any in `options`.
@@ -139,11 +144,11 @@ pub fn leads_out_to_folder(link: &Path) -> bool {
 }
 
 pub fn canonicalize(path: impl AsRef<Path>) -> io::Result<PathBuf> {
-    expect_served(&path).and_then(|()| fs::canonicalize(path))
+    fs::canonicalize(located(path.as_ref())?)
 }
 
 pub fn available_space(folder: impl AsRef<Path>) -> io::Result<u64> {
-    expect_served(&folder).and_then(|()| fs4::available_space(folder))
+    fs4::available_space(located(folder.as_ref())?)
 }
 
 pub fn create_dir_all(folder: impl AsRef<Path>) -> io::Result<()> {
