@@ -333,6 +333,8 @@ traceless?: boolean, };
 
 export type OpenTextOptions = { path: string, tokenizer: string, specialText: SpecialText, };
 
+export type OutputFormat = "llmc" | "raw" | "npy" | "megatron" | "datatrove" | "safetensors";
+
 export type PagesOptions = { dataset: number,
 /**
  * Also the resident share of each of up to so many parts of every file.
@@ -368,7 +370,11 @@ export type Preview = { files: number, bytes: number, formats: Array<InputFormat
 /**
  * Text fields of the first record or schema.
  */
-fields: Array<string>, tokenizer: TokenizerInfo | null, separator: SpecialToken | null, dtype: Dtype | null, documents: Array<PreviewDocument>,
+fields: Array<string>, tokenizer: TokenizerInfo | null, separator: SpecialToken | null, separatorTrails: boolean, dtype: Dtype | null,
+/**
+ * The first train shard, and what some formats call it instead if it is the only one.
+ */
+firstFile: string, soleFile: string | null, documents: Array<PreviewDocument>,
 /**
  * From a sample, unless `exact`.
  */
@@ -656,7 +662,7 @@ export type TokenWindow = { at: number, ids: Array<number>, pieces: Array<Piece>
  */
 starts?: Array<number>, };
 
-export type TokenizeOptions = { inputs: Array<string>, out: string, name: string, tokenizer: string, separator: string | null, inputFormat: InputFormat | null,
+export type TokenizeOptions = { inputs: Array<string>, out: string, name: string, format: OutputFormat, tokenizer: string, separator: string | null, inputFormat: InputFormat | null,
 /**
  * For files with no byte-order mark. Null is UTF-8.
  */
@@ -686,7 +692,7 @@ bad: Array<BadRecord>,
 /**
  * Special tokens that documents spell out.
  */
-spelledSpecials: number, unknownTokens: number, inputBytes: number, seconds: number, dtype: Dtype, tokenizer: TokenizerInfo, separator: SpecialToken, shards: Array<WrittenShard>, ignored: Array<IgnoredFile>, notes: Array<string>, };
+spelledSpecials: number, unknownTokens: number, inputBytes: number, seconds: number, format: ShardFormat, dtype: Dtype, tokenizer: TokenizerInfo, separator: SpecialToken, shards: Array<WrittenShard>, ignored: Array<IgnoredFile>, notes: Array<string>, };
 
 export type TokenizerInfo = {
 /**
@@ -807,7 +813,13 @@ export type WrittenShard = { file: string, split: Split, tokens: number, documen
 /**
  * zlib's CRC-32 of the whole file, in hex. A stream has that of the file it was made from.
  */
-crc32: string, };
+crc32: string,
+/**
+ * The files that its format keeps beside it.
+ */
+sidecars?: Array<WrittenSidecar>, };
+
+export type WrittenSidecar = { file: string, bytes: number, crc32: string, };
 
 export type Calls = {
   identify: { params: Paths; result: DropKind; partial: null };
