@@ -134,6 +134,18 @@ test("a sidecar cannot lead outside", async ({ call, data, scratch, corpus }) =>
   expect(JSON.stringify(await call("open", opening(out)))).toContain("a link leads outside the served folders");
 });
 
+test("a shard's metadata cannot name a tokenizer outside", async ({ call, data, outside }) => {
+  const shard = writeFile(join(data, "set", "a.ds"), Buffer.from(Uint16Array.from([2, 2, 0]).buffer));
+  writeFile(`${shard}.index`, Buffer.from(BigUint64Array.from([3n]).buffer));
+  const tokenizerOf = async (named: string) => {
+    writeFile(`${shard}.metadata`, `${named}|2\n3\n3 T`);
+    const opened = await call("open", opening(shard));
+    return opened.ok && opened.value.tokenizer?.vocabSize;
+  };
+  expect(await tokenizerOf(writeWordTokenizer(join(data, "model", "tokenizer.json"), ["one"]))).toBe(3);
+  expect([undefined, 50257]).toContain(await tokenizerOf(join(outside, "model", "tokenizer.json")));
+});
+
 test("a journal cannot name a tokenizer or a file to replace outside", async ({ call, data, outside }) => {
   const good = `${JSON.stringify({ text: "classified ".repeat(40) })}\n`.repeat(6000);
   const [corpus, out] = [writeFile(join(data, "flawed.jsonl"), `${good}{"text": "cut\n`), join(data, "out")];

@@ -1,4 +1,5 @@
 // Jobs outlive connections and pages, and the server outlives its engine.
+import { spawnSync } from "node:child_process";
 import { once } from "node:events";
 import { existsSync, readdirSync } from "node:fs";
 import { join } from "node:path";
@@ -112,6 +113,14 @@ test("a dataset opens again after a crash of the engine", async ({ page, server,
   await openTab(page, "Browse");
   await goToToken(page, 201);
   await expect(token(page, 201)).toHaveText("Hello");
+});
+
+test("the engine does not outlive a server that is killed", async ({ page, server, data }) => {
+  await startEndlessJob(page, server.url, data);
+  const engine = `${enginePid(server)}`;
+  server.child.kill("SIGKILL");
+  // Where nothing collects orphans, it stays listed as a zombie.
+  await expect.poll(() => String(spawnSync("ps", ["-o", "stat=", "-p", engine]).stdout).trim()).toMatch(/^(Z.*)?$/);
 });
 
 test("Ctrl-C leaves a job resumable, and a new server needs its new address", async ({ page, server, serve, data }) => {
