@@ -2,7 +2,7 @@ import { createHash } from "node:crypto";
 import { existsSync, mkdirSync, readdirSync, readFileSync, rmSync, statSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 
-const NOT_SOURCE = /^(target|node_modules)$|\.test\.tsx?$/;
+const NOT_SOURCE = /^(target|node_modules|fuzz)$|\.test\.tsx?$/;
 
 /**
  * @param {string} path

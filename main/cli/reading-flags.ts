@@ -50,7 +50,10 @@ export function withReadingFlags(command: Command): Command {
     )
     .option("--offset <bytes>", "where a headerless file's data begins", byteCount(0))
     .option("--shape <lengths>", "a headerless file's shape, such as 1024,768", shape)
-    .option("--tensor <name>", "which tensor of a safetensors file (default: the first)")
+    .option(
+      "--tensor <name>",
+      "which tensor of a safetensors file (default: the first), or column of ids (default: input_ids)",
+    )
     .optionsGroup("Loading, which never changes a result:")
     .option("--no-mmap", "use positioned reads, for network file systems")
     .addOption(new Option("--prefetch <strategy>", "how to read ahead (default: adaptive)").choices(STRATEGIES))

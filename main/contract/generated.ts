@@ -433,7 +433,7 @@ format?: ShardFormat, dtype?: Dtype,
  */
 offset?: number, shape?: Array<number>,
 /**
- * One of a safetensors file's tensors.
+ * One of a safetensors file's tensors, or of a container's columns.
  */
 tensor?: string, };
 
@@ -496,7 +496,7 @@ density: Array<number>, };
 
 export type Severity = "error" | "warning" | "note";
 
-export type ShardFormat = "llmc" | "stream" | "npy" | "safetensors" | "json-header" | "raw" | "automodel" | "litgpt" | "megatron" | "fairseq" | "datatrove" | "olmo";
+export type ShardFormat = "llmc" | "stream" | "npy" | "safetensors" | "json-header" | "raw" | "automodel" | "litgpt" | "megatron" | "fairseq" | "datatrove" | "olmo" | "mds" | "parquet" | "arrow";
 
 export type ShardGroup = { dataset: number,
 /**
@@ -645,7 +645,11 @@ text: string | null, countA: number, countB: number,
  */
 divergence: number, };
 
-export type TokenFacts = { token: VocabularyRow, shard: number, tokenOffset: number, byteOffset: number,
+export type TokenFacts = { token: VocabularyRow, shard: number, tokenOffset: number,
+/**
+ * Null in a container, where a token has no bytes of its own.
+ */
+byteOffset: number | null,
 /**
  * The tokens that its count covers: 0 before any scan.
  */

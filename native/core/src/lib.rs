@@ -10,6 +10,7 @@ pub mod access;
 pub mod api;
 mod bom;
 pub mod checks;
+pub mod container;
 pub mod convert;
 pub mod corpus;
 pub mod dataset;

@@ -97,7 +97,12 @@ export function TokenFacts({ dataset, span, tooltip = false }: { dataset: Datase
       <span>
         file offset{" "}
         <b>
-          {tooltip && `token ${exact(first.tokenOffset)}, `}byte {exact(first.byteOffset)}
+          {[
+            (tooltip || first.byteOffset === null) && `token ${exact(first.tokenOffset)}`,
+            first.byteOffset !== null && `byte ${exact(first.byteOffset)}`,
+          ]
+            .filter(Boolean)
+            .join(", ")}
         </b>
       </span>
       <span>
@@ -106,7 +111,7 @@ export function TokenFacts({ dataset, span, tooltip = false }: { dataset: Datase
           {first.countedTokens > 0
             ? tokens.map((facts) => (
                 <Frequency
-                  key={facts.byteOffset}
+                  key={facts.tokenOffset}
                   facts={facts}
                   linked={!tooltip}
                   brief={!tooltip && tokens.length > 1}

@@ -7,8 +7,9 @@ use ts_rs::TS;
 
 use crate::{
     access,
+    container::listing::is_listing,
     corpus::is_corpus_file,
-    dataset::{is_shard_file, is_tensor_file},
+    dataset::{is_container_shard, is_shard_file, is_tensor_file},
     failure::Result,
     formats,
     memory::SourceFile,
@@ -25,7 +26,15 @@ pub enum DropKind {
     Tokenizer,
 }
 
+/// So many of a folder's tables are asked for a column of ids. A corpus may have thousands.
+const MOST_TABLES_ASKED: usize = 16;
+
 pub fn identify(paths: &[PathBuf]) -> Result<DropKind> {
+    if let [only] = paths
+        && is_listing(only)
+    {
+        return identify(&[walk::absolute(only)?.with_file_name("")]);
+    }
     if !paths.is_empty() && paths.iter().all(|path| access::is_file(path) && is_tokenizer_file(path)) {
         return Ok(DropKind::Tokenizer);
     }
@@ -42,8 +51,9 @@ pub fn identify(paths: &[PathBuf]) -> Result<DropKind> {
     let relevant = files.iter().filter(|file| is_corpus_file(&file.path) || is_sidecar(&file_name(&file.path)));
     let top = relevant.clone().map(depth).min();
     let on_top = relevant.filter(|file| Some(depth(file)) == top);
+    let has_container = || on_top.clone().take(MOST_TABLES_ASKED).any(|file| is_container_shard(&file.path));
 
-    Ok(if on_top.clone().any(is_real_shard) {
+    Ok(if on_top.clone().any(is_real_shard) || has_container() {
         DropKind::Shards
     } else if matches!(paths, [only] if model_in(only).is_some_and(|file| is_tokenizer_file(&file))) {
         DropKind::Tokenizer

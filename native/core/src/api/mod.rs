@@ -15,6 +15,7 @@ use std::{
     },
 };
 
+pub use identify::{DropKind, identify};
 use serde::Serialize;
 
 use crate::{

@@ -2,6 +2,7 @@
 //! headers are enough, otherwise a probe that joins the scan.
 
 mod audits;
+mod containers;
 mod finding;
 mod frames;
 mod manual;
@@ -80,7 +81,8 @@ pub fn validate(dataset: &Dataset, options: &ValidateOptions, task: &Task) -> Re
         Err(failure) if failure.code == FailureCode::CorruptFrame => {
             let (mut damage, mut whole) = (Vec::new(), Vec::new());
             for (index, shard) in dataset.shards.iter().enumerate().filter(|(_, shard)| shard.tokens() > 0) {
-                let found = frames::damaged_frames(index, shard, task)?;
+                let mut found = frames::damaged_frames(index, shard, task)?;
+                found.extend(containers::damaged_pieces(index, shard, task)?);
                 whole.extend(found.is_empty().then_some(index));
                 damage.extend(found);
             }

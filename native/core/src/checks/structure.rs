@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, HashSet};
 
-use super::{Code, Finding, Report};
+use super::{Code, Finding, Report, containers};
 use crate::{
     access,
     dataset::{Dataset, Folder, Shard},
@@ -19,6 +19,7 @@ pub fn from_headers(dataset: &Dataset) -> Report {
     for folder in &dataset.folders {
         against_manifest(folder, &mut report);
     }
+    containers::from_headers(dataset, &mut report);
     gaps_in_numbering(dataset, &mut report);
     if dataset.folders.iter().all(|folder| folder.manifest.is_none()) {
         report.skip(Code::BadManifest, "There is no manifest.");
@@ -103,7 +104,7 @@ fn gaps_in_numbering(dataset: &Dataset, report: &mut Report) {
         let Some(number) = name.number.filter(|_| !(folder.whole && folder.manifest().is_some())) else { continue };
         let series = (path, &name.series, &name.ending);
         counters.extend((name.is_padded() || (always_counted && name.words_after().is_empty())).then_some(series));
-        if !counters.contains(&series) {
+        if !counters.contains(&series) || (folder.whole && containers::is_counted_elsewhere(dataset, shard)) {
             continue;
         }
         let previous = dataset.shards[..index].last().filter(|other| {
@@ -112,7 +113,7 @@ fn gaps_in_numbering(dataset: &Dataset, report: &mut Report) {
         let expected = match previous.and_then(|previous| previous.name.number) {
             Some(previous) => previous.saturating_add(1),
             // llm.c gives number 0 to validation and starts train at 1.
-            None if folder.whole && name.split.is_some() => 1,
+            None if folder.whole && name.split.is_some() && shard.contents.container.is_none() => 1,
             None => continue,
         };
         // A shard that lies there and was not asked for is not missing.

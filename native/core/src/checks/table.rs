@@ -61,8 +61,14 @@ checks! {
         "An index or another sidecar is missing, contradicts itself, counts other tokens than the file holds, or puts documents where the separators do not.",
         "The files may come from different runs, or one is damaged. Fetch or write them again together.";
     CorruptFrame, Error, "No compressed frame is damaged",
-        "A frame of a compressed stream does not decompress, fails its checksum, or claims an absurd size.",
+        "A stream's frame, an MDS sample, a Parquet page or an Arrow batch does not decode, fails its checksum, or claims an absurd size.",
         "Fetch or write the stream again.";
+    NullValues, Error, "No row or id is null",
+        "A Parquet or Arrow column of ids has a null row, or a null inside a row.",
+        "A trainer would fail on it. Filter out those rows, and write the shard again.";
+    UnevenColumns, Error, "Masks are as long as their ids",
+        "In a row group or a record batch, a column such as `attention_mask` has more or fewer values than the ids.",
+        "A step probably cut or padded one column and not the other. Write the shard again.";
     WrongWidth, Error, "Ids have the width that the header gives",
         "The ids are wider than the header says, so at least every second value is nearly 0; or they are narrower.",
         "The writer's array had another type than its header. Mend the writer, and write the shard again.";
@@ -81,10 +87,10 @@ checks! {
         "Two shards hold the same tokens.",
         "A copy was saved under the wrong name, or two workers did the same part. Replace or remove one.";
     MixedFormats, Error, "All shards have one format",
-        "A shard's format, width, chunk size or named tokenizer differs from that of most of the set.",
+        "A shard's format, width, chunk size, columns or named tokenizer differ from that of most of the set.",
         "Two runs probably wrote to one folder. Keep the shards of one of them.";
     ChecksumMismatch, Error, "Shards match their manifest",
-        "A shard differs from its manifest, or is not in it. Without a manifest, a changed but legal id cannot be seen.",
+        "A shard differs from its manifest or from its hash in an MDS index, or is not in the manifest. Without either, a changed but legal id cannot be seen.",
         "It changed after it was written. Copy it again, or tokenize again.",
         unless Truncated | TrailingBytes | IndexMismatch | CorruptFrame;
     Unfinished, Error, "The job that wrote the shards finished",

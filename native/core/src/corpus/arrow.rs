@@ -14,10 +14,6 @@ const FILE_MAGIC: &[u8] = b"ARROW1\0";
 const CONTINUATION: &[u8] = b"\xFF\xFF\xFF\xFF";
 const END_OF_STREAM: &[u8] = b"\xFF\xFF\xFF\xFF\0\0\0\0";
 
-pub fn has_signature(head: &[u8]) -> bool {
-    head.starts_with(FILE_MAGIC) || head.starts_with(CONTINUATION)
-}
-
 fn open(input: &Input, column: Option<usize>) -> Result<Box<dyn RecordBatchReader + Send>> {
     let (bytes, projection) = (Bytes::from_owner(input.source.map()?), column.map(|column| vec![column]));
     guarded(input, || -> std::result::Result<Box<dyn RecordBatchReader + Send>, _> {

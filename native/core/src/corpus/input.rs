@@ -14,6 +14,7 @@ use super::{
 };
 use crate::{
     bom::without_bom,
+    container,
     failure::{Failure, FailureCode, Result},
     formats::{self, foreign},
     memory::SourceFile,
@@ -159,7 +160,7 @@ fn binary_format(
         _ if head.starts_with(foreign::PARQUET) && (head.contains(&0) || extension == "parquet") => {
             Some(InputFormat::Parquet)
         }
-        _ if arrow::has_signature(head) => Some(InputFormat::Arrow),
+        _ if container::has_arrow_signature(head) => Some(InputFormat::Arrow),
         (_, Some(foreign), _) if !head.starts_with(foreign::PARQUET) => {
             return Err(unsupported(
                 &input.source.path,

@@ -1,7 +1,5 @@
 //! The text column of a Parquet file, a row group or a run of its pages at a time. No other column is touched.
 
-use std::panic::{AssertUnwindSafe, catch_unwind};
-
 use bytes::Bytes;
 use parquet::{
     basic::Type,
@@ -18,7 +16,10 @@ use super::{
     pages::{self, FromRun, Run},
     record::column_value,
 };
-use crate::failure::{Failure, FailureCode, Result};
+use crate::{
+    container,
+    failure::{Failure, FailureCode, Result},
+};
 
 /// A row group is cut between pages into runs of about this many batches.
 const BATCHES_A_RUN: u64 = 4;
@@ -53,14 +54,11 @@ struct Rows {
     undecoded: Option<Group>,
 }
 
-/// The Parquet and Arrow crates panic on some damaged files.
 pub fn guarded<T, E: ToString>(input: &Input, read: impl FnOnce() -> std::result::Result<T, E>) -> Result<T> {
-    let cause = match catch_unwind(AssertUnwindSafe(read)) {
-        Ok(Ok(value)) => return Ok(value),
-        Ok(Err(error)) => error.to_string(),
-        Err(_) => "its data is damaged".into(),
+    let cause = match container::guarded(read) {
+        Ok(value) => return Ok(value),
+        Err(cause) => cause,
     };
-    let cause = cause.split_once(" error: ").map_or(&cause[..], |(_, cause)| cause);
     let hint = "The file is probably cut short or damaged. Fetch it again.";
     Err(Failure::at(
         FailureCode::Unreadable,

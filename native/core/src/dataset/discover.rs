@@ -5,10 +5,15 @@ use std::{
     path::{Path, PathBuf},
 };
 
-use super::{Dataset, OpenOptions, Shard, ShardName, headerless};
+use super::{
+    Dataset, OpenOptions, Shard, ShardName,
+    containers::{self, Containers},
+    headerless,
+};
 use crate::{
     access,
     checks::{Code, Finding},
+    container::listing::is_listing,
     failure::{Failure, FailureCode, Result},
     formats::{self, Companion, Contents, Parsed, ReadAs, Rows, ShardFormat, foreign},
     memory::{Loader, Peek, SourceFile},
@@ -52,9 +57,9 @@ pub fn is_tensor_file(path: &Path, head: &[u8]) -> bool {
 /// A file whose header has been read.
 pub(super) struct Opened {
     pub path: PathBuf,
-    named: bool,
+    pub named: bool,
     /// Whether it is meant as a shard, and not as a tensor.
-    is_shard: bool,
+    pub is_shard: bool,
     /// Whether it may be bare ids, since nothing says what else it is.
     pub is_anonymous: bool,
     /// No source stands for a file that is not there.
@@ -103,6 +108,9 @@ pub fn discover(paths: &[PathBuf], options: &OpenOptions) -> Result<Dataset> {
             whole_folders.extend((!named && is_sidecar(&name)).then_some(folder));
             continue;
         }
+        if named && paths.len() == 1 && is_listing(path) {
+            return discover(&[folder], options);
+        }
         match formats::companion(path) {
             Some(Companion::Of(data)) => *wanted.entry(data).or_default() |= named,
             Some(Companion::Orphan(data)) => opened.push(Opened::missing(data, &found)),
@@ -111,9 +119,11 @@ pub fn discover(paths: &[PathBuf], options: &OpenOptions) -> Result<Dataset> {
             None => *wanted.entry(found.path).or_default() |= named,
         }
     }
+    let containers = Containers::take(&mut wanted, &read_as, options)?;
     for file in wanted.into_iter().filter_map(|(path, named)| Opened::of(Found { path, named }, &read_as, traceless)) {
         opened.push(if file.named { Opened { header: Ok(file.header?), ..file } } else { file });
     }
+    let listings = containers.join(&mut opened);
     // A checkpoint or a table that lies among shards is no part of them.
     if opened.iter().any(|file| file.is_shard && !file.named) {
         opened.retain(|file| file.is_shard || file.named);
@@ -174,9 +184,12 @@ pub fn discover(paths: &[PathBuf], options: &OpenOptions) -> Result<Dataset> {
         shards.push(shard);
     }
     let paths = paths.iter().map(|path| walk::absolute(path)).collect::<Result<_>>()?;
+    if !traceless {
+        containers::tell_packed_rows(&mut shards);
+    }
     let has_index = |shard: &Shard| shard.tokens() == 0 || matches!(shard.contents.rows, Rows::Documents(_));
     let indexed = start > 0 && shards.iter().all(has_index);
-    Ok(Dataset { paths, shards, folders, tokens: start, indexed, damage, loader, ..Dataset::default() })
+    Ok(Dataset { paths, shards, folders, listings, tokens: start, indexed, damage, loader, ..Dataset::default() })
 }
 
 fn expect_tensor(Shard { path, contents: Contents { names, .. }, .. }: &Shard, read_as: &ReadAs) -> Result<()> {

@@ -90,9 +90,15 @@ impl Dataset {
         let rows = || self.shards.iter().filter(|shard| shard.tokens() > 0).map(|shard| &shard.contents.rows);
         let packed = rows().find_map(|rows| if let Rows::Packed(length) = rows { Some(*length) } else { None });
         let why = match packed {
+            _ if self.indexed && self.shards.iter().any(|shard| shard.contents.container.is_some()) => {
+                return "Each row is taken for one, since nothing shows the rows to be samples of one length.".into();
+            }
             _ if self.indexed => return "The format itself says where each one is.".into(),
             Some(Some(length)) => {
-                format!("The rows are packed samples of {}, not documents. ", counted(length, "token"))
+                format!(
+                    "The rows all have one length, so they are taken for packed samples of {}, not documents. ",
+                    counted(length, "token")
+                )
             }
             Some(None) => "The rows are packed samples, not documents. ".into(),
             None if rows().all(|rows| matches!(rows, Rows::Undivided)) => String::new(),

@@ -2,6 +2,7 @@
 
 pub mod agreement;
 mod bounds;
+mod containers;
 mod discover;
 pub mod documents;
 mod headerless;
@@ -20,6 +21,7 @@ use serde::Deserialize;
 use ts_rs::TS;
 
 pub use bounds::{Begun, Bounds};
+pub use containers::is_container_shard;
 pub use discover::{Folder, is_shard_file, is_tensor_file};
 pub use info::DatasetInfo;
 pub use name::{ShardName, Split};
@@ -28,6 +30,7 @@ pub use shard::{Shard, Tokens};
 use self::reading::Interpretation;
 use crate::{
     checks::Finding,
+    container::listing::Listings,
     failure::{Failure, FailureCode, Result},
     formats::{Layout, ReadAs},
     memory::{Loader, LoaderSettings},
@@ -71,6 +74,7 @@ pub struct Dataset {
     /// Validation shards, then the others, each by number.
     pub shards: Vec<Shard>,
     pub folders: Vec<Folder>,
+    pub listings: Listings,
     pub tokens: u64,
     /// Whether every shard has an index of its documents. Otherwise separators mark them, in all shards alike.
     pub indexed: bool,

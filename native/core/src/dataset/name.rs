@@ -45,7 +45,7 @@ pub struct ShardName {
 impl ShardName {
     pub fn of(path: &Path) -> Self {
         let name = file_name(path);
-        let stem = name.rsplit_once('.').map_or(&name[..], |(stem, _)| stem);
+        let stem = name.rsplit_once(".mds.").or(name.rsplit_once('.')).map_or(&name[..], |(stem, _)| stem);
         // In `part-00003-of-00008` the first number is the shard's own.
         let numbered =
             stem.rsplit_once("-of-").filter(|(_, total)| total.parse::<u64>().is_ok()).map_or(stem, |it| it.0);
@@ -63,7 +63,12 @@ impl ShardName {
 
     /// What follows the number, without the extension.
     pub fn words_after(&self) -> &str {
-        self.ending.rsplit_once('.').map_or(&self.ending, |(words, _)| words)
+        self.ending.rsplit_once(".mds.").or(self.ending.rsplit_once('.')).map_or(&self.ending, |(words, _)| words)
+    }
+
+    /// How many shards `part-00003-of-00008` says there are.
+    pub fn total(&self) -> Option<u64> {
+        self.words_after().strip_prefix("-of-")?.parse().ok()
     }
 
     pub fn is_padded(&self) -> bool {

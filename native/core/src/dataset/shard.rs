@@ -84,6 +84,7 @@ impl Shard {
     /// Whether the file is a header and these elements, and nothing else.
     fn is_all_of_its_file(&self, layout: Layout) -> bool {
         layout.format != ShardFormat::Stream
+            && self.contents.container.is_none()
             && layout.data_offset <= MOST_KEPT_HEADER_BYTES
             && layout.byte_offset(layout.elements) == self.bytes()
             && self.contents.names.len() <= 1

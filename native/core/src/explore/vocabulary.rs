@@ -108,7 +108,8 @@ pub struct TokenFacts {
     pub token: VocabularyRow,
     pub shard: usize,
     pub token_offset: u64,
-    pub byte_offset: u64,
+    /// Null in a container, where a token has no bytes of its own.
+    pub byte_offset: Option<u64>,
     /// The tokens that its count covers: 0 before any scan.
     pub counted_tokens: u64,
 }
@@ -122,7 +123,10 @@ pub fn token_facts(dataset: &Dataset, at: u64) -> Result<TokenFacts> {
         token: row(dataset.tokenizer().map(|tokenizer| &tokenizer.vocabulary), id, scan.counts.of(id)),
         shard: index,
         token_offset: at - shard.start,
-        byte_offset: shard.layout.map_or(0, |layout| layout.byte_offset(at - shard.start)),
+        byte_offset: shard
+            .layout
+            .filter(|_| shard.contents.container.is_none())
+            .map(|it| it.byte_offset(at - shard.start)),
         counted_tokens: scan.counts.tokens,
     })
 }

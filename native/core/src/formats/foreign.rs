@@ -11,6 +11,7 @@ pub const GZIP: &[u8] = b"\x1F\x8B\x08";
 pub const ZSTD: &[u8] = b"\x28\xB5\x2F\xFD";
 pub const PARQUET: &[u8] = b"PAR1";
 pub const LFS_POINTER: &[u8] = b"version https://git-lfs";
+pub const TOKENIZE: &str = "To make shards of it, run `shardscope tokenize` on it.";
 const UNPACK: &str = "Unpack it first.";
 
 /// Offset, signature, what it is, what to do.
@@ -24,9 +25,9 @@ const SIGNATURES: &[(usize, &[u8], &str, &str)] = &[
     (4, b"1AY&SY", "a bzip2 archive", UNPACK),
     (257, b"ustar\0", "a tar archive", UNPACK),
     (257, b"ustar  \0", "a tar archive", UNPACK),
-    (0, PARQUET, "a Parquet file", "To make shards of it, run `shardscope tokenize` on it."),
-    (0, b"ARROW1\0", "an Arrow file", "Export it as Parquet or JSONL."),
-    (0, b"\xFF\xFF\xFF\xFF", "an Arrow stream", "Export it as Parquet or JSONL."),
+    (0, PARQUET, "a Parquet file", TOKENIZE),
+    (0, b"ARROW1\0", "an Arrow file", TOKENIZE),
+    (0, b"\xFF\xFF\xFF\xFF", "an Arrow stream", TOKENIZE),
     (0, b"\x93NUMPY", "a NumPy array", "Read it with `shardscope show`."),
     (0, b"%PDF-", "a PDF document", "Extract its text first."),
 ];

@@ -5,6 +5,7 @@ use std::sync::Arc;
 use super::{Audit, Dtype, MOST_HEADER_BYTES, Rows, ShardFormat, stream::Origin};
 use crate::{
     checks::{Code, Severity},
+    container::Container,
     memory::SourceFile,
     stream::{FrameIndex, Framing},
     wording::{counted, exact},
@@ -54,6 +55,8 @@ pub struct Contents {
     /// Set when the data is compressed.
     pub framing: Option<Framing>,
     pub frames: Option<Arc<FrameIndex>>,
+    /// Set when the elements are rows of a column.
+    pub container: Option<Arc<Container>>,
     /// The file that a stream was made from.
     pub origin: Option<Origin>,
     pub rows: Rows,
@@ -80,7 +83,7 @@ impl Contents {
     }
 }
 
-#[derive(Debug, PartialEq)]
+#[derive(Debug, Clone, PartialEq)]
 pub struct Damage {
     pub code: Code,
     /// In place of the code's own.

@@ -45,6 +45,9 @@ pub enum ShardFormat {
     Fairseq,
     Datatrove,
     Olmo,
+    Mds,
+    Parquet,
+    Arrow,
 }
 
 /// What a person says about files that do not say it themselves.
@@ -57,7 +60,7 @@ pub struct ReadAs {
     /// Bytes before the data of a headerless file.
     pub offset: Option<u64>,
     pub shape: Option<Vec<u64>>,
-    /// One of a safetensors file's tensors.
+    /// One of a safetensors file's tensors, or of a container's columns.
     pub tensor: Option<String>,
 }
 
@@ -92,7 +95,7 @@ pub fn has_shard_magic(head: &[u8]) -> bool {
 }
 
 /// Whether its header outranks any sidecar. The other signatures are short enough for bare ids to match by chance.
-fn has_long_magic(head: &[u8]) -> bool {
+pub fn has_long_magic(head: &[u8]) -> bool {
     has_shard_magic(head) || (npy::FORMAT.recognizes)(head)
 }
 

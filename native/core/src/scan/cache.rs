@@ -34,7 +34,9 @@ impl ScanCache {
     fn file_for(&self, dataset: &Dataset) -> PathBuf {
         let mut key = Xxh3Default::new();
         (VERSION, dataset.separator(), dataset.interpretation.separator_trails, dataset.indexed).hash(&mut key);
-        dataset.shards.iter().for_each(|shard| (&shard.source, shard.layout, &shard.contents.sidecars).hash(&mut key));
+        dataset.shards.iter().for_each(|shard| {
+            (&shard.source, shard.layout, &shard.contents.name, &shard.contents.sidecars).hash(&mut key)
+        });
         self.folder.join(format!("{:032x}", key.digest128()))
     }
 

@@ -50,6 +50,10 @@ pub fn read_stream(
                 Err(why) => return Err(tensor.corrupt(frame, &why)),
             }
         }
+    } else if let Some(pieces) = &tensor.pieces {
+        for piece in 0..pieces.container.pieces.len() {
+            tensor.decode_piece(piece)?.0.chunks(settings.buffer_bytes).try_for_each(&mut deliver)?;
+        }
     } else {
         let (mut buffer, end) = (vec![0; settings.buffer_bytes], layout.byte_offset(layout.elements));
         for offset in (layout.data_offset..end).step_by(settings.buffer_bytes) {

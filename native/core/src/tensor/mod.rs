@@ -1,6 +1,7 @@
 //! A file's elements, read on demand: in place where they can be, and otherwise through the chunk cache.
 
 mod element;
+mod pieces;
 mod summary;
 mod values;
 
@@ -12,6 +13,7 @@ pub use element::{Bf16, Element, Elements, F16, HeldIds};
 pub use summary::{TensorStats, summarize};
 pub use values::{ValueOptions, values};
 
+use self::pieces::Pieces;
 use crate::{
     failure::{Failure, FailureCode, Result},
     formats::{Contents, Layout},
@@ -29,6 +31,7 @@ pub struct LazyTensor {
     pub handle: Handle,
     pub layout: Layout,
     pub frames: Option<Arc<FrameIndex>>,
+    pub pieces: Option<Pieces>,
     /// The shape, when it takes that to put the elements in row-major order.
     transposed: Option<Vec<u64>>,
     /// Names its chunks in the cache.
@@ -39,7 +42,8 @@ impl LazyTensor {
     pub fn new(handle: Handle, layout: Layout, contents: &Contents, file: String) -> Self {
         let is_transposed = contents.column_major && contents.shape.iter().filter(|&&length| length > 1).count() > 1;
         let transposed = is_transposed.then(|| contents.shape.clone());
-        Self { handle, layout, frames: contents.frames.clone(), transposed, file }
+        let pieces = contents.container.as_ref().map(Pieces::of);
+        Self { handle, layout, frames: contents.frames.clone(), pieces, transposed, file }
     }
 
     pub fn get<T: Element>(&self, index: u64) -> Result<T> {
@@ -100,7 +104,7 @@ impl LazyTensor {
 
     fn fetch(&self, range: Range<u64>, margins: [u64; 2]) -> Result<Bytes> {
         let width = self.width();
-        if self.frames.is_none() && self.handle.is_mapped() {
+        if self.frames.is_none() && self.pieces.is_none() && self.handle.is_mapped() {
             let (offset, length) = (self.layout.byte_offset(range.start), (range.end - range.start) * width);
             return self.handle.read_around(offset, length, margins.map(|margin| margin * width));
         }
@@ -123,13 +127,11 @@ impl LazyTensor {
     /// so each frame is one chunk, whatever the chunk size.
     fn chunk_at(&self, byte: u64) -> Result<(u64, Bytes)> {
         let (loader, width) = (&self.handle.loader, self.width());
-        let key = |content: &Range<u64>| ChunkKey {
-            file: self.handle.key,
-            offset: self.layout.data_offset + content.start,
-            first_element: content.start / width,
-            elements: (content.end - content.start) / width,
-            bytes: content.end - content.start,
-        };
+        let key = |content: &Range<u64>| self.chunk_key(content);
+        if let Some(Pieces { container, .. }) = &self.pieces {
+            let piece = container.holding(byte / width);
+            return Ok((container.pieces[piece].tokens.start * width, self.piece(piece)?.0));
+        }
         if let Some(index) = &self.frames {
             let number = index.holding(byte);
             let content = &index.frames[number].content;
@@ -140,6 +142,16 @@ impl LazyTensor {
         let start = byte / size * size;
         let key = key(&(start..start.saturating_add(size).min(self.layout.data_bytes())));
         Ok((start, loader.cache.get(key, &self.file, || self.handle.read(key.offset, key.bytes))?))
+    }
+
+    fn chunk_key(&self, content: &Range<u64>) -> ChunkKey {
+        ChunkKey {
+            file: self.handle.key,
+            offset: self.layout.data_offset + content.start,
+            first_element: content.start / self.width(),
+            elements: (content.end - content.start) / self.width(),
+            bytes: content.end - content.start,
+        }
     }
 
     fn decompress(&self, index: &FrameIndex, number: usize) -> Result<Bytes> {

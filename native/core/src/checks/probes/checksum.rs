@@ -26,8 +26,9 @@ pub struct Sums {
 
 pub fn start<'a>(context: &'a Context<'a>, report: &mut Report) -> Result<Option<Started<'a>>> {
     let manifest = context.dataset.folders.iter().find_map(|folder| folder.manifest());
+    let is_hashed = |shard: &Shard| shard.contents.container.is_some() && shard.contents.audit.is_some();
     report.require(
-        manifest,
+        (manifest.is_some() || context.dataset.shards.iter().any(is_hashed)).then_some(()),
         &[Code::ChecksumMismatch],
         "There is no manifest, so a changed but legal id cannot be seen.",
     );
