@@ -6,10 +6,12 @@ import { version } from "../../package.json";
 import { compare } from "./commands/compare.ts";
 import { convert } from "./commands/convert.ts";
 import { encode } from "./commands/encode.ts";
+import { merge } from "./commands/merge.ts";
 import { pages } from "./commands/pages.ts";
 import { search } from "./commands/search.ts";
 import { serve } from "./commands/serve.ts";
 import { show } from "./commands/show.ts";
+import { slurm } from "./commands/slurm.ts";
 import { source } from "./commands/source.ts";
 import { stats } from "./commands/stats.ts";
 import { tokenize } from "./commands/tokenize.ts";
@@ -19,7 +21,22 @@ import { openWindow } from "./launch.ts";
 import { COULD_NOT_RUN, DATA_HAS_ERRORS, Session, Stopped } from "./session.ts";
 import { printFailure, quitQuietlyOnClosedPipe } from "./terminal.ts";
 
-const COMMANDS = [tokenize, validate, stats, vocabulary, compare, show, source, search, encode, pages, convert, serve];
+const COMMANDS = [
+  tokenize,
+  validate,
+  stats,
+  vocabulary,
+  compare,
+  show,
+  source,
+  search,
+  encode,
+  pages,
+  convert,
+  serve,
+  slurm,
+  merge,
+];
 
 const root = join(__dirname, "..", "..");
 

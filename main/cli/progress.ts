@@ -6,6 +6,7 @@ const VERBS: Record<Phase, string> = {
   starting: "Starting",
   tokenizing: "Tokenizing",
   shuffling: "Shuffling",
+  merging: "Merging",
   syncing: "Syncing",
   scanning: "Scanning",
   searching: "Searching",
@@ -26,25 +27,28 @@ export class ProgressDisplay {
   update(progress: Progress): void {
     if (progress.bytesTotal === 0) return;
     const { share, bytesPerSecond, secondsLeft } = pace(progress);
-    const figures = [
-      `${Math.floor(share * 100)}%`,
+    this.draw(progress.phase, share, progress.elapsedSeconds, [
       `${byteSize(bytesPerSecond)}/s`,
       ...(secondsLeft === null ? [] : [`${clock(secondsLeft)} left`]),
       ...(progress.tokens > 0
         ? [`${compact(progress.tokens)} tokens`, `${compact(progress.documents)} documents`]
         : []),
       `${byteSize(progress.bytesDone)} of ${byteSize(progress.bytesTotal)}`,
-    ].join("  ");
+    ]);
+  }
+
+  draw(phase: Phase, share: number, seconds: number, details: string[]): void {
+    const figures = [`${Math.floor(share * 100)}%`, ...details].join("  ");
     const { stderr } = process;
     if (stderr.isTTY && process.env.TERM !== "dumb") {
-      if (progress.elapsedSeconds < SECONDS_BEFORE_BAR) return;
+      if (seconds < SECONDS_BEFORE_BAR) return;
       const bar = "━".repeat(Math.round(share * BAR_WIDTH)).padEnd(BAR_WIDTH, "·");
       // A line that wraps could not be drawn over.
-      stderr.write(`\r${`${VERBS[progress.phase]} ${bar} ${figures}`.slice(0, (stderr.columns || 80) - 1)}\x1b[K`);
+      stderr.write(`\r${`${VERBS[phase]} ${bar} ${figures}`.slice(0, (stderr.columns || 80) - 1)}\x1b[K`);
       this.#barShown = true;
-    } else if (progress.elapsedSeconds >= this.#nextLineAt) {
-      stderr.write(`${VERBS[progress.phase]} ${figures}\n`);
-      this.#nextLineAt = progress.elapsedSeconds + Math.min(progress.elapsedSeconds, MOST_SECONDS_BETWEEN_LINES);
+    } else if (seconds >= this.#nextLineAt) {
+      stderr.write(`${VERBS[phase]} ${figures}\n`);
+      this.#nextLineAt = seconds + Math.min(seconds, MOST_SECONDS_BETWEEN_LINES);
     }
   }
 

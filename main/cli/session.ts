@@ -22,7 +22,7 @@ export const COULD_NOT_RUN = 2;
 
 const MOST_NAMES = 20;
 export const REPEAT_MS = 300;
-const INTERRUPTS: NodeJS.Signals[] = ["SIGINT", "SIGTERM", "SIGHUP"];
+export const INTERRUPTS: NodeJS.Signals[] = ["SIGINT", "SIGTERM", "SIGHUP"];
 
 type Opening = DatasetFlags & Pick<OpenOptions, "traceless">;
 

@@ -39,6 +39,11 @@ export function printCsv(sheet: Sheet): void {
   process.stdout.write(process.stdout.isTTY ? visible(csv.replaceAll("\r\n", "\n")) : csv);
 }
 
+export function tell(severity: "warning" | "note", messages: string[]): void {
+  const label = errorStyle(severity === "note" ? "accent" : "amber", `${severity}:`);
+  for (const message of messages) process.stderr.write(`${label} ${oneLine(message)}\n`);
+}
+
 export function printFailure({ code, message, hint }: Failure): void {
   process.stderr.write(`${errorStyle("red", `error[${code}]`)} ${oneLine(message)}\n  ${oneLine(hint)}\n`);
 }

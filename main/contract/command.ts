@@ -45,9 +45,8 @@ export function pathWord(path: string): string {
 }
 
 /** Flags that hold their default are left out. */
-export function tokenizeCommand(options: TokenizeOptions): string {
-  const words = ["shardscope", "tokenize"];
-  words.push(...options.inputs.map(pathWord));
+export function tokenizeWords(options: TokenizeOptions): string[] {
+  const words = ["tokenize", ...options.inputs.map(pathWord)];
   words.push(...flag("--out", options.out));
   for (const key of Object.keys(VALUE_FLAGS) as Array<keyof typeof VALUE_FLAGS>) {
     const value = options[key];
@@ -55,7 +54,11 @@ export function tokenizeCommand(options: TokenizeOptions): string {
   }
   if (options.overwrite) words.push("--overwrite");
   if (options.resume) words.push("--resume");
-  return words.map(shellWord).join(" ");
+  return words;
+}
+
+export function tokenizeCommand(options: TokenizeOptions): string {
+  return ["shardscope", ...tokenizeWords(options)].map(shellWord).join(" ");
 }
 
 /** What it takes to open a dataset again as the person had it. */

@@ -1,5 +1,13 @@
 // Generated from the Rust types by `npm run generate`. Do not edit.
 
+export type ArrayOptions = { job: TokenizeOptions, tasks: number, };
+
+export type ArrayStatus = {
+/**
+ * The same for the same inputs and options. Empty once merged.
+ */
+id: string, merged: boolean, unfinished: Array<number>, bytesDone: number, bytesTotal: number, documents: number, tokens: number, };
+
 export type BadRecord = { file: string,
 /**
  * From 1. In Parquet and Arrow, the row.
@@ -178,7 +186,7 @@ documents: string, };
  */
 export type Failure = { code: FailureCode, message: string, hint: string, };
 
-export type FailureCode = "cancelled" | "bad-option" | "not-found" | "unreadable" | "unwritable" | "unsupported-input" | "empty-input" | "bad-record" | "missing-field" | "bad-tokenizer" | "unknown-separator" | "output-exists" | "output-busy" | "cannot-resume" | "over-limit" | "file-changed" | "corrupt-frame" | "damaged-input" | "out-of-range" | "not-open" | "not-served" | "engine-stopped" | "internal";
+export type FailureCode = "cancelled" | "bad-option" | "not-found" | "unreadable" | "unwritable" | "unsupported-input" | "empty-input" | "bad-record" | "missing-field" | "bad-tokenizer" | "unknown-separator" | "output-exists" | "output-busy" | "cannot-resume" | "unfinished" | "scheduler" | "over-limit" | "file-changed" | "corrupt-frame" | "damaged-input" | "out-of-range" | "not-open" | "not-served" | "engine-stopped" | "internal";
 
 /**
  * The whole process's figures since it started.
@@ -333,6 +341,8 @@ traceless?: boolean, };
 
 export type OpenTextOptions = { path: string, tokenizer: string, specialText: SpecialText, };
 
+export type OutFolder = { out: string, };
+
 export type OutputFormat = "llmc" | "raw" | "npy" | "megatron" | "datatrove" | "safetensors";
 
 export type PagesOptions = { dataset: number,
@@ -348,7 +358,7 @@ export type Paths = { paths: Array<string>, };
  */
 export type Percentile = { percent: number, tokens: number, };
 
-export type Phase = "starting" | "tokenizing" | "shuffling" | "syncing" | "scanning" | "searching" | "converting" | "warming" | "evicting" | "replaying";
+export type Phase = "starting" | "tokenizing" | "shuffling" | "merging" | "syncing" | "scanning" | "searching" | "converting" | "warming" | "evicting" | "replaying";
 
 /**
  * Something to draw for `count` tokens from position `at`. A character that is split over tokens is drawn with the
@@ -363,6 +373,12 @@ export type PieceKind = "text" | "separator" | "special" | "invalid" | "unknown"
 export type Place = { file: string, shard: number, tokenOffset: number, };
 
 export type Position = { dataset: number, at: number, };
+
+export type PrepareOptions = { array: ArrayOptions,
+/**
+ * Whether to record the job in its folder. Otherwise nothing is written.
+ */
+claim: boolean, };
 
 export type Preset = "default" | "fast" | "low-memory";
 
@@ -574,6 +590,26 @@ entropyBits: number,
  * Jensen-Shannon distance from the whole dataset, from 0 to 1, with the ids folded into 256 groups.
  */
 drift: number, };
+
+export type TaskOptions = { array: ArrayOptions,
+/**
+ * From 0.
+ */
+index: number, };
+
+export type TaskReport = {
+/**
+ * Of its share, or of the whole dataset once that is merged.
+ */
+report: TokenizeReport,
+/**
+ * Whether an earlier run had done the work.
+ */
+alreadyDone: boolean, merged: boolean,
+/**
+ * The tasks that have not finished.
+ */
+unfinished: Array<number>, };
 
 export type TensorInfo = { shape: Array<number>,
 /**
@@ -831,6 +867,12 @@ export type Calls = {
   preview: { params: TokenizeOptions; result: Preview; partial: null };
   /** Streams warnings of what the rest of the job will bring. */
   tokenize: { params: TokenizeOptions; result: TokenizeReport; partial: Array<string> };
+  /** One share of a job, into a hidden folder of the output. It streams what `tokenize` does. */
+  tokenize_task: { params: TaskOptions; result: TaskReport; partial: Array<string> };
+  /** Meets whatever would stop every task of a job. */
+  prepare_tasks: { params: PrepareOptions; result: ArrayStatus; partial: null };
+  task_status: { params: OutFolder; result: ArrayStatus; partial: null };
+  merge: { params: OutFolder; result: TokenizeReport; partial: null };
   /** The job that can be resumed in the first of these folders. */
   unfinished: { params: Paths; result: Unfinished | null; partial: null };
   open: { params: OpenOptions; result: DatasetInfo; partial: null };

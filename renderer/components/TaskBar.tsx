@@ -6,6 +6,7 @@ import { CopyCommand } from "./CopyButton.tsx";
 const PHASES: Partial<Record<Phase, string>> = {
   starting: "starting",
   shuffling: "shuffling",
+  merging: "merging",
   syncing: "writing to disk",
 };
 

@@ -1,95 +1,63 @@
-import { type Command, Option } from "commander";
-import { tokenizeDefaults as defaults } from "../../contract/defaults.ts";
-import type {
-  IgnoredFile,
-  InputFormat,
-  OnBadRecord,
-  Preview,
-  SpecialText,
-  TextSplit,
-  TokenizeOptions,
-  TokenizeReport,
-} from "../../contract/index.ts";
+import { type Command, InvalidArgumentError, Option } from "commander";
+import { pathWord, shellWord } from "../../contract/command.ts";
+import type { Preview, TaskReport } from "../../contract/index.ts";
 import { byteSize, clock, counted, exact } from "../../contract/wording.ts";
-import { OUTPUT_FORMATS } from "../../contract/writing.ts";
-import { wholeNumber, withCommonFlags } from "../flags.ts";
+import { withCommonFlags } from "../flags.ts";
+import { type JobFlags, jobOptions, withJobFlags } from "../job-flags.ts";
+import { ignoredFiles, printReport } from "../job-report.ts";
 import { type Session, Stopped } from "../session.ts";
-import { errorStyle, oneLine, print, printJson, style, table } from "../terminal.ts";
+import { oneLine, print, printJson, style, table, tell } from "../terminal.ts";
 
-const INPUT_FORMATS: InputFormat[] = ["parquet", "arrow", "jsonl", "json", "csv", "text"];
-const SPLITS: TextSplit[] = ["marker", "blank-line", "line", "file"];
-const SPECIAL_TEXTS: SpecialText[] = ["plain", "parse"];
-const ON_BAD_RECORD: OnBadRecord[] = ["stop", "skip"];
-const MOST_LISTED = 12;
+interface Share {
+  index: number;
+  tasks: number;
+}
 
-type Flags = Partial<TokenizeOptions> & { out: string; json?: boolean; dryRun?: boolean };
+type Flags = JobFlags & { dryRun?: boolean; task?: Share };
 
-const choice = (flags: string, description: string, choices: string[], usual?: string): Option =>
-  new Option(flags, description).choices(choices).default(usual);
+function share(text: string): Share {
+  const [, index, tasks] = /^(\d{1,9})\/(\d{1,9})$/.exec(text) ?? [];
+  if (index !== undefined) return { index: Number(index), tasks: Number(tasks) };
+  throw new InvalidArgumentError("It takes a task's number and the number of tasks, such as 0/8.");
+}
 
 export function tokenize(program: Command, session: Session): void {
-  const command = program
-    .command("tokenize")
+  const task = new Option("--task <i/n>", "do only share i, from 0, of n; `merge` then joins them");
+  const command = withJobFlags(program.command("tokenize"))
     .description("turn Parquet, Arrow, JSON, CSV or plain text into training shards")
-    .argument("<input...>", "files, patterns, or folders to read recursively")
-    .requiredOption("--out <dir>", "the folder for the shards")
-    .option("--name <name>", "how the shards' names begin", defaults.name)
-    .addOption(choice("--format <format>", "the shard format", OUTPUT_FORMATS, defaults.format))
-    .option("--tokenizer <source>", "a name, a file or a model's folder", defaults.tokenizer)
-    .option("--separator <token>", "the token or id between documents (default: the tokenizer's usual one)")
-    .option("--shard-tokens <n>", "close a shard once it holds this many", wholeNumber(1), defaults.shardTokens)
-    .option("--val-every <n>", "every nth document goes to validation; 0 for none", wholeNumber(0), defaults.valEvery)
-    .option("--shuffle <seed>", "shuffle the documents of the whole corpus", wholeNumber(0))
-    .addOption(choice("--input-format <format>", "how to read the input (default: by content)", INPUT_FORMATS))
-    .option("--encoding <name>", "of text with no byte-order mark (default: utf-8)")
-    .option("--text-field <name>", "the field or column with the text; a.b if nested", defaults.textField)
-    .addOption(choice("--split <where>", "where a document ends in plain text", SPLITS, defaults.split))
-    .option("--split-on <marker>", "the marker between documents in plain text", defaults.splitOn)
-    .addOption(
-      choice(
-        "--special-text <mode>",
-        "a spelled-out special token stays text, or becomes its id",
-        SPECIAL_TEXTS,
-        defaults.specialText,
-      ),
-    )
-    .addOption(
-      choice(
-        "--on-bad-record <action>",
-        "stop the job, or skip the record and list it",
-        ON_BAD_RECORD,
-        defaults.onBadRecord,
-      ),
-    )
     .option("--resume", "finish the job that was interrupted in this folder")
-    .option("--overwrite", "replace earlier output, once the new output is whole")
+    .addOption(task.argParser(share).conflicts("dryRun"))
     .option("--dry-run", "write nothing: estimate tokens, disk and time from a sample");
 
   withCommonFlags(command, "corpus/ --out shards/ --name web").action(async (inputs: string[], flags: Flags) => {
-    const options = { ...defaults, ...flags, inputs };
+    const [options, warn] = [jobOptions(inputs, flags), (warnings: string[]) => tell("warning", warnings)];
     if (flags.dryRun) return forecast(await session.call("preview", options), flags);
-    const report = await session.call("tokenize", options, (warnings) => tell("warning", warnings));
-    const bad = report.bad.map(({ file, line, cause }) => `Skipped ${file}:${line}: ${cause}`);
+    if (flags.task) {
+      const { index, tasks } = flags.task;
+      const outcome = await session.call("tokenize_task", { array: { job: options, tasks }, index }, warn);
+      const { report, ...standing } = outcome;
+      return printReport({ ...report, ...standing }, flags, taskSummary(outcome, flags.task, flags.out));
+    }
+    const report = await session.call("tokenize", options, warn);
     // With only one special token there is no choice to explain.
     const { specialTokens, separatorEvidence } = report.tokenizer;
     if (options.separator === null && specialTokens.length > 1) {
       tell("note", [`The separator is ${report.separator.text}. ${separatorEvidence}`]);
     }
-    tell("note", [...ignoredFiles(report.ignored), ...bad.slice(0, MOST_LISTED), ...report.notes]);
-    if (flags.json) printJson(report);
-    else print(...summary(report));
+    printReport(report, flags);
   });
 }
 
-function tell(severity: "warning" | "note", messages: string[]): void {
-  const label = errorStyle(severity === "note" ? "accent" : "amber", `${severity}:`);
-  for (const message of messages) process.stderr.write(`${label} ${oneLine(message)}\n`);
-}
-
-function ignoredFiles(ignored: IgnoredFile[]): string[] {
-  const listed = ignored.slice(0, MOST_LISTED).map(({ file, reason }) => `Ignored ${file}: ${reason}.`);
-  const unlisted = ignored.length - listed.length;
-  return unlisted > 0 ? [...listed, `Ignored ${exact(unlisted)} more; --json lists them.`] : listed;
+function taskSummary({ report, alreadyDone, merged, unfinished }: TaskReport, share: Share, out: string): string[] {
+  const task = `Task ${share.index}/${share.tasks}`;
+  if (merged) return [oneLine(`${task} has already finished, and ${out} is merged.`)];
+  const made = `${counted(report.tokens, "token")} from ${counted(report.documents, "document")}`;
+  const skipped = report.skipped > 0 ? ` (${exact(report.skipped)} skipped)` : "";
+  const rest = unfinished.length > 0 ? `${counted(unfinished.length, "task")} to go. Then` : "That was the last. Now";
+  return [
+    style("bold", `${task} ${alreadyDone ? "has already finished" : "finished"}: ${made}${skipped}`),
+    oneLine(`${rest} run: shardscope merge ${shellWord(pathWord(out))}`),
+  ];
 }
 
 function forecast(preview: Preview, { json }: Flags): void {
@@ -114,19 +82,4 @@ function forecast(preview: Preview, { json }: Flags): void {
   ];
   if (json) printJson(preview);
   else print(...table("ll", rows));
-}
-
-function summary(report: TokenizeReport): string[] {
-  const { shards, tokenizer, separator, badRecords } = report;
-  const rows = shards.slice(0, MOST_LISTED).map((shard) => [oneLine(shard.file), counted(shard.tokens, "token")]);
-  const reasons = `${exact(report.skipped - badRecords)} null or empty${badRecords > 0 ? ` and ${exact(badRecords)} bad` : ""}`;
-  const skipped = report.skipped > 0 ? ` (${reasons} skipped)` : "";
-  const method = `${tokenizer.name} (${tokenizer.path} path), separator ${separator.text} = ${separator.id}, ${report.format}, ${report.dtype}`;
-  return [
-    style("bold", `${counted(report.tokens, "token")} from ${counted(report.documents, "document")}${skipped}`),
-    `${counted(shards.length, "shard")} in ${oneLine(report.out)}`,
-    ...table("lr", rows),
-    ...(shards.length > rows.length ? [`  and ${exact(shards.length - rows.length)} more`] : []),
-    style("dim", oneLine(`${method}; ${byteSize(report.inputBytes)} in ${report.seconds.toFixed(2)} s`)),
-  ];
 }

@@ -26,6 +26,8 @@ pub enum FailureCode {
     OutputExists,
     OutputBusy,
     CannotResume,
+    Unfinished,
+    Scheduler,
     OverLimit,
     FileChanged,
     CorruptFrame,

@@ -20,6 +20,7 @@ pub enum Phase {
     Starting,
     Tokenizing,
     Shuffling,
+    Merging,
     Syncing,
     Scanning,
     Searching,
@@ -137,6 +138,11 @@ impl Task {
     }
 
     pub fn progress(&self) -> Progress {
+        Progress { partial: self.partial.lock().unwrap().take(), ..self.counters() }
+    }
+
+    /// Leaves the result so far to whoever started the call.
+    pub fn counters(&self) -> Progress {
         Progress {
             phase: *self.phase.lock().unwrap(),
             bytes_done: self.bytes_done.load(Relaxed),
@@ -144,7 +150,7 @@ impl Task {
             documents: self.documents.load(Relaxed),
             tokens: self.tokens.load(Relaxed),
             elapsed_seconds: self.counting_since.lock().unwrap().elapsed().as_secs_f64(),
-            partial: self.partial.lock().unwrap().take(),
+            partial: None,
         }
     }
 }

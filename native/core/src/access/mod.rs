@@ -172,3 +172,11 @@ pub fn remove_file(path: impl AsRef<Path>) -> io::Result<()> {
 pub fn remove_dir(path: impl AsRef<Path>) -> io::Result<()> {
     at(path.as_ref(), Last::Link, |path| fs::remove_dir(path))
 }
+
+pub fn remove_dir_all(path: impl AsRef<Path>) -> io::Result<()> {
+    at(path.as_ref(), Last::Link, |path| fs::remove_dir_all(path))
+}
+
+pub fn hard_link(from: impl AsRef<Path>, to: impl AsRef<Path>) -> io::Result<()> {
+    at(from.as_ref(), Last::Target, |from| at(to.as_ref(), Last::Link, |to| fs::hard_link(from, to)))
+}

@@ -28,6 +28,7 @@ use crate::{
     memory::LoaderSettings,
     pack::{
         self, Preview, TokenizeOptions, TokenizeReport, Unfinished,
+        array::{self, ArrayOptions, ArrayStatus, TaskOptions, TaskReport},
         sources::{self, DocumentSource},
     },
     paging::{self, MemoryStatus, Replay, ReplayOptions, Residency},
@@ -78,6 +79,12 @@ calls! {
     preview(TokenizeOptions) -> Preview;
     /// Streams warnings of what the rest of the job will bring.
     tokenize(TokenizeOptions) -> TokenizeReport, streams Vec<String>;
+    /// One share of a job, into a hidden folder of the output. It streams what `tokenize` does.
+    tokenize_task(TaskOptions) -> TaskReport, streams Vec<String>;
+    /// Meets whatever would stop every task of a job.
+    prepare_tasks(PrepareOptions) -> ArrayStatus;
+    task_status(OutFolder) -> ArrayStatus;
+    merge(OutFolder) -> TokenizeReport;
     /// The job that can be resumed in the first of these folders.
     unfinished(Paths) -> Option<Unfinished>;
     open(OpenOptions) -> DatasetInfo;
@@ -138,6 +145,34 @@ fn preview(engine: &Engine, options: TokenizeOptions, task: &Task) -> Result<Pre
 
 fn tokenize(engine: &Engine, options: TokenizeOptions, task: &Task) -> Result<TokenizeReport> {
     pack::tokenize(&options, &*engine.tokenizer(&options.tokenizer)?, pack::Grain::default(), task)
+}
+
+fn tokenize_task(engine: &Engine, options: TaskOptions, task: &Task) -> Result<TaskReport> {
+    array::tokenize_task(&options, &*engine.tokenizer(&options.array.job.tokenizer)?, pack::Grain::default(), task)
+}
+
+#[derive(Deserialize, TS)]
+struct PrepareOptions {
+    array: ArrayOptions,
+    /// Whether to record the job in its folder. Otherwise nothing is written.
+    claim: bool,
+}
+
+fn prepare_tasks(engine: &Engine, PrepareOptions { array, claim }: PrepareOptions, _: &Task) -> Result<ArrayStatus> {
+    array::prepare(&array, &*engine.tokenizer(&array.job.tokenizer)?, claim)
+}
+
+#[derive(Deserialize, TS)]
+struct OutFolder {
+    out: PathBuf,
+}
+
+fn task_status(_: &Engine, OutFolder { out }: OutFolder, _: &Task) -> Result<ArrayStatus> {
+    array::status(&out)
+}
+
+fn merge(engine: &Engine, OutFolder { out }: OutFolder, task: &Task) -> Result<TokenizeReport> {
+    array::merge(&out, &|source| engine.tokenizer(source), task)
 }
 
 fn unfinished(_: &Engine, Paths { paths }: Paths, _: &Task) -> Result<Option<Unfinished>> {

@@ -7,7 +7,7 @@ use crate::{
     access,
     dataset::{Dataset, Folder, Shard},
     formats::ShardFormat,
-    pack::manifest,
+    pack::{array, manifest},
     wording::{counted, exact},
 };
 
@@ -67,12 +67,14 @@ fn against_manifest(folder: &Folder, report: &mut Report) {
     let file = |name: &str| format!("{}{name}", folder.prefix);
     match &folder.manifest {
         None if folder.unfinished => {
-            let message = "the job that wrote this folder has not finished, so shards are missing.";
-            report.add(
-                Finding::of(Code::Unfinished, message)
-                    .values("a manifest", "none")
-                    .in_file(file(crate::pack::UNFINISHED_MARKER)),
-            );
+            let finding = match array::what_is_left(&folder.path) {
+                Some((message, hint)) => Finding::new(Code::Unfinished, message, hint),
+                None => Finding::of(
+                    Code::Unfinished,
+                    "the job that wrote this folder has not finished, so shards are missing.",
+                ),
+            };
+            report.add(finding.values("a manifest", "none").in_file(file(crate::pack::UNFINISHED_MARKER)));
         }
         Some(Err(cause)) => {
             let message = format!("the manifest {cause}, so the shards cannot be compared with it.");

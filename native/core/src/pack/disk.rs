@@ -2,7 +2,10 @@
 
 use std::{cell::Cell, io, ops::Range, path::Path};
 
-use crate::failure::{Failure, Result};
+use crate::{
+    access,
+    failure::{Failure, Result},
+};
 
 thread_local! {
     /// The changes that this thread has begun, and the numbers of those that are to fail.
@@ -14,6 +17,15 @@ pub fn change<T>(path: &Path, operation: impl FnOnce() -> io::Result<T>) -> Resu
     FAULTS.set((begun + 1, first, end));
     let outcome = if (first..end).contains(&begun) { Err(io::ErrorKind::StorageFull.into()) } else { operation() };
     outcome.map_err(|error| Failure::writing(path, &error))
+}
+
+/// Makes the names in a folder durable.
+pub fn sync_folder(path: &Path) -> Result<()> {
+    // Windows cannot open a folder as a file, and some file systems cannot sync one.
+    change(path, || match if cfg!(unix) { access::open(path).and_then(|folder| folder.sync_all()) } else { Ok(()) } {
+        Err(error) if matches!(error.kind(), io::ErrorKind::InvalidInput | io::ErrorKind::Unsupported) => Ok(()),
+        outcome => outcome,
+    })
 }
 
 /// Runs `job` with these of its changes failing, and also returns how many it began. One failure is a full disk.

@@ -8,7 +8,7 @@ use std::{
 };
 
 use super::{
-    OutputFormat, disk,
+    OutputFormat, array, disk,
     journal::{self, Closed, Entry, Journal},
     ledger,
     manifest::{self, Manifest, WrittenShard},
@@ -33,19 +33,27 @@ pub fn is_sidecar(name: &str) -> bool {
     [manifest::FILE, manifest::TOKENIZER_FILE, sources::FILE, ledger::FILE, UNFINISHED_MARKER].contains(&name)
 }
 
-fn names_in(folder: &Path) -> impl Iterator<Item = String> {
+pub(super) fn is_partial(name: &str) -> bool {
+    name.starts_with(PARTIAL_PREFIX)
+}
+
+pub(super) fn busy(folder: &Path) -> Failure {
+    let hint = "Wait for it to end, or choose another folder.";
+    Failure::at(FailureCode::OutputBusy, folder, "another job is writing to this folder.", hint)
+}
+
+pub(super) fn names_in(folder: &Path) -> impl Iterator<Item = String> {
     access::list(folder).into_iter().flatten().filter_map(|path| Some(path.file_name()?.to_str()?.into()))
 }
 
 /// The files that a job of this name would replace, the manifest first.
 pub fn earlier_output(folder: &Path, format: OutputFormat, name: &str) -> Vec<String> {
-    replaced_by(folder, &|file| format.is_file_of(name, file))
+    replaced_by(folder, Journal::read(folder), &|file| format.is_file_of(name, file))
 }
 
-fn replaced_by(folder: &Path, is_ours: &dyn Fn(&str) -> bool) -> Vec<String> {
+fn replaced_by(folder: &Path, journal: Result<Option<Journal>>, is_ours: &dyn Fn(&str) -> bool) -> Vec<String> {
     let manifest = Manifest::read(folder).and_then(std::result::Result::ok);
-    let journal = Journal::read(folder).ok().flatten();
-    let journaled = journal.into_iter().flat_map(|journal| journal.closed).map(|closed| closed.shard);
+    let journaled = journal.ok().flatten().into_iter().flat_map(|journal| journal.closed).map(|closed| closed.shard);
     let shards: Vec<_> = manifest.into_iter().flat_map(|it| it.shards).chain(journaled).collect();
     let listed: std::collections::HashSet<_> = shards.iter().flat_map(WrittenShard::files).collect();
     let mut files: Vec<_> = names_in(folder)
@@ -68,6 +76,8 @@ pub struct OutputFolder {
     incomplete: bool,
     /// Whether the marker holds a journal, so that the partial files have to stay too.
     resumable: bool,
+    /// What the marker held when the folder was locked.
+    journal: Result<Option<Journal>>,
     pub(super) replaced: Vec<String>,
     /// Whole files that wait, under their partial names, for the earlier output to go.
     waiting: Vec<(PathBuf, String)>,
@@ -95,24 +105,35 @@ impl OutputFolder {
         let marker = disk::change(path, open)?;
         // Some cluster file systems have no locks, which is no reason to refuse the job.
         if matches!(marker.try_lock(), Err(TryLockError::WouldBlock)) || !access::exists(&marker_path) {
-            let hint = "Wait for it to end, or choose another folder.";
-            return Err(Failure::at(FailureCode::OutputBusy, path, "another job is writing to this folder.", hint));
+            return Err(busy(path));
         }
-        let resumable = !matches!(Journal::read_from(&marker_path), Ok(None));
+        let journal = Journal::read(path);
         Ok(Self {
             path: path.into(),
             marker,
             created,
             incomplete,
-            resumable,
+            resumable: !matches!(journal, Ok(None)),
+            journal,
             replaced: vec![],
             waiting: vec![],
             partials: 0,
         })
     }
 
+    pub(super) fn take_journal(&mut self) -> Result<Option<Journal>> {
+        std::mem::replace(&mut self.journal, Ok(None))
+    }
+
+    /// For a merge, which moves its files in by itself. The marker stays unless the folder is whole.
+    pub(super) fn declare_whole(&mut self, is_whole: bool) {
+        (self.incomplete, self.resumable) = (!is_whole, self.resumable && !is_whole);
+    }
+
     pub(super) fn start_afresh(&mut self, is_ours: &dyn Fn(&str) -> bool, overwrite: bool) -> Result<()> {
-        self.replaced = replaced_by(&self.path, is_ours);
+        array::clear_for_one_job(&self.path, overwrite)?;
+        let journal = self.take_journal();
+        self.replaced = replaced_by(&self.path, journal, is_ours);
         self.incomplete &= !self.replaced.is_empty();
         if !overwrite && self.resumable {
             let hint = "Pass --resume to finish that job, or --overwrite to start again.";
@@ -152,7 +173,7 @@ impl OutputFolder {
     pub(super) fn journal(&mut self, entries: &[Entry]) -> Result<()> {
         let line = |entry| serde_json::to_string(entry).map(|line| line + "\n").map_err(Failure::internal);
         let lines = entries.iter().map(line).collect::<Result<String>>()?;
-        self.sync()?;
+        disk::sync_folder(&self.path)?;
         disk::change(&self.path, || self.marker.write_all(lines.as_bytes()))?;
         self.resumable = true;
         disk::change(&self.path, || self.marker.sync_all())
@@ -225,9 +246,9 @@ impl OutputFolder {
             }
         }
         self.rename_waiting()?;
-        self.sync()?;
+        disk::sync_folder(&self.path)?;
         self.publish(manifest, manifest::FILE.into())?;
-        self.sync()?;
+        disk::sync_folder(&self.path)?;
         (self.incomplete, self.resumable) = (false, false);
         Ok(())
     }
@@ -245,18 +266,6 @@ impl OutputFolder {
             disk::change(&path, || access::rename(partial, &path))?;
         }
         Ok(())
-    }
-
-    fn sync(&self) -> Result<()> {
-        // Windows cannot open a folder as a file, and some file systems cannot sync one.
-        let sync =
-            || match if cfg!(unix) { access::open(&self.path).and_then(|folder| folder.sync_all()) } else { Ok(()) } {
-                Err(error) if matches!(error.kind(), io::ErrorKind::InvalidInput | io::ErrorKind::Unsupported) => {
-                    Ok(())
-                }
-                outcome => outcome,
-            };
-        disk::change(&self.path, sync)
     }
 
     /// What cannot be removed is hidden and harmless, and the next job tries again.

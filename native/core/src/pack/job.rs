@@ -4,7 +4,7 @@
 use std::{path::Path, sync::Mutex};
 
 use super::{
-    OnBadRecord, TokenizeOptions, TokenizeReport,
+    OnBadRecord, TokenizeOptions, TokenizeReport, array,
     encode::{Encoded, Worker},
     folder::OutputFolder,
     forecast,
@@ -44,13 +44,15 @@ impl Default for Grain {
 /// After this much input, the job warns of what the rest will bring.
 const FORECAST_BYTES: u64 = 8 << 20;
 
-struct Setting<'a> {
-    options: &'a TokenizeOptions,
-    corpus: &'a Corpus<'a>,
-    tokenizer: &'a Tokenizer,
-    plan: &'a Plan,
-    grain: Grain,
-    task: &'a Task,
+pub(super) struct Setting<'a> {
+    pub options: &'a TokenizeOptions,
+    pub corpus: &'a Corpus<'a>,
+    pub tokenizer: &'a Tokenizer,
+    pub plan: &'a Plan,
+    pub grain: Grain,
+    pub task: &'a Task,
+    /// For a task of an array, its number.
+    pub share: Option<u32>,
 }
 
 pub fn tokenize(options: &TokenizeOptions, tokenizer: &Tokenizer, grain: Grain, task: &Task) -> Result<TokenizeReport> {
@@ -62,8 +64,8 @@ pub fn tokenize(options: &TokenizeOptions, tokenizer: &Tokenizer, grain: Grain, 
     let notes = corpus.field_notes()?;
     let plan = Plan::new(options, &corpus, tokenizer, separator);
     let out = walk::absolute(&options.out)?;
-    let setting = Setting { options, corpus: &corpus, tokenizer, plan: &plan, grain, task };
-    let manifest = setting.run(OutputFolder::lock(&out)?).map_err(|failure| with_resume_hint(failure, &out))?;
+    let setting = Setting { options, corpus: &corpus, tokenizer, plan: &plan, grain, task, share: None };
+    let manifest = setting.run_in(&out).map_err(|failure| with_resume_hint(failure, &out))?;
     Ok(report::report(manifest, &out, plan, tokenizer, corpus.ignored, notes, task))
 }
 
@@ -77,9 +79,9 @@ fn with_resume_hint(failure: Failure, out: &Path) -> Failure {
 }
 
 impl Setting<'_> {
-    fn run(&self, mut folder: OutputFolder) -> Result<Manifest> {
-        let options = self.options;
-        let Some(journal) = options.resume.then(|| Journal::read(&folder.path)).transpose()?.flatten() else {
+    pub fn run_in(&self, out: &Path) -> Result<Manifest> {
+        let (options, mut folder) = (self.options, OutputFolder::lock(out)?);
+        let Some(journal) = options.resume.then(|| folder.take_journal()).transpose()?.flatten() else {
             let finished = Manifest::read(&folder.path).and_then(std::result::Result::ok).filter(|_| options.resume);
             if let Some((earlier, manifest)) =
                 finished.and_then(|manifest| Some((Plan::of_finished(&manifest)?, manifest)))
@@ -118,7 +120,10 @@ impl Setting<'_> {
         for (saved, name) in [(Some(last.packer.sources), sources::FILE), (last.ledger.list, ledger::FILE)] {
             saved.map_or(Ok(()), |saved| folder.take_over(saved.partial, name, saved.bytes))?;
         }
-        if !self.plan.tokenizer.built_in {
+        if self.share.is_some() {
+            folder.publish_bytes(array::END_FILE, serde_json::json!(last.position).to_string().as_bytes())?;
+        }
+        if !self.plan.tokenizer.built_in && self.share.is_none_or(|index| index == 0) {
             folder.publish_bytes(manifest::TOKENIZER_FILE, &self.tokenizer.json)?;
         }
         let mut shards: Vec<_> = closed.into_iter().map(|closed| closed.shard).collect();
@@ -181,12 +186,12 @@ impl<'a> Job<'a> {
     fn run(mut self) -> Result<Manifest> {
         self.encode()?;
         let tally = self.ledger.tally;
-        if tally.documents == 0 {
+        if tally.documents == 0 && self.setting.share.is_none() {
             let (empty, bad) = (counted(tally.empty, "record"), tally.bad);
             let message = format!("The corpus holds no text: {empty} null or empty, and {bad} bad.");
             return Err(Failure::new(FailureCode::EmptyInput, message, "Check the input files and --text-field."));
         }
-        if let Some(seed) = self.setting.options.shuffle {
+        if let Some(seed) = self.setting.options.shuffle.filter(|_| tally.documents > 0) {
             self.shuffle(seed)?;
         }
         self.setting.task.enter(Phase::Syncing);
@@ -198,8 +203,8 @@ impl<'a> Job<'a> {
     }
 
     fn encode(&mut self) -> Result<()> {
-        let &Setting { options, corpus, tokenizer, plan, grain, task } = self.setting;
-        let left: u64 = corpus.inputs.iter().skip(self.position.input).map(|input| input.source.bytes).sum();
+        let &Setting { options, corpus, tokenizer, plan, grain, task, .. } = self.setting;
+        let left: u64 = corpus.inputs.iter().skip(self.position.input).map(|input| input.bytes_to_read()).sum();
         task.expect_bytes(left);
         task.advance(0, self.ledger.tally.documents, self.ledger.tally.tokens);
         task.enter(Phase::Tokenizing);
@@ -243,7 +248,7 @@ impl<'a> Job<'a> {
     fn write(&mut self, mut encoded: Encoded) -> Result<Ids> {
         let input = &self.setting.corpus.inputs[self.position.input];
         for (line, problem) in std::mem::take(&mut encoded.bad) {
-            let line = self.position.line + line + 1;
+            let line = input.lines_before()? + self.position.line + line + 1;
             if self.setting.options.on_bad_record == OnBadRecord::Stop {
                 return Err(problem.at(input, line));
             }

@@ -96,10 +96,7 @@ pub fn lost(path: &Path) -> Failure {
 impl Journal {
     /// `None` when no checkpoint was reached.
     pub fn read(folder: &Path) -> Result<Option<Self>> {
-        Self::read_from(&folder.join(UNFINISHED_MARKER))
-    }
-
-    pub fn read_from(path: &Path) -> Result<Option<Self>> {
+        let path = &folder.join(UNFINISHED_MARKER);
         let text = match access::read(path) {
             Err(error) if error.kind() == io::ErrorKind::NotFound => return Ok(None),
             read => read.map_err(|error| Failure::reading(path, &error))?,

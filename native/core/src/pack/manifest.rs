@@ -21,7 +21,7 @@ pub const TOKENIZER_FILE: &str = "shardscope.tokenizer.json";
 pub const VERSION: u32 = 1;
 pub const WRITTEN_BY: &str = concat!("Shardscope ", env!("CARGO_PKG_VERSION"));
 
-#[derive(Debug, Serialize, Deserialize)]
+#[derive(Debug, Clone, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub struct Manifest {
     pub format_version: u32,
@@ -101,6 +101,9 @@ pub struct OptionsRecord {
     pub shuffle: Option<u64>,
     pub shard_tokens: u64,
     pub val_every: u64,
+    /// How many tasks were merged.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub tasks: Option<u32>,
 }
 
 #[derive(Debug, Clone, Serialize, Deserialize)]

@@ -1,5 +1,6 @@
 //! From a corpus to a folder of shards.
 
+pub mod array;
 pub mod disk;
 mod encode;
 mod folder;

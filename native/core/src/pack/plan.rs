@@ -49,6 +49,7 @@ impl Plan {
             shuffle: options.shuffle,
             shard_tokens: options.shard_tokens,
             val_every: options.val_every,
+            tasks: None,
         };
         Self { format, tokenizer: TokenizerRecord::of(tokenizer), separator, options, inputs: inputs.collect() }
     }

@@ -112,7 +112,7 @@ impl Preview {
         self.output_exists = !folder::earlier_output(&options.out, options.format, &options.name).is_empty();
         self.free_bytes = forecast::free_bytes(&options.out);
         self.unfinished = journal::unfinished(&options.out).ok().flatten();
-        self.output_exists |= self.unfinished.is_some();
+        self.output_exists |= self.unfinished.is_some() || super::array::has_tasks(&options.out);
         let corpus = options.corpus()?;
         (self.files, self.bytes, self.ignored) = (corpus.inputs.len() as u64, corpus.bytes(), corpus.ignored.clone());
         self.formats = corpus.inputs.iter().map(|input| input.format).collect();

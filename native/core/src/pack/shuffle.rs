@@ -138,7 +138,7 @@ pub fn parts<'a>(extents: &'a [Extent], mut bytes: &'a [u8]) -> impl Iterator<It
 
 /// A Feistel network on the next power of four, applied again until it lands in range. The order that a seed gives
 /// is a part of the output, so this can never change.
-struct Permutation {
+pub struct Permutation {
     length: u64,
     half_bits: u32,
     keys: [u64; 8],
@@ -152,14 +152,14 @@ fn mix(value: u64) -> u64 {
 }
 
 impl Permutation {
-    fn new(length: u64, seed: u64) -> Self {
+    pub fn new(length: u64, seed: u64) -> Self {
         // Halves of under three bits would reach too few of the orders of a tiny corpus.
         let half_bits = length.next_power_of_two().trailing_zeros().div_ceil(2).max(3);
         let key = |round: usize| mix(mix(seed).wrapping_add((round as u64 + 1).wrapping_mul(0x9E37_79B9_7F4A_7C15)));
         Self { length, half_bits, keys: std::array::from_fn(key) }
     }
 
-    fn at(&self, mut place: u64) -> u64 {
+    pub fn at(&self, mut place: u64) -> u64 {
         let mask = (1 << self.half_bits) - 1;
         loop {
             let halves = (place >> self.half_bits, place & mask);

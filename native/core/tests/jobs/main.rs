@@ -2,6 +2,7 @@
 
 #![allow(clippy::disallowed_methods)]
 
+mod array;
 #[allow(dead_code)]
 #[path = "../engine/cases.rs"]
 mod cases;

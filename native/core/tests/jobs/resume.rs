@@ -18,7 +18,7 @@ fn run(options: &TokenizeOptions) -> Result<TokenizeReport> {
     pack::tokenize(options, &GPT2, Grain { batch_bytes: 40, checkpoint_bytes: 60 }, &Task::default())
 }
 
-fn job_in(folder: &Path) -> TokenizeOptions {
+pub fn job_in(folder: &Path) -> TokenizeOptions {
     let input = folder.join("corpus");
     fs::create_dir(&input).unwrap();
     write_jsonl(&input.join("a.jsonl"), &(0..6).map(|n| format!("Record {n} of the first file.")).collect::<Vec<_>>());
@@ -34,7 +34,7 @@ fn job_in(folder: &Path) -> TokenizeOptions {
     }
 }
 
-fn errors_in(out: &Path) -> Vec<Code> {
+pub fn errors_in(out: &Path) -> Vec<Code> {
     let validation = checks::validate(&open(out, 1), &ValidateOptions::default(), &Task::default()).unwrap();
     validation
         .findings

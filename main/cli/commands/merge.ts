@@ -1,0 +1,15 @@
+import type { Command } from "commander";
+import { withCommonFlags } from "../flags.ts";
+import { printReport } from "../job-report.ts";
+import type { Session } from "../session.ts";
+
+export function merge(program: Command, session: Session): void {
+  const command = program
+    .command("merge")
+    .description("make one dataset of the tasks that `tokenize --task` finished")
+    .argument("<dir>", "the folder that the tasks got as --out");
+
+  withCommonFlags(command, "shards/").action(async (out: string, flags: { json?: boolean }) => {
+    printReport(await session.call("merge", { out }), flags);
+  });
+}

@@ -1,0 +1,35 @@
+// What a tokenizing job, a task or a merge tells at its end.
+import type { IgnoredFile, TokenizeReport } from "../contract/index.ts";
+import { byteSize, counted, exact } from "../contract/wording.ts";
+import { oneLine, print, printJson, style, table, tell } from "./terminal.ts";
+
+const MOST_LISTED = 12;
+
+export function ignoredFiles(ignored: IgnoredFile[]): string[] {
+  const listed = ignored.slice(0, MOST_LISTED).map(({ file, reason }) => `Ignored ${file}: ${reason}.`);
+  const unlisted = ignored.length - listed.length;
+  return unlisted > 0 ? [...listed, `Ignored ${exact(unlisted)} more; --json lists them.`] : listed;
+}
+
+function summary(report: TokenizeReport): string[] {
+  const { shards, tokenizer, separator, badRecords } = report;
+  const rows = shards.slice(0, MOST_LISTED).map((shard) => [oneLine(shard.file), counted(shard.tokens, "token")]);
+  const reasons = `${exact(report.skipped - badRecords)} null or empty${badRecords > 0 ? ` and ${exact(badRecords)} bad` : ""}`;
+  const skipped = report.skipped > 0 ? ` (${reasons} skipped)` : "";
+  const method = `${tokenizer.name} (${tokenizer.path} path), separator ${separator.text} = ${separator.id}, ${report.format}, ${report.dtype}`;
+  return [
+    style("bold", `${counted(report.tokens, "token")} from ${counted(report.documents, "document")}${skipped}`),
+    `${counted(shards.length, "shard")} in ${oneLine(report.out)}`,
+    ...table("lr", rows),
+    ...(shards.length > rows.length ? [`  and ${exact(shards.length - rows.length)} more`] : []),
+    style("dim", oneLine(`${method}; ${byteSize(report.inputBytes)} in ${report.seconds.toFixed(2)} s`)),
+  ];
+}
+
+/** `lines` stand in for the summary. */
+export function printReport(report: TokenizeReport, { json }: { json?: boolean }, lines = summary(report)): void {
+  const bad = report.bad.map(({ file, line, cause }) => `Skipped ${file}:${line}: ${cause}`);
+  tell("note", [...ignoredFiles(report.ignored), ...bad.slice(0, MOST_LISTED), ...report.notes]);
+  if (json) printJson(report);
+  else print(...lines);
+}
