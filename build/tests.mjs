@@ -47,7 +47,7 @@ const playwright = (...args) => [...packageProgram("@playwright/test", "playwrig
 export async function testPackages(args) {
   const folder = join(root, ".cache", "packages");
   await makePackages(["--quick", "--out", folder]);
-  process.env.SHARDSCOPE_PACKAGES = folder;
+  Object.assign(process.env, { SHARDSCOPE_PACKAGES: folder, SHARDSCOPE_CHROMIUM: await ensureChromium() });
   return withWindow(playwright("--config", "e2e/package/playwright.config.ts", ...args));
 }
 

@@ -48,6 +48,8 @@ export async function buildDebianPackage(unpacked, { version, description, out, 
       Maintainer: `The Shardscope authors <${process.env.DEBEMAIL || "maintainers@shardscope.invalid"}>`,
       "Installed-Size": outputOf(["du", "-sk", "--apparent-size", tree])?.split("\t")[0] ?? "0",
       Depends: (await debianDependencies(unpacked)).join(", "),
+      // For tokenizers that are named and not yet downloaded.
+      Recommends: "curl, ca-certificates",
       Section: "science",
       Priority: "optional",
       Description: `${description}\n A desktop app and the shardscope command, which needs no display.`,

@@ -5,7 +5,7 @@ import { pathToFileURL } from "node:url";
 import { expect } from "@playwright/test";
 import { npm } from "../../build/setup/node.mjs";
 import { root } from "../window/launch.ts";
-import { expectCommandsToWork, expectLicences } from "./jobs.ts";
+import { expectCommandsToWork, expectLicences, expectServeToWork, expectSlurmScriptToWork } from "./jobs.ts";
 import { packaged, test, type User, WINDOWS } from "./user.ts";
 
 const TARBALL = /^shardscope-cli-.*\.tgz$/;
@@ -50,10 +50,12 @@ function quickRustBuild(user: User): NodeJS.ProcessEnv {
   return { CARGO_TARGET_DIR: target, RUSTC_WORKSPACE_WRAPPER: wrapper };
 }
 
-test("the npm tarball installs alone, and works with no Electron", async ({ user }) => {
+test("the npm tarball installs alone, and works with no Electron", async ({ user, page }) => {
   const { shardscope, folder } = await installGlobally(user, packaged(TARBALL));
   expect(readdirSync(folder).sort()).toEqual(["LICENSE", "README.md", "out", "package.json", "resources"]);
   await expectCommandsToWork(user, shardscope);
+  await expectServeToWork(user, shardscope, page);
+  await expectSlurmScriptToWork(user, shardscope);
   expectLicences(folder);
 
   const window = await user.start([shardscope], { env: { DISPLAY: ":0" } }).ended;
@@ -71,11 +73,13 @@ test("a tarball from another system says so", async ({ user }) => {
   expect(code).toBe(2);
 });
 
-test("a git URL builds and installs the command line", async ({ user }) => {
+test("a git URL builds and installs the command line", async ({ user, page }) => {
   test.setTimeout(30 * 60_000);
   const { shardscope, folder } = await installGlobally(user, await publishRepository(user), quickRustBuild(user));
   expect(readdirSync(folder).sort()).toEqual(["LICENSE", "README.md", "out", "package.json", "resources"]);
   await expectCommandsToWork(user, shardscope);
+  await expectServeToWork(user, shardscope, page);
+  await expectSlurmScriptToWork(user, shardscope);
   expectLicences(folder);
 });
 

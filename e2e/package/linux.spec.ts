@@ -1,40 +1,16 @@
-import { execFileSync } from "node:child_process";
-import {
-  chmodSync,
-  copyFileSync,
-  existsSync,
-  mkdirSync,
-  readdirSync,
-  readFileSync,
-  rmSync,
-  statSync,
-  symlinkSync,
-} from "node:fs";
+import { chmodSync, copyFileSync, existsSync, readdirSync, readFileSync, rmSync, statSync, symlinkSync } from "node:fs";
 import { basename, join } from "node:path";
 import { expect } from "@playwright/test";
 import { isOnPath } from "../../build/setup/system.mjs";
 import { greetings, writeFile, writeShard } from "../window/data.ts";
 import { root } from "../window/launch.ts";
-import { expectCommandsToWork, expectWindowToWork } from "./jobs.ts";
+import { expectCommandsToWork, expectServeToWork, expectSlurmScriptToWork, expectWindowToWork } from "./jobs.ts";
 import { packaged, type Running, test, type User } from "./user.ts";
 
 const NOBODY = 65534;
 const IS_ROOT = process.getuid?.() === 0;
-/** What the command's script runs. */
-const TOOLS = ["dirname", "readlink", "ldd", "sed", "sort", "paste"];
 
 test.skip(process.platform !== "linux", "These packages are Linux's.");
-
-/** Leaves the user a PATH with no Node on it, and gives the folder that is. */
-function takeNodeAway(user: User): string {
-  const bin = user.path("bin");
-  mkdirSync(bin);
-  for (const tool of TOOLS) {
-    symlinkSync(execFileSync("sh", ["-c", 'command -v "$0"', tool], { encoding: "utf8" }).trim(), join(bin, tool));
-  }
-  user.env.PATH = bin;
-  return bin;
-}
 
 async function unpackTarball(user: User): Promise<string> {
   const tarball = packaged(/-linux-.*\.tar\.gz$/);
@@ -90,11 +66,14 @@ async function expectSandboxedPage({ child }: Running): Promise<void> {
   expect(Number(field(page, "Seccomp_filters"))).toBeGreaterThan(Number(field(child.pid, "Seccomp_filters")));
 }
 
-test("the tarball's command needs no Node, and opens the window", async ({ user }) => {
+test("the tarball's command needs no Node, and opens the window", async ({ user, page }) => {
   const app = await unpackTarball(user);
-  const shardscope = join(takeNodeAway(user), "shardscope");
+  const shardscope = user.path("shardscope");
+  user.env.PATH = user.toolsOnly();
   symlinkSync(join(app, "shardscope"), shardscope);
   await expectCommandsToWork(user, shardscope);
+  await expectServeToWork(user, shardscope, page);
+  await expectSlurmScriptToWork(user, shardscope);
 
   const window = user.start([shardscope, "my shards"]);
   await expectWindowToOpen(user, window, user.path("my shards"));
@@ -102,12 +81,12 @@ test("the tarball's command needs no Node, and opens the window", async ({ user 
 
 test("without a desktop's libraries, the command names them or runs on Node", async ({ user }) => {
   const app = await unpackTarball(user);
-  const bin = takeNodeAway(user);
+  user.env.PATH = user.toolsOnly();
   // The one library that a test can take from Electron without taking it from the machine.
   rmSync(join(app, "libffmpeg.so"));
   const refused = await user.start([join(app, "shardscope"), "--version"]).ended;
   expect(refused).toMatchObject({ code: 2, stderr: expect.stringMatching(/lacks libraries.*libffmpeg\.so\n.*Node/) });
-  symlinkSync(process.execPath, join(bin, "node"));
+  symlinkSync(process.execPath, join(user.toolsOnly(), "node"));
   await expectCommandsToWork(user, join(app, "shardscope"));
 });
 
@@ -126,8 +105,9 @@ test.describe("the .deb", () => {
 
     await expectWindowToWork(user, join(system, "opt/shardscope/shardscope-desktop"));
     const { PATH } = user.env;
-    takeNodeAway(user);
+    user.env.PATH = user.toolsOnly();
     await expectCommandsToWork(user, join(system, "usr/bin/shardscope"));
+    await expectSlurmScriptToWork(user, join(system, "usr/bin/shardscope"));
 
     await user.run([...dpkg, "--remove", "shardscope"], { env: { PATH } });
     expect(["opt", "usr"].filter((folder) => existsSync(join(system, folder)))).toEqual([]);

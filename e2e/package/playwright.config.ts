@@ -1,4 +1,4 @@
 import { defineConfig } from "@playwright/test";
-import windowTests from "../../playwright.config.ts";
+import browserTests from "../browser/playwright.config.ts";
 
-export default defineConfig({ ...windowTests, testDir: ".", outputDir: "../../test-results" });
+export default defineConfig({ ...browserTests, testDir: ".", outputDir: "../../test-results" });

@@ -1,11 +1,12 @@
 // Someone who has a package and nothing else: a home of their own, away from the checkout, and no Electron.
-import { type ChildProcess, type SpawnOptions, spawn } from "node:child_process";
-import { chmodSync, mkdirSync, mkdtempSync, readdirSync, realpathSync, rmSync } from "node:fs";
+import { type ChildProcess, type SpawnOptions, spawn, spawnSync } from "node:child_process";
+import { chmodSync, existsSync, mkdirSync, mkdtempSync, readdirSync, realpathSync, rmSync, symlinkSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { test as base, expect } from "@playwright/test";
 
 export const WINDOWS = process.platform === "win32";
+const LAUNCHER_TOOLS = ["dirname", "readlink", "ldd", "sed", "sort", "paste"];
 
 /** The one file or folder that `npm run test:package` made with such a name. */
 export function packaged(name: RegExp): string {
@@ -47,6 +48,18 @@ export class User {
 
   path(...names: string[]): string {
     return join(this.home, ...names);
+  }
+
+  /** A folder to be the PATH, with no Node in it. */
+  toolsOnly(): string {
+    const bin = this.path("bin");
+    if (existsSync(bin)) return bin;
+    mkdirSync(bin);
+    for (const tool of LAUNCHER_TOOLS) {
+      const found = spawnSync("sh", ["-c", 'command -v "$0"', tool], { encoding: "utf8" }).stdout.trim();
+      if (found) symlinkSync(found, join(bin, tool));
+    }
+    return bin;
   }
 
   start(command: string[], { env, ...options }: SpawnOptions = {}): Running {
