@@ -2,7 +2,7 @@
 //! before it gets its name, the manifest comes last, and earlier output goes only when its replacement is ready.
 
 use std::{
-    fs::{File, TryLockError},
+    fs::File,
     io::{self, Write},
     path::{Path, PathBuf},
 };
@@ -10,7 +10,7 @@ use std::{
 use super::{
     OutputFormat, array, disk,
     journal::{self, Closed, Entry, Journal},
-    ledger,
+    ledger, lock,
     manifest::{self, Manifest, WrittenShard},
     output::Style,
     sources,
@@ -97,16 +97,8 @@ impl OutputFolder {
         let marker_path = path.join(UNFINISHED_MARKER);
         let (created, incomplete) =
             (!access::exists(path), access::exists(&marker_path) && !access::exists(path.join(manifest::FILE)));
-        let open = || {
-            access::create_dir_all(path).and_then(|()| {
-                access::open_with(&marker_path, File::options().write(true).create(true).truncate(false))
-            })
-        };
-        let marker = disk::change(path, open)?;
-        // Some cluster file systems have no locks, which is no reason to refuse the job.
-        if matches!(marker.try_lock(), Err(TryLockError::WouldBlock)) || !access::exists(&marker_path) {
-            return Err(busy(path));
-        }
+        let marker = disk::change(path, || access::create_dir_all(path).and_then(|()| lock::hold(&marker_path)))?;
+        let marker = marker.filter(|_| access::exists(&marker_path)).ok_or_else(|| busy(path))?;
         let journal = Journal::read(path);
         Ok(Self {
             path: path.into(),

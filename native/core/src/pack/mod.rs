@@ -8,6 +8,7 @@ mod forecast;
 mod job;
 mod journal;
 mod ledger;
+mod lock;
 mod log;
 pub mod manifest;
 mod options;

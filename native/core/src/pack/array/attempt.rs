@@ -1,7 +1,6 @@
 //! One run's own folder. No run changes a file of another's, so two runs of the same work cannot harm each other.
 
 use std::{
-    fs::TryLockError,
     hash::{BuildHasher, RandomState},
     io::{self, Write},
     path::{Path, PathBuf},
@@ -14,6 +13,7 @@ use crate::{
     pack::{
         UNFINISHED_MARKER, disk,
         folder::{is_partial, names_in},
+        lock,
     },
 };
 
@@ -32,8 +32,7 @@ pub fn write_synced(path: &Path, bytes: &[u8]) -> Result<()> {
 
 /// Whether a job holds the folder, as far as the file system tells.
 pub fn is_locked(folder: &Path) -> bool {
-    let marker = access::open(folder.join(UNFINISHED_MARKER));
-    marker.is_ok_and(|marker| matches!(marker.try_lock_shared(), Err(TryLockError::WouldBlock)))
+    lock::is_held(&folder.join(UNFINISHED_MARKER))
 }
 
 /// Renamed first, so that it cannot be published while it is being emptied.
