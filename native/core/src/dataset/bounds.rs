@@ -30,12 +30,6 @@ impl Begun {
     pub fn count(&self) -> u64 {
         self.spans.len() as u64 + self.empty
     }
-
-    /// Those that begin in a part of its range.
-    pub fn within(&self, part: &Range<u64>, takes_empty: bool) -> Self {
-        let [first, end] = [part.start, part.end].map(|at| self.spans.partition_point(|span| span.start < at));
-        Self { spans: self.spans[first..end].to_vec(), empty: if takes_empty { self.empty } else { 0 }, ..*self }
-    }
 }
 
 impl Shard {

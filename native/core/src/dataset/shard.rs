@@ -1,10 +1,6 @@
 //! One file of a dataset, and its tokens.
 
-use std::{
-    ops::{Range, RangeInclusive},
-    path::PathBuf,
-    sync::Arc,
-};
+use std::{ops::Range, path::PathBuf, sync::Arc};
 
 use bytes::Bytes;
 
@@ -12,7 +8,7 @@ use super::{ShardName, Split};
 use crate::{
     failure::{Failure, FailureCode, Result},
     formats::{Contents, Layout, ShardFormat, stream::Origin},
-    memory::{Loader, SourceFile, hints},
+    memory::{Loader, SourceFile},
     pack::manifest::WrittenShard,
     tensor::LazyTensor,
 };
@@ -170,40 +166,25 @@ impl<'a> Tokens<'a> {
     }
 
     /// Visits each index of `id` in order.
-    pub fn find(self, id: u32, mut visit: impl FnMut(usize)) {
-        self.search(id..=id, |index| {
-            visit(index);
-            false
-        });
-    }
-
-    /// The first index of an id in the range at which `is_wanted` says so.
-    pub fn search(self, within: RangeInclusive<u32>, is_wanted: impl FnMut(usize) -> bool) -> Option<usize> {
-        let (least, most) = within.into_inner();
+    pub fn find(self, id: u32, visit: impl FnMut(usize)) {
         match self {
-            Self::Narrow(ids) => search(ids, least.try_into().ok()?, most.try_into().unwrap_or(u16::MAX), is_wanted),
-            Self::Wide(ids) => search(ids, least, most, is_wanted),
+            Self::Narrow(ids) => u16::try_from(id).map_or((), |id| find(ids, id, visit)),
+            Self::Wide(ids) => find(ids, id, visit),
         }
     }
 }
 
 /// Tests a block at a time with no early exit, which the compiler turns into vector compares.
-fn search<T: Copy + Ord>(ids: &[T], least: T, most: T, mut is_wanted: impl FnMut(usize) -> bool) -> Option<usize> {
-    const BLOCK: usize = 64;
-    let is_within = |id: T| (least <= id) & (id <= most);
-    let (blocks, _) = ids.as_chunks::<BLOCK>();
-    let mut first_in = |mut indexes: Range<usize>| indexes.find(|&index| is_within(ids[index]) && is_wanted(index));
-    hints::with_wide_vectors(
-        #[inline(always)]
-        || {
-            for (block, start) in blocks.iter().zip((0..).step_by(BLOCK)) {
-                if block.iter().fold(false, |found, &id| found | is_within(id))
-                    && let Some(index) = first_in(start..start + BLOCK)
-                {
-                    return Some(index);
-                }
-            }
-            first_in(blocks.len() * BLOCK..ids.len())
-        },
-    )
+fn find<T: Copy + PartialEq>(ids: &[T], id: T, mut visit: impl FnMut(usize)) {
+    const BLOCK: usize = 32;
+    let (blocks, rest) = ids.as_chunks::<BLOCK>();
+    let mut visit_block = |block: &[T], start: usize| {
+        block.iter().enumerate().filter(|&(_, &other)| other == id).for_each(|(index, _)| visit(start + index));
+    };
+    for (number, block) in blocks.iter().enumerate() {
+        if block.iter().fold(false, |found, &other| found | (other == id)) {
+            visit_block(block, number * BLOCK);
+        }
+    }
+    visit_block(rest, blocks.len() * BLOCK);
 }

@@ -11,8 +11,7 @@ use crate::{dataset::Tokens, memory::hints, tokenizer::MOST_IDS};
 const MOST_STRAY_IDS: usize = 1 << 16;
 /// Fewer tokens than this are sorted sooner than a table is swept.
 const FEWEST_FOR_A_TABLE: usize = 8192;
-/// A block and the next fit the second-level cache beside the table.
-const BLOCK_TOKENS: usize = 1 << 16;
+const BLOCK_TOKENS: usize = 1 << 15;
 
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 pub struct Counts {

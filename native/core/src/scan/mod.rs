@@ -29,12 +29,10 @@ use crate::{
     task::{Pacer, Phase, Task},
 };
 
-/// A block of a segment, while counting has it in the processor's cache, with what every check would otherwise work
-/// out again.
+/// A segment, with what every check would otherwise work out again.
 pub struct Seen<'a> {
     pub segment: &'a Segment<'a>,
-    /// Whether it starts its segment. A check that samples looks only at these.
-    pub is_first: bool,
+    pub counts: &'a Counts,
     /// Offsets in the shard.
     pub separators: &'a [u64],
     /// The documents that begin here, when the dataset is indexed.
@@ -95,17 +93,16 @@ pub fn scan(dataset: &Dataset, coverage: Coverage, observers: &[&dyn Observer], 
         move |planned: Planned| {
             let segment = planned.load()?;
             separators.clear();
-            let (begun, mut in_order) = (segment.begun(dataset)?, Vec::new());
-            let counts = counter.count(segment.tokens(), |start, tokens| {
-                let (block, earlier) = (&segment.block(start..start + tokens.len()), separators.len());
-                if let Some(id) = dataset.separator() {
-                    tokens.find(id, |index| separators.push(block.range.start + index as u64));
-                }
-                let (separators, is_first) = (&separators[earlier..], start == 0);
-                let begun = begun.as_ref().map(|begun| begun.within(&block.range, is_first));
-                let seen = Seen { segment: block, is_first, separators, begun: begun.as_ref() };
-                in_order.extend(observers.iter().map(|observer| observer.segment(&seen)));
+            let counts = counter.count(segment.tokens(), |start, block| {
+                let first = segment.range.start + start as u64;
+                dataset
+                    .separator()
+                    .into_iter()
+                    .for_each(|id| block.find(id, |index| separators.push(first + index as u64)));
             });
+            let begun = segment.begun(dataset)?;
+            let seen = Seen { segment: &segment, counts: &counts, separators: &separators, begun: begun.as_ref() };
+            let in_order: Vec<_> = observers.iter().map(|observer| observer.segment(&seen)).collect();
             Ok((Summary::of(dataset, &segment, counts, &separators, begun), in_order))
         }
     };

@@ -41,7 +41,7 @@ impl<'a> Planned<'a> {
         let Self { shard_index, shard, tensor, range } = self;
         let header = if range.start == 0 { shard.header(&tensor)? } else { Bytes::new() };
         let margins = [range.start, shard.tokens() - range.end].map(|room| room.min(MARGIN));
-        let ids = Arc::new(tensor.ids(range.clone(), margins)?);
+        let ids = tensor.ids(range.clone(), margins)?;
         let is_compared = shard.listed.is_some() && !tensor.stores_plain_ids();
         let stored = is_compared.then(|| tensor.stored(range.clone())).transpose()?;
         Ok(Segment { shard_index, shard, ids, first: range.start - margins[0], header, stored, range })
@@ -52,7 +52,7 @@ impl<'a> Planned<'a> {
 pub struct Segment<'a> {
     pub shard_index: usize,
     pub shard: &'a Shard,
-    ids: Arc<HeldIds>,
+    ids: HeldIds,
     /// Where `ids` start in the shard.
     first: u64,
     header: Bytes,
@@ -62,15 +62,6 @@ pub struct Segment<'a> {
 }
 
 impl Segment<'_> {
-    /// The part of it that holds these of its tokens, with margins no smaller than its own.
-    pub fn block(&self, tokens: Range<usize>) -> Self {
-        let width = self.stored().len() / self.token_count() as usize;
-        let stored = self.stored.as_ref().map(|stored| stored.slice(tokens.start * width..tokens.end * width));
-        let range = self.range.start + tokens.start as u64..self.range.start + tokens.end as u64;
-        let header = if tokens.start == 0 { self.header.clone() } else { Bytes::new() };
-        Self { ids: self.ids.clone(), header, stored, range, ..*self }
-    }
-
     pub fn tokens(&self) -> Tokens<'_> {
         self.near(self.range.clone())
     }
@@ -80,8 +71,7 @@ impl Segment<'_> {
     pub fn near(&self, range: Range<u64>) -> Tokens<'_> {
         assert!(range.start >= self.first);
         let held = self.ids.tokens();
-        let reach = (self.range.end + MARGIN - self.first).min(held.len() as u64);
-        let [start, end] = [range.start, range.end].map(|at| (at - self.first).min(reach) as usize);
+        let [start, end] = [range.start, range.end].map(|at| (at - self.first).min(held.len() as u64) as usize);
         held.slice(start..end)
     }
 

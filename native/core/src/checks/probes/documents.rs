@@ -41,7 +41,7 @@ fn separated<'a>(Seen { segment, separators, .. }: &'a Seen, separator: u32) -> 
         while later.next_if(|&next| next < offset).is_some() {}
         let end = later.peek().copied().unwrap_or_else(|| {
             let beyond = segment.near(range.end..range.end + MARGIN);
-            range.end + beyond.search(separator..=separator, |_| true).unwrap_or(beyond.len()) as u64
+            range.end + beyond.iter().position(|id| id == separator).unwrap_or(beyond.len()) as u64
         });
         (end > offset || (offset > 0 && offset < shard_tokens))
             .then_some(Document { offset, tokens: (end - offset).min(MARGIN) })

@@ -6,14 +6,11 @@ use crate::tokenizer::Tokenizer;
 struct IdRange<'a> {
     tokenizer: &'a Tokenizer,
     guessed: bool,
-    /// Ids need not be dense.
-    lowest_unknown: u32,
 }
 
 pub fn start<'a>(context: &'a Context<'a>, report: &mut Report) -> Result<Option<Started<'a>>> {
     let Some(tokenizer) = context.tokenizer_for(&[Code::IdOutOfRange], report) else { return Ok(None) };
-    let lowest_unknown = (0..).take_while(|&id| tokenizer.vocabulary.has(id)).count() as u32;
-    IdRange { tokenizer, guessed: context.dataset.interpretation.guessed, lowest_unknown }.started()
+    IdRange { tokenizer, guessed: context.dataset.interpretation.guessed }.started()
 }
 
 impl Probe for IdRange<'_> {
@@ -21,11 +18,10 @@ impl Probe for IdRange<'_> {
     type Look = Option<(u64, u32)>;
     type State = Self::Look;
 
-    fn look(&self, Seen { segment, .. }: &Seen) -> Self::Look {
-        let tokens = segment.tokens();
-        let is_unknown = |index| tokens.get(index).is_some_and(|id| !self.tokenizer.vocabulary.has(id));
-        let index = tokens.search(self.lowest_unknown..=u32::MAX, is_unknown)?;
-        Some((segment.range.start + index as u64, tokens.get(index)?))
+    fn look(&self, Seen { segment, counts, .. }: &Seen) -> Self::Look {
+        let is_unknown = |id| !self.tokenizer.vocabulary.has(id);
+        counts.ids.iter().rev().find(|&&(id, _)| is_unknown(id))?;
+        segment.range.clone().zip(segment.tokens().iter()).find(|&(_, id)| is_unknown(id))
     }
 
     fn merge(&self, first: &mut Self::State, look: Self::Look) {

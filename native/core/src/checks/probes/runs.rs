@@ -9,7 +9,6 @@ const LONGEST_PERIOD: usize = 13;
 const FEWEST_REPEATS: usize = 32;
 /// Ids that must equal those a period on before a run is measured.
 const PROBE: usize = 8;
-const LONGEST_LOOP: usize = LONGEST_PERIOD * FEWEST_REPEATS;
 const BLOCK: usize = 1 << 13;
 
 struct Runs<'a> {
@@ -45,13 +44,12 @@ pub fn start<'a>(context: &'a Context<'a>, _: &mut Report) -> Result<Option<Star
     Runs { context, loops }.started()
 }
 
-/// Visits each longest range in which a period, and no shorter one, is repeated often enough, if it reaches into
-/// `own`. Such a range is long, so probing a few places finds them all, and most tokens are never looked at.
-fn each_loop<T: PartialEq>(ids: &[T], own: Range<usize>, mut visit: impl FnMut(usize, Range<usize>)) {
-    let probed = own.start.saturating_sub(LONGEST_LOOP)..own.end + LONGEST_LOOP;
-    let mut next = [probed.start; LONGEST_PERIOD];
+/// Visits each longest range in which a period, and no shorter one, is repeated often enough. Such a range is long,
+/// so probing a few places finds them all, and most tokens are never looked at.
+fn each_loop<T: PartialEq>(ids: &[T], mut visit: impl FnMut(usize, Range<usize>)) {
+    let mut next = [0; LONGEST_PERIOD];
     // A block at a time, so that only the first period waits for memory.
-    for until in probed.clone().step_by(BLOCK).map(|start| probed.end.min(start + BLOCK)) {
+    for until in (BLOCK..ids.len() + BLOCK).step_by(BLOCK) {
         for (at, period) in next.iter_mut().zip(1..) {
             let stride = period * FEWEST_REPEATS - period - PROBE + 1;
             while let Some(probe) = ids.get(*at..*at + period + PROBE).filter(|_| *at < until) {
@@ -98,7 +96,7 @@ impl Probe for Runs<'_> {
     fn look(&self, Seen { segment, .. }: &Seen) -> Found {
         let (own, shortest_constant) = (&segment.range, self.context.thresholds.constant_run as u64);
         // Far enough past both edges to tell whether a run that crosses one is long enough.
-        let margin = shortest_constant.max(LONGEST_LOOP as u64);
+        let margin = shortest_constant.max((LONGEST_PERIOD * FEWEST_REPEATS) as u64);
         let from = own.start.saturating_sub(margin);
         let tokens = segment.near(from..own.end + margin);
         let vocabulary = self.context.dataset.tokenizer().map(|tokenizer| &tokenizer.vocabulary);
@@ -129,7 +127,7 @@ impl Probe for Runs<'_> {
                 Example { at: segment.shard.start + start, tokens: end - start, other: None },
             );
         };
-        with_ids!(tokens, |ids| each_loop(ids, (own.start - from) as usize..(own.end - from) as usize, visit));
+        with_ids!(tokens, |ids| each_loop(ids, visit));
         found
     }
 

@@ -92,9 +92,9 @@ impl Probe for Separators<'_> {
     type Look = Share;
     type State = State;
 
-    fn look(&self, Seen { segment, separators, begun, .. }: &Seen) -> Share {
+    fn look(&self, Seen { segment, counts, separators, begun }: &Seen) -> Share {
         let mut share = Share::default();
-        if let Some(spelling) = &self.spelling {
+        if let Some(spelling) = self.spelling.as_ref().filter(|spelling| counts.of(spelling.anchor) > 0) {
             let reach = spelling.text.len().min(256) as u64;
             segment.tokens().find(spelling.anchor, |index| {
                 let offset = segment.range.start + index as u64;

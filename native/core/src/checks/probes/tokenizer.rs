@@ -28,10 +28,7 @@ impl Probe for Fit<'_> {
     type Look = (Agreement, u64);
     type State = State;
 
-    fn look(&self, Seen { segment, is_first, .. }: &Seen) -> Self::Look {
-        if !is_first {
-            return Default::default();
-        }
+    fn look(&self, Seen { segment, .. }: &Seen) -> Self::Look {
         let sample = segment.tokens().iter().take(SAMPLE_TOKENS as usize).collect();
         (Agreement::measure(self.tokenizer, &[sample]), segment.range.start)
     }

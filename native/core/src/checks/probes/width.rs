@@ -64,8 +64,8 @@ impl Probe for Width<'_> {
     /// The shard's first.
     type State = Self::Look;
 
-    fn look(&self, Seen { segment, is_first, .. }: &Seen) -> Self::Look {
-        let start = is_first.then_some(segment.range.start & !3)?;
+    fn look(&self, Seen { segment, .. }: &Seen) -> Self::Look {
+        let start = segment.range.start & !3;
         real_bits(segment.near(start..start + SAMPLE_TOKENS)).map(|bits| (start, bits))
     }
 
