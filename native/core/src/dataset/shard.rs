@@ -8,7 +8,7 @@ use super::{ShardName, Split};
 use crate::{
     failure::{Failure, FailureCode, Result},
     formats::{Contents, Layout, ShardFormat, stream::Origin},
-    memory::{Loader, SourceFile},
+    memory::{Loader, SourceFile, hints},
     pack::manifest::WrittenShard,
     tensor::LazyTensor,
 };
@@ -176,15 +176,20 @@ impl<'a> Tokens<'a> {
 
 /// Tests a block at a time with no early exit, which the compiler turns into vector compares.
 fn find<T: Copy + PartialEq>(ids: &[T], id: T, mut visit: impl FnMut(usize)) {
-    const BLOCK: usize = 32;
+    const BLOCK: usize = 64;
     let (blocks, rest) = ids.as_chunks::<BLOCK>();
     let mut visit_block = |block: &[T], start: usize| {
         block.iter().enumerate().filter(|&(_, &other)| other == id).for_each(|(index, _)| visit(start + index));
     };
-    for (number, block) in blocks.iter().enumerate() {
-        if block.iter().fold(false, |found, &other| found | (other == id)) {
-            visit_block(block, number * BLOCK);
-        }
-    }
+    hints::with_wide_vectors(
+        #[inline(always)]
+        || {
+            for (number, block) in blocks.iter().enumerate() {
+                if block.iter().fold(false, |found, &other| found | (other == id)) {
+                    visit_block(block, number * BLOCK);
+                }
+            }
+        },
+    );
     visit_block(rest, blocks.len() * BLOCK);
 }

@@ -44,6 +44,7 @@ impl<T> Remembered<T> {
     }
 }
 
+#[derive(Clone, Copy)]
 pub struct Hashed {
     hash: u64,
     at: u64,
@@ -135,7 +136,11 @@ impl Probe for Copies<'_> {
     }
 
     fn merge(&self, state: &mut State, (is_val, documents): Self::Look) {
-        documents.into_iter().for_each(|document| state.add(is_val, document, MOST_REMEMBERED));
+        for batch in documents.chunks(64) {
+            // The table cannot be asked to fetch ahead, but bare lookups in a row wait for memory together.
+            std::hint::black_box(batch.iter().filter(|it| state.train.documents.contains_key(&it.hash)).count());
+            batch.iter().for_each(|&document| state.add(is_val, document, MOST_REMEMBERED));
+        }
     }
 
     fn shard(&self, state: &mut State, subject: &Subject, report: &mut Report) {

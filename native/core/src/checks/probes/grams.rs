@@ -1,34 +1,44 @@
-//! An index of every run of [`GRAM`] ids in a text. The table is far larger than the processor's cache and nearly
-//! every lookup misses, so a small Bloom filter answers first.
+//! Finds where a text shares a run of ids with an indexed one. Each window of ids is stood for by one gram, the one
+//! that starts at the highest of its first few ids. Neighbouring windows mostly choose the same, so few are indexed,
+//! and the Bloom filter that answers nearly every lookup fits the processor's cache.
 
-use std::{ops::Range, thread};
+use std::ops::Range;
 
+use bytemuck::Pod;
 use memmap2::MmapMut;
 
 use crate::memory::hints;
 
-pub const GRAM: usize = 32;
+const GRAM: usize = 24;
+const CHOICES: usize = 8;
+pub const WINDOW: usize = GRAM + CHOICES - 1;
+/// Another text is probed at one window in this many.
+pub const STRIDE: usize = 32;
 /// A slot holds a gram's index plus one in these bits, and a part of its hash in the others.
 pub const INDEX_BITS: u32 = 23;
 /// Memory is fetched this many grams ahead of its use.
-const BATCH: usize = 128;
+const BATCH: usize = 64;
 const SLOTS_A_FILTER_WORD: usize = 32;
-/// Each part's thread hashes every gram, so more would gain little.
-const MOST_PARTS: usize = 8;
-/// With fewer grams a part could fill up by chance, and one thread is quick enough.
-const FEWEST_FOR_PARTS: usize = 1 << 16;
+
+pub trait Id: Pod + Eq + Into<u32> + Sync {}
+impl Id for u16 {}
+impl Id for u32 {}
 
 pub struct Grams {
-    /// Bytes an id.
-    width: usize,
-    /// Both tables are in this many equal parts, so that threads can fill them side by side.
-    parts: usize,
     slots: MmapMut,
     filter: MmapMut,
 }
 
-fn gram(text: &[u8], width: usize, index: usize) -> &[u8] {
-    &text[index * width..][..GRAM * width]
+/// The index of the gram that stands for the window at `start`.
+#[inline(always)]
+fn chosen<T: Id>(text: &[T], start: usize) -> usize {
+    let choices = text[start..][..CHOICES].iter().zip(0..);
+    start + choices.fold(0, |best, (&id, at)| best.max(id.into() << CHOICES.ilog2() | at)) as usize % CHOICES
+}
+
+#[inline(always)]
+fn gram<T: Id>(text: &[T], index: usize) -> &[u8] {
+    bytemuck::cast_slice(&text[index..][..GRAM])
 }
 
 /// Grams are compared whole afterwards, so this has only to spread them, and to be inlined.
@@ -49,7 +59,7 @@ fn tag(hash: u64) -> u32 {
 }
 
 fn filter_bits(hash: u64) -> u64 {
-    [24, 30, 36].iter().fold(0, |bits, shift| bits | 1 << (hash >> shift & 63))
+    [24, 30, 36, 42].iter().fold(0, |bits, shift| bits | 1 << (hash >> shift & 63))
 }
 
 /// Tables have a power of two of entries.
@@ -57,16 +67,13 @@ fn place<T>(table: &[T], hash: u64) -> usize {
     hash as usize & (table.len() - 1)
 }
 
-fn part_of(hash: u64, parts: usize) -> usize {
-    (hash >> 42) as usize & (parts - 1)
-}
-
 /// The gram's index in the text, or the empty slot where it would go.
-fn search(text: &[u8], width: usize, slots: &[u32], wanted: &[u8], hash: u64) -> Result<usize, usize> {
+#[inline(always)]
+fn search<T: Id>(text: &[T], slots: &[u32], wanted: &[u8], hash: u64) -> Result<usize, usize> {
     let mut slot = place(slots, hash);
     while slots[slot] != 0 {
         let index = (slots[slot] ^ tag(hash)) as usize;
-        if index >> INDEX_BITS == 0 && gram(text, width, index - 1) == wanted {
+        if index >> INDEX_BITS == 0 && gram(text, index - 1) == wanted {
             return Ok(index - 1);
         }
         slot = place(slots, slot as u64 + 1);
@@ -74,89 +81,104 @@ fn search(text: &[u8], width: usize, slots: &[u32], wanted: &[u8], hash: u64) ->
     Err(slot)
 }
 
-fn fill<const WIDTH: usize>(text: &[u8], (part, parts): (usize, usize), slots: &mut [u32], filter: &mut [u64]) {
-    let (count, mut own) = (text.len() / WIDTH - GRAM + 1, [(0, 0); BATCH]);
-    for first in (0..count).step_by(BATCH) {
-        let mut kept = 0;
-        for index in first..count.min(first + BATCH) {
-            own[kept] = (index, hash(gram(text, WIDTH, index)));
-            kept += usize::from(part_of(own[kept].1, parts) == part);
-        }
-        own[..kept].iter().for_each(|&(_, hash)| hints::prefetch(&slots[place(slots, hash)]));
-        for &(index, hash) in &own[..kept] {
-            let wanted = gram(text, WIDTH, index);
-            // Indentation and rules of dashes are shared with everything.
-            let (head, tail) = wanted.split_at(wanted.len() / 2);
-            if head != tail
-                && let Err(slot) = search(text, WIDTH, slots, wanted, hash)
-            {
-                slots[slot] = tag(hash) | (index as u32 + 1);
-                filter[place(filter, hash)] |= filter_bits(hash);
-            }
-        }
+/// The grams that the text's windows choose, but for indentation and rules of dashes, which everything shares.
+#[inline(always)]
+fn worth_indexing<T: Id>(text: &[T]) -> Vec<u32> {
+    let (mut indexes, mut last) = (vec![0; text.len() - WINDOW + 2], 0);
+    indexes[0] = chosen(text, 0) as u32;
+    // Without a branch, since where the choice changes cannot be predicted.
+    for start in 1..=text.len() - WINDOW {
+        indexes[last + 1] = chosen(text, start) as u32;
+        last += usize::from(indexes[last + 1] != indexes[last]);
     }
+    indexes.truncate(last + 1);
+    indexes.retain(|&index| text[index as usize..][..GRAM / 2] != text[index as usize + GRAM / 2..][..GRAM / 2]);
+    indexes
 }
 
 impl Grams {
-    /// `text` has at least [`GRAM`] ids. Of equal grams, the first is kept.
-    pub fn index(text: &[u8], width: usize, threads: usize) -> Self {
-        let count = text.len() / width - GRAM + 1;
-        let slot_count = (2 * count).next_power_of_two().max(SLOTS_A_FILTER_WORD);
-        let parts = if count < FEWEST_FOR_PARTS { 1 } else { 1 << threads.min(MOST_PARTS).ilog2() };
+    /// `text` has at least a [`WINDOW`] of ids. Of equal grams, the first is kept.
+    pub fn index<T: Id>(text: &[T]) -> Self {
+        let indexes = hints::with_wide_vectors(
+            #[inline(always)]
+            || worth_indexing(text),
+        );
+        let slot_count = (2 * indexes.len()).next_power_of_two().max(SLOTS_A_FILTER_WORD);
         let mut slots = hints::table_memory(slot_count * size_of::<u32>());
         let mut filter = hints::table_memory(slot_count / SLOTS_A_FILTER_WORD * size_of::<u64>());
-        let slot_parts = bytemuck::cast_slice_mut(&mut slots).chunks_mut(slot_count / parts);
-        let filter_parts = bytemuck::cast_slice_mut(&mut filter).chunks_mut(slot_count / SLOTS_A_FILTER_WORD / parts);
-        thread::scope(|scope| {
-            for (part, (slots, filter)) in slot_parts.zip(filter_parts).enumerate() {
-                let fill = if width == 2 { fill::<2> } else { fill::<4> };
-                scope.spawn(move || fill(text, (part, parts), slots, filter));
+        let (table, words): (&mut [u32], &mut [u64]) =
+            (bytemuck::cast_slice_mut(&mut slots), bytemuck::cast_slice_mut(&mut filter));
+        for batch in indexes.chunks(BATCH) {
+            let grams = batch.iter().map(|&index| (index, gram(text, index as usize)));
+            grams.clone().for_each(|(_, gram)| hints::prefetch(&table[place(table, hash(gram))]));
+            for (index, gram) in grams {
+                let hash = hash(gram);
+                if let Err(slot) = search(text, table, gram, hash) {
+                    table[slot] = tag(hash) | (index + 1);
+                    words[place(words, hash)] |= filter_bits(hash);
+                }
             }
-        });
-        Self { width, parts, slots, filter }
+        }
+        Self { slots, filter }
     }
 
-    /// Looks up every [`GRAM`]th gram in a range of `other`. `visit` gets its index there, and its index in `text`.
-    pub fn find(&self, text: &[u8], other: &[u8], range: Range<usize>, visit: impl FnMut(usize, usize)) {
-        // A constant width lets the hash unroll.
-        match self.width {
-            2 => self.find_at_width::<2>(text, other, range, visit),
-            _ => self.find_at_width::<4>(text, other, range, visit),
+    /// Looks up every [`STRIDE`]th window in a range of `other`. For each gram that is found, `visit` gets its index
+    /// there, and its index in `text`, the one that was indexed.
+    pub fn find<T: Id>(&self, text: &[T], other: &[T], range: Range<usize>, mut visit: impl FnMut(usize, usize)) {
+        let slots: &[u32] = bytemuck::cast_slice(&self.slots);
+        let candidates = hints::with_wide_vectors(
+            #[inline(always)]
+            || self.past_the_filter(other, range),
+        );
+        for batch in candidates.chunks(BATCH) {
+            batch.iter().for_each(|&(_, hash)| hints::prefetch(&slots[place(slots, hash)]));
+            for &(_, hash) in batch {
+                let index = slots[place(slots, hash)] as usize % (1 << INDEX_BITS);
+                text.get(index).into_iter().for_each(hints::prefetch);
+            }
+            for &(index, hash) in batch {
+                search(text, slots, gram(other, index), hash).into_iter().for_each(|found| visit(index, found));
+            }
         }
     }
 
-    fn find_at_width<const WIDTH: usize>(
-        &self,
-        text: &[u8],
-        other: &[u8],
-        range: Range<usize>,
-        mut visit: impl FnMut(usize, usize),
-    ) {
-        let (slots, filter): (&[u32], &[u64]) = (bytemuck::cast_slice(&self.slots), bytemuck::cast_slice(&self.filter));
-        let (part_slots, part_words) = (slots.len() / self.parts, filter.len() / self.parts);
-        let slots_for = |hash| &slots[part_of(hash, self.parts) * part_slots..][..part_slots];
-        let word_for = |hash| &filter[part_of(hash, self.parts) * part_words + (hash as usize & (part_words - 1))];
-        let mut probes = [(0, 0); BATCH];
-        for first in range.clone().step_by(BATCH * GRAM) {
-            let count = (range.end - first).div_ceil(GRAM).min(BATCH);
-            for (probe, index) in probes[..count].iter_mut().zip((first..).step_by(GRAM)) {
-                *probe = (index, hash(gram(other, WIDTH, index)));
-                hints::prefetch(word_for(probe.1));
+    #[inline(always)]
+    fn past_the_filter<T: Id>(&self, other: &[T], range: Range<usize>) -> Vec<(usize, u64)> {
+        let filter: &[u64] = bytemuck::cast_slice(&self.filter);
+        let (mut candidates, mut probes) = (Vec::new(), [(0, 0); BATCH]);
+        for first in range.clone().step_by(BATCH * STRIDE) {
+            let count = (range.end - first).div_ceil(STRIDE).min(BATCH);
+            for (probe, number) in probes[..count].iter_mut().zip(0..) {
+                let index = chosen(other, first + number * STRIDE);
+                *probe = (index, hash(gram(other, index)));
+                hints::prefetch(&filter[place(filter, probe.1)]);
             }
             let mut kept = 0;
             for number in 0..count {
-                let (_, hash) = probes[number];
-                probes[kept] = probes[number];
-                kept += usize::from(!word_for(hash) & filter_bits(hash) == 0);
+                let (index, hash) = probes[number];
+                probes[kept] = (index, hash);
+                kept += usize::from(!filter[place(filter, hash)] & filter_bits(hash) == 0);
             }
-            probes[..kept]
-                .iter()
-                .for_each(|&(_, hash)| hints::prefetch(&slots_for(hash)[place(slots_for(hash), hash)]));
-            for &(index, hash) in &probes[..kept] {
-                if let Ok(found) = search(text, WIDTH, slots_for(hash), gram(other, WIDTH, index), hash) {
-                    visit(index, found);
-                }
-            }
+            candidates.extend_from_slice(&probes[..kept]);
+        }
+        candidates
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_shared_span_is_found_wherever_it_lies() {
+        let noise = |seed: u64| (seed..seed + 400).map(|n| xxhash_rust::xxh3::xxh3_64(&n.to_le_bytes()) as u16 % 50);
+        let (text, length): (Vec<_>, _) = (noise(0).collect(), WINDOW + STRIDE - 1);
+        let grams = Grams::index(&text);
+        for (from, to) in (0..=text.len() - length).step_by(13).flat_map(|from| (0..70).map(move |to| (from, to))) {
+            let (mut other, mut shifts): (Vec<_>, _) = (noise(1000).collect(), vec![]);
+            other[to..to + length].copy_from_slice(&text[from..from + length]);
+            grams.find(&text, &other, 0..other.len() - WINDOW, |at, found| shifts.push(found + to - at));
+            assert_eq!(shifts.first(), Some(&from), "{to}");
         }
     }
 }

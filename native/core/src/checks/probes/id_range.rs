@@ -6,11 +6,14 @@ use crate::tokenizer::Tokenizer;
 struct IdRange<'a> {
     tokenizer: &'a Tokenizer,
     guessed: bool,
+    /// Ids need not be dense.
+    lowest_unknown: u32,
 }
 
 pub fn start<'a>(context: &'a Context<'a>, report: &mut Report) -> Result<Option<Started<'a>>> {
     let Some(tokenizer) = context.tokenizer_for(&[Code::IdOutOfRange], report) else { return Ok(None) };
-    IdRange { tokenizer, guessed: context.dataset.interpretation.guessed }.started()
+    let lowest_unknown = (0..).take_while(|&id| tokenizer.vocabulary.has(id)).count() as u32;
+    IdRange { tokenizer, guessed: context.dataset.interpretation.guessed, lowest_unknown }.started()
 }
 
 impl Probe for IdRange<'_> {
@@ -20,7 +23,7 @@ impl Probe for IdRange<'_> {
 
     fn look(&self, Seen { segment, counts, .. }: &Seen) -> Self::Look {
         let is_unknown = |id| !self.tokenizer.vocabulary.has(id);
-        counts.ids.iter().rev().find(|&&(id, _)| is_unknown(id))?;
+        counts.ids.iter().rev().take_while(|&&(id, _)| id >= self.lowest_unknown).find(|&&(id, _)| is_unknown(id))?;
         segment.range.clone().zip(segment.tokens().iter()).find(|&(_, id)| is_unknown(id))
     }
 

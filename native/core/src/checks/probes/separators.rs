@@ -76,7 +76,7 @@ impl<'a> Spelling<'a> {
     /// The tokens of a marker that covers `anchor`, which is an index into `ids`.
     fn around(&self, ids: impl Iterator<Item = u32>, anchor: usize) -> Option<std::ops::Range<usize>> {
         let vocabulary = &self.tokenizer.vocabulary;
-        let (mut bytes, mut ends) = (Vec::new(), Vec::new());
+        let (mut bytes, mut ends) = (Vec::with_capacity(512), Vec::with_capacity(64));
         for id in ids {
             bytes.extend(vocabulary.bytes_of(id).filter(|_| !vocabulary.is_special(id)).unwrap_or(b"\0"));
             ends.push(bytes.len());

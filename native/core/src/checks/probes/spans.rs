@@ -1,21 +1,21 @@
-//! Spans of validation that also occur in train. Every gram of validation is indexed, and train is probed once
-//! in a gram's length: a shared span of twice that length must cover a whole probe.
+//! Spans of validation that also occur in train. Every window of validation is indexed, and train is probed at
+//! so short a stride that a shared span must cover a whole probe.
 
 use super::{
-    grams::{GRAM, Grams, INDEX_BITS},
+    grams::{Grams, INDEX_BITS, Id, STRIDE, WINDOW},
     prelude::*,
 };
-use crate::{scan::plan::MARGIN, tokenizer::Ids};
+use crate::{dataset::Tokens, scan::plan::MARGIN};
 
-const SHORTEST_SPAN: usize = 2 * GRAM;
+const SHORTEST_SPAN: usize = 64;
+const _: () = assert!(WINDOW + STRIDE - 1 <= SHORTEST_SPAN);
 /// Of a larger validation split, this much is indexed, in evenly spaced parts.
 pub const MOST_INDEXED: u64 = (1 << INDEX_BITS) - PART_TOKENS;
 const PART_TOKENS: u64 = 1 << 16;
 
-struct Spans<'a> {
+struct Spans<'a, T> {
     context: &'a Context<'a>,
-    width: usize,
-    val: Ids,
+    val: Vec<T>,
     /// The distance in the stream from one indexed part to the next.
     part_step: u64,
     grams: Grams,
@@ -44,30 +44,37 @@ pub fn start<'a>(context: &'a Context<'a>, report: &mut Report) -> Result<Option
         report.limit(Code::ValLeak, format!("To bound memory, shared spans were sought in {share} of validation."));
     }
 
-    let dtype = layout.dtype.as_ids();
-    let (width, mut val) = (dtype.width(), Ids::new(dtype));
     // An id too wide for the set's usual type is in no shard of that type, and `mixed-formats` has reported it.
-    let widest = u32::MAX >> (32 - dtype.bits());
-    for from in (0..val_tokens).step_by(part_step as usize) {
-        context.task.proceed()?;
-        dataset.ids(from..val_tokens.min(from + PART_TOKENS))?.into_iter().for_each(|id| val.push(id.min(widest)));
+    match layout.dtype.as_ids().width() {
+        2 => Spans::of(context, val_tokens, part_step, |id| u16::try_from(id).unwrap_or(u16::MAX))?.started(),
+        _ => Spans::of(context, val_tokens, part_step, |id| id)?.started(),
     }
-    Spans { context, width, grams: Grams::index(val.as_bytes(), width, dataset.threads), val, part_step }.started()
 }
 
-impl Probe for Spans<'_> {
+impl<'a, T: Id> Spans<'a, T> {
+    fn of(context: &'a Context<'a>, val_tokens: u64, part_step: u64, narrow: impl Fn(u32) -> T) -> Result<Self> {
+        let mut val = Vec::with_capacity(val_tokens.min(MOST_INDEXED) as usize);
+        for from in (0..val_tokens).step_by(part_step as usize) {
+            context.task.proceed()?;
+            val.extend(context.dataset.ids(from..val_tokens.min(from + PART_TOKENS))?.into_iter().map(&narrow));
+        }
+        Ok(Self { context, grams: Grams::index(&val), val, part_step })
+    }
+}
+
+impl<T: Id> Probe for Spans<'_, T> {
     type Look = Vec<Span>;
     type State = State;
 
     fn look(&self, Seen { segment, .. }: &Seen) -> Vec<Span> {
-        let (val, width) = (self.val.as_bytes(), self.width);
-        if segment.shard.is_val() || segment.shard.layout.is_none_or(|layout| layout.dtype.as_ids().width() != width) {
+        let from = segment.range.start.saturating_sub(MARGIN);
+        let tokens = segment.near(from..segment.range.end + MARGIN);
+        if segment.shard.is_val() || matches!(tokens, Tokens::Narrow(_)) != (size_of::<T>() == 2) {
             return vec![];
         }
-        let from = segment.range.start.saturating_sub(MARGIN);
-        let train = segment.near(from..segment.range.end + MARGIN).as_bytes();
-        let first = (segment.range.start.next_multiple_of(GRAM as u64) - from) as usize;
-        let end = ((segment.range.end - from) as usize).min((train.len() / width + 1).saturating_sub(GRAM));
+        let (val, train): (&[T], &[T]) = (&self.val, bytemuck::cast_slice(tokens.as_bytes()));
+        let first = (segment.range.start.next_multiple_of(STRIDE as u64) - from) as usize;
+        let end = ((segment.range.end - from) as usize).min((train.len() + 1).saturating_sub(WINDOW));
 
         let (mut spans, mut covered) = (Vec::new(), 0);
         self.grams.find(val, train, first..end, |index, val_index| {
@@ -75,10 +82,9 @@ impl Probe for Spans<'_> {
                 return;
             }
             let ((val_before, val_after), (train_before, train_after)) =
-                (val.split_at(val_index * width), train.split_at(index * width));
-            let before =
-                val_before.iter().rev().zip(train_before.iter().rev()).take_while(|(a, b)| a == b).count() / width;
-            let after = val_after.iter().zip(train_after).take_while(|(a, b)| a == b).count() / width;
+                (val.split_at(val_index), train.split_at(index));
+            let before = val_before.iter().rev().zip(train_before.iter().rev()).take_while(|(a, b)| a == b).count();
+            let after = val_after.iter().zip(train_after).take_while(|(a, b)| a == b).count();
             if before + after >= SHORTEST_SPAN {
                 covered = index + after;
                 let train_at = segment.shard.start + from + (index - before) as u64;
@@ -89,7 +95,7 @@ impl Probe for Spans<'_> {
     }
 
     fn merge(&self, state: &mut State, spans: Vec<Span>) {
-        state.is_shared.resize(self.val.count(), false);
+        state.is_shared.resize(self.val.len(), false);
         for Span { val_index, tokens, train_at } in spans {
             let fresh = state.is_shared[val_index..][..tokens]
                 .iter_mut()
@@ -106,7 +112,7 @@ impl Probe for Spans<'_> {
         let (dataset, Some(Example { at, tokens, other })) = (self.context.dataset, state.share.example) else {
             return Ok(());
         };
-        let share = percent(state.share.count as f64 / self.val.count() as f64);
+        let share = percent(state.share.count as f64 / self.val.len() as f64);
         let message = format!(
             "spans of 64 tokens or more that also occur in train make at least {share} of validation. This one has {}.",
             counted(tokens, "token")
