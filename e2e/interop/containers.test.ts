@@ -20,11 +20,10 @@ const ours = async (...args: string[]) =>
   JSON.parse(await run([process.execPath, cliFile, ...args, "--json", "--no-cache"]));
 let cases: Case[];
 
-/** An llm.c shard's ids, in 32 bits each. Version 1 has 16. */
-function wideIds(path: string): Uint8Array {
-  const { buffer } = new Uint8Array(readFileSync(path));
-  const ids = new Int32Array(buffer, 4, 1)[0] === 1 ? new Uint16Array(buffer, 1024) : new Uint32Array(buffer, 1024);
-  return new Uint8Array(Uint32Array.from(ids).buffer);
+/** The lengths of the documents in a datatrove index. */
+function lengthsIn(index: string): number[] {
+  const ends = [...new BigUint64Array(new Uint8Array(readFileSync(index)).buffer)].map(Number);
+  return ends.map((end, number) => end - (ends[number - 1] ?? 0));
 }
 
 beforeAll(async () => {
@@ -33,11 +32,15 @@ beforeAll(async () => {
 });
 afterAll(() => rmSync(scratch, { recursive: true, force: true }));
 
-test("what MDSWriter, datasets and pyarrow write opens with the same tokens", async () => {
-  for (const { name } of cases) {
+test("what MDSWriter, datasets and pyarrow write converts with the same tokens and rows", async () => {
+  for (const { name, lengths } of cases) {
     const [path, out] = [join(scratch, name), join(scratch, `${name}.out`)];
-    const { shards } = await ours("convert", path, "--format", "llmc", "--out", out);
-    const ids = Buffer.concat(shards.map(({ file }: { file: string }) => wideIds(join(out, file))));
+    const flags = ["--format", "datatrove", "--out-dtype", "uint32", "--shard-tokens", "900000"];
+    const { shards } = await ours("convert", path, ...flags, "--out", out);
+    const files: string[] = shards.map(({ file }: { file: string }) => join(out, file));
+    const ids = Buffer.concat(files.map((file) => readFileSync(file)));
+    const rows = files.flatMap((file) => lengthsIn(`${file}.index`));
+    expect(rows, name).toEqual(lengths);
     expect(ids.equals(readFileSync(`${path}.ids`)), name).toBe(true);
   }
 });

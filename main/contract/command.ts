@@ -112,13 +112,17 @@ export function pagesCommand(source: DatasetSource, ...flags: string[]): string 
 }
 
 export function convertCommand(source: DatasetSource, options: Omit<ConvertOptions, "dataset">): string {
-  const { format, compress, preset, out, overwrite } = options;
+  const { format, compress, preset, outDtype, shardTokens, addSeparators, out, overwrite, resume } = options;
   return datasetCommand("convert", source, [
     ...["--format", format],
     ...(compress ? ["--compress"] : []),
     ...(preset === "default" ? [] : ["--preset", preset]),
+    ...(outDtype === null ? [] : ["--out-dtype", outDtype]),
+    ...(shardTokens === null ? [] : ["--shard-tokens", String(shardTokens)]),
+    ...(addSeparators ? ["--add-separators"] : []),
     ...flag("--out", out),
     ...(overwrite ? ["--overwrite"] : []),
+    ...(resume ? ["--resume"] : []),
   ]);
 }
 

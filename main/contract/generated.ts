@@ -55,19 +55,31 @@ distance: number, tokensA: number, tokensB: number,
  */
 differences: Array<TokenDifference>, };
 
-export type ConvertFormat = "stream" | "llmc" | "original";
+export type ConvertFormat = "stream" | "original" | OutputFormat;
 
-export type ConvertOptions = { dataset: number, out: string, format: ConvertFormat, compress: boolean, preset: Preset, overwrite: boolean, };
+export type ConvertOptions = { dataset: number, out: string, format: ConvertFormat, compress: boolean, preset: Preset, overwrite: boolean,
+/**
+ * Null for what the format's makers choose.
+ */
+outDtype: Dtype | null,
+/**
+ * Null for a shard of each file.
+ */
+shardTokens: number | null, addSeparators: boolean, resume: boolean, };
 
 export type ConvertReport = { out: string, format: ShardFormat, dtype: Dtype, compressed: boolean,
 /**
- * Null when no separator is known.
+ * Null when neither an index nor a separator tells them apart.
  */
-documents: number | null, tokens: number,
+documents: number | null,
+/**
+ * Those of the source, and `addedSeparators`.
+ */
+tokens: number, addedSeparators: number,
 /**
  * Always 0: nothing is left out.
  */
-skipped: number, inputBytes: number, outputBytes: number, seconds: number, shards: Array<WrittenShard>, };
+skipped: number, inputBytes: number, outputBytes: number, seconds: number, shards: Array<WrittenShard>, notes: Array<string>, };
 
 export type DatasetInfo = { id: number, name: string, paths: Array<string>, format: ShardFormat | null, dtype: Dtype | null, tokens: number, bytes: number, shards: Array<ShardInfo>, tokenizer: TokenizerInfo | null, separator: number | null,
 /**

@@ -1,14 +1,5 @@
 // The choices of how files are read, converted and replayed, as both the window and the command line offer them.
-import type {
-  ConvertFormat,
-  DatasetInfo,
-  Dtype,
-  LoaderStats,
-  Preset,
-  ReadPattern,
-  ShardFormat,
-  Strategy,
-} from "./generated.ts";
+import type { DatasetInfo, Dtype, LoaderStats, Preset, ReadPattern, ShardFormat, Strategy } from "./generated.ts";
 import { exact } from "./wording.ts";
 
 export const DTYPES: Dtype[] = [
@@ -25,6 +16,7 @@ export const DTYPES: Dtype[] = [
   "float32",
   "float64",
 ];
+export const INTEGER_DTYPES = DTYPES.filter((dtype) => !holdsFloats({ dtype }));
 export const SHARD_FORMATS: ShardFormat[] = [
   "llmc",
   "automodel",
@@ -44,7 +36,6 @@ export const SHARD_FORMATS: ShardFormat[] = [
 ];
 export const STRATEGIES: Strategy[] = ["none", "sequential", "random", "adaptive"];
 export const READ_PATTERNS: ReadPattern[] = ["sequential", "strided", "random"];
-export const CONVERT_FORMATS: ConvertFormat[] = ["stream", "llmc", "original"];
 export const PRESETS: Preset[] = ["default", "fast", "low-memory"];
 
 export function holdsFloats({ dtype }: Pick<DatasetInfo, "dtype">): boolean {

@@ -1,8 +1,9 @@
 import { create } from "zustand";
 import { convertCommand } from "../../main/contract/command.ts";
 import type { ServerJob } from "../../main/contract/host.ts";
-import type { ConvertOptions, ConvertReport, Failure } from "../../main/contract/index.ts";
+import type { ConvertFormat, ConvertOptions, ConvertReport, Failure } from "../../main/contract/index.ts";
 import { visible } from "../../main/contract/wording.ts";
+import { convertDefaults } from "../../main/contract/writing.ts";
 import { ask } from "../client.ts";
 import { type Dataset, useDataset } from "./dataset.ts";
 import { notify, valueOrNotify } from "./notice.ts";
@@ -22,15 +23,19 @@ useDataset.subscribe(({ dataset }, { dataset: before }) => {
   if (dataset?.lifetime !== before?.lifetime) useExport.setState({ form: null });
 });
 
+export function folderEnding(format: ConvertFormat): string {
+  return format === "stream" ? "-archive" : format === "original" ? "-restored" : `-${format}`;
+}
+
 /** Streams are offered the way back, and everything else the way there. */
 export async function beginExport(): Promise<void> {
   const { dataset } = useDataset.getState();
   if (!dataset || dataset.lost || useOperation.getState().operation) return;
   const isStream = dataset.info.format === "stream";
   const proposed = await ask("proposeOutput", { paths: dataset.info.paths });
-  const out = proposed.ok ? proposed.value.replace(/-shards$/, isStream ? "-restored" : "-archive") : "";
   const format = isStream ? "original" : "stream";
-  const choices = { out, format, compress: !isStream, preset: "default", overwrite: false } as const;
+  const out = proposed.ok ? proposed.value.replace(/-shards$/, folderEnding(format)) : "";
+  const choices = { ...convertDefaults, out, format, compress: !isStream } as const;
   useExport.setState({ form: { choices, failure: null } });
 }
 

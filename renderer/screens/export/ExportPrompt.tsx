@@ -4,24 +4,26 @@ import { convertCommand } from "../../../main/contract/command.ts";
 import type { ConvertFormat, ConvertReport, Failure, Preset } from "../../../main/contract/index.ts";
 import { holdsFloats } from "../../../main/contract/reading.ts";
 import { byteSize, counted, percent, visible } from "../../../main/contract/wording.ts";
+import { convertDefaults, fileCount, OUTPUT_FORMAT_WORDING } from "../../../main/contract/writing.ts";
 import { ask } from "../../client.ts";
 import { Banner, FailureBanner } from "../../components/Banner.tsx";
 import { Choice } from "../../components/Choice.tsx";
 import { CopyCommand } from "../../components/CopyButton.tsx";
 import { Prompt } from "../../components/Prompt.tsx";
 import type { Dataset } from "../../store/dataset.ts";
-import { type ExportChoices, runExport, useExport } from "../../store/export.ts";
+import { type ExportChoices, folderEnding, runExport, useExport } from "../../store/export.ts";
 import { receive } from "../../store/intake.ts";
 import { valueOrNotify } from "../../store/notice.ts";
 import { Field } from "../tokenize/fields.tsx";
+import { ShardChoices } from "./ShardChoices.tsx";
 
 type Kind = ConvertFormat | "compressed";
 
-const KINDS: Record<Kind, [title: string, hint: string]> = {
-  compressed: ["Compressed stream", "zstd frames, which can still be browsed and checked in place."],
-  stream: ["Stream", "The elements as they are, after a short header."],
-  llmc: ["llm.c shards", "What llm.c and modded-nanogpt train on."],
-  original: ["The original files", "Byte for byte what these streams were made from."],
+const KINDS: Record<Kind, { title: string; use: string }> = {
+  compressed: { title: "Compressed stream", use: "zstd frames, which can still be browsed and checked in place." },
+  stream: { title: "Stream", use: "The elements as they are, after a short header." },
+  ...OUTPUT_FORMAT_WORDING,
+  original: { title: "The original files", use: "Byte for byte what these streams were made from." },
 };
 
 const PRESETS: Array<[Preset, string]> = [
@@ -44,7 +46,17 @@ export function ExportPrompt({ dataset, choices: proposed, failure }: Props) {
   const choices = { ...edited, overwrite: replaces };
   const kind = choices.compress ? "compressed" : choices.format;
   const isOffered = (option: Kind): boolean =>
-    option === "original" ? info.format === "stream" : option !== "llmc" || !holdsFloats(info);
+    option === "original" ? info.format === "stream" : !(option in OUTPUT_FORMAT_WORDING && holdsFloats(info));
+
+  /** A folder that is still named for its format follows it. */
+  function chooseKind(next: Kind): void {
+    const format = next === "compressed" ? "stream" : next;
+    const ending = folderEnding(choices.format);
+    const out = choices.out.endsWith(ending)
+      ? choices.out.slice(0, -ending.length) + folderEnding(format)
+      : choices.out;
+    setEdited({ ...convertDefaults, out, format, compress: next === "compressed" });
+  }
 
   async function chooseFolder(): Promise<void> {
     const [out] = valueOrNotify(await ask("choose", { what: "output" })) ?? [];
@@ -64,17 +76,12 @@ export function ExportPrompt({ dataset, choices: proposed, failure }: Props) {
       </p>
       <Choice
         label="Format"
-        hint={KINDS[kind][1]}
-        options={(Object.keys(KINDS) as Kind[]).filter(isOffered).map((option) => [option, KINDS[option][0]])}
+        hint={KINDS[kind].use}
+        options={(Object.keys(KINDS) as Kind[]).filter(isOffered).map((option) => [option, KINDS[option].title])}
         value={kind}
-        onChange={(next) =>
-          edit(
-            next === "compressed"
-              ? { format: "stream", compress: true }
-              : { format: next, compress: false, preset: "default" },
-          )
-        }
+        onChange={chooseKind}
       />
+      {kind in OUTPUT_FORMAT_WORDING && <ShardChoices key={kind} choices={choices} onChange={edit} />}
       {kind === "compressed" && (
         <Choice
           label="Preset"
@@ -104,13 +111,14 @@ export function ExportPrompt({ dataset, choices: proposed, failure }: Props) {
   );
 }
 
-export function ExportReport({ report: { out, shards, inputBytes, outputBytes } }: { report: ConvertReport }) {
+export function ExportReport({ report }: { report: ConvertReport }) {
+  const { out, shards, inputBytes, outputBytes, notes } = report;
   const dismiss = (): void => useExport.setState({ report: null });
   return (
     <Banner
       status="ok"
-      title={`Exported ${counted(shards.length, "file")} to ${out}`}
-      details={[`${byteSize(outputBytes)}, ${percent(outputBytes / inputBytes)} of ${byteSize(inputBytes)}.`]}
+      title={`Exported ${counted(fileCount(shards), "file")} to ${out}`}
+      details={[`${byteSize(outputBytes)}, ${percent(outputBytes / inputBytes)} of ${byteSize(inputBytes)}.`, ...notes]}
       onDismiss={dismiss}
     >
       <button type="button" onClick={() => void receive([out]).then(dismiss)}>

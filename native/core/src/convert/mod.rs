@@ -1,31 +1,32 @@
-//! Writes a dataset again in another format, file for file, with the same care through a crash as tokenizing.
+//! Writes a dataset again in another format, with the same care through a crash as tokenizing. Every token and
+//! document is kept, or nothing is written.
 
-mod target;
+mod archive;
+mod cuts;
+mod describe;
+mod documents;
+mod job;
+mod shards;
+mod source;
 
 use std::{
     collections::HashSet,
-    io,
     path::{Path, PathBuf},
-    sync::Mutex,
 };
 
 use serde::{Deserialize, Serialize};
 use ts_rs::TS;
 
-pub use target::ConvertFormat;
+pub use describe::ConvertReport;
 
-use self::target::Target;
+use self::{archive::Archived, shards::Shards, source::Reader};
 use crate::{
     access,
     checks::{self, Severity},
-    dataset::{Dataset, Folder, Shard, Split},
+    dataset::{Dataset, Folder},
     failure::{Failure, FailureCode, Result},
-    formats::{Dtype, ShardFormat},
-    pack::{
-        OutputFolder, RECORDS,
-        manifest::{self, Manifest, WrittenShard},
-    },
-    parallel,
+    formats::Dtype,
+    pack::{self, OutputFormat},
     stream::{Preset, StreamSettings},
     task::{Phase, Task},
     walk,
@@ -33,8 +34,21 @@ use crate::{
 
 /// Each file that is being written gets at least this share of the preset's memory. It needs a tenth of that.
 const LEAST_BYTES_A_WORKER: u64 = 64 << 20;
+/// The presets' buffers are for streams. Shards pass a document at a time, and few should be cut by a buffer's end.
+const SHARD_BUFFER_BYTES: usize = 256 << 10;
 
-#[derive(Debug, Deserialize, TS)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, TS)]
+#[serde(rename_all = "lowercase")]
+pub enum ConvertFormat {
+    Stream,
+    /// The file that a stream was made from, whatever its format.
+    Original,
+    #[serde(untagged)]
+    Shards(OutputFormat),
+}
+
+#[derive(Debug, Clone, Deserialize, TS)]
+#[serde(rename_all = "camelCase")]
 pub struct ConvertOptions {
     pub dataset: u32,
     pub out: PathBuf,
@@ -42,87 +56,95 @@ pub struct ConvertOptions {
     pub compress: bool,
     pub preset: Preset,
     pub overwrite: bool,
+    /// Null for what the format's makers choose.
+    pub out_dtype: Option<Dtype>,
+    /// Null for a shard of each file.
+    pub shard_tokens: Option<u64>,
+    #[serde(default)]
+    pub add_separators: bool,
+    #[serde(default)]
+    pub resume: bool,
 }
 
-#[derive(Debug, Serialize, TS)]
-#[serde(rename_all = "camelCase")]
-pub struct ConvertReport {
-    pub out: String,
-    pub format: ShardFormat,
-    pub dtype: Dtype,
-    pub compressed: bool,
-    /// Null when no separator is known.
-    pub documents: Option<u64>,
-    pub tokens: u64,
-    /// Always 0: nothing is left out.
-    pub skipped: u64,
-    pub input_bytes: u64,
-    pub output_bytes: u64,
-    pub seconds: f64,
-    pub shards: Vec<WrittenShard>,
+/// What is to be written, in order.
+enum Targets<'a> {
+    Archive(Vec<Archived<'a>>),
+    Shards(Shards),
+}
+
+impl Targets<'_> {
+    fn files(&self) -> Vec<Vec<String>> {
+        match self {
+            Self::Archive(files) => files.iter().map(Archived::files).collect(),
+            Self::Shards(it) => it.names.iter().map(|(name, _)| it.style.format.files_with(name.clone())).collect(),
+        }
+    }
 }
 
 pub fn convert(dataset: &Dataset, options: &ConvertOptions, task: &Task) -> Result<ConvertReport> {
     expect_whole(dataset)?;
-    if options.compress && options.format != ConvertFormat::Stream {
-        return Err(Failure::new(FailureCode::BadOption, "Only a stream can be compressed.", "Leave out --compress."));
-    }
-    let preset = options.preset.settings();
-    let workers = dataset.threads.min(dataset.shards.len()).min((preset.memory_bytes / LEAST_BYTES_A_WORKER) as usize);
-    let compress = options.format == ConvertFormat::Stream && (options.compress || preset.compress);
-    let settings = StreamSettings { compress, memory_bytes: preset.memory_bytes / workers as u64, ..preset };
-    let targets: Vec<_> = dataset.shards.iter().map(|it| Target::of(it, options.format)).collect::<Result<_>>()?;
-    let (out, names) = (output_path(dataset, &options.out)?, distinct_names(&targets)?);
-    let folder = Mutex::new(OutputFolder::claim_for(&out, &|file| names.contains(file), options.overwrite)?);
-
-    task.expect_bytes(targets.iter().map(|target| target.source.bytes_of(target.source.elements())).sum());
+    options.check()?;
+    let (out, preset) = (output_path(dataset, &options.out)?, options.preset.settings());
+    let most_files = if options.shard_tokens.is_some() { usize::MAX } else { dataset.shards.len() };
+    let workers = dataset.threads.min(most_files).min((preset.memory_bytes / LEAST_BYTES_A_WORKER) as usize);
+    let is_stream = options.format == ConvertFormat::Stream;
+    let settings = StreamSettings {
+        compress: is_stream && (options.compress || preset.compress),
+        memory_bytes: preset.memory_bytes / workers as u64,
+        buffer_bytes: if is_stream { preset.buffer_bytes } else { SHARD_BUFFER_BYTES },
+        ..preset
+    };
+    let reader = Reader { dataset, settings: &settings, task };
     task.enter(Phase::Converting);
-    let write = |target: &Target| {
-        let mut partial = folder.lock().unwrap().create_partial()?;
-        let written = target.write(&mut partial.file, &out, dataset.separator(), &settings, task)?;
-        Ok((partial, entry(target, written.crc32, written.separators), written.bytes))
+    let targets = match options.format {
+        ConvertFormat::Shards(format) if !restores(dataset, format, options) => {
+            Targets::Shards(Shards::plan(reader, format, describe::tokenizer_name(dataset), options)?)
+        }
+        _ => Targets::Archive(dataset.shards.iter().map(|it| Archived::of(it, !is_stream)).collect::<Result<_>>()?),
     };
-    let (mut shards, mut output_bytes) = (Vec::new(), 0);
-    let publish = |(partial, shard, bytes): (_, WrittenShard, u64)| {
-        output_bytes += bytes;
-        folder.lock().unwrap().publish(partial, shard.file.clone()).map(|()| shards.push(shard))
-    };
-    parallel::in_order(task, workers, targets.iter().map(Ok), || &write, publish)?;
-
-    task.enter(Phase::Syncing);
-    let mut folder = folder.into_inner().unwrap();
-    let manifest = describe(dataset, &targets[0], shards);
-    if let Some(tokenizer) = dataset.tokenizer().filter(|_| manifest.tokenizer.as_ref().is_some_and(|it| !it.built_in))
-    {
-        folder.publish_bytes(manifest::TOKENIZER_FILE, &tokenizer.json)?;
-    }
-    copy_records(dataset, &mut folder)?;
-    folder.finish(&manifest)?;
-    Ok(ConvertReport {
-        out: out.display().to_string(),
-        format: manifest.format,
-        dtype: manifest.dtype,
-        compressed: compress,
-        documents: dataset.separator().map(|_| manifest.documents),
-        tokens: manifest.tokens,
-        skipped: 0,
-        input_bytes: dataset.shards.iter().map(Shard::bytes).sum(),
-        output_bytes,
-        seconds: task.progress().elapsed_seconds,
-        shards: manifest.shards,
-    })
+    expect_distinct(&targets.files())?;
+    job::Job { reader, targets: &targets, options, workers }.run(&out)
 }
 
-/// The records of how a folder was made still hold, when all of it is converted.
-fn copy_records(dataset: &Dataset, out: &mut OutputFolder) -> Result<()> {
-    let [Folder { path, whole: true, .. }] = &dataset.folders[..] else { return Ok(()) };
-    for name in RECORDS.into_iter().filter(|name| access::exists(path.join(name))) {
-        let mut record = access::open(path.join(name)).map_err(|error| Failure::reading(&path.join(name), &error))?;
-        let mut partial = out.create_partial()?;
-        io::copy(&mut record, &mut partial.file).map_err(|error| Failure::writing(&out.path.join(name), &error))?;
-        out.publish(partial, name.into())?;
+impl ConvertOptions {
+    fn changes_shards(&self) -> Option<&'static str> {
+        let flags = [
+            (self.out_dtype.is_some(), "--out-dtype"),
+            (self.shard_tokens.is_some(), "--shard-tokens"),
+            (self.add_separators, "--add-separators"),
+        ];
+        flags.into_iter().find_map(|(is_given, flag)| is_given.then_some(flag))
     }
-    Ok(())
+
+    fn check(&self) -> Result<()> {
+        let bad = |message: &str, hint: String| Err(Failure::new(FailureCode::BadOption, message, hint));
+        match (self.format, self.changes_shards()) {
+            (format, _) if self.compress && format != ConvertFormat::Stream => {
+                bad("Only a stream can be compressed.", "Leave out --compress.".into())
+            }
+            (ConvertFormat::Stream | ConvertFormat::Original, Some(flag)) => {
+                bad("Archiving and restoring change nothing in a file.", format!("Leave out {flag}."))
+            }
+            _ if self.shard_tokens == Some(0) => bad("A shard cannot hold 0 tokens.", "Raise --shard-tokens.".into()),
+            _ => Ok(()),
+        }
+    }
+}
+
+/// Streams that were made from the format that is asked for give their originals back.
+fn restores(dataset: &Dataset, format: OutputFormat, options: &ConvertOptions) -> bool {
+    let origins = dataset.shards.iter().map(|shard| shard.contents.origin.as_ref().map(|origin| origin.format));
+    options.changes_shards().is_none() && origins.into_iter().all(|origin| origin == Some(format.convention().format))
+}
+
+/// The folder, when the dataset is all of one.
+fn whole_folder(dataset: &Dataset) -> Option<&Folder> {
+    if let [folder @ Folder { whole: true, .. }] = &dataset.folders[..] { Some(folder) } else { None }
+}
+
+/// The folders of a set are folded into its names, and text from a header must not lead out of the folder.
+fn flat(name: &str) -> String {
+    name.replace(['/', '\\', '\0'], "_")
 }
 
 /// A new manifest would vouch for what is left of damaged data.
@@ -154,59 +176,10 @@ fn output_path(dataset: &Dataset, out: &Path) -> Result<PathBuf> {
     Ok(out)
 }
 
-fn distinct_names<'a>(targets: &'a [Target]) -> Result<HashSet<&'a str>> {
+fn expect_distinct(files: &[Vec<String>]) -> Result<()> {
     let mut names = HashSet::new();
-    match targets.iter().find(|target| !names.insert(target.name.as_str()) || crate::pack::is_sidecar(&target.name)) {
-        Some(Target { name, .. }) => {
-            let message = format!("Two files would both be written as {name}.");
-            Err(Failure::new(FailureCode::BadOption, message, "Convert them to separate folders."))
-        }
-        None => Ok(names),
-    }
-}
-
-fn entry(Target { source, name, .. }: &Target, crc32: u32, separators: u64) -> WrittenShard {
-    WrittenShard {
-        file: name.clone(),
-        split: source.name.split.unwrap_or(Split::Train),
-        tokens: source.tokens(),
-        documents: source.listed.as_ref().map_or(separators, |listed| listed.documents),
-        crc32: manifest::hex(crc32),
-        sidecars: vec![],
-    }
-}
-
-/// How the data was made is carried over from its manifest. A tokenizer that was only guessed is not recorded.
-fn describe(dataset: &Dataset, first: &Target, shards: Vec<WrittenShard>) -> Manifest {
-    let earlier = match &dataset.folders[..] {
-        [folder] => folder.manifest(),
-        _ => None,
-    };
-    let tokenizer = dataset.tokenizer().filter(|_| !dataset.interpretation.guessed).map(manifest::TokenizerRecord::of);
-    let separator = dataset.separator().filter(|_| tokenizer.is_some() || dataset.tokenizer().is_none()).map(|id| {
-        let text = dataset.tokenizer().and_then(|tokenizer| tokenizer.vocabulary.label(id));
-        crate::tokenizer::SpecialToken { id, text: text.unwrap_or_default() }
-    });
-    let recorded = earlier.and_then(|earlier| earlier.tokenizer.clone());
-    let carried = |count: fn(&Manifest) -> u64| earlier.map_or(0, count);
-    Manifest {
-        format_version: manifest::VERSION,
-        written_by: manifest::WRITTEN_BY.into(),
-        format: first.format,
-        dtype: first.dtype,
-        // The record keeps the name of the original, where the dataset has read a copy.
-        tokenizer: tokenizer.map(|now| recorded.filter(|it| it.crc32 == now.crc32).unwrap_or(now)),
-        separator_trails: dataset.interpretation.separator_trails,
-        separator,
-        options: earlier.and_then(|earlier| earlier.options.clone()),
-        inputs: earlier.map_or(vec![], |earlier| earlier.inputs.clone()),
-        documents: shards.iter().map(|shard| shard.documents).sum(),
-        tokens: dataset.tokens,
-        skipped: carried(|it| it.skipped),
-        bad_records: carried(|it| it.bad_records),
-        mended_records: carried(|it| it.mended_records),
-        spelled_specials: carried(|it| it.spelled_specials),
-        unknown_tokens: carried(|it| it.unknown_tokens),
-        shards,
-    }
+    files.iter().flatten().find(|&name| !names.insert(name) || pack::is_sidecar(name)).map_or(Ok(()), |name| {
+        let message = format!("Two files would both be written as {name}.");
+        Err(Failure::new(FailureCode::BadOption, message, "Convert them to separate folders."))
+    })
 }

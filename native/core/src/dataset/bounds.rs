@@ -82,13 +82,17 @@ impl Bounds {
     }
 
     /// Adjoining ranges share no document. Empty ones at the very end go with the range that ends there.
-    pub fn begun(&self, range: Range<u64>) -> Result<Begun> {
+    pub fn begun_in(&self, range: Range<u64>) -> Result<Range<u64>> {
         let first_from = |offset: u64| match offset {
             0 => Ok(0),
             _ if offset >= self.tokens => Ok(self.documents),
             _ => self.holding(offset - 1).map(|document| document + 1),
         };
-        let (documents, mut begun) = (first_from(range.start)?..first_from(range.end)?, Begun::default());
+        Ok(first_from(range.start)?..first_from(range.end)?)
+    }
+
+    pub fn begun(&self, range: Range<u64>) -> Result<Begun> {
+        let (documents, mut begun) = (self.begun_in(range.clone())?, Begun::default());
         if documents.is_empty() {
             return Ok(begun);
         }

@@ -98,7 +98,7 @@ impl Containers {
                 Ok((parsed, Some(file.source)))
             });
             let header = if named { Ok(header?) } else { header };
-            Ok((format, Opened { path, named, is_shard: true, is_anonymous: false, header }))
+            Ok((format, Opened { path, named, is_shard: true, is_anonymous: false, is_untold: false, header }))
         };
         let (mut opened, threads) = (Vec::new(), parallel::thread_count(options.threads).min(found.len().max(1)));
         let keep = |file| {

@@ -62,6 +62,8 @@ pub(super) struct Opened {
     pub is_shard: bool,
     /// Whether it may be bare ids, since nothing says what else it is.
     pub is_anonymous: bool,
+    /// Whether the person has said nothing of how to read it.
+    pub is_untold: bool,
     /// No source stands for a file that is not there.
     pub header: Result<(Parsed, Option<SourceFile>)>,
 }
@@ -81,14 +83,15 @@ impl Opened {
         let parsed = header.as_ref().ok().map(|(parsed, _)| parsed);
         let has_sidecars = parsed.is_some_and(|parsed| !parsed.contents.sidecars.is_empty());
         let is_anonymous = may_be_bare && !has_sidecars && parsed.is_some_and(|parsed| parsed.layout.is_none());
-        Some(Self { path, named, is_shard, is_anonymous, header })
+        let is_untold = !is_told && read_as.dtype.is_none();
+        Some(Self { path, named, is_shard, is_anonymous, is_untold, header })
     }
 
     fn missing(path: PathBuf, index: &Found) -> Self {
         let cause = format!("its index, {}, is here, and this file is not.", file_name(&index.path));
         let hint = "Fetch it. If it came in pieces, as Pythia's data does, join them in order.";
         let header = Ok((Parsed::unreadable(Code::MissingShard, cause, hint), None));
-        Self { path, named: index.named, is_shard: true, is_anonymous: false, header }
+        Self { path, named: index.named, is_shard: true, is_anonymous: false, is_untold: false, header }
     }
 }
 

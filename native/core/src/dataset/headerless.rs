@@ -36,7 +36,10 @@ pub(super) fn explain(files: &mut [Opened], folders: &[Folder], traceless: bool)
         .collect();
 
     let (mut unclear, mut widths) = (Vec::new(), HashMap::new());
-    for Opened { path, header, .. } in files.iter_mut().filter(|file| file.is_anonymous) {
+    // Bare ids may start like text or like any magic number, so the manifest's word counts for more.
+    let is_listed_bare =
+        |file: &Opened| file.is_untold && listed.get(&file.path).is_some_and(|it| it.format == ShardFormat::Raw);
+    for Opened { path, header, .. } in files.iter_mut().filter(|file| file.is_anonymous || is_listed_bare(file)) {
         let Ok((parsed, Some(source))) = header else { continue };
         let manifest = listed.get(path);
         let expected = manifest.map(|it| it.format).or(known.get(&family(path)).copied()).or(format_by_name(path));

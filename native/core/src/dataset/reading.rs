@@ -66,11 +66,14 @@ pub fn interpret(dataset: &Dataset, options: &OpenOptions, load: LoadTokenizer) 
             (bare_separator(dataset, [first, last])?, "A guess: it recurs, and lies at an end of the ids' range.")
         }
     };
+    let is_said_to_trail = dataset.folders.iter().any(|folder| folder.manifest().is_some_and(|it| it.separator_trails))
+        && recorded.is_none_or(|recorded| separator == Some(recorded));
     (reading.separator, reading.separator_trails) =
-        (separator, separator.is_some() && first != separator && last == separator);
+        (separator, separator.is_some() && (is_said_to_trail || (first != separator && last == separator)));
     reading.separator_evidence = match separator {
         None if dataset.indexed => "None is known, and the index makes one needless.".into(),
         None => "None is known. Name one with --separator.".into(),
+        _ if is_said_to_trail => format!("{source} It was written after each document."),
         _ if first == separator => format!("{source} The data starts with it, so it leads each document."),
         _ if last == separator => format!("{source} The data ends with it, so it trails each document."),
         _ if dataset.indexed => format!("{source} The data neither starts nor ends with it."),

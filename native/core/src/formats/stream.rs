@@ -65,6 +65,13 @@ mod hex {
     }
 }
 
+impl Origin {
+    /// Whether only the files beside it made sense of it.
+    pub fn needs_sidecars(&self) -> bool {
+        matches!(self.format, ShardFormat::Megatron | ShardFormat::Fairseq | ShardFormat::Datatrove | ShardFormat::Olmo)
+    }
+}
+
 impl Header {
     pub fn to_bytes(&self, compressed: bool) -> Vec<u8> {
         let prefixed = |bytes: &[u8]| [&(bytes.len() as u32).to_le_bytes(), bytes].concat();

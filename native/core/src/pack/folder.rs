@@ -8,11 +8,10 @@ use std::{
 };
 
 use super::{
-    OutputFormat, array, disk,
+    Conversion, OutputFormat, array, disk,
     journal::{self, Closed, Entry, Journal},
     ledger, lock,
     manifest::{self, Manifest, WrittenShard},
-    output::Style,
     sources,
 };
 use crate::{
@@ -54,6 +53,8 @@ pub fn earlier_output(folder: &Path, format: OutputFormat, name: &str) -> Vec<St
 fn replaced_by(folder: &Path, journal: Result<Option<Journal>>, is_ours: &dyn Fn(&str) -> bool) -> Vec<String> {
     let manifest = Manifest::read(folder).and_then(std::result::Result::ok);
     let journaled = journal.ok().flatten().into_iter().flat_map(|journal| journal.closed).map(|closed| closed.shard);
+    let converted = Conversion::read(folder).ok().flatten().into_iter().flat_map(|conversion| conversion.shards);
+    let journaled = journaled.chain(converted.map(|converted| converted.closed.shard));
     let shards: Vec<_> = manifest.into_iter().flat_map(|it| it.shards).chain(journaled).collect();
     let listed: std::collections::HashSet<_> = shards.iter().flat_map(WrittenShard::files).collect();
     let mut files: Vec<_> = names_in(folder)
@@ -66,6 +67,7 @@ fn replaced_by(folder: &Path, journal: Result<Option<Journal>>, is_ours: &dyn Fn
 pub struct Partial {
     pub path: PathBuf,
     pub file: File,
+    pub number: usize,
 }
 
 pub struct OutputFolder {
@@ -85,15 +87,8 @@ pub struct OutputFolder {
 }
 
 impl OutputFolder {
-    /// `is_ours` tells the names that the job may write.
-    pub fn claim_for(path: &Path, is_ours: &dyn Fn(&str) -> bool, overwrite: bool) -> Result<Self> {
-        let mut folder = Self::lock(path)?;
-        folder.start_afresh(is_ours, overwrite)?;
-        Ok(folder)
-    }
-
     /// Keeps other jobs out, and changes nothing that is there.
-    pub(super) fn lock(path: &Path) -> Result<Self> {
+    pub fn lock(path: &Path) -> Result<Self> {
         let marker_path = path.join(UNFINISHED_MARKER);
         let (created, incomplete) =
             (!access::exists(path), access::exists(&marker_path) && !access::exists(path.join(manifest::FILE)));
@@ -105,7 +100,7 @@ impl OutputFolder {
             marker,
             created,
             incomplete,
-            resumable: !matches!(journal, Ok(None)),
+            resumable: !matches!(journal, Ok(None)) || !matches!(Conversion::read(path), Ok(None)),
             journal,
             replaced: vec![],
             waiting: vec![],
@@ -122,7 +117,8 @@ impl OutputFolder {
         (self.incomplete, self.resumable) = (!is_whole, self.resumable && !is_whole);
     }
 
-    pub(super) fn start_afresh(&mut self, is_ours: &dyn Fn(&str) -> bool, overwrite: bool) -> Result<()> {
+    /// `is_ours` tells the names that the job may write.
+    pub fn start_afresh(&mut self, is_ours: &dyn Fn(&str) -> bool, overwrite: bool) -> Result<()> {
         array::clear_for_one_job(&self.path, overwrite)?;
         let journal = self.take_journal();
         self.replaced = replaced_by(&self.path, journal, is_ours);
@@ -144,11 +140,27 @@ impl OutputFolder {
 
     /// Takes up where the journal's last checkpoint left off.
     pub(super) fn resume(&mut self, journal: &Journal) -> Result<()> {
-        self.cut_journal(journal.bytes)?;
-        self.replaced = if journal.cleared { vec![] } else { journal.header.replaces.clone() };
-        self.partials = journal.checkpoint.partials;
-        self.remove_partials(|number| number > journal.checkpoint.partials);
+        let replaced = if journal.cleared { vec![] } else { journal.header.replaces.clone() };
+        let partials = journal.checkpoint.partials;
+        self.take_up(journal.bytes, replaced, partials, |number| number > partials)
+    }
+
+    pub(super) fn take_up(
+        &mut self,
+        journal_bytes: u64,
+        replaced: Vec<String>,
+        partials: usize,
+        is_stale: impl Fn(usize) -> bool,
+    ) -> Result<()> {
+        self.cut_journal(journal_bytes)?;
+        (self.replaced, self.partials) = (replaced, partials);
+        self.remove_partials(is_stale);
         Ok(())
+    }
+
+    /// Gives up a job that could never finish, so that its partial files go.
+    pub fn abandon(&mut self) {
+        self.resumable &= self.cut_journal(0).is_err();
     }
 
     fn cut_journal(&mut self, length: u64) -> Result<()> {
@@ -178,11 +190,11 @@ impl OutputFolder {
     pub fn create_partial(&mut self) -> Result<Partial> {
         self.partials += 1;
         let path = self.partial_path(self.partials);
-        Ok(Partial { file: disk::change(&self.path, || access::create(&path))?, path })
+        Ok(Partial { file: disk::change(&self.path, || access::create(&path))?, path, number: self.partials })
     }
 
     /// Gives a whole file its name: at once, unless there is earlier output to keep safe until the end.
-    pub fn publish(&mut self, Partial { path, file }: Partial, name: String) -> Result<()> {
+    pub fn publish(&mut self, Partial { path, file, .. }: Partial, name: String) -> Result<()> {
         disk::change(&self.path.join(&name), || file.sync_all())?;
         drop(file);
         self.publish_synced(path, name)
@@ -199,7 +211,7 @@ impl OutputFolder {
     }
 
     /// Names a file that a checkpoint recorded as whole, unless an earlier run got that far.
-    pub(super) fn take_over(&mut self, partial: usize, name: &str, bytes: u64) -> Result<()> {
+    pub fn take_over(&mut self, partial: usize, name: &str, bytes: u64) -> Result<()> {
         let (partial, named) = (self.partial_path(partial), self.path.join(name));
         let is_whole = |path: &Path| access::metadata(path).is_ok_and(|metadata| metadata.len() == bytes);
         match is_whole(&partial) {
@@ -209,8 +221,8 @@ impl OutputFolder {
         }
     }
 
-    pub(super) fn take_over_closed(&mut self, closed: &Closed, style: &Style) -> Result<()> {
-        let sizes = closed.shard.sidecars.iter().map(|it| it.bytes).chain([style.bytes_of(closed.shard.tokens)]);
+    pub(super) fn take_over_closed(&mut self, closed: &Closed, token_bytes: u64) -> Result<()> {
+        let sizes = closed.shard.sidecars.iter().map(|it| it.bytes).chain([token_bytes]);
         closed.files().zip(sizes).try_for_each(|((partial, name), bytes)| self.take_over(partial, name, bytes))
     }
 

@@ -65,17 +65,8 @@ pub fn tokenize(options: &TokenizeOptions, tokenizer: &Tokenizer, grain: Grain, 
     let plan = Plan::new(options, &corpus, tokenizer, separator);
     let out = walk::absolute(&options.out)?;
     let setting = Setting { options, corpus: &corpus, tokenizer, plan: &plan, grain, task, share: None };
-    let manifest = setting.run_in(&out).map_err(|failure| with_resume_hint(failure, &out))?;
+    let manifest = setting.run_in(&out).map_err(|failure| journal::with_resume_hint(failure, &out))?;
     Ok(report::report(manifest, &out, plan, tokenizer, corpus.ignored, notes, task))
-}
-
-fn with_resume_hint(failure: Failure, out: &Path) -> Failure {
-    let hint = match failure.code {
-        FailureCode::Cancelled => "Run it again with --resume to go on from where it stopped.",
-        FailureCode::Unwritable => "Make room on the drive, then run it again with --resume to keep what is written.",
-        _ => return failure,
-    };
-    if matches!(Journal::read(out), Ok(Some(_))) { Failure { hint: hint.into(), ..failure } } else { failure }
 }
 
 impl Setting<'_> {
@@ -97,7 +88,9 @@ impl Setting<'_> {
         };
         self.expect_plan(&journal.header.plan, &folder)?;
         folder.resume(&journal)?;
-        journal.closed.iter().try_for_each(|closed| folder.take_over_closed(closed, &self.plan.style()))?;
+        for closed in &journal.closed {
+            folder.take_over_closed(closed, self.plan.style().bytes_of(closed.shard.tokens))?;
+        }
         if journal.checkpoint.done {
             return self.finish(folder, &journal.checkpoint, journal.closed);
         }
@@ -105,15 +98,7 @@ impl Setting<'_> {
     }
 
     fn expect_plan(&self, earlier: &Plan, folder: &OutputFolder) -> Result<()> {
-        self.plan.difference(earlier).map_or(Ok(()), |difference| {
-            let hint = format!("Give the same inputs and options as before. {}", journal::START_AGAIN);
-            Err(Failure::at(
-                FailureCode::CannotResume,
-                &folder.path,
-                format!("this is not the job that began here: {difference}."),
-                hint,
-            ))
-        })
+        self.plan.difference(earlier).map_or(Ok(()), |difference| Err(journal::other_job(&folder.path, &difference)))
     }
 
     fn finish(&self, mut folder: OutputFolder, last: &Checkpoint, closed: Vec<Closed>) -> Result<Manifest> {

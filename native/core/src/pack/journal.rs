@@ -10,7 +10,12 @@ use serde::{Deserialize, Serialize};
 use ts_rs::TS;
 
 use super::{
-    TokenizeOptions, UNFINISHED_MARKER, ledger::SavedLedger, manifest::WrittenShard, plan::Plan, shuffle::SavedSpool,
+    TokenizeOptions, UNFINISHED_MARKER,
+    conversion::{Conversion, ConversionHeader, Converted},
+    ledger::SavedLedger,
+    manifest::WrittenShard,
+    plan::Plan,
+    shuffle::SavedSpool,
     writer::SavedPacker,
 };
 use crate::{
@@ -19,7 +24,7 @@ use crate::{
     failure::{Failure, FailureCode, Result},
 };
 
-/// Version 2 added the format, which a reader of version 1 would take for llm.c's.
+/// Version 2 added conversions, and the format, which a reader of version 1 would take for llm.c's.
 pub const VERSION: u32 = 2;
 pub const START_AGAIN: &str = "Pass --overwrite in place of --resume to start again.";
 
@@ -28,6 +33,8 @@ pub const START_AGAIN: &str = "Pass --overwrite in place of --resume to start ag
 pub enum Entry {
     Job(Box<Header>),
     Checkpoint(Box<Checkpoint>),
+    Conversion(Box<ConversionHeader>),
+    Converted(Box<Converted>),
     /// The earlier output has been removed.
     Cleared,
 }
@@ -93,39 +100,77 @@ pub fn lost(path: &Path) -> Failure {
     )
 }
 
+pub(super) fn damaged(path: &Path) -> Failure {
+    Failure::at(FailureCode::CannotResume, path, "the record of the unfinished job is damaged.", START_AGAIN)
+}
+
+pub fn other_job(folder: &Path, difference: &str) -> Failure {
+    let (cause, hint) = (
+        format!("this is not the job that began here: {difference}."),
+        format!("Give the same inputs and options as before. {START_AGAIN}"),
+    );
+    Failure::at(FailureCode::CannotResume, folder, cause, hint)
+}
+
+pub(super) fn is_resumable(folder: &Path) -> Result<bool> {
+    Ok(Journal::read(folder)?.is_some() || Conversion::read(folder)?.is_some())
+}
+
+pub fn with_resume_hint(failure: Failure, out: &Path) -> Failure {
+    let hint = match failure.code {
+        FailureCode::Cancelled => "Run it again with --resume to go on from where it stopped.",
+        FailureCode::Unwritable => "Make room on the drive, then run it again with --resume to keep what is written.",
+        _ => return failure,
+    };
+    if matches!(is_resumable(out), Ok(true)) { Failure { hint: hint.into(), ..failure } } else { failure }
+}
+
+/// With the length of their lines.
+pub(super) fn entries(path: &Path) -> Result<(Vec<Entry>, u64)> {
+    let text = match access::read(path) {
+        Err(error) if error.kind() == io::ErrorKind::NotFound => vec![],
+        read => read.map_err(|error| Failure::reading(path, &error))?,
+    };
+    let lines: Vec<_> = text.split_inclusive(|&byte| byte == b'\n').filter(|line| line.ends_with(b"\n")).collect();
+    let first = lines.first().and_then(|line| serde_json::from_slice::<serde_json::Value>(line).ok());
+    let version = first.and_then(|first| first.as_object()?.values().next()?["formatVersion"].as_u64());
+    if version.is_some_and(|version| version > VERSION.into()) {
+        return Err(Failure::at(FailureCode::CannotResume, path, "a newer Shardscope began this job.", START_AGAIN));
+    }
+    let (mut entries, mut bytes) = (Vec::new(), 0);
+    for (index, line) in lines.iter().enumerate() {
+        match serde_json::from_slice(line) {
+            Ok(entry) => entries.push(entry),
+            Err(_) if index + 1 == lines.len() => break,
+            Err(_) => return Err(damaged(path)),
+        }
+        bytes += line.len() as u64;
+    }
+    Ok((entries, bytes))
+}
+
+/// These names are written to and deleted. They must not lead out of the folder.
+pub(super) fn expect_file_names<'a>(path: &Path, mut names: impl Iterator<Item = &'a String>) -> Result<()> {
+    if names.all(|name| Path::new(name).file_name() == Some(name.as_ref())) { Ok(()) } else { Err(damaged(path)) }
+}
+
 impl Journal {
     /// `None` when no checkpoint was reached.
     pub fn read(folder: &Path) -> Result<Option<Self>> {
-        let path = &folder.join(UNFINISHED_MARKER);
-        let text = match access::read(path) {
-            Err(error) if error.kind() == io::ErrorKind::NotFound => return Ok(None),
-            read => read.map_err(|error| Failure::reading(path, &error))?,
-        };
-        let unusable = |cause: &str| Failure::at(FailureCode::CannotResume, path, cause, START_AGAIN);
-        let lines: Vec<_> = text.split_inclusive(|&byte| byte == b'\n').filter(|line| line.ends_with(b"\n")).collect();
-        let version = lines
-            .first()
-            .and_then(|line| serde_json::from_slice::<serde_json::Value>(line).ok()?["job"]["formatVersion"].as_u64());
-        if version.is_some_and(|version| version > VERSION.into()) {
-            return Err(unusable("a newer Shardscope began this job."));
-        }
-        let (mut header, mut last, mut closed, mut cleared, mut bytes) = (None, None, Vec::new(), false, 0);
-        for (index, line) in lines.iter().enumerate() {
-            match serde_json::from_slice(line) {
-                Ok(Entry::Job(job)) => header = Some(*job),
-                Ok(Entry::Checkpoint(checkpoint)) => closed.extend(last.insert(*checkpoint).closed.iter().cloned()),
-                Ok(Entry::Cleared) => cleared = true,
-                Err(_) if index + 1 == lines.len() => break,
-                Err(_) => return Err(unusable("the record of the unfinished job is damaged.")),
+        let path = folder.join(UNFINISHED_MARKER);
+        let (entries, bytes) = entries(&path)?;
+        let (mut header, mut last, mut closed, mut cleared) = (None, None, Vec::new(), false);
+        for entry in entries {
+            match entry {
+                Entry::Job(job) => header = Some(*job),
+                Entry::Checkpoint(checkpoint) => closed.extend(last.insert(*checkpoint).closed.iter().cloned()),
+                Entry::Cleared => cleared = true,
+                Entry::Conversion(_) | Entry::Converted(_) => return Ok(None),
             }
-            bytes += line.len() as u64;
         }
         let Some((header, checkpoint)) = header.zip(last) else { return Ok(None) };
-        // These names are written to and deleted. They must not lead out of the folder.
-        let names = header.replaces.iter().chain(closed.iter().flat_map(|closed: &Closed| closed.shard.files()));
-        if names.into_iter().any(|name| Path::new(name).file_name() != Some(name.as_ref())) {
-            return Err(unusable("the record of the unfinished job is damaged."));
-        }
+        let shards = closed.iter().flat_map(|closed: &Closed| closed.shard.files());
+        expect_file_names(&path, header.replaces.iter().chain(shards))?;
         Ok(Some(Self { header, checkpoint, closed, cleared, bytes }))
     }
 }

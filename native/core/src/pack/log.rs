@@ -41,8 +41,8 @@ pub struct Log {
 
 impl Log {
     pub fn create(folder: &mut OutputFolder) -> Result<Self> {
-        let Partial { file, .. } = folder.create_partial()?;
-        Ok(Self::on(folder, file, Saved { partial: folder.partials, bytes: 0 }))
+        let Partial { file, number, .. } = folder.create_partial()?;
+        Ok(Self::on(folder, file, Saved { partial: number, bytes: 0 }))
     }
 
     pub fn reopen(folder: &OutputFolder, saved: Saved) -> Result<Self> {

@@ -147,6 +147,31 @@ pub fn hex(crc32: u32) -> String {
     format!("{crc32:08x}")
 }
 
+/// Of nothing, and of no known making.
+impl Default for Manifest {
+    fn default() -> Self {
+        Self {
+            format_version: VERSION,
+            written_by: WRITTEN_BY.into(),
+            format: ShardFormat::Llmc,
+            dtype: Dtype::Uint16,
+            tokenizer: None,
+            separator: None,
+            options: None,
+            separator_trails: false,
+            inputs: vec![],
+            documents: 0,
+            tokens: 0,
+            skipped: 0,
+            bad_records: 0,
+            mended_records: 0,
+            spelled_specials: 0,
+            unknown_tokens: 0,
+            shards: vec![],
+        }
+    }
+}
+
 impl Manifest {
     /// `None` when the folder has no manifest. An error is the cause, in words that follow "the manifest".
     pub fn read(folder: &Path) -> Option<Result<Self, String>> {

@@ -9,5 +9,5 @@ mod writer;
 pub use frames::{Frame, FrameIndex, Framing, MOST_FRAME_BYTES};
 pub use meter::{Reporter, StreamProgress};
 pub use preset::{Preset, StreamSettings};
-pub use reader::read_stream;
+pub use reader::{read_stream, read_stream_from};
 pub use writer::StreamWriter;

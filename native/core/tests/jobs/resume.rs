@@ -5,7 +5,7 @@ use std::{fs, path::Path};
 use shardscope_core::{
     checks::{self, Code, Severity, ValidateOptions},
     failure::{FailureCode, Result},
-    pack::{self, Grain, OnBadRecord, TokenizeOptions, TokenizeReport, disk},
+    pack::{self, Grain, OnBadRecord, OutputFormat, TokenizeOptions, TokenizeReport, disk},
     task::Task,
 };
 
@@ -44,9 +44,9 @@ pub fn errors_in(out: &Path) -> Vec<Code> {
         .collect()
 }
 
-fn break_at_every_change(shuffle: Option<u64>, replaces: bool) {
+fn break_at_every_change(format: OutputFormat, shuffle: Option<u64>, replaces: bool) {
     let folder = tempfile::tempdir().unwrap();
-    let job = TokenizeOptions { shuffle, overwrite: replaces, ..job_in(folder.path()) };
+    let job = TokenizeOptions { format, shuffle, overwrite: replaces, ..job_in(folder.path()) };
     run(&TokenizeOptions { shard_tokens: 9, shuffle: None, ..job.clone() }).unwrap();
     let earlier = if replaces { files_in(&job.out) } else { Default::default() };
     let prepare = || {
@@ -58,11 +58,15 @@ fn break_at_every_change(shuffle: Option<u64>, replaces: bool) {
     let (_, changes) = disk::with_faults(0..0, || run(&job).unwrap());
     let unbroken = files_in(&job.out);
 
-    for failing in (0..changes).flat_map(|n| [n..n + 1, n..u64::MAX]) {
+    let is_shard = |name: &String| !name.starts_with('.') && !pack::is_sidecar(name);
+    // The formats share the writer, so the others take turns at the two kinds of failure.
+    let is_tried = |n: u64, kind: u64| format == OutputFormat::Llmc || (n + format as u64) % 2 == kind;
+    let failures = |n| [(0, n..n + 1), (1, n..u64::MAX)].into_iter().filter(move |(kind, _)| is_tried(n, *kind));
+    for (_, failing) in (0..changes).flat_map(failures) {
         prepare();
         let outcome = disk::with_faults(failing.clone(), || run(&job)).0;
         let left = files_in(&job.out);
-        for (name, bytes) in left.iter().filter(|(name, _)| name.ends_with(".bin")) {
+        for (name, bytes) in left.iter().filter(|(name, _)| is_shard(name)) {
             assert!(
                 [&unbroken, &earlier].iter().any(|whole| whole.get(name) == Some(bytes)),
                 "{failing:?}: {name} is partial"
@@ -72,13 +76,13 @@ fn break_at_every_change(shuffle: Option<u64>, replaces: bool) {
             assert_eq!(errors_in(&job.out), [], "{failing:?}");
         } else {
             assert_eq!(outcome.unwrap_err().code, FailureCode::Unwritable, "{failing:?}");
-            let has_shards = left.keys().any(|name| name.ends_with(".bin"));
+            let has_shards = left.keys().any(is_shard);
             assert!(!has_shards || errors_in(&job.out).contains(&Code::Unfinished), "{failing:?}");
         }
 
         let written = |name: &String| fs::metadata(job.out.join(name)).unwrap().modified().unwrap();
         let done: Vec<_> =
-            left.keys().filter(|name| name.ends_with(".bin") && !replaces).map(|name| (name, written(name))).collect();
+            left.keys().filter(|name| is_shard(name) && !replaces).map(|name| (name, written(name))).collect();
         let report = run(&TokenizeOptions { resume: true, threads: Some(1), ..job.clone() }).unwrap();
         assert_eq!(files_in(&job.out), unbroken, "{failing:?}");
         assert_eq!((report.records, report.documents, report.bad_records, report.bad[0].line), (11, 9, 1, 2));
@@ -88,12 +92,25 @@ fn break_at_every_change(shuffle: Option<u64>, replaces: bool) {
 
 #[test]
 fn a_job_resumes_to_the_same_bytes() {
-    break_at_every_change(None, false);
+    break_at_every_change(OutputFormat::Llmc, None, false);
 }
 
 #[test]
 fn a_shuffle_that_replaces_earlier_output_resumes_to_the_same_bytes() {
-    break_at_every_change(Some(7), true);
+    break_at_every_change(OutputFormat::Llmc, Some(7), true);
+}
+
+#[test]
+fn a_job_of_any_format_with_one_file_resumes_to_the_same_bytes() {
+    for format in [OutputFormat::Raw, OutputFormat::Npy, OutputFormat::Safetensors] {
+        break_at_every_change(format, None, false);
+    }
+}
+
+#[test]
+fn a_job_of_a_format_with_sidecars_resumes_to_the_same_bytes() {
+    break_at_every_change(OutputFormat::Megatron, Some(7), true);
+    break_at_every_change(OutputFormat::Datatrove, None, false);
 }
 
 #[test]
@@ -121,8 +138,10 @@ fn another_job_is_refused_with_the_difference_and_changes_nothing() {
 
     fs::write(job.inputs[0].join("c.txt"), "Shorter.").unwrap();
     fs::write(job.inputs[0].join("d.txt"), "New.").unwrap();
-    let failure = run(&TokenizeOptions { resume: true, val_every: 5, ..job.clone() }).unwrap_err();
+    let failure =
+        run(&TokenizeOptions { resume: true, val_every: 5, format: OutputFormat::Npy, ..job.clone() }).unwrap_err();
     assert_eq!(failure.code, FailureCode::CannotResume);
+    assert!(failure.message.contains("--format was llmc and is now npy"), "{}", failure.message);
     for difference in ["--val-every was 4 and is now 5", "c.txt had 277 bytes and now has 8", "d.txt is new"] {
         assert!(failure.message.contains(difference), "{}", failure.message);
     }

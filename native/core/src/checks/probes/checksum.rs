@@ -6,7 +6,7 @@ use std::collections::HashMap;
 use crc32fast::Hasher;
 
 use super::prelude::*;
-use crate::{dataset::Shard, pack::manifest};
+use crate::{checks::changed_sidecar, dataset::Shard, pack::manifest};
 
 /// Shards with equal checksums are compared at this many places, since 20,000 shards give a chance collision.
 const PLACES_COMPARED: u64 = 16;
@@ -99,9 +99,14 @@ impl Checksums<'_> {
                 mismatch(format!("it holds {actual} tokens, the manifest says {expected}.")).values(expected, actual),
             );
         }
-        let differs = subject.counts.tokens == shard.tokens() && crc32 != listed.crc32;
-        differs.then(|| {
-            mismatch(format!("its CRC-32 is {crc32}, the manifest says {}.", listed.crc32)).values(&listed.crc32, crc32)
-        })
+        if subject.counts.tokens != shard.tokens() {
+            return None;
+        }
+        if crc32 != listed.crc32 {
+            let message = format!("its CRC-32 is {crc32}, the manifest says {}.", listed.crc32);
+            return Some(mismatch(message).values(&listed.crc32, crc32));
+        }
+        let change = changed_sidecar(shard, self.context.task)?;
+        Some(mismatch(change).values("the sidecar that was written", "another, or none"))
     }
 }

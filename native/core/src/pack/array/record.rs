@@ -18,7 +18,7 @@ use crate::{
     pack::{
         OnBadRecord, TokenizeOptions, UNFINISHED_MARKER, disk,
         folder::{busy, earlier_output, names_in},
-        journal::Journal,
+        journal,
         manifest::Manifest,
         plan::Plan,
     },
@@ -201,7 +201,7 @@ impl Array {
             return Err(self.another_job(&difference));
         }
         let cause = match earlier_output(out, plan.format, &plan.options.name).len() as u64 {
-            _ if !matches!(Journal::read(out), Ok(None)) => "holds an unfinished job.".into(),
+            _ if !matches!(journal::is_resumable(out), Ok(false)) => "holds an unfinished job.".into(),
             0 => return Ok(()),
             files => format!("already holds {} of earlier output.", counted(files, "file")),
         };

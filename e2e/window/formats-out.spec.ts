@@ -1,0 +1,32 @@
+import { readdirSync } from "node:fs";
+import { join } from "node:path";
+import { expect, faults, figure, startButton, test, verdict } from "./fixture.ts";
+import { drop, root } from "./launch.ts";
+
+test("a corpus is tokenized to one trainer's format and exported to another's", async ({ page, scratch }) => {
+  await drop(page, join(root, "resources", "sample", "sample.jsonl"));
+  await page.getByLabel("Output folder").fill(join(scratch, "first"));
+  await page.getByLabel("Shard format").selectOption("megatron");
+  await expect(page.getByText("data_train_000000_text_document.bin and up")).toBeVisible();
+  await expect(page.getByText("--format megatron")).toBeVisible();
+  await startButton(page).click();
+  await expect(verdict(page)).toContainText("No problems found");
+  await expect(page.getByRole("navigation")).toContainText("text_document.bin");
+
+  await page.getByRole("button", { name: "Export dataset" }).click();
+  const dialog = page.getByRole("dialog");
+  await dialog.getByLabel("Format").selectOption("datatrove");
+  await expect(dialog.getByLabel("Output folder")).toHaveValue(join(scratch, "first-datatrove"));
+  await dialog.getByLabel("Store ids as").selectOption("uint32");
+  await dialog.getByLabel("Shard size").fill("1M");
+  await expect(dialog).toContainText("--format datatrove --out-dtype uint32 --shard-tokens 1000000");
+  expect(await faults(page)).toEqual([]);
+  await dialog.getByRole("button", { name: "Export", exact: true }).click();
+  await expect(page.getByText("nanotron trains on every .ds file of a folder")).toBeVisible();
+  expect(readdirSync(join(scratch, "first-datatrove"))).toContain("00000_data_train.ds.metadata");
+
+  await page.getByRole("button", { name: "Open", exact: true }).click();
+  await expect(page.getByRole("navigation")).toContainText("00000_data_train.ds");
+  await expect(verdict(page)).toContainText("No problems found");
+  await expect(figure(page, "Documents")).toContainText("66");
+});
