@@ -3,6 +3,9 @@ import { visible } from "../../main/contract/wording.ts";
 
 /** Phrases come before the lone flags that they hold. */
 const CONTROLS: Array<[RegExp, string]> = [
+  [/give --dtype and --input-format raw\b/g, "choose its type and the format raw in “Read As”"],
+  [/Give --dtype (uint\d+)/g, "Choose $1 in “Read As”"],
+  [/Give that as --tokenizer\b/g, "Choose that in the Tokenizer menu"],
   [/([Gg])ive (?:its )?--dtype\b/g, "$1ive its type in “Read As”"],
   [/pass --no-mmap\b/g, "choose positioned reads in the Memory view"],
   [/([Nn])ame the --tokenizer\b/g, "$1ame the tokenizer in the Tokenizer menu"],

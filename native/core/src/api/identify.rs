@@ -1,6 +1,6 @@
 //! Works out what was dropped on the window.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use serde::Serialize;
 use ts_rs::TS;
@@ -11,7 +11,7 @@ use crate::{
     corpus::is_corpus_file,
     dataset::{is_container_shard, is_shard_file, is_tensor_file},
     failure::Result,
-    formats,
+    formats::{self, Companion},
     memory::SourceFile,
     pack::is_sidecar,
     tokenizer::{is_tokenizer_file, model_in},
@@ -29,6 +29,14 @@ pub enum DropKind {
 /// So many of a folder's tables are asked for a column of ids. A corpus may have thousands.
 const MOST_TABLES_ASKED: usize = 16;
 
+/// A table of text may lie beside a NumPy array of the same name, such as its embeddings.
+fn is_index(path: &Path) -> bool {
+    match formats::companion(path) {
+        Some(Companion::Of(data)) => !SourceFile::with_head(&data, 6).is_ok_and(|(_, head)| head == b"\x93NUMPY"),
+        companion => companion.is_some(),
+    }
+}
+
 pub fn identify(paths: &[PathBuf]) -> Result<DropKind> {
     if let [only] = paths
         && is_listing(only)
@@ -42,9 +50,7 @@ pub fn identify(paths: &[PathBuf]) -> Result<DropKind> {
     let head =
         |file: &Found| SourceFile::with_head(&file.path, formats::HEAD_BYTES).map(|(_, head)| head).unwrap_or_default();
     let is_real_shard = |file: &Found| {
-        is_sidecar(&file_name(&file.path))
-            || formats::companion(&file.path).is_some()
-            || formats::has_shard_magic(&head(file))
+        is_sidecar(&file_name(&file.path)) || is_index(&file.path) || formats::has_shard_magic(&head(file))
     };
     // Shards in a folder further down are likely to have been made from the corpus above them.
     let depth = |file: &Found| file.path.components().count();

@@ -18,11 +18,10 @@ pub fn run(dataset: &Dataset, sampled: bool, report: &mut Report, task: &Task) -
         shard.contents.audit.is_some() && !report.has_fault(Code::IndexMismatch, index)
     };
     let due: Vec<_> = dataset.shards.iter().enumerate().filter(is_due).collect();
-    if due.is_empty() {
-        return Ok(());
-    }
     if sampled {
-        report.limit(Code::IndexMismatch, "Only the sizes were compared, since only samples were read.");
+        report.limit(Code::IndexMismatch, "Only sizes were compared, since only samples were read.");
+    }
+    if sampled || due.is_empty() {
         return Ok(());
     }
     let audit = |(index, shard): (usize, &Shard)| {

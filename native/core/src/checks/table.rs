@@ -130,15 +130,15 @@ checks! {
     EmptyDocuments, Warning, "Few documents are empty",
         "Too many separators follow another at once, or too many documents of an index have no tokens.",
         "The writer probably adds a separator that the text or the tokenizer already has. Add only one.",
-        unless WrongWidth | TokenizerMismatch | ConstantRun | LowEntropy;
+        unless WrongWidth | IndexMismatch | TokenizerMismatch | ConstantRun | LowEntropy;
     LengthSpike, Warning, "Documents vary in length",
         "Too many documents have one and the same length. Packed samples are not documents.",
         "The tokenizer probably cut them there. Switch off its truncation and padding, and tokenize again.",
-        unless WrongWidth | TokenizerMismatch | LowEntropy;
+        unless WrongWidth | IndexMismatch | TokenizerMismatch | LowEntropy;
     DuplicateDocuments, Warning, "Few documents are copies",
         "Too many documents are exact copies of an earlier one in the same split.",
         "Check that no input was given twice, and deduplicate the corpus.",
-        unless WrongWidth | LowEntropy | TokenizerMismatch | DuplicateShard;
+        unless WrongWidth | IndexMismatch | LowEntropy | TokenizerMismatch | DuplicateShard;
     ValLeak, Warning, "Validation is apart from train",
         "Too many validation documents occur in train. Shared spans of 64 tokens or more are always a note, since licence headers and boilerplate make them common.",
         "The validation loss will flatter the model. Deduplicate the corpus before you split it.",

@@ -6,7 +6,7 @@ use ts_rs::TS;
 use super::{Dataset, Shard, Split};
 use crate::{
     checks::{self, Finding},
-    formats::{Dtype, Rows, ShardFormat},
+    formats::{Dtype, Layout, Rows, ShardFormat},
     tokenizer::{Tokenizer, TokenizerInfo},
     walk::file_name,
     wording::counted,
@@ -113,7 +113,10 @@ impl Dataset {
 
     pub fn info(&self, id: u32) -> DatasetInfo {
         let layout = self.usual_layout();
-        let (format, dtype) = self.shards.iter().find(|shard| layout.is_some() && shard.layout == layout).map_or_else(
+        let kind = |layout: Option<Layout>| layout.map(|layout| (layout.format, layout.dtype));
+        let usual = self.shards.iter().filter(|shard| layout.is_some() && kind(shard.layout) == kind(layout));
+        // The largest shard has the best evidence.
+        let (format, dtype) = usual.rev().max_by_key(|shard| shard.elements()).map_or_else(
             || ("No file has a header that can be read.".into(), "There is no header to say.".into()),
             |Shard { contents, .. }| (contents.format_evidence.clone(), contents.dtype_evidence.clone()),
         );

@@ -129,7 +129,7 @@ pub fn parse(sidecars: Sidecars, data_bytes: u64, read_as: &ReadAs) -> Result<Pa
         rows,
         tokenizer_name: metadata.and_then(|metadata| metadata.tokenizer),
         sidecars: sidecars.all().filter_map(Sidecar::source).collect(),
-        format_evidence: format!("datatrove's sidecars lie beside it: {}.", names.join(", ")),
+        format_evidence: format!("Its sidecars say so: {}.", names.join(", ")),
         dtype_evidence,
         audit: Some(Arc::new(sidecars)),
         ..Contents::default()

@@ -72,7 +72,7 @@ fn open(data: &Peek, read_as: &ReadAs) -> Result<Option<Parsed>> {
     let Some(index) = Sidecar::beside(data, ".bin", ".idx")? else { return Ok(None) };
     let parsed = parse(index, data.source.bytes)?;
     // To give another type than the index has is to read the file without it.
-    let is_overruled = read_as.dtype.is_some_and(|dtype| parsed.layout.is_none_or(|layout| layout.dtype != dtype));
+    let is_overruled = read_as.dtype.is_some_and(|dtype| parsed.layout.is_some_and(|layout| layout.dtype != dtype));
     Ok((read_as.format.is_some() || !is_overruled).then_some(parsed))
 }
 

@@ -58,7 +58,7 @@ fn open(data: &Peek, read_as: &ReadAs) -> Result<Option<Parsed>> {
     parse(table, data.source.bytes, width, is_chosen).map(Some)
 }
 
-/// `width` is what the data looks like. Unless it `is_chosen`, the table knows better.
+/// `width` is what the data looks like. Unless it `is_chosen`, the table is better evidence.
 pub fn parse(file: Sidecar, data_bytes: u64, width: Inferred, is_chosen: bool) -> Result<Parsed> {
     let name = file.name();
     let is_read_now = file.bytes() <= MOST_BYTES_READ_AT_OPEN || !matches!(width, Inferred::Ids(..));
@@ -66,9 +66,9 @@ pub fn parse(file: Sidecar, data_bytes: u64, width: Inferred, is_chosen: bool) -
     let table = is_read_now.then(|| index.table()).transpose()?;
     let by_size = table.as_ref().filter(|table| table.fault.is_none() && !is_chosen).and_then(|table| {
         let fits = |dtype: &Dtype| table.tokens().checked_mul(dtype.width() as u64) == Some(data_bytes);
-        // Half of a wider file has the size of a narrower one, so ids that look wider overrule the size.
-        let is_plausible = |dtype: &Dtype| !matches!(width, Inferred::Ids(Dtype::Uint32, _)) || *dtype == Dtype::Uint32;
-        [Dtype::Uint16, Dtype::Uint32, Dtype::Uint8, Dtype::Uint64].into_iter().find(fits).filter(is_plausible)
+        // Half of a wider file has the size of a narrower one, so the size counts only where the ids agree.
+        let is_plausible = |dtype: &Dtype| !matches!(width, Inferred::Ids(seen, _) if seen != *dtype);
+        [Dtype::Uint16, Dtype::Uint32].into_iter().find(fits).filter(is_plausible)
     });
     let (dtype, dtype_evidence) = match (by_size, width) {
         (Some(dtype), _) => (dtype, format!("The file has {} bits for each token that {name} counts.", dtype.bits())),

@@ -49,14 +49,10 @@ impl Misses {
     }
 }
 
-pub fn start<'a>(context: &'a Context<'a>, report: &mut Report) -> Result<Option<Started<'a>>> {
+pub fn start<'a>(context: &'a Context<'a>, _: &mut Report) -> Result<Option<Started<'a>>> {
     // Rows that hold their own tokens cannot slip against them.
     let has_sidecars = context.dataset.shards.iter().any(|shard| !shard.contents.sidecars.is_empty());
-    match context.dataset.separator().filter(|_| context.dataset.indexed && has_sidecars) {
-        Some(_) if context.sampled => {
-            report.limit(Code::IndexMismatch, "Only the sizes were compared, since only samples were read.");
-            Ok(None)
-        }
+    match context.dataset.separator().filter(|_| context.dataset.indexed && has_sidecars && !context.sampled) {
         Some(separator) => Index { context, separator }.started(),
         None => Ok(None),
     }
