@@ -5,5 +5,6 @@
 #[allow(dead_code)]
 mod cases;
 mod dataset;
+mod formats;
 #[cfg(unix)]
 mod served;
