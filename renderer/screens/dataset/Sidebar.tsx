@@ -15,6 +15,8 @@ import { shardAt } from "../../store/positions.ts";
 import { useRecent } from "../../store/recent.ts";
 import { standingsOf } from "../../store/verdicts.ts";
 
+/** All of a set's names have it, and it would push out the part that differs. */
+const MEGATRON_ENDING = /_text_document\.bin$/;
 const ROW_HEIGHT = 26;
 const OTHER_DATASETS = 4;
 
@@ -85,7 +87,7 @@ export function Sidebar({ dataset: { info, validation, lost } }: { dataset: Data
               >
                 <StatusIcon status={standings[index] ?? "unchecked"} />
                 <span className="clipped">
-                  <bdi>{visible(shard.file)}</bdi>
+                  <bdi>{visible(shard.file.replace(MEGATRON_ENDING, "…"))}</bdi>
                 </span>
               </button>
             );
