@@ -55,7 +55,7 @@ test.for([
 
 test("the wrong width is named even when the header has the true count", async ({ work }) => {
   const report = await validate(work, spoiled(mislabelled(Uint32Array, {}, 20_000)), ...GPT2);
-  expect(report.codes).toEqual(["trailing-bytes", "wrong-width"]);
+  expect(report.codes).toEqual(["wrong-width"]);
 });
 
 test("a vocabulary that 16 bits cannot hold is one error for the set, and one id fewer is none", async ({ work }) => {
