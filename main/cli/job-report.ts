@@ -11,7 +11,7 @@ export function ignoredFiles(ignored: IgnoredFile[]): string[] {
   return unlisted > 0 ? [...listed, `Ignored ${exact(unlisted)} more; --json lists them.`] : listed;
 }
 
-function summary(report: TokenizeReport): string[] {
+function summary(report: TokenizeReport, time = ` in ${report.seconds.toFixed(2)} s`): string[] {
   const { shards, tokenizer, separator, badRecords } = report;
   const rows = shards.slice(0, MOST_LISTED).map((shard) => [oneLine(shard.file), counted(shard.tokens, "token")]);
   const reasons = `${exact(report.skipped - badRecords)} null or empty${badRecords > 0 ? ` and ${exact(badRecords)} bad` : ""}`;
@@ -22,7 +22,7 @@ function summary(report: TokenizeReport): string[] {
     `${counted(shards.length, "shard")} in ${oneLine(report.out)}`,
     ...table("lr", rows),
     ...(shards.length > rows.length ? [`  and ${exact(shards.length - rows.length)} more`] : []),
-    style("dim", oneLine(`${method}; ${byteSize(report.inputBytes)} in ${report.seconds.toFixed(2)} s`)),
+    style("dim", oneLine(`${method}; ${byteSize(report.inputBytes)}${time}`)),
   ];
 }
 
@@ -32,4 +32,9 @@ export function printReport(report: TokenizeReport, { json }: { json?: boolean }
   tell("note", [...ignoredFiles(report.ignored), ...bad.slice(0, MOST_LISTED), ...report.notes]);
   if (json) printJson(report);
   else print(...lines);
+}
+
+/** Without the time, which is the merge's and not that of tokenizing. */
+export function printMerged<Report extends TokenizeReport>(report: Report, flags: { json?: boolean }): void {
+  printReport(report, flags, summary(report, ""));
 }

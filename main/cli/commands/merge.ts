@@ -1,6 +1,6 @@
 import type { Command } from "commander";
 import { withCommonFlags } from "../flags.ts";
-import { printReport } from "../job-report.ts";
+import { printMerged } from "../job-report.ts";
 import type { Session } from "../session.ts";
 
 export function merge(program: Command, session: Session): void {
@@ -10,6 +10,6 @@ export function merge(program: Command, session: Session): void {
     .argument("<dir>", "the folder that the tasks got as --out");
 
   withCommonFlags(command, "shards/").action(async (out: string, flags: { json?: boolean }) => {
-    printReport(await session.call("merge", { out }), flags);
+    printMerged(await session.call("merge", { out }), flags);
   });
 }

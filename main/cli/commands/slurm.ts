@@ -3,7 +3,7 @@ import { pathWord, shellWord } from "../../contract/command.ts";
 import { counted } from "../../contract/wording.ts";
 import { wholeNumber, withCommonFlags } from "../flags.ts";
 import { type JobFlags, jobOptions, withJobFlags } from "../job-flags.ts";
-import { printReport } from "../job-report.ts";
+import { printMerged } from "../job-report.ts";
 import type { Session } from "../session.ts";
 import { queued } from "../slurm/scheduler.ts";
 import { arrayOptions, type Resources, ranges, taskScript, thisLauncher } from "../slurm/script.ts";
@@ -63,7 +63,7 @@ export function slurm(program: Command, session: Session): void {
 
     tell("note", describe(submission, flags));
     if (!status.merged) await waitForMerge(session, request, submission);
-    printReport({ ...(await session.call("merge", { out })), ...submission }, flags);
+    printMerged({ ...(await session.call("merge", { out })), ...submission }, flags);
   });
 }
 
