@@ -45,7 +45,14 @@ function buildAddon() {
   });
 }
 
-const BUNDLE_INPUTS = ["main/contract", "main/engine", "package.json", "package-lock.json", "tsconfig.base.json"];
+const BUNDLE_INPUTS = [
+  "main/contract",
+  "main/presentation",
+  "main/engine",
+  "package.json",
+  "package-lock.json",
+  "tsconfig.base.json",
+];
 
 function bundleCli() {
   return buildIfStale(step("cli", [...BUNDLE_INPUTS, "main/cli", "build"], [cliFile]), async () => {

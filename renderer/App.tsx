@@ -1,7 +1,7 @@
 import { LoaderCircle } from "lucide-react";
 import { useEffect } from "react";
-import { scanCommand } from "../main/contract/command.ts";
-import { visible } from "../main/contract/wording.ts";
+import { scanCommand } from "../main/presentation/command.ts";
+import { visible } from "../main/presentation/wording.ts";
 import { FailureBanner } from "./components/Banner.tsx";
 import { DropTarget } from "./components/DropTarget.tsx";
 import { Placeholder } from "./components/Placeholder.tsx";

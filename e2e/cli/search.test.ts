@@ -2,7 +2,7 @@ import { execFileSync } from "node:child_process";
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect } from "vitest";
-import { searchCommand } from "../../main/contract/command.ts";
+import { searchCommand } from "../../main/presentation/command.ts";
 import { HELLO_WORLD, jsonl, root, SEPARATOR, shard, test } from "./run.ts";
 
 const GPT2 = ["--tokenizer", "gpt2"];

@@ -1,7 +1,7 @@
 import { execSync } from "node:child_process";
 import { join } from "node:path";
 import type { Locator, Page } from "@playwright/test";
-import { shellWord } from "../../main/contract/command.ts";
+import { shellWord } from "../../main/presentation/command.ts";
 import { countsOf, distance, documentLengths, kindOf, parseCsv, ranked } from "../cli/oracle.ts";
 import { GPT2, greetings, writeShard } from "./data.ts";
 import { answerDialog, clickMenu, expect, faults, figure, openTab, stream, test, token } from "./fixture.ts";

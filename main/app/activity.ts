@@ -1,5 +1,5 @@
 import type { Method, Reply, Request } from "../contract/index.ts";
-import { pace } from "../contract/wording.ts";
+import { pace } from "../presentation/wording.ts";
 
 /** The calls that the taskbar follows. Of several at once it shows the earliest in this list. */
 const JOBS: Method[] = ["tokenize", "search", "validate"];

@@ -1,6 +1,6 @@
 import { Menu, type MenuItemConstructorOptions } from "electron";
 import type { HostEvent, RecentDataset, ViewName } from "../contract/host.ts";
-import { CLEAR_RECENT, MENUS, type MenuEntry, RECENT_LABEL, recentLabel, viewKeys } from "../contract/menu.ts";
+import { CLEAR_RECENT, MENUS, type MenuEntry, RECENT_LABEL, recentLabel, viewKeys } from "../presentation/menu.ts";
 
 export interface MenuContents {
   /** Empty while no dataset is on show. */

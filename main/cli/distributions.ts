@@ -1,7 +1,7 @@
 // The window's charts as tables, thinned to what a terminal shows at a glance. `--json` has every point.
 import type { Bin, Distributions } from "../contract/index.ts";
-import { KIND_NAMES, tokenName } from "../contract/token-wording.ts";
-import { exact, percent } from "../contract/wording.ts";
+import { KIND_NAMES, tokenName } from "../presentation/token-wording.ts";
+import { exact, percent } from "../presentation/wording.ts";
 import { style, table } from "./terminal.ts";
 
 const MOST_LINES = 16;

@@ -1,5 +1,5 @@
-import { placeName } from "../contract/check-wording.ts";
 import type { Finding } from "../contract/index.ts";
+import { placeName } from "../presentation/check-wording.ts";
 import { oneLine, type Style } from "./terminal.ts";
 
 const LOOKS = { error: "red", warning: "amber", note: "accent" } as const;

@@ -2,7 +2,7 @@
 import { type Command, Option } from "commander";
 import { tokenizeDefaults as defaults } from "../contract/defaults.ts";
 import type { InputFormat, OnBadRecord, SpecialText, TextSplit, TokenizeOptions } from "../contract/index.ts";
-import { OUTPUT_FORMATS } from "../contract/writing.ts";
+import { OUTPUT_FORMATS } from "../presentation/writing.ts";
 import { wholeNumber } from "./flags.ts";
 
 const INPUT_FORMATS: InputFormat[] = ["parquet", "arrow", "jsonl", "json", "csv", "text"];

@@ -1,6 +1,6 @@
 // What a tokenizing job, a task or a merge tells at its end.
 import type { IgnoredFile, TokenizeReport } from "../contract/index.ts";
-import { byteSize, counted, exact } from "../contract/wording.ts";
+import { byteSize, counted, exact } from "../presentation/wording.ts";
 import { oneLine, print, printJson, style, table, tell } from "./terminal.ts";
 
 const MOST_LISTED = 12;

@@ -3,7 +3,7 @@ import { existsSync } from "node:fs";
 import { constants } from "node:os";
 import { join, resolve } from "node:path";
 import { findElectron, hasDisplay, isDesktopApp } from "../../build/desktop.mjs";
-import { shellWord } from "../contract/command.ts";
+import { shellWord } from "../presentation/command.ts";
 import { oneLine } from "./terminal.ts";
 
 const COULD_NOT_RUN = 2;

@@ -1,6 +1,6 @@
 // Numbers as the values of flags.
 import { InvalidArgumentError } from "commander";
-import { exact } from "../contract/wording.ts";
+import { exact } from "../presentation/wording.ts";
 
 /** Takes 100000000, 100_000_000, 100,000,000 and 1e8. */
 export function wholeNumber(least: number): (text: string) => number {

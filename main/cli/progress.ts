@@ -1,6 +1,6 @@
 // Progress on standard error: a bar on a terminal, and an occasional line in a log.
 import type { Phase, Progress } from "../contract/index.ts";
-import { byteSize, clock, compact, pace } from "../contract/wording.ts";
+import { byteSize, clock, compact, pace } from "../presentation/wording.ts";
 
 const VERBS: Record<Phase, string> = {
   starting: "Starting",

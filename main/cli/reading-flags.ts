@@ -1,7 +1,7 @@
 // Flags for what a file is and how it is loaded, which every command that reads shards takes.
 import { type Command, InvalidArgumentError, Option } from "commander";
 import type { Dtype, OpenOptions, ShardFormat, Strategy } from "../contract/index.ts";
-import { DTYPES, parseShape, SHARD_FORMATS, STRATEGIES } from "../contract/reading.ts";
+import { DTYPES, parseShape, SHARD_FORMATS, STRATEGIES } from "../presentation/reading.ts";
 import { byteCount, wholeNumber } from "./numbers.ts";
 
 export interface ReadingFlags {

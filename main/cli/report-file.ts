@@ -2,8 +2,8 @@
 import { closeSync, openSync, readSync, statSync } from "node:fs";
 import { dirname } from "node:path";
 import type { DatasetInfo, Validation } from "../contract/index.ts";
-import { htmlReport } from "../contract/report.ts";
 import { writeWhole } from "../engine/write-whole.ts";
+import { htmlReport } from "../presentation/report.ts";
 import { type Session, Stopped } from "./session.ts";
 
 function startOf(path: string): string {

@@ -1,7 +1,7 @@
 // What `show` and `stats` print of a tensor's own values, as against its tokens.
 import type { DatasetInfo, ShardInfo, TensorStats } from "../contract/index.ts";
-import { shapeName, valueName } from "../contract/reading.ts";
-import { exact } from "../contract/wording.ts";
+import { shapeName, valueName } from "../presentation/reading.ts";
+import { exact } from "../presentation/wording.ts";
 import { barRows } from "./distributions.ts";
 import type { Session } from "./session.ts";
 import { oneLine, style, table } from "./terminal.ts";

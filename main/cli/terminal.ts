@@ -1,7 +1,8 @@
 // Writing to the terminal. File names and dataset text may hold escape sequences, so all of it goes through `visible`.
-import { type Sheet, toCsv } from "../contract/csv.ts";
+
 import type { Failure } from "../contract/index.ts";
-import { visible } from "../contract/wording.ts";
+import { type Sheet, toCsv } from "../presentation/csv.ts";
+import { visible } from "../presentation/wording.ts";
 
 const SGR = { bold: "1", dim: "2", red: "1;31", amber: "1;33", green: "32", accent: "36", inverse: "7" } as const;
 

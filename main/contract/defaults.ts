@@ -1,4 +1,4 @@
-import type { TokenizeOptions, Trainer } from "./generated.ts";
+import type { ConvertOptions, TokenizeOptions, Trainer } from "./generated.ts";
 
 export const TRAINERS: Trainer[] = ["llmc", "modded-nanogpt", "nanogpt", "megatron", "nanotron"];
 
@@ -20,6 +20,16 @@ export const tokenizeDefaults: Omit<TokenizeOptions, "inputs" | "out"> = {
   overwrite: false,
   resume: false,
   threads: null,
+};
+
+export const convertDefaults: Omit<ConvertOptions, "dataset" | "out" | "format"> = {
+  compress: false,
+  preset: "default",
+  outDtype: null,
+  shardTokens: null,
+  addSeparators: false,
+  overwrite: false,
+  resume: false,
 };
 
 /** Settings that suit the size of the built-in corpus. */

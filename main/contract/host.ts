@@ -1,9 +1,11 @@
 // What the program around the window answers by itself, without the engine.
-import type { DatasetSource } from "./command.ts";
-import type { ConvertOptions, Failure, Outcome, Paths, Reply, Request, TokenizeOptions } from "./index.ts";
+import type { ConvertOptions, Failure, OpenOptions, Outcome, Paths, Reply, Request, TokenizeOptions } from "./index.ts";
 
 /** Files and folders are separate choices because the dialogs of Linux and Windows cannot offer both. */
 export type Choice = "files" | "folder" | "tokenizer" | "output";
+
+/** What it takes to open a dataset again as the person had it. */
+export type DatasetSource = Pick<OpenOptions, "paths" | "tokenizer" | "separator" | "readAs">;
 
 export type RecentDataset = DatasetSource & { name: string };
 

@@ -2,8 +2,15 @@ import { ChevronRight, Server } from "lucide-react";
 import { Menubar } from "radix-ui";
 import { useEffect, useRef } from "react";
 import type { HostEvent, RecentDataset, ViewName } from "../../main/contract/host.ts";
-import { CLEAR_RECENT, MENUS, type MenuEntry, RECENT_LABEL, recentLabel, viewKeys } from "../../main/contract/menu.ts";
-import { visible } from "../../main/contract/wording.ts";
+import {
+  CLEAR_RECENT,
+  MENUS,
+  type MenuEntry,
+  RECENT_LABEL,
+  recentLabel,
+  viewKeys,
+} from "../../main/presentation/menu.ts";
+import { visible } from "../../main/presentation/wording.ts";
 import { useRecent } from "../store/recent.ts";
 import { isPressed, keysLabel } from "./shortcuts.ts";
 import { announce, useBrowser } from "./state.ts";

@@ -1,6 +1,6 @@
 import { File, Folder } from "lucide-react";
 import type { ServedPath } from "../../main/contract/remote.ts";
-import { visible } from "../../main/contract/wording.ts";
+import { visible } from "../../main/presentation/wording.ts";
 import { receive } from "../store/intake.ts";
 import { pick } from "./state.ts";
 

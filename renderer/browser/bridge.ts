@@ -2,7 +2,7 @@
 import { answer, type Bridge, type Host, type HostMethod, Refusal } from "../../main/contract/host.ts";
 import type { Failure, Outcome, Reply } from "../../main/contract/index.ts";
 import { MOST_MESSAGE_BYTES, type Question, type ServerMethod, type ToServer } from "../../main/contract/remote.ts";
-import { byteSize } from "../../main/contract/wording.ts";
+import { byteSize } from "../../main/presentation/wording.ts";
 import { openLink } from "./socket.ts";
 import { announce, eventListeners, pick, useBrowser } from "./state.ts";
 import { takeToken } from "./token.ts";

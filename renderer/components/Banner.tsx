@@ -1,7 +1,7 @@
 import { X } from "lucide-react";
 import type { ReactNode } from "react";
 import type { Failure } from "../../main/contract/index.ts";
-import { visible } from "../../main/contract/wording.ts";
+import { visible } from "../../main/presentation/wording.ts";
 import { windowHint, windowMessage } from "./hint.ts";
 import { type Status, StatusIcon } from "./StatusIcon.tsx";
 

@@ -1,6 +1,6 @@
 import { Bug } from "lucide-react";
 import { Component, type ReactNode } from "react";
-import { visible } from "../../main/contract/wording.ts";
+import { visible } from "../../main/presentation/wording.ts";
 import { Placeholder } from "./Placeholder.tsx";
 
 /** Keeps a fault in one view from blanking the window. */

@@ -1,5 +1,5 @@
 import { Check, Copy } from "lucide-react";
-import { visible } from "../../main/contract/wording.ts";
+import { visible } from "../../main/presentation/wording.ts";
 import { copy, useCopied } from "../store/clipboard.ts";
 
 interface Props {

@@ -1,6 +1,6 @@
 import { Download } from "lucide-react";
 import { DropdownMenu } from "radix-ui";
-import { type Sheet, toCsv } from "../../main/contract/csv.ts";
+import { type Sheet, toCsv } from "../../main/presentation/csv.ts";
 import { ask } from "../client.ts";
 import { copy } from "../store/clipboard.ts";
 import { notify, valueOrNotify } from "../store/notice.ts";

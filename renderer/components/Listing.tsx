@@ -1,7 +1,7 @@
 import "./listing.css";
 import { Popover } from "radix-ui";
 import type { IgnoredFile } from "../../main/contract/index.ts";
-import { exact, visible } from "../../main/contract/wording.ts";
+import { exact, visible } from "../../main/presentation/wording.ts";
 
 const MOST_LISTED = 1000;
 

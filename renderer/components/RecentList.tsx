@@ -1,5 +1,5 @@
 import type { RecentDataset } from "../../main/contract/host.ts";
-import { visible } from "../../main/contract/wording.ts";
+import { visible } from "../../main/presentation/wording.ts";
 import { openRecent } from "../store/intake.ts";
 import { clearRecent } from "../store/recent.ts";
 

@@ -1,5 +1,5 @@
 import { CirclePause, LoaderCircle } from "lucide-react";
-import { visible } from "../../main/contract/wording.ts";
+import { visible } from "../../main/presentation/wording.ts";
 import { type Dataset, scanDataset } from "../store/dataset.ts";
 import { Placeholder } from "./Placeholder.tsx";
 

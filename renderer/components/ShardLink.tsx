@@ -1,5 +1,5 @@
 import type { ShardInfo } from "../../main/contract/index.ts";
-import { visible } from "../../main/contract/wording.ts";
+import { visible } from "../../main/presentation/wording.ts";
 import { showToken, showView } from "../store/navigation.ts";
 import { showTensor } from "../store/tensor.ts";
 

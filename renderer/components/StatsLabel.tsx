@@ -1,5 +1,5 @@
 import { ChartPie, History } from "lucide-react";
-import { percent } from "../../main/contract/wording.ts";
+import { percent } from "../../main/presentation/wording.ts";
 import type { Dataset } from "../store/dataset.ts";
 import { useStatistics } from "../store/statistics.ts";
 

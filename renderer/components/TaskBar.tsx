@@ -1,5 +1,5 @@
 import type { Phase } from "../../main/contract/index.ts";
-import { byteSize, clock, compact, pace } from "../../main/contract/wording.ts";
+import { byteSize, clock, compact, pace } from "../../main/presentation/wording.ts";
 import type { Task } from "../store/task.ts";
 import { CopyCommand } from "./CopyButton.tsx";
 

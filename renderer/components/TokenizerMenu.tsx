@@ -1,7 +1,7 @@
 import { ChevronDown } from "lucide-react";
 import { DropdownMenu } from "radix-ui";
 import { type ReactNode, useState } from "react";
-import { visible } from "../../main/contract/wording.ts";
+import { visible } from "../../main/presentation/wording.ts";
 import { ask } from "../client.ts";
 import { adoptTokenizer } from "../store/intake.ts";
 import { valueOrNotify } from "../store/notice.ts";

@@ -1,7 +1,7 @@
 import { type FormEvent, useEffect, useId, useRef, useState } from "react";
 import { createPortal } from "react-dom";
 import type { Failure } from "../../main/contract/index.ts";
-import { visible } from "../../main/contract/wording.ts";
+import { visible } from "../../main/presentation/wording.ts";
 import { call, isServed } from "../client.ts";
 
 /** Asks for a tokenizer by name, and stays up until that has loaded, since it may need downloading. */

@@ -1,6 +1,6 @@
 import type { ReactNode } from "react";
 import type { Unfinished } from "../../main/contract/index.ts";
-import { counted } from "../../main/contract/wording.ts";
+import { counted } from "../../main/presentation/wording.ts";
 import { Banner } from "./Banner.tsx";
 
 export function UnfinishedBanner({ unfinished, children }: { unfinished: Unfinished; children: ReactNode }) {

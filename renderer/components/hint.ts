@@ -1,5 +1,5 @@
 import type { Failure } from "../../main/contract/index.ts";
-import { visible } from "../../main/contract/wording.ts";
+import { visible } from "../../main/presentation/wording.ts";
 
 /** Phrases come before the lone flags that they hold. */
 const CONTROLS: Array<[RegExp, string]> = [

@@ -1,6 +1,6 @@
 // Rates, from two readings of counters that only grow.
 import type { MemoryStatus } from "../../main/contract/index.ts";
-import { hitRate } from "../../main/contract/reading.ts";
+import { hitRate } from "../../main/presentation/reading.ts";
 
 export interface Reading {
   status: Pick<MemoryStatus, "faults"> & {

@@ -1,6 +1,6 @@
 import { create } from "zustand";
-import { scanCommand, searchCommand } from "../../main/contract/command.ts";
-import { exact, pieceText } from "../../main/contract/wording.ts";
+import { scanCommand, searchCommand } from "../../main/presentation/command.ts";
+import { exact, pieceText } from "../../main/presentation/wording.ts";
 import { ask, call } from "../client.ts";
 import { useDataset } from "./dataset.ts";
 import { spanOf, useNavigation } from "./navigation.ts";

@@ -1,7 +1,7 @@
 // The two sides of the comparison. Either may be a second dataset, which stays open only while a side uses it.
 import { create } from "zustand";
 import type { Comparison, DatasetInfo, Outcome } from "../../main/contract/index.ts";
-import { splitsOf } from "../../main/contract/splits.ts";
+import { splitsOf } from "../../main/presentation/splits.ts";
 import { ask, call } from "../client.ts";
 import { type Dataset, noteFailure, useDataset } from "./dataset.ts";
 import { valueOrNotify } from "./notice.ts";

@@ -1,5 +1,5 @@
 import { create } from "zustand";
-import type { CheckSettings, DatasetSource } from "../../main/contract/command.ts";
+import type { DatasetSource } from "../../main/contract/host.ts";
 import type {
   DatasetInfo,
   Failure,
@@ -9,7 +9,8 @@ import type {
   TokenizeReport,
   Validation,
 } from "../../main/contract/index.ts";
-import { holdsFloats } from "../../main/contract/reading.ts";
+import type { CheckSettings } from "../../main/presentation/command.ts";
+import { holdsFloats } from "../../main/presentation/reading.ts";
 import { call } from "../client.ts";
 import { useLoading } from "./loading.ts";
 import { resetNavigation, showView } from "./navigation.ts";

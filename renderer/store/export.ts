@@ -1,9 +1,9 @@
 import { create } from "zustand";
-import { convertCommand } from "../../main/contract/command.ts";
+import { convertDefaults } from "../../main/contract/defaults.ts";
 import type { ServerJob } from "../../main/contract/host.ts";
 import type { ConvertFormat, ConvertOptions, ConvertReport, Failure } from "../../main/contract/index.ts";
-import { visible } from "../../main/contract/wording.ts";
-import { convertDefaults } from "../../main/contract/writing.ts";
+import { convertCommand } from "../../main/presentation/command.ts";
+import { visible } from "../../main/presentation/wording.ts";
 import { ask } from "../client.ts";
 import { type Dataset, useDataset } from "./dataset.ts";
 import { notify, valueOrNotify } from "./notice.ts";

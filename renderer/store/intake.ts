@@ -1,8 +1,7 @@
 // Works out what to do with whatever arrives: a drop, a dialog's answer, an argument, a menu command.
 import { create } from "zustand";
-import type { DatasetSource } from "../../main/contract/command.ts";
 import { tokenizeDefaults } from "../../main/contract/defaults.ts";
-import type { Choice, RecentDataset } from "../../main/contract/host.ts";
+import type { Choice, DatasetSource, RecentDataset } from "../../main/contract/host.ts";
 import type { Unfinished } from "../../main/contract/index.ts";
 import { ask, call } from "../client.ts";
 import { cancelOpening, closeDataset, openDataset, reopenDataset, useDataset } from "./dataset.ts";

@@ -1,9 +1,9 @@
 // The open dataset's loader, watched from the moment it opens, so that the Memory view has a past to show.
 import { create } from "zustand";
-import { pagesCommand } from "../../main/contract/command.ts";
 import type { LoaderSettings, MemoryOptions, MemoryStatus, Replay } from "../../main/contract/index.ts";
-import { READ_PATTERNS, STRATEGIES } from "../../main/contract/reading.ts";
-import { visible } from "../../main/contract/wording.ts";
+import { pagesCommand } from "../../main/presentation/command.ts";
+import { READ_PATTERNS, STRATEGIES } from "../../main/presentation/reading.ts";
+import { visible } from "../../main/presentation/wording.ts";
 import { call } from "../client.ts";
 import { type Moment, momentBetween } from "./activity.ts";
 import { type Dataset, measurePages, useDataset } from "./dataset.ts";

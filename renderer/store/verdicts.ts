@@ -1,5 +1,5 @@
-import { GRAVEST_FIRST, headline, tally } from "../../main/contract/check-wording.ts";
 import type { Finding, Verdict } from "../../main/contract/index.ts";
+import { GRAVEST_FIRST, headline, tally } from "../../main/presentation/check-wording.ts";
 import type { Dataset } from "./dataset.ts";
 
 /** Nothing is called sound before the scan has read it. */

@@ -1,5 +1,5 @@
 import type { PieceKind, TokenWindow } from "../../main/contract/index.ts";
-import { visible } from "../../main/contract/wording.ts";
+import { visible } from "../../main/presentation/wording.ts";
 
 /** A token, or the part of one that lies on one line, ready to draw. */
 export interface Cell {

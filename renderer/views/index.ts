@@ -1,6 +1,6 @@
 import type { ComponentType } from "react";
 import type { DatasetInfo } from "../../main/contract/index.ts";
-import { holdsFloats } from "../../main/contract/reading.ts";
+import { holdsFloats } from "../../main/presentation/reading.ts";
 import type { Dataset } from "../store/dataset.ts";
 import { Browse } from "./browse/Browse.tsx";
 import { Checks, ChecksBadge } from "./checks/Checks.tsx";

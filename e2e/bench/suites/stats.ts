@@ -2,7 +2,7 @@ import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { cliFile, root } from "../../../build/project.mjs";
 import type { Stats } from "../../../main/contract/index.ts";
-import { byteSize, compact } from "../../../main/contract/wording.ts";
+import { byteSize, compact } from "../../../main/presentation/wording.ts";
 import { python } from "../../interop/pipelines.ts";
 import { warm } from "../corpus.ts";
 import { measure } from "../measure.ts";

@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { buildWindow } from "../../../build/compile.mjs";
 import { ensureDisplay, ensureElectron } from "../../../build/setup/electron.mjs";
 import { run } from "../../../build/subprocess.mjs";
-import { byteSize } from "../../../main/contract/wording.ts";
+import { byteSize } from "../../../main/presentation/wording.ts";
 import { GPT2, ourCommand } from "../../interop/pipelines.ts";
 import { ensureCorpus } from "../corpus.ts";
 import type { DropSample } from "../drop-sample.ts";

@@ -1,9 +1,9 @@
 import type { Command } from "commander";
 import type { Comparison, DatasetInfo, ShardGroup } from "../../contract/index.ts";
-import { comparisonSheet, MOST_ROWS } from "../../contract/sheets.ts";
-import { splitsOf } from "../../contract/splits.ts";
-import { finePercent, leaning, tokenName } from "../../contract/token-wording.ts";
-import { counted, exact } from "../../contract/wording.ts";
+import { comparisonSheet, MOST_ROWS } from "../../presentation/sheets.ts";
+import { splitsOf } from "../../presentation/splits.ts";
+import { finePercent, leaning, tokenName } from "../../presentation/token-wording.ts";
+import { counted, exact } from "../../presentation/wording.ts";
 import { csvFlag, type DatasetFlags, wholeNumber, withDatasetFlags } from "../flags.ts";
 import { type Session, Stopped } from "../session.ts";
 import { errorStyle, oneLine, print, printCsv, printJson, table } from "../terminal.ts";

@@ -1,8 +1,9 @@
 import { type Command, Option } from "commander";
+import { convertDefaults } from "../../contract/defaults.ts";
 import type { ConvertOptions, ConvertReport } from "../../contract/index.ts";
-import { INTEGER_DTYPES, PRESETS } from "../../contract/reading.ts";
-import { byteSize, counted, percent } from "../../contract/wording.ts";
-import { CONVERT_FORMATS, convertDefaults, fileCount } from "../../contract/writing.ts";
+import { INTEGER_DTYPES, PRESETS } from "../../presentation/reading.ts";
+import { byteSize, counted, percent } from "../../presentation/wording.ts";
+import { CONVERT_FORMATS, fileCount } from "../../presentation/writing.ts";
 import { type DatasetFlags, wholeNumber, withDatasetFlags } from "../flags.ts";
 import type { Session } from "../session.ts";
 import { oneLine, print, printJson, style, tell } from "../terminal.ts";

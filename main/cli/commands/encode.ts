@@ -2,7 +2,7 @@ import { once } from "node:events";
 import { type Command, Option } from "commander";
 import { tokenizeDefaults } from "../../contract/defaults.ts";
 import type { SpecialText } from "../../contract/index.ts";
-import { counted, exact, percent } from "../../contract/wording.ts";
+import { counted, exact, percent } from "../../presentation/wording.ts";
 import { wholeNumber } from "../flags.ts";
 import type { Session } from "../session.ts";
 import { errorStyle } from "../terminal.ts";

@@ -1,7 +1,7 @@
 import { type Command, Option } from "commander";
 import type { FilePages, ReadPattern, Replay, ReplayRun } from "../../contract/index.ts";
-import { READ_PATTERNS, STRATEGIES } from "../../contract/reading.ts";
-import { byteSize, counted, exact, percent } from "../../contract/wording.ts";
+import { READ_PATTERNS, STRATEGIES } from "../../presentation/reading.ts";
+import { byteSize, counted, exact, percent } from "../../presentation/wording.ts";
 import { type DatasetFlags, wholeNumber, withDatasetFlags } from "../flags.ts";
 import type { Session } from "../session.ts";
 import { errorStyle, oneLine, print, printJson, style, table } from "../terminal.ts";

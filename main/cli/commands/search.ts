@@ -1,8 +1,8 @@
 import { type Command, Option } from "commander";
 import type { Hit, Query, TokenKind } from "../../contract/index.ts";
-import { parseIds } from "../../contract/query.ts";
-import { KIND_NAMES } from "../../contract/token-wording.ts";
-import { counted, exact } from "../../contract/wording.ts";
+import { parseIds } from "../../presentation/query.ts";
+import { KIND_NAMES } from "../../presentation/token-wording.ts";
+import { counted, exact } from "../../presentation/wording.ts";
 import { type DatasetFlags, numberRange, wholeNumber, withDatasetFlags } from "../flags.ts";
 import { type Session, Stopped } from "../session.ts";
 import { oneLine, print, printJson, style } from "../terminal.ts";

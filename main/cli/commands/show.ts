@@ -1,7 +1,7 @@
 import { type Command, Option } from "commander";
 import type { DatasetInfo, Piece } from "../../contract/index.ts";
-import { holdsFloats } from "../../contract/reading.ts";
-import { counted, exact, pieceText, visible } from "../../contract/wording.ts";
+import { holdsFloats } from "../../presentation/reading.ts";
+import { counted, exact, pieceText, visible } from "../../presentation/wording.ts";
 import { type DatasetFlags, wholeNumber, withDatasetFlags } from "../flags.ts";
 import { type Session, Stopped } from "../session.ts";
 import { elementsOf, jsonValue, readValues, valueGrid } from "../tensors.ts";

@@ -1,6 +1,6 @@
 import { type Command, InvalidArgumentError, Option } from "commander";
-import { pathWord, shellWord } from "../../contract/command.ts";
-import { counted } from "../../contract/wording.ts";
+import { pathWord, shellWord } from "../../presentation/command.ts";
+import { counted } from "../../presentation/wording.ts";
 import { wholeNumber, withCommonFlags } from "../flags.ts";
 import { type JobFlags, jobOptions, withJobFlags } from "../job-flags.ts";
 import { printMerged } from "../job-report.ts";

@@ -1,9 +1,9 @@
 import type { Command } from "commander";
 import type { DatasetInfo, Distributions, Stats } from "../../contract/index.ts";
-import { holdsFloats } from "../../contract/reading.ts";
-import { SPLIT_NAMES, splitsOf } from "../../contract/splits.ts";
-import { percentileName } from "../../contract/token-wording.ts";
-import { byteSize, counted, exact, percent, tokenLabel } from "../../contract/wording.ts";
+import { holdsFloats } from "../../presentation/reading.ts";
+import { SPLIT_NAMES, splitsOf } from "../../presentation/splits.ts";
+import { percentileName } from "../../presentation/token-wording.ts";
+import { byteSize, counted, exact, percent, tokenLabel } from "../../presentation/wording.ts";
 import { describeDistributions } from "../distributions.ts";
 import { type DatasetFlags, wholeNumber, withDatasetFlags } from "../flags.ts";
 import type { Session } from "../session.ts";

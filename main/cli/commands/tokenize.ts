@@ -1,7 +1,7 @@
 import { type Command, InvalidArgumentError, Option } from "commander";
-import { pathWord, shellWord } from "../../contract/command.ts";
 import type { Preview, TaskReport } from "../../contract/index.ts";
-import { byteSize, clock, counted, exact } from "../../contract/wording.ts";
+import { pathWord, shellWord } from "../../presentation/command.ts";
+import { byteSize, clock, counted, exact } from "../../presentation/wording.ts";
 import { withCommonFlags } from "../flags.ts";
 import { type JobFlags, jobOptions, withJobFlags } from "../job-flags.ts";
 import { ignoredFiles, printReport } from "../job-report.ts";

@@ -1,8 +1,8 @@
 import { type Command, InvalidArgumentError, Option } from "commander";
-import { coverage, describeTrainer, statusTally, unlisted } from "../../contract/check-wording.ts";
 import { TRAINERS } from "../../contract/defaults.ts";
 import type { DatasetInfo, Trainer, TrainerOptions, Validation } from "../../contract/index.ts";
-import { exact } from "../../contract/wording.ts";
+import { coverage, describeTrainer, statusTally, unlisted } from "../../presentation/check-wording.ts";
+import { exact } from "../../presentation/wording.ts";
 import { describeFinding } from "../findings.ts";
 import { type DatasetFlags, wholeNumber, withDatasetFlags } from "../flags.ts";
 import { expectRoomForReport, writeReport } from "../report-file.ts";

@@ -1,8 +1,8 @@
 import { type Command, Option } from "commander";
 import type { TokenKind, VocabularyPage, VocabularySort } from "../../contract/index.ts";
-import { collectVocabulary, vocabularySheet } from "../../contract/sheets.ts";
-import { finePercent, KIND_NAMES, tokenName } from "../../contract/token-wording.ts";
-import { counted, exact } from "../../contract/wording.ts";
+import { collectVocabulary, vocabularySheet } from "../../presentation/sheets.ts";
+import { finePercent, KIND_NAMES, tokenName } from "../../presentation/token-wording.ts";
+import { counted, exact } from "../../presentation/wording.ts";
 import { csvFlag, type DatasetFlags, numberRange, wholeNumber, withDatasetFlags } from "../flags.ts";
 import { type Session, Stopped } from "../session.ts";
 import { print, printCsv, printJson, style, table } from "../terminal.ts";

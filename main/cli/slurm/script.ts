@@ -1,8 +1,8 @@
 // The batch scripts, and the options that go with them.
 import { existsSync } from "node:fs";
 import { dirname, join } from "node:path";
-import { pathWord, shellWord, tokenizeWords } from "../../contract/command.ts";
 import type { ArrayOptions } from "../../contract/index.ts";
+import { pathWord, shellWord, tokenizeWords } from "../../presentation/command.ts";
 
 /** How to start this very Shardscope, and where. */
 export interface Launcher {

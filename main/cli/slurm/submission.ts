@@ -2,8 +2,8 @@
 import { createHash } from "node:crypto";
 import { existsSync, mkdirSync, realpathSync } from "node:fs";
 import { basename, dirname, join, resolve } from "node:path";
-import { shellWord } from "../../contract/command.ts";
 import type { ArrayOptions, ArrayStatus } from "../../contract/index.ts";
+import { shellWord } from "../../presentation/command.ts";
 import { cancelIfPending, isAlive, mergeName, type Queued, submit } from "./scheduler.ts";
 import { arrayOptions, type Launcher, mergeOptions, mergeScript, type Resources, taskScript } from "./script.ts";
 

@@ -3,7 +3,7 @@ import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import type { ArrayStatus } from "../../contract/index.ts";
-import { byteSize, clock, compact, exact } from "../../contract/wording.ts";
+import { byteSize, clock, compact, exact } from "../../presentation/wording.ts";
 import { ProgressDisplay } from "../progress.ts";
 import { COULD_NOT_RUN, INTERRUPTS, type Session, Stopped } from "../session.ts";
 import { printFailure, tell } from "../terminal.ts";

@@ -1,6 +1,6 @@
 import "./dataset.css";
 import { DropdownMenu, Tabs } from "radix-ui";
-import { holdsFloats } from "../../../main/contract/reading.ts";
+import { holdsFloats } from "../../../main/presentation/reading.ts";
 import { Banner, FailureBanner } from "../../components/Banner.tsx";
 import { Contained } from "../../components/Contained.tsx";
 import { TokenizerMenu } from "../../components/TokenizerMenu.tsx";

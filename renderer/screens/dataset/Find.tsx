@@ -1,7 +1,7 @@
 import { CaseSensitive, Hash, Search } from "lucide-react";
 import { type KeyboardEvent, useEffect, useState } from "react";
 import type { Query } from "../../../main/contract/index.ts";
-import { parseIds } from "../../../main/contract/query.ts";
+import { parseIds } from "../../../main/presentation/query.ts";
 import { IconButton } from "../../components/IconButton.tsx";
 import { useAsked } from "../../components/useAsked.ts";
 import { askFor } from "../../store/navigation.ts";

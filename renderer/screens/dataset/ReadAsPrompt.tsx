@@ -1,6 +1,6 @@
 import { useState } from "react";
 import type { Dtype, ShardFormat } from "../../../main/contract/index.ts";
-import { DTYPES, parseShape, SHARD_FORMATS } from "../../../main/contract/reading.ts";
+import { DTYPES, parseShape, SHARD_FORMATS } from "../../../main/presentation/reading.ts";
 import { Choice } from "../../components/Choice.tsx";
 import { Prompt } from "../../components/Prompt.tsx";
 import { type Dataset, reopenDataset } from "../../store/dataset.ts";

@@ -1,8 +1,8 @@
 import { useVirtualizer } from "@tanstack/react-virtual";
 import { FolderOutput, X } from "lucide-react";
 import { type KeyboardEvent, useEffect, useMemo, useRef } from "react";
-import { holdsFloats } from "../../../main/contract/reading.ts";
-import { byteSize, compact, counted, visible } from "../../../main/contract/wording.ts";
+import { holdsFloats } from "../../../main/presentation/reading.ts";
+import { byteSize, compact, counted, visible } from "../../../main/presentation/wording.ts";
 import { RecentList } from "../../components/RecentList.tsx";
 import { showShard } from "../../components/ShardLink.tsx";
 import { StatusIcon } from "../../components/StatusIcon.tsx";

@@ -1,10 +1,11 @@
 import "./export.css";
 import { useState } from "react";
-import { convertCommand } from "../../../main/contract/command.ts";
+import { convertDefaults } from "../../../main/contract/defaults.ts";
 import type { ConvertFormat, ConvertReport, Failure, Preset } from "../../../main/contract/index.ts";
-import { holdsFloats } from "../../../main/contract/reading.ts";
-import { byteSize, counted, percent, visible } from "../../../main/contract/wording.ts";
-import { convertDefaults, fileCount, OUTPUT_FORMAT_WORDING } from "../../../main/contract/writing.ts";
+import { convertCommand } from "../../../main/presentation/command.ts";
+import { holdsFloats } from "../../../main/presentation/reading.ts";
+import { byteSize, counted, percent, visible } from "../../../main/presentation/wording.ts";
+import { fileCount, OUTPUT_FORMAT_WORDING } from "../../../main/presentation/writing.ts";
 import { ask } from "../../client.ts";
 import { Banner, FailureBanner } from "../../components/Banner.tsx";
 import { Choice } from "../../components/Choice.tsx";

@@ -1,6 +1,6 @@
 import { useState } from "react";
 import type { ConvertFormat, Dtype } from "../../../main/contract/index.ts";
-import { INTEGER_DTYPES } from "../../../main/contract/reading.ts";
+import { INTEGER_DTYPES } from "../../../main/presentation/reading.ts";
 import { Choice } from "../../components/Choice.tsx";
 import { parseCount } from "../../components/count.ts";
 import type { ExportChoices } from "../../store/export.ts";

@@ -1,9 +1,9 @@
 import "./queue.css";
 import { X } from "lucide-react";
 import type { ReactNode } from "react";
-import { tokenizeCommand } from "../../../main/contract/command.ts";
 import type { FailureCode } from "../../../main/contract/index.ts";
-import { counted, visible } from "../../../main/contract/wording.ts";
+import { tokenizeCommand } from "../../../main/presentation/command.ts";
+import { counted, visible } from "../../../main/presentation/wording.ts";
 import { CopyCommand } from "../../components/CopyButton.tsx";
 import { windowHint, windowMessage } from "../../components/hint.ts";
 import { IconButton } from "../../components/IconButton.tsx";

@@ -1,8 +1,8 @@
 import { ArrowLeft, FileX, LoaderCircle } from "lucide-react";
 import { useEffect, useState } from "react";
-import { encodeCommand } from "../../../main/contract/command.ts";
 import type { OpenTextOptions, Outcome, TextInfo } from "../../../main/contract/index.ts";
-import { byteSize, visible } from "../../../main/contract/wording.ts";
+import { encodeCommand } from "../../../main/presentation/command.ts";
+import { byteSize, visible } from "../../../main/presentation/wording.ts";
 import { call } from "../../client.ts";
 import { FailureBanner } from "../../components/Banner.tsx";
 import { CopyCommand } from "../../components/CopyButton.tsx";

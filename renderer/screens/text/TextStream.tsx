@@ -1,7 +1,7 @@
 import "../../views/browse/browse.css";
 import { type KeyboardEvent, type MouseEvent, useEffect, useId, useMemo, useRef, useState } from "react";
 import type { TextInfo, TextWindow } from "../../../main/contract/index.ts";
-import { exact, percent } from "../../../main/contract/wording.ts";
+import { exact, percent } from "../../../main/presentation/wording.ts";
 import { call } from "../../client.ts";
 import { FailureBanner } from "../../components/Banner.tsx";
 import { useAppearance } from "../../store/appearance.ts";

@@ -1,6 +1,6 @@
-import { tokenizeCommand } from "../../../main/contract/command.ts";
 import type { TokenizeOptions } from "../../../main/contract/index.ts";
-import { visible } from "../../../main/contract/wording.ts";
+import { tokenizeCommand } from "../../../main/presentation/command.ts";
+import { visible } from "../../../main/presentation/wording.ts";
 import { CopyCommand } from "../../components/CopyButton.tsx";
 
 export function CommandLine({ options }: { options: TokenizeOptions }) {

@@ -1,5 +1,5 @@
 import type { Estimate } from "../../../main/contract/index.ts";
-import { byteSize, clock, compact, percent } from "../../../main/contract/wording.ts";
+import { byteSize, clock, compact, percent } from "../../../main/presentation/wording.ts";
 import { Figures } from "../../components/Figures.tsx";
 
 interface Props {

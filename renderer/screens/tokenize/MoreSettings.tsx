@@ -1,6 +1,6 @@
 import { useEffect, useRef, useState } from "react";
 import { tokenizeDefaults } from "../../../main/contract/defaults.ts";
-import { visible } from "../../../main/contract/wording.ts";
+import { visible } from "../../../main/presentation/wording.ts";
 import { Choice } from "../../components/Choice.tsx";
 import { type Draft, editDraft } from "../../store/draft.ts";
 import { Field } from "./fields.tsx";

@@ -1,6 +1,6 @@
-import { tokenizeCommand } from "../../../main/contract/command.ts";
 import type { TokenizeOptions, Unfinished } from "../../../main/contract/index.ts";
-import { counted } from "../../../main/contract/wording.ts";
+import { tokenizeCommand } from "../../../main/presentation/command.ts";
+import { counted } from "../../../main/presentation/wording.ts";
 import { Banner, FailureBanner } from "../../components/Banner.tsx";
 import { windowHint } from "../../components/hint.ts";
 import { IgnoredFiles } from "../../components/Listing.tsx";

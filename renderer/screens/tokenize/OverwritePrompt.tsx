@@ -1,5 +1,5 @@
 import { useEffect, useId, useRef } from "react";
-import { visible } from "../../../main/contract/wording.ts";
+import { visible } from "../../../main/presentation/wording.ts";
 
 export function OverwritePrompt({ out, onReplace, onKeep }: { out: string; onReplace(): void; onKeep(): void }) {
   const dialog = useRef<HTMLDialogElement>(null);

@@ -1,7 +1,7 @@
 import { FileQuestion, LoaderCircle } from "lucide-react";
 import { memo } from "react";
 import type { PreviewDocument } from "../../../main/contract/index.ts";
-import { counted } from "../../../main/contract/wording.ts";
+import { counted } from "../../../main/presentation/wording.ts";
 import { Placeholder } from "../../components/Placeholder.tsx";
 import { pathName } from "../../components/path-name.ts";
 import type { Draft } from "../../store/draft.ts";

@@ -1,7 +1,7 @@
 import { FolderOpen } from "lucide-react";
 import type { Preview } from "../../../main/contract/index.ts";
-import { exact, percent, visible } from "../../../main/contract/wording.ts";
-import { OUTPUT_FORMAT_WORDING, OUTPUT_FORMATS } from "../../../main/contract/writing.ts";
+import { exact, percent, visible } from "../../../main/presentation/wording.ts";
+import { OUTPUT_FORMAT_WORDING, OUTPUT_FORMATS } from "../../../main/presentation/writing.ts";
 import { Choice } from "../../components/Choice.tsx";
 import { pathName } from "../../components/path-name.ts";
 import { TokenizerMenu } from "../../components/TokenizerMenu.tsx";

@@ -1,7 +1,7 @@
 import "./tokenize.css";
 import { ScanText, X } from "lucide-react";
 import { useState } from "react";
-import { byteSize, counted, visible } from "../../../main/contract/wording.ts";
+import { byteSize, counted, visible } from "../../../main/presentation/wording.ts";
 import { pathName } from "../../components/path-name.ts";
 import { type Draft, dismissJobFailure, startJob } from "../../store/draft.ts";
 import { closeCurrent } from "../../store/intake.ts";

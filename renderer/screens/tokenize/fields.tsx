@@ -1,5 +1,5 @@
 import { type ReactNode, useId, useState } from "react";
-import { exact } from "../../../main/contract/wording.ts";
+import { exact } from "../../../main/presentation/wording.ts";
 import { parseCount } from "../../components/count.ts";
 
 interface Control {

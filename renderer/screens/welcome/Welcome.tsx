@@ -1,6 +1,6 @@
 import "./welcome.css";
 import { Binary, FileText, WholeWord } from "lucide-react";
-import { visible } from "../../../main/contract/wording.ts";
+import { visible } from "../../../main/presentation/wording.ts";
 import icon from "../../../resources/icon.svg";
 import { ServedList } from "../../browser/ServedList.tsx";
 import { useBrowser } from "../../browser/state.ts";

@@ -1,5 +1,5 @@
 import { useState } from "react";
-import { exact } from "../../../main/contract/wording.ts";
+import { exact } from "../../../main/presentation/wording.ts";
 import { useAsked } from "../../components/useAsked.ts";
 import type { Dataset } from "../../store/dataset.ts";
 import { numbered, showDocument } from "../../store/documents.ts";

@@ -1,7 +1,7 @@
 import { useVirtualizer } from "@tanstack/react-virtual";
 import { type KeyboardEvent, useEffect, useId, useRef } from "react";
 import type { Hit } from "../../../main/contract/index.ts";
-import { counted, exact, visible } from "../../../main/contract/wording.ts";
+import { counted, exact, visible } from "../../../main/presentation/wording.ts";
 import { showHit, stepHit } from "../../store/search.ts";
 import { startsRightToLeft } from "./rows.ts";
 

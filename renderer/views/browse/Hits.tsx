@@ -1,9 +1,9 @@
 import "./hits.css";
 import { ChevronDown, ChevronUp, X } from "lucide-react";
-import { searchCommand } from "../../../main/contract/command.ts";
 import type { Query } from "../../../main/contract/index.ts";
-import { KIND_NAMES } from "../../../main/contract/token-wording.ts";
-import { counted, exact, pace, tokenLabel } from "../../../main/contract/wording.ts";
+import { searchCommand } from "../../../main/presentation/command.ts";
+import { KIND_NAMES } from "../../../main/presentation/token-wording.ts";
+import { counted, exact, pace, tokenLabel } from "../../../main/presentation/wording.ts";
 import { FailureBanner } from "../../components/Banner.tsx";
 import { CopyCommand } from "../../components/CopyButton.tsx";
 import { IconButton } from "../../components/IconButton.tsx";

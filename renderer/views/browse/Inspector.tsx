@@ -1,4 +1,4 @@
-import { counted, exact, percent, visible } from "../../../main/contract/wording.ts";
+import { counted, exact, percent, visible } from "../../../main/presentation/wording.ts";
 import { CopyButton } from "../../components/CopyButton.tsx";
 import { copySelection } from "../../store/clipboard.ts";
 import type { Dataset } from "../../store/dataset.ts";

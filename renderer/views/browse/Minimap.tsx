@@ -1,7 +1,7 @@
 import "./minimap.css";
 import { type PointerEvent, useEffect, useMemo, useRef, useState } from "react";
 import type { Finding } from "../../../main/contract/index.ts";
-import { counted, percent, visible } from "../../../main/contract/wording.ts";
+import { counted, percent, visible } from "../../../main/presentation/wording.ts";
 import { StatusIcon } from "../../components/StatusIcon.tsx";
 import type { Dataset } from "../../store/dataset.ts";
 import { depart, type Span, showToken } from "../../store/navigation.ts";

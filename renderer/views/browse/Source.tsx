@@ -2,7 +2,7 @@ import { FileInput } from "lucide-react";
 import { Popover } from "radix-ui";
 import { useEffect, useState } from "react";
 import type { DocumentSource, Outcome } from "../../../main/contract/index.ts";
-import { exact, visible } from "../../../main/contract/wording.ts";
+import { exact, visible } from "../../../main/presentation/wording.ts";
 import { call } from "../../client.ts";
 import { CopyButton } from "../../components/CopyButton.tsx";
 import { pathName } from "../../components/path-name.ts";

@@ -1,5 +1,5 @@
 import { type KeyboardEvent, type MouseEvent, useEffect, useId, useRef, useState, type WheelEvent } from "react";
-import { exact } from "../../../main/contract/wording.ts";
+import { exact } from "../../../main/presentation/wording.ts";
 import { FailureBanner } from "../../components/Banner.tsx";
 import { type Mode, useAppearance } from "../../store/appearance.ts";
 import { copySelection } from "../../store/clipboard.ts";

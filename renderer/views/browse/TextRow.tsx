@@ -1,5 +1,5 @@
 import { memo } from "react";
-import { exact, visible } from "../../../main/contract/wording.ts";
+import { exact, visible } from "../../../main/presentation/wording.ts";
 import { StatusIcon } from "../../components/StatusIcon.tsx";
 import { isDamaged } from "../../tokens/cells.ts";
 import { TokenSpan } from "../../tokens/TokenSpan.tsx";

@@ -1,6 +1,6 @@
 import { useEffect, useState } from "react";
 import type { TokenFacts as Facts, Piece } from "../../../main/contract/index.ts";
-import { exact, percent, tokenLabel, visible } from "../../../main/contract/wording.ts";
+import { exact, percent, tokenLabel, visible } from "../../../main/presentation/wording.ts";
 import { call } from "../../client.ts";
 import type { Dataset } from "../../store/dataset.ts";
 import type { Span } from "../../store/navigation.ts";

@@ -2,7 +2,7 @@ import { ArrowLeft, ArrowRight, ChevronDown, ChevronUp, Pilcrow, Shuffle } from 
 import { ToggleGroup } from "radix-ui";
 import { useEffect, useState } from "react";
 import type { DocumentPlace } from "../../../main/contract/index.ts";
-import { counted, exact } from "../../../main/contract/wording.ts";
+import { counted, exact } from "../../../main/presentation/wording.ts";
 import { IconButton } from "../../components/IconButton.tsx";
 import { MODES, type Mode, toggleWhitespace, useAppearance } from "../../store/appearance.ts";
 import type { Dataset } from "../../store/dataset.ts";

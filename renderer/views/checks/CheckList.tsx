@@ -1,6 +1,6 @@
-import { rankChecks, statusTally } from "../../../main/contract/check-wording.ts";
 import type { Validation } from "../../../main/contract/index.ts";
-import { counted, visible } from "../../../main/contract/wording.ts";
+import { rankChecks, statusTally } from "../../../main/presentation/check-wording.ts";
+import { counted, visible } from "../../../main/presentation/wording.ts";
 import { StatusIcon } from "../../components/StatusIcon.tsx";
 
 interface Props {

@@ -1,9 +1,9 @@
 import "./checks.css";
 import { CircleCheck, Download } from "lucide-react";
 import { useMemo, useState } from "react";
-import { coverage, describeTrainer, unlisted } from "../../../main/contract/check-wording.ts";
-import { scanCommand } from "../../../main/contract/command.ts";
-import { exact } from "../../../main/contract/wording.ts";
+import { coverage, describeTrainer, unlisted } from "../../../main/presentation/check-wording.ts";
+import { scanCommand } from "../../../main/presentation/command.ts";
+import { exact } from "../../../main/presentation/wording.ts";
 import { Banner, FailureBanner } from "../../components/Banner.tsx";
 import { CopyCommand } from "../../components/CopyButton.tsx";
 import { Placeholder } from "../../components/Placeholder.tsx";

@@ -1,7 +1,7 @@
 import { ArrowRight } from "lucide-react";
-import { placesOf } from "../../../main/contract/excerpt.ts";
 import type { Finding } from "../../../main/contract/index.ts";
-import { exact, visible } from "../../../main/contract/wording.ts";
+import { placesOf } from "../../../main/presentation/excerpt.ts";
+import { exact, visible } from "../../../main/presentation/wording.ts";
 import { StatusIcon } from "../../components/StatusIcon.tsx";
 import type { Dataset } from "../../store/dataset.ts";
 import { showToken } from "../../store/navigation.ts";

@@ -1,8 +1,8 @@
 import { ArrowRight } from "lucide-react";
 import { useEffect, useState } from "react";
-import { type Excerpt, readExcerpt } from "../../../main/contract/excerpt.ts";
 import type { Place } from "../../../main/contract/index.ts";
-import { exact, visible } from "../../../main/contract/wording.ts";
+import { type Excerpt, readExcerpt } from "../../../main/presentation/excerpt.ts";
+import { exact, visible } from "../../../main/presentation/wording.ts";
 import type { Dataset } from "../../store/dataset.ts";
 import { showToken } from "../../store/navigation.ts";
 import { tokenReader } from "./reading.ts";

@@ -2,7 +2,7 @@ import { RotateCw } from "lucide-react";
 import { type FormEvent, useState } from "react";
 import { TRAINERS } from "../../../main/contract/defaults.ts";
 import type { Trainer } from "../../../main/contract/index.ts";
-import { exact } from "../../../main/contract/wording.ts";
+import { exact } from "../../../main/presentation/wording.ts";
 import { parseCount } from "../../components/count.ts";
 import { type Dataset, scanDataset } from "../../store/dataset.ts";
 import { ThresholdMenu } from "./ThresholdMenu.tsx";

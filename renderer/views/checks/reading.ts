@@ -1,6 +1,6 @@
 // What the view reads beyond the validation: the text at findings, and the rest of a report.
-import type { ReadTokens } from "../../../main/contract/excerpt.ts";
-import { htmlReport } from "../../../main/contract/report.ts";
+import type { ReadTokens } from "../../../main/presentation/excerpt.ts";
+import { htmlReport } from "../../../main/presentation/report.ts";
 import { ask, call } from "../../client.ts";
 import { type Dataset, noteFailure, useDataset } from "../../store/dataset.ts";
 import { notify, valueOrNotify } from "../../store/notice.ts";

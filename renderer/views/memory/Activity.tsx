@@ -1,6 +1,6 @@
 import { CartesianGrid, Line, LineChart, ResponsiveContainer, Tooltip, XAxis, YAxis } from "recharts";
 import type { LoaderStats } from "../../../main/contract/index.ts";
-import { byteSize, percent } from "../../../main/contract/wording.ts";
+import { byteSize, percent } from "../../../main/presentation/wording.ts";
 import type { Moment } from "../../store/activity.ts";
 import { MOMENTS_KEPT, useMemory } from "../../store/memory.ts";
 import { Nothing } from "../tokens/charts/Card.tsx";

@@ -1,8 +1,8 @@
 import { FlaskConical } from "lucide-react";
 import { Bar, BarChart, LabelList, ResponsiveContainer, XAxis, YAxis } from "recharts";
 import type { ReadPattern, ReplayRun } from "../../../main/contract/index.ts";
-import { hitRate, READ_PATTERNS, STRATEGIES } from "../../../main/contract/reading.ts";
-import { byteSize, counted, exact, percent } from "../../../main/contract/wording.ts";
+import { hitRate, READ_PATTERNS, STRATEGIES } from "../../../main/presentation/reading.ts";
+import { byteSize, counted, exact, percent } from "../../../main/presentation/wording.ts";
 import { Banner } from "../../components/Banner.tsx";
 import { Placeholder } from "../../components/Placeholder.tsx";
 import { type Column, Table } from "../../components/Table.tsx";

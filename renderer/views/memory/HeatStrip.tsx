@@ -1,6 +1,6 @@
 import { type MouseEvent, useEffect, useRef, useState } from "react";
 import type { FilePages, ShardInfo } from "../../../main/contract/index.ts";
-import { byteSize, percent, visible } from "../../../main/contract/wording.ts";
+import { byteSize, percent, visible } from "../../../main/presentation/wording.ts";
 import { showToken } from "../../store/navigation.ts";
 
 /** So that a single page in a part can be seen. */

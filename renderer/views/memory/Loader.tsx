@@ -1,6 +1,6 @@
 import type { LoaderSettings, MemoryStatus, Strategy } from "../../../main/contract/index.ts";
-import { STRATEGIES } from "../../../main/contract/reading.ts";
-import { byteSize, clock, counted, exact, visible } from "../../../main/contract/wording.ts";
+import { STRATEGIES } from "../../../main/presentation/reading.ts";
+import { byteSize, clock, counted, exact, visible } from "../../../main/presentation/wording.ts";
 import { Choice } from "../../components/Choice.tsx";
 import { Table } from "../../components/Table.tsx";
 import type { Dataset } from "../../store/dataset.ts";

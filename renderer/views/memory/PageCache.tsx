@@ -1,7 +1,7 @@
 import { useEffect } from "react";
 import type { FilePages, MemoryStatus } from "../../../main/contract/index.ts";
-import { hitRate } from "../../../main/contract/reading.ts";
-import { byteSize, compact, counted, exact, percent, visible } from "../../../main/contract/wording.ts";
+import { hitRate } from "../../../main/presentation/reading.ts";
+import { byteSize, compact, counted, exact, percent, visible } from "../../../main/presentation/wording.ts";
 import { Banner, FailureBanner } from "../../components/Banner.tsx";
 import { Figures } from "../../components/Figures.tsx";
 import { ShardLink } from "../../components/ShardLink.tsx";

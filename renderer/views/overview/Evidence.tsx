@@ -1,6 +1,6 @@
 import type { DatasetInfo } from "../../../main/contract/index.ts";
-import { takesDtype } from "../../../main/contract/reading.ts";
-import { visible } from "../../../main/contract/wording.ts";
+import { takesDtype } from "../../../main/presentation/reading.ts";
+import { visible } from "../../../main/presentation/wording.ts";
 import { windowHint } from "../../components/hint.ts";
 import { askFor } from "../../store/navigation.ts";
 

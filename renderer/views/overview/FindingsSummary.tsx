@@ -1,5 +1,5 @@
 import { useMemo } from "react";
-import { counted, exact, visible } from "../../../main/contract/wording.ts";
+import { counted, exact, visible } from "../../../main/presentation/wording.ts";
 import { ScanButton } from "../../components/ScanPending.tsx";
 import { StatusIcon } from "../../components/StatusIcon.tsx";
 import type { Dataset } from "../../store/dataset.ts";

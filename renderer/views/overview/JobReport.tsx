@@ -1,5 +1,5 @@
 import type { TokenizeReport } from "../../../main/contract/index.ts";
-import { byteSize, counted, exact } from "../../../main/contract/wording.ts";
+import { byteSize, counted, exact } from "../../../main/presentation/wording.ts";
 import { Banner } from "../../components/Banner.tsx";
 import { windowHint } from "../../components/hint.ts";
 import { IgnoredFiles, Listing } from "../../components/Listing.tsx";

@@ -1,7 +1,7 @@
 import { useMemo, useState } from "react";
-import { datasetCommand } from "../../../main/contract/command.ts";
 import type { ShardInfo } from "../../../main/contract/index.ts";
-import { byteSize, exact } from "../../../main/contract/wording.ts";
+import { datasetCommand } from "../../../main/presentation/command.ts";
+import { byteSize, exact } from "../../../main/presentation/wording.ts";
 import { ExportMenu } from "../../components/ExportMenu.tsx";
 import { ShardLink, showShard } from "../../components/ShardLink.tsx";
 import { StatusLabel } from "../../components/StatusIcon.tsx";

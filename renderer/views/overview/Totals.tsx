@@ -1,7 +1,7 @@
 import { useMemo } from "react";
 import type { Stats } from "../../../main/contract/index.ts";
-import { SPLIT_NAMES, splitsOf } from "../../../main/contract/splits.ts";
-import { byteSize, compact, counted, exact, percent } from "../../../main/contract/wording.ts";
+import { SPLIT_NAMES, splitsOf } from "../../../main/presentation/splits.ts";
+import { byteSize, compact, counted, exact, percent } from "../../../main/presentation/wording.ts";
 import { type Figure, Figures } from "../../components/Figures.tsx";
 import { showShard } from "../../components/ShardLink.tsx";
 import { StatsLabel } from "../../components/StatsLabel.tsx";

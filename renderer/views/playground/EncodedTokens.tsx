@@ -1,6 +1,6 @@
 import { Fragment, memo, type PointerEvent, useMemo, useState } from "react";
 import type { TokenWindow } from "../../../main/contract/index.ts";
-import { exact } from "../../../main/contract/wording.ts";
+import { exact } from "../../../main/presentation/wording.ts";
 import { CopyButton } from "../../components/CopyButton.tsx";
 import { copy } from "../../store/clipboard.ts";
 import { type Cell, covers, toCells } from "../../tokens/cells.ts";

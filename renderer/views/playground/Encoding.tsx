@@ -1,6 +1,6 @@
 import { type ReactNode, useEffect, useState } from "react";
 import type { EncodedText, EncodeOptions, Outcome } from "../../../main/contract/index.ts";
-import { exact } from "../../../main/contract/wording.ts";
+import { exact } from "../../../main/presentation/wording.ts";
 import { call } from "../../client.ts";
 import { FailureBanner } from "../../components/Banner.tsx";
 import { Figures } from "../../components/Figures.tsx";

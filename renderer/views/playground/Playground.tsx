@@ -2,7 +2,7 @@ import "./playground.css";
 import { Plus, X } from "lucide-react";
 import { useMemo } from "react";
 import { tokenizeDefaults } from "../../../main/contract/defaults.ts";
-import { counted } from "../../../main/contract/wording.ts";
+import { counted } from "../../../main/presentation/wording.ts";
 import { ask } from "../../client.ts";
 import type { Dataset } from "../../store/dataset.ts";
 import { useIntake } from "../../store/intake.ts";

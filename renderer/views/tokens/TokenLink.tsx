@@ -1,4 +1,4 @@
-import { tokenName } from "../../../main/contract/token-wording.ts";
+import { tokenName } from "../../../main/presentation/token-wording.ts";
 import { findToken } from "../../store/token-view.ts";
 
 /** A token in a table. One that never occurs has nothing to lead to. */

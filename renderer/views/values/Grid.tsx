@@ -1,7 +1,7 @@
 import { type KeyboardEvent, useEffect, useRef, useState, type WheelEvent } from "react";
 import type { Failure, TensorInfo } from "../../../main/contract/index.ts";
-import { valueName } from "../../../main/contract/reading.ts";
-import { exact } from "../../../main/contract/wording.ts";
+import { valueName } from "../../../main/presentation/reading.ts";
+import { exact } from "../../../main/presentation/wording.ts";
 import { call } from "../../client.ts";
 import { FailureBanner } from "../../components/Banner.tsx";
 import { type Dataset, noteFailure, useDataset } from "../../store/dataset.ts";

@@ -1,7 +1,7 @@
 import { useEffect, useState } from "react";
 import type { Outcome, Progress, TensorStats } from "../../../main/contract/index.ts";
-import { valueName } from "../../../main/contract/reading.ts";
-import { counted, exact, pace, percent } from "../../../main/contract/wording.ts";
+import { valueName } from "../../../main/presentation/reading.ts";
+import { counted, exact, pace, percent } from "../../../main/presentation/wording.ts";
 import { call } from "../../client.ts";
 import { FailureBanner } from "../../components/Banner.tsx";
 import { Figures } from "../../components/Figures.tsx";

@@ -1,5 +1,5 @@
 import type { DatasetInfo, StreamPoint } from "../../../../main/contract/index.ts";
-import { exact, visible } from "../../../../main/contract/wording.ts";
+import { exact, visible } from "../../../../main/presentation/wording.ts";
 import { showToken } from "../../../store/navigation.ts";
 import { shardAt } from "../../../store/positions.ts";
 import { Card } from "./Card.tsx";

@@ -1,6 +1,6 @@
 import type { Distributions } from "../../../../main/contract/index.ts";
-import { percentileName } from "../../../../main/contract/token-wording.ts";
-import { compact, counted, exact, percent } from "../../../../main/contract/wording.ts";
+import { percentileName } from "../../../../main/presentation/token-wording.ts";
+import { compact, counted, exact, percent } from "../../../../main/presentation/wording.ts";
 import { findDocuments } from "../../../store/token-view.ts";
 import { Card, Nothing } from "./Card.tsx";
 import { Plot } from "./Plot.tsx";

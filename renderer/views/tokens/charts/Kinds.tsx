@@ -1,6 +1,6 @@
 import type { Distributions } from "../../../../main/contract/index.ts";
-import { KIND_NAMES } from "../../../../main/contract/token-wording.ts";
-import { counted, percent } from "../../../../main/contract/wording.ts";
+import { KIND_NAMES } from "../../../../main/presentation/token-wording.ts";
+import { counted, percent } from "../../../../main/presentation/wording.ts";
 import { Meter } from "../../../components/Meter.tsx";
 import { find } from "../../../store/search.ts";
 import { Card, Nothing } from "./Card.tsx";

@@ -1,6 +1,6 @@
 import type { Distributions, RankPoint, Stats, TokenCount } from "../../../../main/contract/index.ts";
-import { finePercent, tokenName } from "../../../../main/contract/token-wording.ts";
-import { counted, exact, percent } from "../../../../main/contract/wording.ts";
+import { finePercent, tokenName } from "../../../../main/presentation/token-wording.ts";
+import { counted, exact, percent } from "../../../../main/presentation/wording.ts";
 import { find } from "../../../store/search.ts";
 import { findToken } from "../../../store/token-view.ts";
 import { Card } from "./Card.tsx";

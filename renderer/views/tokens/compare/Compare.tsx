@@ -1,8 +1,8 @@
 import { CirclePause, GitCompareArrows, LoaderCircle } from "lucide-react";
 import { useEffect } from "react";
-import { comparisonSheet } from "../../../../main/contract/sheets.ts";
-import { compareCommand } from "../../../../main/contract/table-commands.ts";
-import { byteSize, visible } from "../../../../main/contract/wording.ts";
+import { comparisonSheet } from "../../../../main/presentation/sheets.ts";
+import { compareCommand } from "../../../../main/presentation/table-commands.ts";
+import { byteSize, visible } from "../../../../main/presentation/wording.ts";
 import { Banner } from "../../../components/Banner.tsx";
 import { ExportMenu } from "../../../components/ExportMenu.tsx";
 import { Placeholder } from "../../../components/Placeholder.tsx";

@@ -1,7 +1,7 @@
 import { Equal } from "lucide-react";
 import type { Comparison, TokenDifference } from "../../../../main/contract/index.ts";
-import { finePercent, leaning } from "../../../../main/contract/token-wording.ts";
-import { compact, counted, percent } from "../../../../main/contract/wording.ts";
+import { finePercent, leaning } from "../../../../main/presentation/token-wording.ts";
+import { compact, counted, percent } from "../../../../main/presentation/wording.ts";
 import { Figures } from "../../../components/Figures.tsx";
 import { Meter } from "../../../components/Meter.tsx";
 import { Placeholder } from "../../../components/Placeholder.tsx";

@@ -1,7 +1,7 @@
 import { X } from "lucide-react";
 import type { TokenKind } from "../../../../main/contract/index.ts";
-import type { VocabularyQuery } from "../../../../main/contract/sheets.ts";
-import { KIND_NAMES } from "../../../../main/contract/token-wording.ts";
+import type { VocabularyQuery } from "../../../../main/presentation/sheets.ts";
+import { KIND_NAMES } from "../../../../main/presentation/token-wording.ts";
 import { refineVocabulary } from "../../../store/token-view.ts";
 
 /** Without a tokenizer there are only the ids that occur, and they have no text or kind. */

@@ -1,10 +1,10 @@
 import { SearchX } from "lucide-react";
-import type { Sheet } from "../../../../main/contract/csv.ts";
 import type { Stats, VocabularyRow, VocabularySort } from "../../../../main/contract/index.ts";
-import { collectVocabulary, type VocabularyQuery, vocabularySheet } from "../../../../main/contract/sheets.ts";
-import { vocabularyCommand } from "../../../../main/contract/table-commands.ts";
-import { finePercent, KIND_NAMES } from "../../../../main/contract/token-wording.ts";
-import { counted, exact } from "../../../../main/contract/wording.ts";
+import type { Sheet } from "../../../../main/presentation/csv.ts";
+import { collectVocabulary, type VocabularyQuery, vocabularySheet } from "../../../../main/presentation/sheets.ts";
+import { vocabularyCommand } from "../../../../main/presentation/table-commands.ts";
+import { finePercent, KIND_NAMES } from "../../../../main/presentation/token-wording.ts";
+import { counted, exact } from "../../../../main/presentation/wording.ts";
 import { call } from "../../../client.ts";
 import { FailureBanner } from "../../../components/Banner.tsx";
 import { ExportMenu } from "../../../components/ExportMenu.tsx";

@@ -1,6 +1,6 @@
 import { useCallback, useEffect, useState } from "react";
 import type { Failure, Stats, VocabularyPage } from "../../../../main/contract/index.ts";
-import type { VocabularyQuery } from "../../../../main/contract/sheets.ts";
+import type { VocabularyQuery } from "../../../../main/presentation/sheets.ts";
 import { call } from "../../../client.ts";
 
 const BLOCK = 128;

@@ -1,5 +1,5 @@
 // The choices of how files are read, converted and replayed, as both the window and the command line offer them.
-import type { DatasetInfo, Dtype, LoaderStats, Preset, ReadPattern, ShardFormat, Strategy } from "./generated.ts";
+import type { DatasetInfo, Dtype, LoaderStats, Preset, ReadPattern, ShardFormat, Strategy } from "../contract/index.ts";
 import { exact } from "./wording.ts";
 
 export const DTYPES: Dtype[] = [

@@ -1,5 +1,5 @@
 // The report's charts, as inline SVG.
-import type { Bin, Distributions } from "./generated.ts";
+import type { Bin, Distributions } from "../contract/index.ts";
 import { html, type Markup } from "./markup.ts";
 import { KIND_NAMES } from "./token-wording.ts";
 import { compact, exact, percent } from "./wording.ts";

@@ -1,4 +1,4 @@
-import type { ShardInfo, Split } from "./generated.ts";
+import type { ShardInfo, Split } from "../contract/index.ts";
 
 export const SPLIT_NAMES: Record<Split, string> = { train: "Train", val: "Validation" };
 

@@ -1,7 +1,8 @@
 // A validation as one page that needs nothing else, for the command and the window.
+
+import type { DatasetInfo, Distributions, Finding, Validation } from "../contract/index.ts";
 import { coverage, describeTrainer, headline, placeName, rankChecks, statusTally, unlisted } from "./check-wording.ts";
 import { placesOf, type ReadTokens, readExcerpt } from "./excerpt.ts";
-import type { DatasetInfo, Distributions, Finding, Validation } from "./generated.ts";
 import { type Content, html, type Markup } from "./markup.ts";
 import { reportCharts } from "./report-charts.ts";
 import { REPORT_STYLE } from "./report-style.ts";

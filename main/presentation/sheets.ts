@@ -1,6 +1,7 @@
 // The tables that leave the program. The window's exports and the commands' output have the same columns.
+
+import type { Comparison, VocabularyOptions, VocabularyPage } from "../contract/index.ts";
 import type { Sheet } from "./csv.ts";
-import type { Comparison, VocabularyOptions, VocabularyPage } from "./generated.ts";
 
 /** Which rows of the vocabulary, in which order. */
 export type VocabularyQuery = Omit<VocabularyOptions, "dataset" | "offset" | "limit">;

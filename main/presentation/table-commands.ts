@@ -1,6 +1,8 @@
 // The command lines that print the window's tables.
-import { type DatasetSource, datasetCommand, flag, pathWord } from "./command.ts";
-import type { DatasetInfo } from "./generated.ts";
+
+import type { DatasetSource } from "../contract/host.ts";
+import type { DatasetInfo } from "../contract/index.ts";
+import { datasetCommand, flag, pathWord } from "./command.ts";
 import type { VocabularyQuery } from "./sheets.ts";
 
 export function vocabularyCommand(source: DatasetSource, query: VocabularyQuery): string {

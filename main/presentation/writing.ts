@@ -1,5 +1,5 @@
 // The formats that shards are written in, as both the window and the command line offer them.
-import type { ConvertFormat, ConvertOptions, OutputFormat, WrittenShard } from "./generated.ts";
+import type { ConvertFormat, OutputFormat, WrittenShard } from "../contract/index.ts";
 
 export const OUTPUT_FORMAT_WORDING: Record<OutputFormat, { title: string; use: string }> = {
   llmc: { title: "llm.c shards", use: "For llm.c and modded-nanogpt." },
@@ -12,16 +12,6 @@ export const OUTPUT_FORMAT_WORDING: Record<OutputFormat, { title: string; use: s
 
 export const OUTPUT_FORMATS = Object.keys(OUTPUT_FORMAT_WORDING) as OutputFormat[];
 export const CONVERT_FORMATS: ConvertFormat[] = [...OUTPUT_FORMATS, "stream", "original"];
-
-export const convertDefaults: Omit<ConvertOptions, "dataset" | "out" | "format"> = {
-  compress: false,
-  preset: "default",
-  outDtype: null,
-  shardTokens: null,
-  addSeparators: false,
-  overwrite: false,
-  resume: false,
-};
 
 export function fileCount(shards: WrittenShard[]): number {
   return shards.reduce((count, { sidecars = [] }) => count + 1 + sidecars.length, 0);

@@ -1,5 +1,13 @@
 // How a validation is put into words, the same in the window, the terminal and the report.
-import type { CheckResult, DatasetInfo, Finding, Place, Severity, TrainerReport, Validation } from "./generated.ts";
+import type {
+  CheckResult,
+  DatasetInfo,
+  Finding,
+  Place,
+  Severity,
+  TrainerReport,
+  Validation,
+} from "../contract/index.ts";
 import { counted, exact, percent } from "./wording.ts";
 
 export const GRAVEST_FIRST: readonly Severity[] = ["error", "warning", "note"];

@@ -1,5 +1,5 @@
 // How figures and untrusted text are put into words, the same in the window and the terminal.
-import type { Piece, Progress } from "./generated.ts";
+import type { Piece, Progress } from "../contract/index.ts";
 
 /** 1234567 as "1,234,567". */
 export function exact(count: number): string {

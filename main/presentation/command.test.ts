@@ -1,8 +1,8 @@
 import { execFileSync } from "node:child_process";
 import fc from "fast-check";
 import { expect, test } from "vitest";
+import { tokenizeDefaults } from "../contract/defaults.ts";
 import { shellWord, tokenizeCommand } from "./command.ts";
-import { tokenizeDefaults } from "./defaults.ts";
 
 const plain = { ...tokenizeDefaults, inputs: ["news"], out: "shards" };
 

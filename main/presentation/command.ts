@@ -1,14 +1,15 @@
 // The command line that does what the window is about to do.
-import { tokenizeDefaults } from "./defaults.ts";
+
+import { tokenizeDefaults } from "../contract/defaults.ts";
+import type { DatasetSource } from "../contract/host.ts";
 import type {
   ConvertOptions,
-  OpenOptions,
   OpenTextOptions,
   Query,
   ReadAs,
   TokenizeOptions,
   ValidateOptions,
-} from "./generated.ts";
+} from "../contract/index.ts";
 
 const VALUE_FLAGS: Record<Exclude<keyof typeof tokenizeDefaults, "overwrite" | "resume">, string> = {
   name: "--name",
@@ -60,9 +61,6 @@ export function tokenizeWords(options: TokenizeOptions): string[] {
 export function tokenizeCommand(options: TokenizeOptions): string {
   return ["shardscope", ...tokenizeWords(options)].map(shellWord).join(" ");
 }
-
-/** What it takes to open a dataset again as the person had it. */
-export type DatasetSource = Pick<OpenOptions, "paths" | "tokenizer" | "separator" | "readAs">;
 
 export function readAsFlags({ format, dtype, offset, shape, tensor }: ReadAs): string[] {
   const values = {

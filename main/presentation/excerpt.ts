@@ -1,5 +1,5 @@
 // The text at a finding, for the window and the report.
-import type { Finding, Piece, Place, ShardInfo, TokenWindow } from "./generated.ts";
+import type { Finding, Piece, Place, ShardInfo, TokenWindow } from "../contract/index.ts";
 import { visible } from "./wording.ts";
 
 const CONTEXT_TOKENS = 12;

@@ -1,5 +1,5 @@
 // The menus, which Electron draws on the desktop and the page draws in a browser.
-import type { MenuCommand, RecentDataset } from "./host.ts";
+import type { MenuCommand, RecentDataset } from "../contract/host.ts";
 import { tokenLabel, visible } from "./wording.ts";
 
 export interface MenuItem {

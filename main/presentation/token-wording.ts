@@ -1,5 +1,5 @@
 // How tokens and their statistics are named, the same in the window and the terminal.
-import type { TokenKind } from "./generated.ts";
+import type { TokenKind } from "../contract/index.ts";
 import { exact, percent, tokenLabel } from "./wording.ts";
 
 export const KIND_NAMES: Record<TokenKind, string> = {
