@@ -1,20 +1,18 @@
 import { LoaderCircle } from "lucide-react";
 import { useEffect } from "react";
 import { scanCommand } from "../main/presentation/command.ts";
+import { pathName } from "../main/presentation/path-name.ts";
 import { visible } from "../main/presentation/wording.ts";
 import { FailureBanner } from "./components/Banner.tsx";
 import { DropTarget } from "./components/DropTarget.tsx";
 import { Placeholder } from "./components/Placeholder.tsx";
-import { pathName } from "./components/path-name.ts";
 import { TaskBar } from "./components/TaskBar.tsx";
 import { DatasetScreen } from "./screens/dataset/DatasetScreen.tsx";
-import { ExportReport } from "./screens/export/ExportPrompt.tsx";
 import { Queue } from "./screens/jobs/Queue.tsx";
 import { TokenizeScreen } from "./screens/tokenize/TokenizeScreen.tsx";
 import { Welcome } from "./screens/welcome/Welcome.tsx";
 import { useDataset } from "./store/dataset.ts";
 import { useDraft } from "./store/draft.ts";
-import { useExport } from "./store/export.ts";
 import { closeCurrent, useIntake } from "./store/intake.ts";
 import { notify, useNotice } from "./store/notice.ts";
 import { useOperation } from "./store/operation.ts";
@@ -28,7 +26,6 @@ export function App() {
   const identifying = useIntake((state) => state.identifying);
   const playing = usePlayground((state) => state.alone);
   const { operation } = useOperation();
-  const exported = useExport((state) => state.report);
   const busy = opening !== null || identifying !== null;
   const subject = draft ? pathName(draft.options.inputs[0] ?? "") : dataset && visible(dataset.info.name);
 
@@ -52,7 +49,6 @@ export function App() {
   return (
     <main className="app" aria-busy={busy}>
       {failure && <FailureBanner failure={failure} onDismiss={() => notify(null)} />}
-      {exported && <ExportReport report={exported} />}
       {screen()}
       {dataset?.scan && (
         <TaskBar

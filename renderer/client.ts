@@ -9,11 +9,9 @@ declare global {
   }
 }
 
-export interface CallOptions {
+interface CallControl {
   onProgress?: (progress: Progress) => void;
   signal?: AbortSignal;
-  /** The key of a job on the server, to follow in place of starting another. */
-  job?: number | undefined;
 }
 
 export const isServed = window.shardscope === undefined;
@@ -27,7 +25,7 @@ bridge.onReply((reply) => running.get(reply.id)?.(reply));
 export function call<M extends Method>(
   method: M,
   params: Params<M>,
-  { onProgress, signal, job }: CallOptions = {},
+  { onProgress, signal }: CallControl = {},
 ): Promise<Outcome<Result<M>>> {
   const id = ++lastId;
   const cancel = (): void => bridge.send({ type: "cancel", id });
@@ -38,7 +36,7 @@ export function call<M extends Method>(
       signal?.removeEventListener("abort", cancel);
       resolve(reply.outcome as Outcome<Result<M>>);
     });
-    bridge.send({ type: "call", id, method, params, ...(job !== undefined && { job }) });
+    bridge.send({ type: "call", id, method, params });
     if (signal?.aborted) cancel();
     signal?.addEventListener("abort", cancel);
   });

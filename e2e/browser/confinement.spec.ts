@@ -5,11 +5,12 @@ import { cpSync, existsSync, mkdirSync, readdirSync, readFileSync, renameSync, r
 import { createServer } from "node:http";
 import type { AddressInfo } from "node:net";
 import { join } from "node:path";
-import { tokenizeDefaults } from "../../main/contract/defaults.ts";
+import { convertDefaults, tokenizeDefaults } from "../../main/contract/defaults.ts";
+import type { TokenizeOptions } from "../../main/contract/index.ts";
 import { greetings, writeFile, writeJsonl, writeShard, writeWordTokenizer } from "../window/data.ts";
 import { root } from "../window/launch.ts";
 import { test as base, button, CLI, clickMenu, entry, expect, open, picker } from "./fixture.ts";
-import { type Call, rawClient } from "./raw-client.ts";
+import { type Call, type RawClient, type RunJob, rawClient } from "./raw-client.ts";
 
 const REFUSED = { ok: false, failure: { code: "not-served" } };
 const opening = (path: string, tokenizer: string | null = null) =>
@@ -22,7 +23,14 @@ function contents(folder: string): string[] {
   return entries.map((it) => it.name + (it.isFile() ? readFileSync(join(it.parentPath, it.name), "hex") : "")).sort();
 }
 
-const test = base.extend<{ outside: string; corpus: string; call: Call }>({
+const test = base.extend<{
+  outside: string;
+  corpus: string;
+  client: RawClient;
+  call: Call;
+  tokenizeJob(options: TokenizeOptions): ReturnType<RunJob>;
+  exportJob(path: string, out: string): ReturnType<RunJob>;
+}>({
   // Its name starts with the served folder's.
   outside: async ({ data }, use) => {
     const outside = `${data}-private`;
@@ -34,10 +42,18 @@ const test = base.extend<{ outside: string; corpus: string; call: Call }>({
     expect(contents(outside)).toEqual(before);
   },
   corpus: ({ data }, use) => use(writeJsonl(join(data, "news.jsonl"), Array(4).fill({ text: "one two" }))),
-  call: async ({ page, server }, use) => use(await rawClient(page, server)),
+  client: async ({ page, server }, use) => use(await rawClient(page, server)),
+  call: ({ client }, use) => use(client.call),
+  tokenizeJob: ({ client }, use) => use((options) => client.runJob({ method: "tokenize", options, datasets: [] })),
+  exportJob: ({ client }, use) =>
+    use((path, out) => {
+      const options = { ...convertDefaults, format: "stream", out, overwrite: true } as const;
+      const dataset = { name: "set", paths: [path], tokenizer: null, separator: null };
+      return client.runJob({ method: "convert", options, datasets: [dataset] });
+    }),
 });
 
-test("no call reads outside, by any spelling", async ({ call, data, outside, corpus }) => {
+test("no call reads outside, by any spelling", async ({ call, data, outside, corpus, tokenizeJob, exportJob }) => {
   symlinkSync(outside, join(data, "away"));
   symlinkSync("away", join(data, "twice"));
   const ways = [outside, `${data}/../data-private`, "data-private", join(data, "away"), join(data, "twice")];
@@ -49,11 +65,12 @@ test("no call reads outside, by any spelling", async ({ call, data, outside, cor
       await call("open", opening(shard)),
       await call("open", opening(`${way}/absent.bin`)),
       await call("open", opening(`${way}/*.bin`)),
+      await exportJob(shard, join(data, "out")),
       await call("open_text", { path: text, tokenizer: "gpt2", specialText: "plain" }),
-      await call("tokenize", job(text, join(data, "out"))),
+      await tokenizeJob(job(text, join(data, "out"))),
       await call("tokenizer", { source: tokenizer }),
       await call("tokenizer", { source: `${way}/model/` }),
-      await call("tokenize", job(corpus, join(data, "out"), { tokenizer })),
+      await tokenizeJob(job(corpus, join(data, "out"), { tokenizer })),
     ];
     expect(outcomes, way).toMatchObject(outcomes.map(() => REFUSED));
     expect(JSON.stringify(await call("preview", job(text, join(data, "out"))))).not.toContain("classified");
@@ -93,17 +110,16 @@ test("a served file does not bring its folder", async ({ page, serve, outside })
   expect(await call("list_folder", { path: outside, filter: "" })).toMatchObject(REFUSED);
 });
 
-test("no job writes outside", async ({ call, data, outside, corpus }) => {
+test("no job writes outside", async ({ data, outside, corpus, tokenizeJob, exportJob }) => {
   symlinkSync(outside, join(data, "away"));
   symlinkSync(join(outside, "new"), join(data, "dangling"));
   mkdirSync(join(data, "marked"));
   symlinkSync(join(outside, "new"), join(data, "marked", "shardscope.unfinished"));
-  const opened = await call("open", opening(writeShard(join(data, "set", "a.bin"), greetings(1))));
-  const converting = { dataset: opened.ok ? opened.value.id : -1, format: "stream", preset: "default" } as const;
+  const shard = writeShard(join(data, "set", "a.bin"), greetings(1));
   for (const name of ["../data-private/new", "away", "away/new", "dangling", "dangling/new", "marked"]) {
     const out = `${data}/${name}`;
-    expect(await call("tokenize", job(corpus, out, { overwrite: true })), name).toMatchObject(REFUSED);
-    expect(await call("convert", { ...converting, out, compress: false, overwrite: true })).toMatchObject(REFUSED);
+    expect(await tokenizeJob(job(corpus, out, { overwrite: true })), name).toMatchObject(REFUSED);
+    expect(await exportJob(shard, out), name).toMatchObject(REFUSED);
   }
 
   // A link in the place of an output file is replaced, and not written through.
@@ -111,7 +127,7 @@ test("no job writes outside", async ({ call, data, outside, corpus }) => {
   for (const name of ["data_train_000001.bin", "data_train_000000.bin", ".shardscope-partial-1"]) {
     symlinkSync(join(outside, "secret.bin"), join(data, "out", name));
   }
-  expect(await call("tokenize", job(corpus, join(data, "out"), { overwrite: true }))).toMatchObject({ ok: true });
+  expect(await tokenizeJob(job(corpus, join(data, "out"), { overwrite: true }))).toMatchObject({ ok: true });
 });
 
 test("a sidecar cannot lead outside", async ({ call, data, scratch, corpus }) => {
@@ -146,22 +162,22 @@ test("a shard's metadata cannot name a tokenizer outside", async ({ call, data, 
   expect([undefined, 50257]).toContain(await tokenizerOf(join(outside, "model", "tokenizer.json")));
 });
 
-test("a journal cannot name a tokenizer or a file to replace outside", async ({ call, data, outside }) => {
+test("a journal cannot name a tokenizer or a file to replace outside", async ({ call, data, outside, tokenizeJob }) => {
   const good = `${JSON.stringify({ text: "classified ".repeat(40) })}\n`.repeat(6000);
   const [corpus, out] = [writeFile(join(data, "flawed.jsonl"), `${good}{"text": "cut\n`), join(data, "out")];
   expect(tokenize(corpus, "--out", out, "--tokenizer", join(outside, "model"), "--shard-tokens", "20000")).toBe(2);
   const left = await call("unfinished", { paths: [out] });
   if (!left.ok || !left.value) throw new Error("The job left no journal");
-  expect(await call("tokenize", { ...left.value.options, resume: true })).toMatchObject(REFUSED);
+  expect(await tokenizeJob({ ...left.value.options, resume: true })).toMatchObject(REFUSED);
 
   const options = job(corpus, join(data, "second"), { shardTokens: 20000 });
-  await call("tokenize", job(writeJsonl(join(data, "earlier.jsonl"), [{ text: "Hello" }]), options.out));
-  expect(await call("tokenize", { ...options, overwrite: true })).toMatchObject({ failure: { code: "bad-record" } });
+  await tokenizeJob(job(writeJsonl(join(data, "earlier.jsonl"), [{ text: "Hello" }]), options.out));
+  expect(await tokenizeJob({ ...options, overwrite: true })).toMatchObject({ failure: { code: "bad-record" } });
   const journal = join(options.out, "shardscope.unfinished");
   const replaces = `"replaces":[${JSON.stringify(join(outside, "secret.bin"))},"../../data-private/secret.jsonl",`;
   writeFile(journal, readFileSync(journal, "utf8").replace('"replaces":[', replaces));
   expect(readFileSync(journal, "utf8")).toContain(replaces);
-  const resumed = await call("tokenize", { ...options, resume: true, onBadRecord: "skip" });
+  const resumed = await tokenizeJob({ ...options, resume: true, onBadRecord: "skip" });
   expect(resumed).toMatchObject({ failure: { code: "cannot-resume" } });
 });
 

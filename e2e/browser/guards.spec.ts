@@ -5,6 +5,7 @@ import { readFileSync } from "node:fs";
 import { createServer, get, type OutgoingHttpHeaders } from "node:http";
 import type { AddressInfo } from "node:net";
 import { join } from "node:path";
+import { convertDefaults } from "../../main/contract/defaults.ts";
 import { MOST_MESSAGE_BYTES } from "../../main/contract/remote.ts";
 import { greetings, writeShard } from "../window/data.ts";
 import { figure } from "../window/fixture.ts";
@@ -118,6 +119,8 @@ test("a bad message ends its own connection and nothing else", async ({ page, se
     sendFrames(page, server.port, ["shardscope", server.token], frames);
   const frame = (message: unknown): string => JSON.stringify({ received: 0, message });
   const call = { type: "call", id: 1, method: "identify", params: { paths: [] } };
+  const addJob = (job: object): string =>
+    frame({ type: "ask", id: 1, question: { method: "addJob", params: { id: "a", ...job } } });
   expect(await send(frame(call))).toBe("open");
   for (const bad of [
     "not JSON",
@@ -126,7 +129,9 @@ test("a bad message ends its own connection and nothing else", async ({ page, se
     frame({ ...call, id: -1 }),
     frame({ ...call, method: {} }),
     frame({ ...call, job: 7 }),
-    frame({ ...call, method: "tokenize" }),
+    addJob({ method: "tokenize", options: {}, datasets: [] }),
+    addJob({ method: "identify", options: { out: "a", resume: false }, datasets: [] }),
+    addJob({ method: "convert", options: { ...convertDefaults, format: "npy", out: "a" }, datasets: [] }),
     frame({ ...call, params: { paths: "deep" } }).replace('"deep"', "[".repeat(100_000) + "]".repeat(100_000)),
     frame({ type: "ask", id: 1, question: { method: "constructor", params: null } }),
     frame({ type: "ask", id: 1, question: { method: "save", params: { name: "a", text: "b" } } }),
@@ -144,7 +149,7 @@ test("a bad message ends its own connection and nothing else", async ({ page, se
 });
 
 test("the core checks a call, and a page has only the datasets that it opened", async ({ context, server, data }) => {
-  const [call, other] = [
+  const [{ call }, { call: other }] = [
     await rawClient(await context.newPage(), server),
     await rawClient(await context.newPage(), server),
   ];

@@ -79,6 +79,9 @@ test("the queue goes on with no page open, past a crash of the engine", async ({
 
   await page.goto(server.url);
   await expect(job(page, "big")).toContainText("The engine stopped unexpectedly (SIGKILL)");
+  await page.reload();
+  await expect(job(page, "big")).toContainText("The engine stopped unexpectedly (SIGKILL)");
+  await job(page, "good.jsonl").getByRole("button", { name: "Open" }).click();
   await expect(page.getByText("2 records read = 2 written + 0 skipped")).toBeVisible();
 });
 
@@ -98,7 +101,31 @@ test("a reloaded page finds an export, and its dataset", async ({ page, server, 
   await expect(exporting).toContainText("B/s");
   await expect(figure(page, "Tokens")).toContainText("200");
   await exporting.getByRole("button", { name: "Cancel" }).click();
-  await expect(exporting).toBeHidden();
+  await expect(job(page, "set")).toContainText("Export cancelled");
+  await page.reload();
+  await job(page, "set").getByRole("button", { name: "Resume" }).click();
+  await expect(exporting).toContainText("B/s");
+});
+
+test("an export waits behind a tokenize job, and outlives its page", async ({ page, context, server, data }) => {
+  writeShard(join(data, "a.bin"), greetings(3));
+  await startEndlessJob(page, server.url, data);
+  const second = await context.newPage();
+  await second.goto(server.url);
+  await open(second, "a.bin");
+  await expect(figure(second, "Tokens")).toContainText("300");
+  await clickMenu(second, "File", "Export…");
+  await second.getByLabel("Output folder").fill(join(data, "archive"));
+  await button(second, "Add to queue").click();
+  await expect(job(page, "a.bin")).toContainText("Waiting");
+  await second.close();
+
+  await running(page).getByRole("button", { name: "Cancel" }).click();
+  await expect(job(page, "a.bin")).toContainText(`Exported 1 file to ${join(data, "archive")}`);
+  await job(page, "a.bin").getByRole("button", { name: "Dismiss" }).click();
+  await page.reload();
+  await expect(job(page, "big")).toContainText("Cancelled");
+  await expect(job(page, "a.bin")).toBeHidden();
 });
 
 test("a dataset opens again after a crash of the engine", async ({ page, server, data }) => {

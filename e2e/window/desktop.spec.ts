@@ -1,7 +1,7 @@
 import { existsSync, readdirSync, readFileSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import type { ElectronApplication } from "@playwright/test";
-import { greetings, writeEndlessCorpus, writeFile, writeShard, writeWordTokenizer } from "./data.ts";
+import { greetings, writeEndlessCorpus, writeEndlessSet, writeFile, writeShard, writeWordTokenizer } from "./data.ts";
 import { clickMenu, expect, faults, figure, startButton, test } from "./fixture.ts";
 import { drop, type Launched, launch, root } from "./launch.ts";
 import { browseSample, button, inspector } from "./sample.ts";
@@ -91,10 +91,10 @@ test("the menu's shortcuts reach the views", async ({ app, page }) => {
   await expect(page.getByRole("tab", { selected: true })).toHaveText("Overview");
 });
 
-test("a job shows on the taskbar, and closing the window on it asks first", async ({ app, page, scratch }) => {
-  // The taskbar and the system's dialog are the two parts that a test cannot see.
-  const seen = await app.evaluateHandle(({ BrowserWindow, dialog }) => {
-    const seen = { shares: [] as number[], questions: [] as string[], answer: "Keep Tokenizing" };
+/** The taskbar and the system's dialog are the two parts that a test cannot see. */
+function watchDesktop(app: ElectronApplication, answer: string) {
+  return app.evaluateHandle(({ BrowserWindow, dialog }, answer) => {
+    const seen = { shares: [] as number[], questions: [] as string[], answer };
     Object.assign(BrowserWindow.getAllWindows()[0] ?? {}, {
       setProgressBar: (share: number) => seen.shares.push(share),
     });
@@ -105,7 +105,11 @@ test("a job shows on the taskbar, and closing the window on it asks first", asyn
       },
     });
     return seen;
-  });
+  }, answer);
+}
+
+test("a job shows on the taskbar, and closing the window on it asks first", async ({ app, page, scratch }) => {
+  const seen = await watchDesktop(app, "Keep Tokenizing");
   const close = () => app.evaluate(({ BrowserWindow }) => BrowserWindow.getAllWindows()[0]?.close());
   await drop(page, writeWordTokenizer(join(scratch, "words.json"), ["one", "two"]));
   await expect(page.getByText("words.json will be the tokenizer")).toBeVisible();
@@ -123,4 +127,23 @@ test("a job shows on the taskbar, and closing the window on it asks first", asyn
   await Promise.all([app.waitForEvent("close"), close()]);
   const out = join(scratch, "big-shards");
   expect(existsSync(out) ? readdirSync(out) : []).toEqual([]);
+});
+
+test("closing the window on an export asks first, also after a reload", async ({ app, page, scratch }) => {
+  const seen = await watchDesktop(app, "Keep Exporting");
+  const close = () => app.evaluate(({ BrowserWindow }) => BrowserWindow.getAllWindows()[0]?.close());
+  const exporting = page.getByRole("region", { name: "Exporting set" });
+  await drop(page, writeEndlessSet(join(scratch, "set")));
+  await button(page, "Export dataset").click();
+  await page.getByRole("dialog").getByRole("button", { name: "Export", exact: true }).click();
+  await expect(exporting).toContainText("B/s");
+  await page.reload();
+  await close();
+  await expect.poll(() => seen.evaluate(({ questions }) => questions)).toEqual(["Stop exporting and close?"]);
+  await expect(exporting).toContainText("B/s");
+
+  await seen.evaluate((seen) => Object.assign(seen, { answer: "Stop and Close" }));
+  await Promise.all([app.waitForEvent("close"), close()]);
+  const out = join(scratch, "set-archive");
+  expect(existsSync(out) ? readdirSync(out).filter((name) => name.includes("partial")) : []).toEqual([]);
 });

@@ -1,8 +1,17 @@
 import { spawnSync } from "node:child_process";
 import { appendFileSync, readdirSync, readFileSync, statSync } from "node:fs";
-import { join } from "node:path";
+import { basename, join } from "node:path";
 import type { Page } from "@playwright/test";
-import { greetings, writeEndlessCorpus, writeFile, writeJsonl, writeShard, writeWordTokenizer } from "./data.ts";
+import {
+  greetings,
+  writeEndlessCorpus,
+  writeEndlessSet,
+  writeFile,
+  writeJsonl,
+  writeShard,
+  writeSparseShard,
+  writeWordTokenizer,
+} from "./data.ts";
 import { clickMenu, expect, faults, figure, killEngine, openTab, startButton, test } from "./fixture.ts";
 import { drop, root } from "./launch.ts";
 
@@ -73,6 +82,66 @@ test("jobs queue, and neither a failure nor a cancel touches the others", async 
   await expect(running(page, "big")).toContainText("B/s");
   await running(page, "big").getByRole("button", { name: "Cancel" }).click();
   await expect(job(page, "big")).toContainText("Cancelled");
+});
+
+async function queueExport(page: Page, shard: string, out: string): Promise<void> {
+  await drop(page, shard);
+  await expect(page.getByRole("navigation")).toContainText(basename(shard));
+  await button(page, "Export dataset").click();
+  await page.getByLabel("Output folder").fill(out);
+  await button(page, "Add to queue").click();
+  await expect(job(page, basename(shard))).toContainText("Waiting to start exporting");
+}
+
+test("exports wait their turn, and the queue outlives datasets and reloads", async ({ app, page, scratch }) => {
+  await startEndlessJob(page, scratch);
+  for (const name of ["a", "b"]) {
+    await queueExport(page, writeShard(join(scratch, name, `${name}.bin`), greetings(3)), join(scratch, `${name}-out`));
+  }
+  await clickMenu(app, "close");
+  await page.reload();
+  await expect(running(page, "big")).toContainText("B/s");
+  await job(page, "b.bin").getByRole("button", { name: "Cancel" }).click();
+  await running(page, "big").getByRole("button", { name: "Cancel" }).click();
+  await expect(job(page, "a.bin")).toContainText(`Exported 1 file to ${join(scratch, "a-out")}`);
+  expect(readdirSync(scratch)).not.toContain("b-out");
+
+  await page.reload();
+  await expect(job(page, "a.bin")).toContainText("Exported 1 file");
+  await expect(job(page, "b.bin")).toContainText("Export cancelled");
+  await job(page, "big").getByRole("button", { name: "Dismiss" }).click();
+  expect(await faults(page)).toEqual([]);
+  await page.reload();
+  await job(page, "b.bin").getByRole("button", { name: "Show form" }).click();
+  await expect(job(page, "big")).toBeHidden();
+  await expect(page.getByLabel("Output folder")).toHaveValue(join(scratch, "b-out"));
+  await page.getByRole("dialog").getByRole("button", { name: "Export", exact: true }).click();
+  await expect(job(page, "b.bin")).toContainText("Exported 1 file");
+  await job(page, "a.bin").getByRole("button", { name: "Open" }).click();
+  await expect(page.getByRole("navigation")).toContainText("a.stream");
+});
+
+test("a cancelled export says so, and resumes without writing its shards again", async ({ app, page, scratch }) => {
+  const [set, out] = [writeEndlessSet(join(scratch, "set")), join(scratch, "set-archive")];
+  writeSparseShard(join(set, "a_train_000000.bin"), 1000, greetings(1), [0]);
+  const first = () => statSync(join(out, "a_train_000000.stream"), { throwIfNoEntry: false })?.mtimeMs;
+  const exporting = page.getByRole("region", { name: "Exporting set" });
+  await drop(page, set);
+  await button(page, "Export dataset").click();
+  await page.getByRole("dialog").getByRole("button", { name: "Export", exact: true }).click();
+  await clickMenu(app, "close");
+  await expect.poll(first).toBeDefined();
+  const written = first();
+  await exporting.getByRole("button", { name: "Cancel" }).click();
+  await expect(job(page, "set")).toContainText("Export cancelled");
+  await job(page, "set").getByRole("button", { name: "Copy as command" }).click();
+  await expect.poll(() => app.evaluate(({ clipboard }) => clipboard.readText())).toContain(`--out ${out} --resume`);
+
+  await job(page, "set").getByRole("button", { name: "Resume" }).click();
+  await expect(exporting).toContainText("B/s");
+  await exporting.getByRole("button", { name: "Cancel" }).click();
+  await expect(job(page, "set")).toContainText("Export cancelled");
+  expect(first()).toBe(written);
 });
 
 test("an engine crash fails only the running job", async ({ app, page, scratch }) => {

@@ -3,6 +3,7 @@ import { app, type BrowserWindow, clipboard, dialog, type OpenDialogOptions } fr
 import { sampleOptions } from "../contract/defaults.ts";
 import type { Choice, Host, RecentDataset } from "../contract/host.ts";
 import { withLatest } from "../contract/recent.ts";
+import { type JobQueue, queueMethods } from "../engine/job-queue.ts";
 import { proposeOutput } from "../engine/output-folder.ts";
 import type { MenuContents } from "./menu.ts";
 import { saveAs } from "./save.ts";
@@ -20,16 +21,21 @@ interface Surroundings {
   settingsFile: string;
   /** Emptied when the page takes it. */
   launchPaths: string[];
+  queue: JobQueue;
   updateMenu(change: Partial<MenuContents>): void;
 }
 
-export function createHost(window: BrowserWindow, { root, settingsFile, launchPaths, updateMenu }: Surroundings): Host {
+export function createHost(
+  window: BrowserWindow,
+  { root, settingsFile, launchPaths, queue, updateMenu }: Surroundings,
+): Host {
   function changeRecent(change: (recent: RecentDataset[]) => RecentDataset[]): RecentDataset[] {
     const { recent } = changeSettings(settingsFile, (settings) => ({ recent: change(settings.recent) }));
     updateMenu({ recent });
     return recent;
   }
   return {
+    ...queueMethods(queue),
     choose: async ({ what }) => (await dialog.showOpenDialog(window, DIALOGS[what])).filePaths,
     takeLaunchPaths: () => launchPaths.splice(0),
     sample: () => ({

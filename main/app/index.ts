@@ -2,8 +2,12 @@ import { join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { app, Menu } from "electron";
 import type { HostEvent } from "../contract/host.ts";
-import { Supervisor } from "../engine/supervisor.ts";
+import type { Reply } from "../contract/index.ts";
+import { JobQueue } from "../engine/job-queue.ts";
+import { PageCalls } from "../engine/page-calls.ts";
+import { SharedEngine } from "../engine/shared-engine.ts";
 import { channels } from "./channels.ts";
+import { confirmClose } from "./confirm-close.ts";
 import { createHost } from "./host.ts";
 import { openDoor } from "./ipc.ts";
 import { launchPaths } from "./launch-paths.ts";
@@ -11,7 +15,7 @@ import { buildMenu, type MenuContents } from "./menu.ts";
 import { PAGE_URL, registerPageScheme, servePage } from "./page.ts";
 import { readSettings } from "./settings.ts";
 import { spawnEngine } from "./spawn-engine.ts";
-import { watchJobs } from "./watch-jobs.ts";
+import { Taskbar } from "./taskbar.ts";
 import { createWindow } from "./window.ts";
 
 /** This file runs as out/main/index.js. */
@@ -36,31 +40,40 @@ async function start(): Promise<void> {
   };
   updateMenu({ recent: readSettings(settingsFile).recent });
 
-  const activity = watchJobs(window, (id) => supervisor.send({ type: "cancel", id }));
-  const supervisor: Supervisor = new Supervisor((listener) => spawnEngine(root, listener), {
-    reply: (reply) => {
-      send(channels.reply, reply);
-      activity.note(reply);
-    },
-    died: (failure) => announce({ type: "engine-restarted", failure }),
-  });
-  supervisor.start();
-  openDoor(
-    webContents,
-    createHost(window, { root, settingsFile, launchPaths: waitingPaths, updateMenu }),
-    (request) => {
-      activity.note(request);
-      supervisor.send(request);
+  const engine = new SharedEngine(
+    (listener) => spawnEngine(root, listener),
+    (failure) => {
+      calls.forgetHandles();
+      announce({ type: "engine-restarted", failure });
     },
   );
-  app.on("will-quit", () => supervisor.stop());
+  engine.start();
+  app.on("will-quit", () => engine.stop());
+
+  const queue = new JobQueue(engine);
+  queue.subscribe((change) => announce({ type: "queue", change }));
+  webContents.on("dom-ready", () => announce({ type: "queue", change: { type: "jobs", jobs: queue.jobs } }));
+  confirmClose(window, queue);
+
+  const taskbar = new Taskbar(window, queue);
+  const sendReply = (reply: Reply): void => {
+    send(channels.reply, reply);
+    taskbar.observe(reply);
+  };
+  let calls = new PageCalls(engine, sendReply);
+  const host = createHost(window, { root, settingsFile, launchPaths: waitingPaths, queue, updateMenu });
+  openDoor(webContents, host, (request) => {
+    taskbar.observe(request);
+    calls.receive(request);
+  });
 
   await window.loadURL(PAGE_URL);
   openPath = (path) => announce({ type: "open", paths: [path] });
-  // A reloaded page knows nothing of the old one's calls and datasets, and numbers its own from the start.
+  // A reloaded page knows nothing of the old one's calls and datasets. Only the jobs go on.
   webContents.on("did-navigate", () => {
-    supervisor.stop();
-    activity.clear();
+    calls.close();
+    calls = new PageCalls(engine, sendReply);
+    taskbar.forgetCalls();
   });
   webContents.on("render-process-gone", (_event, { reason }) => {
     if (reason !== "clean-exit") webContents.reload();

@@ -1,5 +1,6 @@
 // What the program around the window answers by itself, without the engine.
-import type { ConvertOptions, Failure, OpenOptions, Outcome, Paths, Reply, Request, TokenizeOptions } from "./index.ts";
+import type { Failure, OpenOptions, Outcome, Paths, Reply, Request, TokenizeOptions } from "./index.ts";
+import type { JobEvent, JobRequest } from "./jobs.ts";
 
 /** Files and folders are separate choices because the dialogs of Linux and Windows cannot offer both. */
 export type Choice = "files" | "folder" | "tokenizer" | "output";
@@ -30,6 +31,11 @@ export type HostCalls = {
   recent: { params: null; result: RecentDataset[] };
   remember: { params: RecentDataset; result: RecentDataset[] };
   clearRecent: { params: null; result: RecentDataset[] };
+  /** Adds a job to the queue. `queue` events report what becomes of it. */
+  addJob: { params: JobRequest; result: null };
+  cancelJob: { params: { id: string }; result: null };
+  /** Removes a job that has ended. */
+  dismissJob: { params: { id: string }; result: null };
   /** For the menu. None while no dataset is on show. */
   offerViews: { params: { views: ViewName[] }; result: null };
 };
@@ -63,13 +69,6 @@ export async function answer<T>(method: HostMethod, run: () => T): Promise<Outco
   }
 }
 
-export type JobRequest =
-  | { method: "tokenize"; params: TokenizeOptions }
-  | { method: "convert"; params: ConvertOptions; dataset: RecentDataset };
-
-/** A call with this `key` as its `job` follows it. */
-export type ServerJob = JobRequest & { key: number };
-
 export type MenuCommand =
   | "open-files"
   | "open-folder"
@@ -100,8 +99,7 @@ export type HostEvent =
   | { type: "open"; paths: string[] }
   | { type: "open-recent"; dataset: RecentDataset }
   | { type: "view"; view: string }
-  /** From a server: a job that another page began, or this one before it was reloaded. */
-  | { type: "job"; job: ServerJob }
+  | { type: "queue"; change: JobEvent }
   /** Every dataset id is void from here on. Sent before the calls that were running are ended. */
   | { type: "engine-restarted"; failure: Failure };
 

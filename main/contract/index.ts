@@ -11,9 +11,8 @@ export type ResultSoFar<M extends Method> = Calls[M]["partial"];
 /** Failures travel as values, because a thrown error loses its fields across IPC. */
 export type Outcome<T> = { ok: true; value: T } | { ok: false; failure: Failure };
 
-/** What a client sends to the engine. The client chooses the id. Only a server knows of `job`. */
-export type Request =
-  { type: "call"; id: number; method: Method; params: unknown; job?: number } | { type: "cancel"; id: number };
+/** What a client sends to the engine. The client chooses the id. */
+export type Request = { type: "call"; id: number; method: Method; params: unknown } | { type: "cancel"; id: number };
 
 /** What the engine sends back. Every call ends with exactly one `end`. */
 export type Reply =

@@ -9,7 +9,6 @@ test("every message arrives once and in order, wherever connections drop", () =>
   fc.assert(
     fc.property(fc.array(step, { maxLength: 200, size: "max" }), (steps) => {
       const ends = [end(), end()] as const;
-      let confirmed = 0;
       const reset = (connects: boolean): void => {
         for (const side of ends) {
           side.inFlight = [];
@@ -24,10 +23,11 @@ test("every message arrives once and in order, wherever connections drop", () =>
       };
       for (const [action, isFirst] of steps) {
         const [from, to] = isFirst ? ends : [ends[1], ends[0]];
-        if (action === "send") from.link.send(from.sent++, () => confirmed++);
+        if (action === "send") from.link.send(from.sent++);
         else if (action === "deliver") deliver(from, to);
         else reset(action === "connect");
-        expect(confirmed).toBeLessThanOrEqual(from.got.length + to.got.length);
+        const acknowledged = from.sent - from.link.backlog;
+        expect(acknowledged).toBeLessThanOrEqual(to.got.length);
       }
       reset(true);
       const [a, b] = ends;
@@ -36,7 +36,7 @@ test("every message arrives once and in order, wherever connections drop", () =>
         deliver(b, a);
       }
       expect([a.got, b.got]).toEqual([b, a].map(({ sent }) => [...Array(sent).keys()]));
-      expect([confirmed, a.link.backlog, b.link.backlog]).toEqual([a.sent + b.sent, 0, 0]);
+      expect([a.link.backlog, b.link.backlog]).toEqual([0, 0]);
     }),
     { seed: 9 },
   );

@@ -9,7 +9,7 @@ export interface Frame<Message> {
 }
 
 export class Link<Out, In> {
-  readonly #unacknowledged = new Map<number, { message: Out; onArrival: (() => void) | undefined }>();
+  readonly #unacknowledged = new Map<number, Out>();
   #sent = 0;
   #received = 0;
   #write: ((frame: Frame<Out>) => void) | null = null;
@@ -21,16 +21,16 @@ export class Link<Out, In> {
   /** Starts on a new connection with all that the last one may have lost. */
   attach(write: (frame: Frame<Out>) => void): void {
     this.#write = write;
-    for (const [number, { message }] of this.#unacknowledged) write({ received: this.#received, number, message });
+    for (const [number, message] of this.#unacknowledged) write({ received: this.#received, number, message });
   }
 
   detach(): void {
     this.#write = null;
   }
 
-  send(message: Out, onArrival?: () => void): void {
+  send(message: Out): void {
     const number = ++this.#sent;
-    this.#unacknowledged.set(number, { message, onArrival });
+    this.#unacknowledged.set(number, message);
     this.#write?.({ received: this.#received, number, message });
   }
 
@@ -41,10 +41,9 @@ export class Link<Out, In> {
 
   /** The frame's message, unless it has none or it has come before. */
   accept({ received, number, message }: Frame<In>): In | undefined {
-    for (const [sent, { onArrival }] of this.#unacknowledged) {
+    for (const sent of this.#unacknowledged.keys()) {
       if (sent > received) break;
       this.#unacknowledged.delete(sent);
-      onArrival?.();
     }
     if (number === undefined) return message;
     const isNew = number > this.#received;

@@ -5,6 +5,7 @@ import { sampleOptions } from "../contract/defaults.ts";
 import { type Host, type RecentDataset, Refusal } from "../contract/host.ts";
 import { withLatest } from "../contract/recent.ts";
 import type { ServedPath, ServerMethod } from "../contract/remote.ts";
+import { type JobQueue, queueMethods } from "../engine/job-queue.ts";
 import { isWritable, outputChoices } from "../engine/output-folder.ts";
 
 const SAMPLE_FOLDER = "shardscope-sample";
@@ -13,7 +14,12 @@ function unlessThere(error: NodeJS.ErrnoException): void {
   if (error.code !== "EEXIST") throw error;
 }
 
-export function createHost(root: string, served: ServedPath[], launchPaths: string[]): Pick<Host, ServerMethod> {
+export function createHost(
+  root: string,
+  served: ServedPath[],
+  launchPaths: string[],
+  queue: JobQueue,
+): Pick<Host, ServerMethod> {
   const folders = served.filter(({ isFolder }) => isFolder).map(({ path }) => path);
   let recent: RecentDataset[] = [];
 
@@ -39,6 +45,7 @@ export function createHost(root: string, served: ServedPath[], launchPaths: stri
   }
 
   return {
+    ...queueMethods(queue),
     takeLaunchPaths: () => launchPaths.splice(0),
     sample: async () => {
       const folder = await copySample();

@@ -5,11 +5,11 @@ import type { AddressInfo } from "node:net";
 import { hostname } from "node:os";
 import { join } from "node:path";
 import type { ServedPath } from "../contract/remote.ts";
+import { JobQueue } from "../engine/job-queue.ts";
+import { SharedEngine } from "../engine/shared-engine.ts";
 import { createHost } from "./host.ts";
 import { createHttpServer } from "./http.ts";
-import { Jobs } from "./jobs.ts";
 import { Pages } from "./pages.ts";
-import { SharedEngine } from "./shared-engine.ts";
 import { spawnEngine } from "./spawn-engine.ts";
 
 /** Not "localhost": that may mean ::1, where another user could listen on the same port. */
@@ -43,9 +43,9 @@ export async function startServer({ root, served, launchPaths, port }: ServerOpt
     (listener) => spawnEngine(root, paths, listener),
     (failure) => pages.loseEngine(failure),
   );
-  const jobs = new Jobs(engine);
-  const host = createHost(root, served, launchPaths);
-  const pages: Pages = new Pages({ machine: hostname(), served }, { engine, jobs, host });
+  const queue = new JobQueue(engine);
+  const host = createHost(root, served, launchPaths, queue);
+  const pages: Pages = new Pages({ machine: hostname(), served }, { engine, host }, queue);
   const http = createHttpServer({
     pageFolder: join(root, "out", "renderer"),
     token,
@@ -56,10 +56,10 @@ export async function startServer({ root, served, launchPaths, port }: ServerOpt
     host: LOOPBACK,
     port: (http.address() as AddressInfo).port,
     token,
-    isInUse: () => pages.connected > 0 || jobs.pending.length > 0,
+    isInUse: () => pages.connected > 0 || queue.running !== undefined,
     async stop() {
       http.close();
-      await jobs.cancelAll();
+      await queue.cancelAll();
       engine.stop();
     },
   };

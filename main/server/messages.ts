@@ -1,6 +1,7 @@
 // What a page may send. A call's own parameters are checked by the core, against the types that it declares.
 import { z } from "zod";
 import type { Method, ReadAs } from "../contract/index.ts";
+import type { JobMethod, JobRequest } from "../contract/jobs.ts";
 import type { Frame } from "../contract/link.ts";
 import type { ToServer } from "../contract/remote.ts";
 
@@ -25,10 +26,33 @@ const recentDataset = z.object({
   readAs: fields.transform((readAs) => readAs as ReadAs).exactOptional(),
 });
 
+const jobId = z.string().regex(/^[\w-]{1,64}$/);
+
+/** Every page shows a job before the core has checked it, so the options that pages read are checked here. */
+const JOB_OPTIONS: Record<JobMethod, { options: z.ZodRawShape; datasets: z.ZodType }> = {
+  tokenize: { options: { inputs: z.array(path) }, datasets: z.tuple([]) },
+  convert: { options: { format: path, preset: path, outDtype: path.nullable() }, datasets: z.tuple([recentDataset]) },
+};
+
+const job = z
+  .union(
+    Object.entries(JOB_OPTIONS).map(([method, { options, datasets }]) =>
+      z.strictObject({
+        id: jobId,
+        method: z.literal(method),
+        options: z.looseObject({ ...options, out: path, resume: z.boolean() }).refine(isShallow),
+        datasets,
+      }),
+    ),
+  )
+  .transform((request) => request as unknown as JobRequest);
+
 const question = z.discriminatedUnion("method", [
   z.strictObject({ method: z.enum(["takeLaunchPaths", "sample", "recent", "clearRecent"]), params: z.null() }),
   z.strictObject({ method: z.literal("proposeOutput"), params: z.strictObject({ paths }) }),
   z.strictObject({ method: z.literal("remember"), params: recentDataset }),
+  z.strictObject({ method: z.literal("addJob"), params: job }),
+  z.strictObject({ method: z.enum(["cancelJob", "dismissJob"]), params: z.strictObject({ id: jobId }) }),
 ]);
 
 const method = z
@@ -36,12 +60,7 @@ const method = z
   .regex(/^[a-z_]{1,40}$/)
   .transform((name) => name as Method);
 
-/** Other pages are shown a job before the core has read it, so what they rely on is checked here. */
-const tokenizeJob = z.looseObject({ inputs: z.array(path), out: path });
-
-const call = z
-  .strictObject({ type: z.literal("call"), id: count, method, params: fields, job: count.exactOptional() })
-  .refine(({ method, params }) => method !== "tokenize" || tokenizeJob.safeParse(params).success);
+const call = z.strictObject({ type: z.literal("call"), id: count, method, params: fields });
 
 const frame: z.ZodType<Frame<ToServer>> = z.strictObject({
   received: count,

@@ -1,16 +1,15 @@
 // The server's side of one loaded page. It outlasts any number of sockets.
-import { answer, type Host, type JobRequest } from "../contract/host.ts";
-import type { Failure, Outcome, Request } from "../contract/index.ts";
+import { answer, type Host } from "../contract/host.ts";
+import type { Failure } from "../contract/index.ts";
+import type { JobEvent } from "../contract/jobs.ts";
 import { Link } from "../contract/link.ts";
 import type { ServerMethod, ToPage, ToServer } from "../contract/remote.ts";
-import { Holdings } from "./holdings.ts";
-import type { Job, Jobs } from "./jobs.ts";
-import type { CallListener, Cancel, SharedEngine } from "./shared-engine.ts";
+import { PageCalls } from "../engine/page-calls.ts";
+import type { SharedEngine } from "../engine/shared-engine.ts";
 
 /** Each has a thread in the engine. */
 const MOST_CALLS = 256;
 
-const NOT_OPEN: Failure = { code: "not-open", message: "The dataset is no longer open.", hint: "Open it again." };
 const TOO_MANY: Failure = {
   code: "over-limit",
   message: `This page has ${MOST_CALLS} calls under way.`,
@@ -19,93 +18,47 @@ const TOO_MANY: Failure = {
 
 export interface Services {
   engine: SharedEngine;
-  jobs: Jobs;
   host: Pick<Host, ServerMethod>;
-  /** Tells the other pages of a new job. */
-  share(job: Job, from: Page): void;
 }
 
 export class Page {
   readonly link = new Link<ToPage, ToServer>();
-  readonly #services: Services;
-  readonly #holdings = new Holdings();
-  /** `leave` is for when the page goes: a call is cancelled, and a job is only no longer followed. */
-  readonly #calls = new Map<number, { cancel: Cancel; leave: () => void }>();
-  readonly #offered = new Map<number, Job>();
-  #isGone = false;
+  readonly #host: Services["host"];
+  readonly #calls: PageCalls;
 
-  constructor(services: Services) {
-    this.#services = services;
+  constructor({ engine, host }: Services) {
+    this.#host = host;
+    this.#calls = new PageCalls(engine, (reply) =>
+      reply.type === "progress" ? this.link.sendOnce(reply) : this.link.send(reply),
+    );
   }
 
   receive(message: ToServer): void {
     const { id } = message;
-    if (message.type === "cancel") this.#calls.get(id)?.cancel();
-    else if (message.type === "ask") {
+    if (message.type === "ask") {
       const { method, params } = message.question;
-      void answer(method, () => this.#services.host[method](params as never)).then((outcome) =>
+      void answer(method, () => this.#host[method](params as never)).then((outcome) =>
         this.link.send({ type: "answer", id, outcome }),
       );
-    } else if (this.#calls.has(id)) throw new Error("a call's id is in use");
-    else if (this.#calls.size >= MOST_CALLS) this.#end(id, { ok: false, failure: TOO_MANY });
-    else this.#call(message);
+    } else if (message.type === "call" && this.#calls.isRunning(id)) throw new Error("a call's id is in use");
+    else if (message.type === "call" && this.#calls.count >= MOST_CALLS) {
+      this.link.send({ type: "end", id, outcome: { ok: false, failure: TOO_MANY } });
+    } else this.#calls.receive(message);
   }
 
-  offer(job: Job): void {
-    this.#offered.set(job.about.key, job);
-    this.link.send({ type: "event", event: { type: "job", job: job.about } });
+  sendJobEvent(change: JobEvent): void {
+    const message: ToPage = { type: "event", event: { type: "queue", change } };
+    if (change.type === "job-progress") this.link.sendOnce(message);
+    else this.link.send(message);
   }
 
   loseEngine(failure: Failure): void {
-    this.#holdings.clear();
+    this.#calls.forgetHandles();
     this.link.send({ type: "event", event: { type: "engine-restarted", failure } });
   }
 
   leave(): void {
-    this.#isGone = true;
     this.link.detach();
-    for (const { leave } of this.#calls.values()) leave();
-    this.#holdings.release(this.#services.engine);
-  }
-
-  #call({ id, method, params, job: key }: Extract<Request, { type: "call" }>): void {
-    const { engine, jobs, share } = this.#services;
-    const fields = (params ?? {}) as Record<string, unknown>;
-    if (key !== undefined) {
-      const job = this.#offered.get(key);
-      if (!job) throw new Error("there is no such job");
-      this.#offered.delete(key);
-      this.#follow(id, job);
-    } else if (!this.#holdings.covers(method, fields)) this.#end(id, { ok: false, failure: NOT_OPEN });
-    else if (method === "tokenize" || method === "convert") {
-      const job = jobs.add({ method, params, dataset: this.#holdings.dataset(fields.dataset) } as JobRequest);
-      this.#follow(id, job);
-      share(job, this);
-    } else {
-      const cancel = engine.call(method, params, {
-        progress: (progress) => this.link.sendOnce({ type: "progress", id, progress }),
-        end: (outcome) => {
-          if (outcome.ok) this.#holdings.note(method, params, outcome.value);
-          if (this.#isGone) this.#holdings.release(engine);
-          this.#end(id, outcome);
-        },
-      });
-      this.#calls.set(id, { cancel, leave: cancel });
-    }
-  }
-
-  #follow(id: number, job: Job): void {
-    const { jobs } = this.#services;
-    const listener: CallListener = {
-      progress: (progress) => this.link.sendOnce({ type: "progress", id, progress }),
-      end: (outcome) => this.#end(id, outcome, () => jobs.forget(job)),
-    };
-    this.#calls.set(id, { cancel: () => jobs.cancel(job), leave: () => job.followers.delete(listener) });
-    jobs.follow(job, listener);
-  }
-
-  #end(id: number, outcome: Outcome<unknown>, onArrival?: () => void): void {
-    this.#calls.delete(id);
-    this.link.send({ type: "end", id, outcome }, onArrival);
+    this.#calls.close();
   }
 }

@@ -2,6 +2,7 @@
 import type { WebSocket } from "ws";
 import type { Failure } from "../contract/index.ts";
 import { FORGOTTEN, HEARTBEAT_MS, type ServerInfo } from "../contract/remote.ts";
+import type { JobQueue } from "../engine/job-queue.ts";
 import { parseFrame } from "./messages.ts";
 import { Page, type Services } from "./page.ts";
 
@@ -19,17 +20,17 @@ const MOST_MISSED_BEATS = 12;
 export class Pages {
   readonly #server: ServerInfo;
   readonly #services: Services;
+  readonly #queue: JobQueue;
   readonly #pages = new Map<string, Page>();
   readonly #sockets = new Map<Page, WebSocket>();
 
-  constructor(server: ServerInfo, services: Omit<Services, "share">) {
+  constructor(server: ServerInfo, services: Services, queue: JobQueue) {
     this.#server = server;
-    this.#services = {
-      ...services,
-      share: (job, from) => {
-        for (const page of this.#pages.values()) if (page !== from) page.offer(job);
-      },
-    };
+    this.#services = services;
+    this.#queue = queue;
+    queue.subscribe((event) => {
+      for (const page of this.#pages.values()) page.sendJobEvent(event);
+    });
   }
 
   get connected(): number {
@@ -82,7 +83,7 @@ export class Pages {
     const page = new Page(this.#services);
     this.#pages.set(name, page);
     page.link.send({ type: "hello", server: this.#server });
-    for (const job of this.#services.jobs.all) page.offer(job);
+    page.sendJobEvent({ type: "jobs", jobs: this.#queue.jobs });
     return page;
   }
 

@@ -3,10 +3,10 @@ import { type KeyboardEvent, type MouseEvent, useEffect, useId, useRef, useState
 import type { Choice } from "../../main/contract/host.ts";
 import type { FolderEntry } from "../../main/contract/index.ts";
 import type { ServedPath } from "../../main/contract/remote.ts";
+import { pathName } from "../../main/presentation/path-name.ts";
 import { byteSize, counted, exact, visible } from "../../main/presentation/wording.ts";
 import { FailureBanner } from "../components/Banner.tsx";
 import { IconButton } from "../components/IconButton.tsx";
-import { pathName } from "../components/path-name.ts";
 import { childOf, trailTo } from "./places.ts";
 import type { Choosing } from "./state.ts";
 import { useListing } from "./useListing.ts";

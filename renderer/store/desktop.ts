@@ -6,10 +6,10 @@ import { copyCommand, copySelection } from "./clipboard.ts";
 import { loseDataset, useDataset } from "./dataset.ts";
 import { nextDocument, previousDocument, randomDocument } from "./documents.ts";
 import { useDraft } from "./draft.ts";
-import { beginExport, followExport } from "./export.ts";
+import { beginExport } from "./export.ts";
 import { choose, closeCurrent, openRecent, openSample, receive } from "./intake.ts";
-import { followJobs } from "./job-ends.ts";
-import { followJob, isTokenizing } from "./jobs.ts";
+import { followJobs } from "./job-actions.ts";
+import { isQueueBusy, mirrorQueue } from "./jobs.ts";
 import { askFor, showView, travel } from "./navigation.ts";
 import { notify, valueOrNotify } from "./notice.ts";
 import { openPlayground } from "./playground.ts";
@@ -47,10 +47,9 @@ function handle(event: HostEvent): void {
   else if (event.type === "view") showView(event.view);
   else if (event.type === "open") void receive(event.paths);
   else if (event.type === "open-recent") void openRecent(event.dataset);
-  else if (event.type === "job")
-    void (event.job.method === "tokenize" ? followJob(event.job) : followExport(event.job));
+  else if (event.type === "queue") mirrorQueue(event.change);
   // A dataset shows the failure itself, and so does a form or a job whose call it ended.
-  else if (!loseDataset(event.failure) && !useDraft.getState().draft && !isTokenizing()) notify(event.failure);
+  else if (!loseDataset(event.failure) && !useDraft.getState().draft && !isQueueBusy()) notify(event.failure);
 }
 
 function keepMenu(views: ViewName[]): void {

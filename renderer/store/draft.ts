@@ -1,9 +1,15 @@
 import { create } from "zustand";
 import type { Failure, Preview, TokenizeOptions, Unfinished } from "../../main/contract/index.ts";
+import { isPending, type Job } from "../../main/contract/jobs.ts";
 import { call } from "../client.ts";
-import { type Attempt, enqueue, isPending, type Job, removeJob, useJobs } from "./jobs.ts";
+import { addJob, dismissJob, newJobId, useJobs } from "./jobs.ts";
+import { valueOrNotify } from "./notice.ts";
 
 const TYPING_PAUSE_MS = 150;
+
+/** Options that hold for one start of the form's job and are not kept in the form. */
+type Attempt = Partial<Pick<TokenizeOptions, "overwrite" | "resume">>;
+export const RESUMING: Attempt = { overwrite: false, resume: true };
 
 /** The form of a tokenize job. */
 export interface Draft {
@@ -16,7 +22,7 @@ export interface Draft {
   /** Whether the preview is of earlier options. */
   stale: boolean;
   /** The id of the job that it started. */
-  job: number | null;
+  job: string | null;
   /** Whether the person is being asked about replacing earlier output. */
   asking: boolean;
 }
@@ -52,10 +58,11 @@ function ownJob(): Job | undefined {
 
 /** Whether a form is up whose job waits or runs, so that it cannot be changed. */
 export function isDraftSent(): boolean {
-  return isPending(ownJob());
+  const job = ownJob();
+  return job !== undefined && isPending(job);
 }
 
-export function beginDraft(options: TokenizeOptions, job: number | null = null): void {
+export function beginDraft(options: TokenizeOptions, job: string | null = null): void {
   useDraft.setState({
     draft: { serial: ++serial, options, preview: null, previewFailure: null, stale: true, job, asking: false },
   });
@@ -93,15 +100,20 @@ export function discardDraft(): void {
 
 export function dismissJobFailure(): void {
   const job = ownJob();
-  if (job?.state.is === "stopped") removeJob(job.id);
+  if (job && "failure" in job.state) dismissJob(job.id);
   update({ asking: false });
 }
 
 export function startJob(attempt: Attempt = {}): void {
   const { draft } = useDraft.getState();
   if (!draft || isDraftSent()) return;
-  const { overwrite, resume } = { ...draft.options, ...attempt };
+  const options = { ...draft.options, ...attempt };
   // Asked now, since nobody may be there when the job's turn comes.
-  const asking = !overwrite && !resume && !draft.stale && !!draft.preview?.outputExists;
-  update(asking ? { asking } : { asking, job: enqueue(draft.options, attempt) });
+  const asking = !options.overwrite && !options.resume && !draft.stale && !!draft.preview?.outputExists;
+  if (asking) update({ asking });
+  else {
+    const id = newJobId();
+    update({ asking, job: id });
+    void addJob({ id, method: "tokenize", options, datasets: [] }).then(valueOrNotify);
+  }
 }

@@ -1,23 +1,28 @@
 import { create } from "zustand";
 import { convertDefaults } from "../../main/contract/defaults.ts";
-import type { ServerJob } from "../../main/contract/host.ts";
-import type { ConvertFormat, ConvertOptions, ConvertReport, Failure } from "../../main/contract/index.ts";
-import { convertCommand } from "../../main/presentation/command.ts";
-import { visible } from "../../main/presentation/wording.ts";
+import type { ConvertFormat, Failure, FailureCode } from "../../main/contract/index.ts";
+import type { Job, JobOptions } from "../../main/contract/jobs.ts";
+import { datasetCommand } from "../../main/presentation/command.ts";
 import { ask } from "../client.ts";
-import { type Dataset, useDataset } from "./dataset.ts";
-import { notify, valueOrNotify } from "./notice.ts";
-import { operate, useOperation } from "./operation.ts";
+import { type Dataset, openDataset, useDataset } from "./dataset.ts";
+import { discardDraft } from "./draft.ts";
+import { addJob, dismissJob, isQueueBusy, newJobId, onJobEnd } from "./jobs.ts";
 
-export type ExportChoices = Omit<ConvertOptions, "dataset">;
+export type ExportChoices = JobOptions<"convert">;
 
-interface Export {
-  /** Set while the form is up, with why the last try failed. */
-  form: { choices: ExportChoices; failure: Failure | null } | null;
-  report: ConvertReport | null;
+/** The engine reports these before it writes anything, and the form is where to put them right. */
+const FORM_FAILURES: FailureCode[] = ["output-exists", "bad-option"];
+
+interface ExportForm {
+  choices: ExportChoices;
+  /** Why the last try failed. */
+  failure: Failure | null;
 }
 
-export const useExport = create<Export>(() => ({ form: null, report: null }));
+export const useExport = create<{ form: ExportForm | null }>(() => ({ form: null }));
+
+/** The export that this page started without having to wait, so that its form may come straight back. */
+let justStarted: { id: string; lifetime: AbortController } | null = null;
 
 useDataset.subscribe(({ dataset }, { dataset: before }) => {
   if (dataset?.lifetime !== before?.lifetime) useExport.setState({ form: null });
@@ -30,7 +35,7 @@ export function folderEnding(format: ConvertFormat): string {
 /** Streams are offered the way back, and everything else the way there. */
 export async function beginExport(): Promise<void> {
   const { dataset } = useDataset.getState();
-  if (!dataset || dataset.lost || useOperation.getState().operation) return;
+  if (!dataset || dataset.lost) return;
   const isStream = dataset.info.format === "stream";
   const proposed = await ask("proposeOutput", { paths: dataset.info.paths });
   const format = isStream ? "original" : "stream";
@@ -39,17 +44,30 @@ export async function beginExport(): Promise<void> {
   useExport.setState({ form: { choices, failure: null } });
 }
 
-export async function runExport({ info, source, lifetime }: Dataset, choices: ExportChoices): Promise<void> {
-  useExport.setState({ form: null, report: null });
-  const about = { title: `Exporting ${visible(info.name)}`, command: convertCommand(source, choices) };
-  const outcome = await operate(about, "convert", { dataset: info.id, ...choices });
-  if (outcome.ok) useExport.setState({ report: outcome.value });
-  else if (outcome.failure.code === "cancelled") return;
-  else if (lifetime.signal.aborted) notify(outcome.failure);
-  else useExport.setState({ form: { choices: { ...choices, overwrite: false }, failure: outcome.failure } });
+function reopenForm(choices: ExportChoices, failure: Failure | null): void {
+  useExport.setState({ form: { choices: { ...choices, overwrite: false, resume: false }, failure } });
 }
 
-export async function followExport({ key, params, dataset }: ServerJob & { method: "convert" }): Promise<void> {
-  const about = { title: `Exporting ${visible(dataset.name)}`, command: convertCommand(dataset, params) };
-  useExport.setState({ report: valueOrNotify(await operate(about, "convert", params, { job: key })) });
+export async function queueExport({ info, source, lifetime }: Dataset, options: ExportChoices): Promise<void> {
+  useExport.setState({ form: null });
+  const id = newJobId();
+  justStarted = isQueueBusy() ? null : { id, lifetime };
+  const outcome = await addJob({ id, method: "convert", options, datasets: [{ ...source, name: info.name }] });
+  if (!outcome.ok && !lifetime.signal.aborted) reopenForm(options, outcome.failure);
 }
+
+/** Opens the job's dataset first, unless it is the one on show. */
+export async function showExportForm({ options, datasets: [source], state }: Job<"convert">): Promise<void> {
+  const shown = useDataset.getState().dataset;
+  const isShown = shown && !shown.lost && datasetCommand("", shown.source, []) === datasetCommand("", source, []);
+  if (!isShown && !(await openDataset(source))) return;
+  discardDraft();
+  reopenForm(options, state.is === "failed" ? state.failure : null);
+}
+
+onJobEnd(({ id, method, options, state }) => {
+  if (method !== "convert" || id !== justStarted?.id || justStarted.lifetime.signal.aborted) return;
+  if (state.is !== "failed" || !FORM_FAILURES.includes(state.failure.code)) return;
+  dismissJob(id);
+  reopenForm(options, state.failure);
+});

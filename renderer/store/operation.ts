@@ -1,7 +1,7 @@
-// The one long call that a person has started on a dataset: warming, evicting, the experiment or an export.
+// The one long call that a person has started on a dataset: warming, evicting or the experiment.
 import { create } from "zustand";
 import type { Method, Outcome, Params, Result, ResultSoFar } from "../../main/contract/index.ts";
-import { type CallOptions, call } from "../client.ts";
+import { call } from "../client.ts";
 import type { Task } from "./task.ts";
 
 interface Operation {
@@ -16,19 +16,17 @@ interface Watching<M extends Method> {
   /** Ends it. Without one, it outlives its dataset. */
   lifetime?: AbortSignal;
   onPartial?: (partial: ResultSoFar<M>) => void;
-  job?: CallOptions["job"];
 }
 
 export async function operate<M extends Method>(
   about: Operation,
   method: M,
   params: Params<M>,
-  { lifetime, onPartial, job }: Watching<M> = {},
+  { lifetime, onPartial }: Watching<M> = {},
 ): Promise<Outcome<Result<M>>> {
   const controller = new AbortController();
   useOperation.setState({ operation: { ...about, task: { progress: null, controller } } });
   const outcome = await call(method, params, {
-    job,
     signal: AbortSignal.any([controller.signal, ...(lifetime ? [lifetime] : [])]),
     onProgress: (progress) => {
       useOperation.setState({ operation: { ...about, task: { progress, controller } } });

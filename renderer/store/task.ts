@@ -4,5 +4,5 @@ import type { Progress } from "../../main/contract/index.ts";
 export interface Task {
   /** Null until the first sample arrives. */
   progress: Progress | null;
-  controller: AbortController;
+  controller: Pick<AbortController, "abort">;
 }

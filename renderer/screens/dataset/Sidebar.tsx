@@ -10,7 +10,6 @@ import type { Dataset } from "../../store/dataset.ts";
 import { beginExport } from "../../store/export.ts";
 import { closeCurrent } from "../../store/intake.ts";
 import { useNavigation } from "../../store/navigation.ts";
-import { useOperation } from "../../store/operation.ts";
 import { shardAt } from "../../store/positions.ts";
 import { useRecent } from "../../store/recent.ts";
 import { standingsOf } from "../../store/verdicts.ts";
@@ -30,7 +29,6 @@ function moveFocus(event: KeyboardEvent<HTMLElement>): void {
 
 export function Sidebar({ dataset: { info, validation, lost } }: { dataset: Dataset }) {
   const { shards } = info;
-  const busy = useOperation((state) => state.operation !== null);
   const standings = useMemo(() => standingsOf({ info, validation }), [info, validation]);
   const current = useNavigation(({ view, focus }) => (view === "browse" ? shardAt(shards, focus) : -1));
   const others = useRecent((state) => state.recent).filter(({ paths }) => paths.join() !== info.paths.join());
@@ -59,7 +57,7 @@ export function Sidebar({ dataset: { info, validation, lost } }: { dataset: Data
           className="quiet push"
           aria-label="Export dataset"
           title="Export…"
-          disabled={busy || lost !== null}
+          disabled={lost !== null}
           onClick={() => void beginExport()}
         >
           <FolderOutput />

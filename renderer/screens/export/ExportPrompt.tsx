@@ -1,19 +1,20 @@
 import "./export.css";
 import { useState } from "react";
 import { convertDefaults } from "../../../main/contract/defaults.ts";
-import type { ConvertFormat, ConvertReport, Failure, Preset } from "../../../main/contract/index.ts";
+import type { ConvertFormat, Failure, Preset } from "../../../main/contract/index.ts";
+import { isPending } from "../../../main/contract/jobs.ts";
 import { convertCommand } from "../../../main/presentation/command.ts";
 import { holdsFloats } from "../../../main/presentation/reading.ts";
-import { byteSize, counted, percent, visible } from "../../../main/presentation/wording.ts";
-import { fileCount, OUTPUT_FORMAT_WORDING } from "../../../main/presentation/writing.ts";
+import { byteSize, counted, visible } from "../../../main/presentation/wording.ts";
+import { OUTPUT_FORMAT_WORDING } from "../../../main/presentation/writing.ts";
 import { ask } from "../../client.ts";
 import { Banner, FailureBanner } from "../../components/Banner.tsx";
 import { Choice } from "../../components/Choice.tsx";
 import { CopyCommand } from "../../components/CopyButton.tsx";
 import { Prompt } from "../../components/Prompt.tsx";
 import type { Dataset } from "../../store/dataset.ts";
-import { type ExportChoices, folderEnding, runExport, useExport } from "../../store/export.ts";
-import { receive } from "../../store/intake.ts";
+import { type ExportChoices, folderEnding, queueExport, useExport } from "../../store/export.ts";
+import { useJobs } from "../../store/jobs.ts";
 import { valueOrNotify } from "../../store/notice.ts";
 import { Field } from "../tokenize/fields.tsx";
 import { ShardChoices } from "./ShardChoices.tsx";
@@ -43,6 +44,7 @@ export function ExportPrompt({ dataset, choices: proposed, failure }: Props) {
   const [edited, setEdited] = useState(proposed);
   const edit = (change: Partial<ExportChoices>): void => setEdited((choices) => ({ ...choices, ...change }));
   const { info } = dataset;
+  const queues = useJobs(({ jobs }) => jobs.some(isPending));
   const replaces = failure?.code === "output-exists" && edited.out === proposed.out;
   const choices = { ...edited, overwrite: replaces };
   const kind = choices.compress ? "compressed" : choices.format;
@@ -68,8 +70,8 @@ export function ExportPrompt({ dataset, choices: proposed, failure }: Props) {
     <Prompt
       wide
       title={`Export ${visible(info.name)}`}
-      action={replaces ? "Replace" : "Export"}
-      onSubmit={() => void runExport(dataset, choices)}
+      action={replaces ? "Replace" : queues ? "Add to queue" : "Export"}
+      onSubmit={() => void queueExport(dataset, choices)}
       onClose={() => useExport.setState({ form: null })}
     >
       <p className="muted">
@@ -109,22 +111,5 @@ export function ExportPrompt({ dataset, choices: proposed, failure }: Props) {
         <CopyCommand quiet command={convertCommand(dataset.source, choices)} />
       </div>
     </Prompt>
-  );
-}
-
-export function ExportReport({ report }: { report: ConvertReport }) {
-  const { out, shards, inputBytes, outputBytes, notes } = report;
-  const dismiss = (): void => useExport.setState({ report: null });
-  return (
-    <Banner
-      status="ok"
-      title={`Exported ${counted(fileCount(shards), "file")} to ${out}`}
-      details={[`${byteSize(outputBytes)}, ${percent(outputBytes / inputBytes)} of ${byteSize(inputBytes)}.`, ...notes]}
-      onDismiss={dismiss}
-    >
-      <button type="button" onClick={() => void receive([out]).then(dismiss)}>
-        Open
-      </button>
-    </Banner>
   );
 }

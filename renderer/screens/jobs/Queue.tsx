@@ -2,87 +2,114 @@ import "./queue.css";
 import { X } from "lucide-react";
 import type { ReactNode } from "react";
 import type { FailureCode } from "../../../main/contract/index.ts";
-import { tokenizeCommand } from "../../../main/presentation/command.ts";
-import { counted, visible } from "../../../main/presentation/wording.ts";
+import { isPending, type Job, type JobRequest } from "../../../main/contract/jobs.ts";
+import { JOB_WORDING, jobCommand, jobName, jobSummary } from "../../../main/presentation/job-wording.ts";
+import { pathName } from "../../../main/presentation/path-name.ts";
+import { visible } from "../../../main/presentation/wording.ts";
 import { CopyCommand } from "../../components/CopyButton.tsx";
 import { windowHint, windowMessage } from "../../components/hint.ts";
 import { IconButton } from "../../components/IconButton.tsx";
-import { pathName } from "../../components/path-name.ts";
 import { type Status, StatusIcon } from "../../components/StatusIcon.tsx";
 import { TaskBar } from "../../components/TaskBar.tsx";
 import { useDraft } from "../../store/draft.ts";
-import { openOutput, showForm } from "../../store/job-ends.ts";
-import { enqueue, isPending, type Job, RESUMING, removeJob, useJobs } from "../../store/jobs.ts";
+import { openOutput, resumeJob, showForm } from "../../store/job-actions.ts";
+import { cancelJob, dismissJob, resumed, useJobs } from "../../store/jobs.ts";
 
-/** With the same settings, these would only come back. */
-const NEEDS_THE_FORM: FailureCode[] = ["bad-record", "missing-field", "cannot-resume", "output-exists", "over-limit"];
+/** Resuming with the same settings would only fail in the same way. */
+const NEEDS_THE_FORM: FailureCode[] = [
+  "bad-option",
+  "bad-record",
+  "missing-field",
+  "cannot-resume",
+  "damaged-input",
+  "output-exists",
+  "over-limit",
+];
 
-const nameOf = ({ options }: Job): string => pathName(options.inputs[0] ?? "");
+interface RowProps {
+  job: JobRequest;
+  status: Status;
+  text: string;
+  children: ReactNode;
+}
 
-function Row({ job, status, text, children }: { job: Job; status: Status; text: string; children: ReactNode }) {
+function JobRow({ job, status, text, children }: RowProps) {
   return (
-    <section className="job" data-status={status} aria-label={`Job ${nameOf(job)}`}>
+    <section className="job" data-status={status} aria-label={`Job ${jobName(job)}`}>
       <StatusIcon status={status} />
       <bdi className="clipped strong" title={visible(job.options.out)}>
-        {nameOf(job)}
+        {jobName(job)}
       </bdi>
       <p role={status === "error" ? "alert" : "status"}>{text}</p>
-      <CopyCommand quiet command={tokenizeCommand(job.options)} />
+      <CopyCommand quiet command={jobCommand(job)} />
       {children}
     </section>
   );
 }
 
-/** `onShow` is whether its form is up, which then tells all but the progress. */
-function Entry({ job, onShow }: { job: Job; onShow: boolean }) {
-  const { id, state, options } = job;
-  const dismiss = <IconButton icon={X} label="Dismiss" onClick={() => removeJob(id)} />;
+function Remarks({ status, remarks }: { status: Status; remarks: string[] }) {
+  return remarks.map((remark) => (
+    <div key={remark} className="job" data-status={status}>
+      <StatusIcon status={status} />
+      <p role="status">{visible(windowHint(remark))}</p>
+    </div>
+  ));
+}
+
+/** While the job's form is up, it shows the command, the warnings and any failure. */
+function Entry({ job, isFormUp }: { job: Job; isFormUp: boolean }) {
+  const { id, method, state } = job;
+  const { verb, cancelled } = JOB_WORDING[method];
+  const dismiss = <IconButton icon={X} label="Dismiss" onClick={() => dismissJob(id)} />;
   if (state.is === "running") {
     return (
       <>
         <TaskBar
-          title={`Tokenizing ${nameOf(job)}`}
-          task={state.task}
-          {...(!onShow && { command: tokenizeCommand(options) })}
+          title={`${verb} ${jobName(job)}`}
+          task={{ progress: state.progress, controller: { abort: () => cancelJob(id) } }}
+          {...(!isFormUp && { command: jobCommand(job) })}
         />
-        {(onShow ? [] : state.warnings).map((warning) => (
-          <div key={warning} className="job" data-status="warning">
-            <StatusIcon status="warning" />
-            <p role="status">{windowHint(warning)}</p>
-          </div>
-        ))}
+        {!isFormUp && <Remarks status="warning" remarks={state.warnings} />}
       </>
     );
   }
   if (state.is === "waiting") {
     return (
-      <Row job={job} status="waiting" text="Waiting for its turn">
-        <button type="button" onClick={() => removeJob(id)}>
+      <JobRow
+        job={job}
+        status="waiting"
+        text={`Waiting to start ${verb.toLowerCase()} to ${pathName(job.options.out)}`}
+      >
+        <button type="button" onClick={() => cancelJob(id)}>
           Cancel
         </button>
-      </Row>
+      </JobRow>
     );
   }
-  if (state.is === "done") {
-    const { tokens, shards, badRecords } = state.report;
-    const skipped = badRecords > 0 ? `, ${counted(badRecords, "bad record")} skipped` : "";
-    const text = `Finished: ${counted(tokens, "token")} in ${counted(shards.length, "shard")}${skipped}`;
+  if (state.is === "finished") {
+    const { text, isWarning, notes } = jobSummary(method, state.report);
     return (
-      <Row job={job} status={skipped ? "warning" : "ok"} text={text}>
-        <button type="button" onClick={() => openOutput(id, state.report)}>
-          Open
-        </button>
-        {dismiss}
-      </Row>
+      <>
+        <JobRow job={job} status={isWarning ? "warning" : "ok"} text={text}>
+          <button type="button" onClick={() => openOutput(job)}>
+            Open
+          </button>
+          {dismiss}
+        </JobRow>
+        <Remarks status="note" remarks={notes} />
+      </>
     );
   }
-  if (onShow) return null;
-  const { failure, resumable } = state;
-  const cancelled = failure.code === "cancelled";
+  if (isFormUp) return null;
+  const canResume = state.resumable && !NEEDS_THE_FORM.includes(state.failure.code);
   return (
-    <Row job={job} status={cancelled ? "skipped" : "error"} text={cancelled ? "Cancelled" : windowMessage(failure)}>
-      {resumable && !NEEDS_THE_FORM.includes(failure.code) && (
-        <button type="button" onClick={() => enqueue(job.form, RESUMING)}>
+    <JobRow
+      job={canResume ? resumed(job) : job}
+      status={state.is === "cancelled" ? "skipped" : "error"}
+      text={state.is === "cancelled" ? cancelled : visible(windowMessage(state.failure))}
+    >
+      {canResume && (
+        <button type="button" onClick={() => void resumeJob(job)}>
           Resume
         </button>
       )}
@@ -90,18 +117,18 @@ function Entry({ job, onShow }: { job: Job; onShow: boolean }) {
         Show form
       </button>
       {dismiss}
-    </Row>
+    </JobRow>
   );
 }
 
-/** The jobs, at the foot of every screen. One that has ended goes last, until it is opened or dismissed. */
+/** The jobs, at the foot of every screen. Those that have ended go last, until they are opened or dismissed. */
 export function Queue() {
   const { jobs } = useJobs();
-  const onShow = useDraft(({ draft }) => draft?.job);
+  const formJob = useDraft(({ draft }) => draft?.job);
   return (
     <div className="queue">
       {[...jobs.filter(isPending), ...jobs.filter((job) => !isPending(job))].map((job) => (
-        <Entry key={job.id} job={job} onShow={job.id === onShow} />
+        <Entry key={job.id} job={job} isFormUp={job.id === formJob} />
       ))}
     </div>
   );

@@ -2,12 +2,12 @@ import { ArrowLeft, FileX, LoaderCircle } from "lucide-react";
 import { useEffect, useState } from "react";
 import type { OpenTextOptions, Outcome, TextInfo } from "../../../main/contract/index.ts";
 import { encodeCommand } from "../../../main/presentation/command.ts";
+import { pathName } from "../../../main/presentation/path-name.ts";
 import { byteSize, visible } from "../../../main/presentation/wording.ts";
 import { call } from "../../client.ts";
 import { FailureBanner } from "../../components/Banner.tsx";
 import { CopyCommand } from "../../components/CopyButton.tsx";
 import { Placeholder } from "../../components/Placeholder.tsx";
-import { pathName } from "../../components/path-name.ts";
 import { TokenizerMenu } from "../../components/TokenizerMenu.tsx";
 import { TextStream } from "./TextStream.tsx";
 

@@ -6,7 +6,7 @@ import { windowHint } from "../../components/hint.ts";
 import { IgnoredFiles } from "../../components/Listing.tsx";
 import { UnfinishedBanner } from "../../components/UnfinishedBanner.tsx";
 import { beginDraftOf, type Draft, dismissJobFailure, editDraft } from "../../store/draft.ts";
-import type { Standing } from "./standing.ts";
+import type { FormState } from "./form-state.ts";
 
 /** Whether the form differs from the job that began in its folder. The engine has the last word on that. */
 function differs({ options, preview }: Draft, { options: begun }: Unfinished): boolean {
@@ -22,9 +22,9 @@ function differs({ options, preview }: Draft, { options: begun }: Unfinished): b
   return spelled(options) !== spelled(begun);
 }
 
-export function Notices({ draft, standing }: { draft: Draft; standing: Standing }) {
+export function Notices({ draft, formState }: { draft: Draft; formState: FormState }) {
   const { preview } = draft;
-  const { pending, failure, problem, resumable } = standing;
+  const { pending, failure, problem, resumable } = formState;
   const ignored = preview?.ignored ?? [];
   const unfinished = resumable && preview?.unfinished;
   const streamed = pending?.state.is === "running" ? pending.state.warnings : [];

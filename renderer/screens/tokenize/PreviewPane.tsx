@@ -1,15 +1,15 @@
 import { FileQuestion, LoaderCircle } from "lucide-react";
 import { memo } from "react";
 import type { PreviewDocument } from "../../../main/contract/index.ts";
+import { pathName } from "../../../main/presentation/path-name.ts";
 import { counted } from "../../../main/presentation/wording.ts";
 import { Placeholder } from "../../components/Placeholder.tsx";
-import { pathName } from "../../components/path-name.ts";
 import type { Draft } from "../../store/draft.ts";
 import { toCells } from "../../tokens/cells.ts";
 import { TokenSpan } from "../../tokens/TokenSpan.tsx";
 import { Estimates } from "./Estimates.tsx";
+import type { FormState } from "./form-state.ts";
 import { Notices } from "./Notices.tsx";
-import type { Standing } from "./standing.ts";
 
 const Document = memo(function Document({ document, number }: { document: PreviewDocument; number: number }) {
   const { file, tokens, cut } = document;
@@ -32,7 +32,7 @@ const Document = memo(function Document({ document, number }: { document: Previe
   );
 });
 
-export function PreviewPane({ draft, standing }: { draft: Draft; standing: Standing }) {
+export function PreviewPane({ draft, formState }: { draft: Draft; formState: FormState }) {
   const { preview, stale } = draft;
   const documents = preview?.documents ?? [];
   return (
@@ -44,7 +44,7 @@ export function PreviewPane({ draft, standing }: { draft: Draft; standing: Stand
           shuffled={draft.options.shuffle !== null}
         />
       )}
-      <Notices draft={draft} standing={standing} />
+      <Notices draft={draft} formState={formState} />
       {documents.length > 0 ? (
         // biome-ignore lint/a11y/noNoninteractiveTabindex: it scrolls by keyboard
         <section className="documents" aria-label="First documents" aria-busy={stale} tabIndex={0}>

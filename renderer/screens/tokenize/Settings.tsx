@@ -1,16 +1,17 @@
 import { FolderOpen } from "lucide-react";
 import type { Preview } from "../../../main/contract/index.ts";
+import { isPending } from "../../../main/contract/jobs.ts";
+import { pathName } from "../../../main/presentation/path-name.ts";
 import { exact, percent, visible } from "../../../main/presentation/wording.ts";
 import { OUTPUT_FORMAT_WORDING, OUTPUT_FORMATS } from "../../../main/presentation/writing.ts";
 import { Choice } from "../../components/Choice.tsx";
-import { pathName } from "../../components/path-name.ts";
 import { TokenizerMenu } from "../../components/TokenizerMenu.tsx";
-import { type Draft, editDraft, startJob } from "../../store/draft.ts";
+import { type Draft, editDraft, RESUMING, startJob } from "../../store/draft.ts";
 import { choose } from "../../store/intake.ts";
-import { isPending, RESUMING, useJobs } from "../../store/jobs.ts";
+import { useJobs } from "../../store/jobs.ts";
 import { CountField, Field } from "./fields.tsx";
+import type { FormState } from "./form-state.ts";
 import { MoreSettings } from "./MoreSettings.tsx";
-import type { Standing } from "./standing.ts";
 
 const OFFERED_FIELDS = 12;
 
@@ -32,9 +33,9 @@ function shardNames({ firstFile, soleFile }: Preview): string {
   return soleFile ? `${soleFile} if one shard holds it, or else ${firstFile} and up` : `${firstFile} and up`;
 }
 
-export function Settings({ draft, standing }: { draft: Draft; standing: Standing }) {
+export function Settings({ draft, formState }: { draft: Draft; formState: FormState }) {
   const { options, preview } = draft;
-  const { pending, failure, problem, resumable } = standing;
+  const { pending, failure, problem, resumable } = formState;
   const queues = useJobs(({ jobs }) => jobs.some(isPending));
   const { formats = [], fields = [], tokenizer = null } = preview ?? {};
   const textInput = (key: "textField" | "splitOn" | "out" | "name") => ({

@@ -1,24 +1,24 @@
 import "./tokenize.css";
 import { ScanText, X } from "lucide-react";
 import { useState } from "react";
+import { pathName } from "../../../main/presentation/path-name.ts";
 import { byteSize, counted, visible } from "../../../main/presentation/wording.ts";
-import { pathName } from "../../components/path-name.ts";
-import { type Draft, dismissJobFailure, startJob } from "../../store/draft.ts";
+import { type Draft, dismissJobFailure, RESUMING, startJob } from "../../store/draft.ts";
 import { closeCurrent } from "../../store/intake.ts";
-import { RESUMING, useJobs } from "../../store/jobs.ts";
+import { useJobs } from "../../store/jobs.ts";
 import { TextScreen } from "../text/TextScreen.tsx";
 import { CommandLine } from "./CommandLine.tsx";
+import { formStateOf } from "./form-state.ts";
 import { FORMAT_NAMES } from "./formats.ts";
 import { OverwritePrompt } from "./OverwritePrompt.tsx";
 import { PreviewPane } from "./PreviewPane.tsx";
 import { Settings } from "./Settings.tsx";
-import { standing } from "./standing.ts";
 
 export function TokenizeScreen({ draft }: { draft: Draft }) {
   const { options, preview, asking } = draft;
   const { jobs } = useJobs();
-  const stands = standing(draft, jobs);
-  const { pending, failure, resumable } = stands;
+  const formState = formStateOf(draft, jobs);
+  const { pending, failure, resumable } = formState;
   const [first = "", ...others] = options.inputs;
   const contents = preview && [
     counted(preview.files, "file"),
@@ -55,9 +55,9 @@ export function TokenizeScreen({ draft }: { draft: Draft }) {
         </button>
       </div>
       <div className="split">
-        <Settings draft={draft} standing={stands} />
+        <Settings draft={draft} formState={formState} />
         <div className="stack">
-          <PreviewPane draft={draft} standing={stands} />
+          <PreviewPane draft={draft} formState={formState} />
           <CommandLine options={pending?.options ?? { ...options, ...(resumable && RESUMING) }} />
         </div>
       </div>

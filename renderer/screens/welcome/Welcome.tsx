@@ -1,11 +1,11 @@
 import "./welcome.css";
 import { Binary, FileText, WholeWord } from "lucide-react";
+import { pathName } from "../../../main/presentation/path-name.ts";
 import { visible } from "../../../main/presentation/wording.ts";
 import icon from "../../../resources/icon.svg";
 import { ServedList } from "../../browser/ServedList.tsx";
 import { useBrowser } from "../../browser/state.ts";
 import { Banner } from "../../components/Banner.tsx";
-import { pathName } from "../../components/path-name.ts";
 import { RecentList } from "../../components/RecentList.tsx";
 import { choose, forgetWaitingTokenizer, openSample, useIntake } from "../../store/intake.ts";
 import { openPlayground } from "../../store/playground.ts";

@@ -1,10 +1,11 @@
 import { useEffect, useState } from "react";
 import type { Unfinished } from "../../../main/contract/index.ts";
+import { isPending, writesTo } from "../../../main/contract/jobs.ts";
 import { UnfinishedBanner } from "../../components/UnfinishedBanner.tsx";
 import type { Dataset } from "../../store/dataset.ts";
-import { beginDraftOf, startJob } from "../../store/draft.ts";
+import { beginDraftOf, RESUMING, startJob } from "../../store/draft.ts";
 import { unfinishedIn } from "../../store/intake.ts";
-import { isPending, RESUMING, useJobs, writesTo } from "../../store/jobs.ts";
+import { useJobs } from "../../store/jobs.ts";
 
 export function UnfinishedJob({ dataset: { info } }: { dataset: Dataset }) {
   const [unfinished, setUnfinished] = useState<Unfinished | null>(null);

@@ -1,10 +1,10 @@
 import { type ReactNode, useEffect, useState } from "react";
 import type { EncodedText, EncodeOptions, Outcome } from "../../../main/contract/index.ts";
+import { pathName } from "../../../main/presentation/path-name.ts";
 import { exact } from "../../../main/presentation/wording.ts";
 import { call } from "../../client.ts";
 import { FailureBanner } from "../../components/Banner.tsx";
 import { Figures } from "../../components/Figures.tsx";
-import { pathName } from "../../components/path-name.ts";
 import { TokenizerMenu } from "../../components/TokenizerMenu.tsx";
 import { EncodedTokens } from "./EncodedTokens.tsx";
 

@@ -1,5 +1,5 @@
 import type { Failure, Method, Outcome, Progress } from "../contract/index.ts";
-import { type EngineListener, type EngineProcess, Supervisor } from "../engine/supervisor.ts";
+import { type EngineListener, type EngineProcess, Supervisor } from "./supervisor.ts";
 
 export interface CallListener {
   progress?(progress: Progress): void;
@@ -8,15 +8,19 @@ export interface CallListener {
 
 export type Cancel = () => void;
 
-/** One supervised engine for all pages, each of which numbers its calls in its own way. */
+/** One supervised engine for the job queue and all pages. It numbers their calls, so that ids cannot collide. */
 export class SharedEngine {
   readonly #supervisor: Supervisor;
   readonly #listeners = new Map<number, CallListener>();
   #lastId = 0;
+  #deaths = 0;
 
   constructor(spawn: (listener: EngineListener) => EngineProcess, died: (failure: Failure) => void) {
     this.#supervisor = new Supervisor(spawn, {
-      died,
+      died: (failure) => {
+        this.#deaths += 1;
+        died(failure);
+      },
       reply: (reply) => {
         const listener = this.#listeners.get(reply.id);
         if (reply.type === "progress") return listener?.progress?.(reply.progress);
@@ -24,6 +28,16 @@ export class SharedEngine {
         listener?.end?.(reply.outcome);
       },
     });
+  }
+
+  /** Changes when the engine dies. A dataset id is valid only in the generation that gave it out. */
+  get generation(): number {
+    return this.#deaths;
+  }
+
+  /** Starts the process now, so that the first call does not wait for it. */
+  start(): void {
+    this.#supervisor.start();
   }
 
   call(method: Method, params: unknown, listener: CallListener = {}): Cancel {

@@ -1,4 +1,4 @@
-import { visible } from "../../main/presentation/wording.ts";
+import { visible } from "./wording.ts";
 
 /** The last part of a path from any system, safe to show. */
 export function pathName(path: string): string {

@@ -1,0 +1,65 @@
+// How each kind of job is described.
+import type { Result } from "../contract/index.ts";
+import type { JobMethod, JobRequest } from "../contract/jobs.ts";
+import { convertCommand, tokenizeCommand } from "./command.ts";
+import { pathName } from "./path-name.ts";
+import { byteSize, counted, percent, visible } from "./wording.ts";
+import { fileCount } from "./writing.ts";
+
+export interface JobSummary {
+  text: string;
+  isWarning: boolean;
+  notes: string[];
+}
+
+interface JobWording<M extends JobMethod> {
+  /** Begins the title of a running job. */
+  verb: string;
+  cancelled: string;
+  /** How to resume the job after the window has closed. */
+  resumeLater: string;
+  /** What the job reads. */
+  name(job: JobRequest<M>): string;
+  command(job: JobRequest<M>): string;
+  summary(report: Result<M>): JobSummary;
+}
+
+export const JOB_WORDING: { [M in JobMethod]: JobWording<M> } = {
+  tokenize: {
+    verb: "Tokenizing",
+    cancelled: "Cancelled",
+    resumeLater: "To resume the job later, open its output folder.",
+    name: ({ options }) => pathName(options.inputs[0] ?? ""),
+    command: ({ options }) => tokenizeCommand(options),
+    summary: ({ tokens, shards, badRecords }) => {
+      const skipped = badRecords > 0 ? `, ${counted(badRecords, "bad record")} skipped` : "";
+      const text = `Finished: ${counted(tokens, "token")} in ${counted(shards.length, "shard")}${skipped}`;
+      // Overview shows the notes once the set is opened.
+      return { text, isWarning: badRecords > 0, notes: [] };
+    },
+  },
+  convert: {
+    verb: "Exporting",
+    cancelled: "Export cancelled",
+    resumeLater: "To resume the export later, copy its command now and run it with --resume.",
+    name: ({ datasets: [dataset] }) => visible(dataset.name),
+    command: ({ datasets: [dataset], options }) => convertCommand(dataset, options),
+    summary: ({ out, shards, inputBytes, outputBytes, notes }) => {
+      const size = `${byteSize(outputBytes)}, ${percent(outputBytes / inputBytes)} of ${byteSize(inputBytes)}`;
+      const text = `Exported ${counted(fileCount(shards), "file")} to ${visible(out)} (${size})`;
+      return { text, isWarning: false, notes };
+    },
+  },
+};
+
+export function jobName<M extends JobMethod>(job: JobRequest<M>): string {
+  return JOB_WORDING[job.method].name(job);
+}
+
+export function jobCommand<M extends JobMethod>(job: JobRequest<M>): string {
+  return JOB_WORDING[job.method].command(job);
+}
+
+export function jobSummary<M extends JobMethod>(method: M, report: Result<M>): JobSummary {
+  return JOB_WORDING[method].summary(report);
+}
