@@ -100,12 +100,12 @@ test("links are followed within and between the served folders", async ({ page, 
   const shard = writeShard(join(scratch, "more", "a.bin"), greetings(1));
   symlinkSync(shard, join(data, "linked.bin"));
   symlinkSync(data, join(scratch, "alias"));
-  const call = await rawClient(page, await serve(["alias", "more", "--port", "0"]));
+  const { call } = await rawClient(page, await serve(["alias", "more", "--port", "0"]));
   expect(await call("open", opening(join(scratch, "alias")))).toMatchObject({ value: { tokens: 100, findings: [] } });
 });
 
 test("a served file does not bring its folder", async ({ page, serve, outside }) => {
-  const call = await rawClient(page, await serve([join(outside, "secret.bin"), "--port", "0"]));
+  const { call } = await rawClient(page, await serve([join(outside, "secret.bin"), "--port", "0"]));
   expect(await call("open", opening(join(outside, "secret.bin")))).toMatchObject({ value: { findings: [] } });
   expect(await call("list_folder", { path: outside, filter: "" })).toMatchObject(REFUSED);
 });
@@ -203,7 +203,7 @@ test("resources and caches work by name and not by path, and nothing is download
   const words = Array.from({ length: 50 }, (_, index) => `word${index}`);
   const cached = writeWordTokenizer(join(model, "snapshots", "abc", "tokenizer.json"), words);
   writeFile(join(model, "refs", "main"), "abc");
-  const call = await rawClient(page, await serve([data, "--port", "0"], { HF_ENDPOINT }));
+  const { call } = await rawClient(page, await serve([data, "--port", "0"], { HF_ENDPOINT }));
 
   expect(await call("tokenizer", { source: "gpt2" })).toMatchObject({ value: { vocabSize: 50257 } });
   expect(await call("tokenizer", { source: "lab/words" })).toMatchObject({ value: { vocabSize: 52 } });
