@@ -15,7 +15,7 @@ export function condaElectronFolder() {
 }
 
 /**
- * A folder named by `ELECTRON_OVERRIDE_DIST_PATH` is a choice, so no other Electron stands in for it.
+ * If `ELECTRON_OVERRIDE_DIST_PATH` is set, only that folder is tried.
  * @param {string} root The folder that holds `node_modules/`.
  * @returns {ElectronRuntime | undefined}
  */

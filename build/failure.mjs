@@ -2,7 +2,7 @@
 export class TaskFailure extends Error {}
 
 /**
- * Standard output belongs to the command that `npm start` runs, so set-up speaks on standard error.
+ * Standard output belongs to the command that `npm start` runs, so set-up messages go to standard error.
  * @param {string} message
  */
 export function announce(message) {

@@ -13,8 +13,8 @@ import { TokenizeScreen } from "./screens/tokenize/TokenizeScreen.tsx";
 import { Welcome } from "./screens/welcome/Welcome.tsx";
 import { useDataset } from "./store/dataset.ts";
 import { useDraft } from "./store/draft.ts";
-import { closeCurrent, useIntake } from "./store/intake.ts";
 import { notify, useNotice } from "./store/notice.ts";
+import { closeCurrent, useOpenPaths } from "./store/open-paths.ts";
 import { useOperation } from "./store/operation.ts";
 import { usePlayground } from "./store/playground.ts";
 import { PlaygroundScreen } from "./views/playground/Playground.tsx";
@@ -23,7 +23,7 @@ export function App() {
   const { dataset, opening } = useDataset();
   const { draft } = useDraft();
   const { failure } = useNotice();
-  const identifying = useIntake((state) => state.identifying);
+  const identifying = useOpenPaths((state) => state.identifying);
   const playing = usePlayground((state) => state.alone);
   const { operation } = useOperation();
   const busy = opening !== null || identifying !== null;

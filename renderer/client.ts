@@ -42,7 +42,7 @@ export function call<M extends Method>(
   });
 }
 
-/** Asks the program around the window. */
+/** Calls the host: Electron's main process, or the server. */
 export function ask<M extends HostMethod>(method: M, params: HostParams<M>): Promise<Outcome<HostResult<M>>> {
   return bridge.ask(method, params);
 }

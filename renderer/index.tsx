@@ -7,7 +7,7 @@ import { App } from "./App.tsx";
 import { BrowserFrame } from "./browser/BrowserFrame.tsx";
 import { reopenAfterReload } from "./browser/reopening.ts";
 import { isServed } from "./client.ts";
-import { listenToHost } from "./store/desktop.ts";
+import { listenToHost } from "./store/host-events.ts";
 import { VIEWS } from "./views/index.ts";
 
 listenToHost(VIEWS);

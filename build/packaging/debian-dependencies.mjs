@@ -62,7 +62,7 @@ export async function debianDependencies(unpacked) {
     packages: { "apt-get": ["binutils"], dnf: ["binutils"], pacman: ["binutils"] },
   });
   const files = readdirSync(unpacked, { recursive: true, encoding: "utf8" });
-  // objdump fails on all that is not a binary, which leaves those.
+  // objdump fails on every file that is not a binary, which filters those out.
   const headers = files.map((file) => outputOf(["objdump", "--private-headers", join(unpacked, file)])).join("\n");
   const shipped = new Set(files.map((file) => basename(file)));
   const needed = (headers.match(/(?<=NEEDED +)\S+/g) ?? []).filter((name) => !shipped.has(name) && !GLIBC.test(name));

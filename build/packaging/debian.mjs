@@ -6,7 +6,7 @@ import { outputOf, run } from "../subprocess.mjs";
 import { debianDependencies } from "./debian-dependencies.mjs";
 
 const APP = "opt/shardscope";
-const FAILED = "The .deb could not be made. Mend what is reported above and try again.";
+const FAILED = "The .deb could not be made. Fix what is reported above and try again.";
 
 /**
  * There are no maintainer scripts: dpkg's own triggers refresh the menu and the icons.

@@ -16,7 +16,7 @@ export default {
   linux: {
     // electron-builder downloads programs to make its archives, so linux.mjs and debian.mjs use the system's.
     target: "dir",
-    // `shardscope` is the command.
+    // The name `shardscope` is taken by the command.
     executableName: "shardscope-desktop",
     extraFiles: [
       { from: `${launchers}/linux.sh`, to: "shardscope" },

@@ -18,7 +18,7 @@ export async function archiveForLinux(release) {
       ...["--sort=name", "--owner=0", "--group=0", "--numeric-owner", "--mode=u+rw,go=rX"],
       ...[`--transform=s/^${unpacked}/${name}/`, unpacked],
     ],
-    "tar failed. Mend what it reports above and try again.",
+    "tar failed. Fix what it reports above and try again.",
     { cwd: release.out },
   );
   if (isOnPath("dpkg-deb")) await buildDebianPackage(join(release.out, unpacked), release);

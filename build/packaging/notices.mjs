@@ -76,7 +76,7 @@ function bundledPackages() {
     });
 }
 
-/** Each text is given once, under all who use it: most are the same Apache licence. */
+/** Each text is listed once, under all the packages that use it: most are the same Apache licence. */
 export async function writeNotices() {
   const gpt2 = { title: "GPT-2's tokenizer", texts: licencesIn(join(root, "resources", "tokenizers", "gpt2"), 0) };
   /** @type {Map<string, { text: string, titles: Set<string> }>} */

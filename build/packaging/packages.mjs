@@ -38,8 +38,8 @@ function describeRelease(args) {
 async function packCommandLine({ version, out }) {
   // The payload is built already, so `prepare` has nothing to add.
   const pack = npm("pack", "--ignore-scripts", "--loglevel=error", "--pack-destination", out);
-  await run(pack, "npm could not pack the command line. Mend what it reports above and try again.");
-  // The engine inside suits one system, which npm's own name would not say.
+  await run(pack, "npm could not pack the command line. Fix what it reports above and try again.");
+  // The engine inside runs on one platform only, and npm's default file name would not say which.
   const file = join(out, `shardscope-cli-${version}-${process.platform}-${process.arch}.tgz`);
   renameSync(join(out, `shardscope-${version}.tgz`), file);
 }
@@ -63,7 +63,7 @@ async function packDesktopApp({ out, quick }) {
       ...["--publish", "never", "--config", join(packagingFolder, "electron-builder.config.mjs")],
       ...Object.entries(settings).map(([name, value]) => `--config.${name}=${value}`),
     ],
-    "electron-builder failed. Mend what it reports above and try again.",
+    "electron-builder failed. Fix what it reports above and try again.",
   );
   rmSync(join(out, "builder-debug.yml"), { force: true });
 }

@@ -16,7 +16,7 @@ export async function ensureActionlint() {
     announce("Installing actionlint from conda-forge, with micromamba.");
     await run(
       ["micromamba", "create", "--quiet", "--yes", "--prefix", prefix, "-c", "conda-forge", `actionlint=${VERSION}`],
-      "micromamba could not install actionlint. Mend what it reports above and try again.",
+      "micromamba could not install actionlint. Fix what it reports above and try again.",
     );
     return cached;
   }

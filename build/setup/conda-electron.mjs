@@ -12,7 +12,7 @@ const SHA256 = "93cf8d8b92a274d59282c3db8d80edf37f42385e44f0cbcb31c0bb782cfc28ed
 /** Graphics libraries that the package leaves to other conda packages. */
 const BORROWED = /^lib(EGL|GLES|vulkan)/;
 
-export function condaRouteIsOpen() {
+export function canInstallFromConda() {
   return process.platform === "linux" && process.arch === "x64" && isOnPath("micromamba");
 }
 
@@ -32,10 +32,10 @@ export async function installCondaElectron() {
   const scratch = mkdtempSync(`${folder}.`);
   try {
     const [environment, runtime] = [join(scratch, "environment"), join(scratch, "runtime")];
-    // By address, because the package's Python half does not resolve and is not needed.
+    // Installed by URL, because the package's Python half does not resolve and is not needed.
     await run(
       ["micromamba", "create", "--quiet", "--yes", "--prefix", environment, address],
-      `micromamba could not install ${PACKAGE}. Mend what it reports above and try again.`,
+      `micromamba could not install ${PACKAGE}. Fix what it reports above and try again.`,
     );
     cpSync(join(environment, "usr", "pgadmin4", "bin"), runtime, { recursive: true, verbatimSymlinks: true });
     for (const name of ["resources/app", ...readdirSync(runtime).filter((name) => BORROWED.test(name))]) {

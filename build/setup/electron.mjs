@@ -2,7 +2,7 @@ import { CONDA_ELECTRON_VERSION, findElectron, hasDisplay } from "../desktop.mjs
 import { announce, TaskFailure } from "../failure.mjs";
 import { packageProgram, root } from "../project.mjs";
 import { outputOf, succeeds } from "../subprocess.mjs";
-import { condaRouteIsOpen, installCondaElectron } from "./conda-electron.mjs";
+import { canInstallFromConda, installCondaElectron } from "./conda-electron.mjs";
 import { ensureSystem, isOnPath } from "./system.mjs";
 
 const DOWNLOAD_SECONDS = 300;
@@ -20,9 +20,9 @@ async function obtainElectron() {
   if (chosen) {
     throw new TaskFailure(`ELECTRON_OVERRIDE_DIST_PATH names ${chosen}, which holds no Electron. Correct or unset it.`);
   }
-  const condaFirst = process.env.SHARDSCOPE_ELECTRON_SOURCE === "conda-forge" && condaRouteIsOpen();
+  const condaFirst = process.env.SHARDSCOPE_ELECTRON_SOURCE === "conda-forge" && canInstallFromConda();
   const downloaded = !condaFirst && (await downloadOfficialElectron());
-  if (!downloaded && condaRouteIsOpen()) {
+  if (!downloaded && canInstallFromConda()) {
     announce(`Taking Electron ${CONDA_ELECTRON_VERSION} from conda-forge, with micromamba.`);
     await installCondaElectron();
   }

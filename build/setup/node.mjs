@@ -50,7 +50,7 @@ export async function ensureNodePackages(project = root) {
   const here = ["--global=false", "--location=project", "--dry-run=false", "--include=dev", "--include=optional"];
   await run(
     npm("ci", ...here, "--ignore-scripts", "--no-audit", "--no-fund", "--loglevel=error"),
-    "The npm packages did not install. Mend what npm reports above and try again.",
+    "The npm packages did not install. Fix what npm reports above and try again.",
     { cwd: project },
   );
 }

@@ -24,7 +24,7 @@ function folderFor(requirements) {
 
 /** @param {string} requirements */
 const failureOf = (requirements) =>
-  `The Python packages in ${requirements} did not install. Mend what is reported above and try again.`;
+  `The Python packages in ${requirements} did not install. Fix what is reported above and try again.`;
 
 /**
  * A virtual environment in the cache folder.

@@ -38,7 +38,7 @@ export async function ensureSystem({ what, isMet, packages }) {
     throw new TaskFailure(`This machine lacks ${what}. Run this and try again:\n  ${command} ${quoted.join(" ")}`);
   }
   announce(`Installing ${what} with apt-get.`);
-  const failure = `apt-get could not install ${what}. Mend what it reports above and try again.`;
+  const failure = `apt-get could not install ${what}. Fix what it reports above and try again.`;
   const options = { env: { DEBIAN_FRONTEND: "noninteractive" } };
   await run(["apt-get", "-qq", "update"], failure, options);
   await run(["apt-get", "-qq", "satisfy", "--no-install-recommends", ...names], failure, options);

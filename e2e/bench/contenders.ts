@@ -55,7 +55,7 @@ export function peer(name: string, input: string, { file, dtype }: Model, interp
 
 export const newerPython = (): Promise<string> => ensurePython("e2e/bench/requirements.txt");
 
-/** What no tokenizer can save: reading the input, and syncing an output of the right size. */
+/** The floor for any tokenizer: reading the input, and syncing an output of the right size. */
 export function floor(input: string, outputBytes: number): Contender {
   const script = `const [, input, bytes, out] = process.argv, block = Buffer.alloc(1 << 20, 1);
     for (const name of fs.statSync(input).isDirectory() ? fs.readdirSync(input) : [""]) {

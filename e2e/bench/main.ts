@@ -7,7 +7,7 @@ import { exitWith } from "../../build/failure.mjs";
 import { wholeNumber } from "../../main/cli/flags.ts";
 import { describeMachine } from "./machine.ts";
 import { SAMPLE_INTERVAL_MS } from "./measure.ts";
-import type { Settings, Suite } from "./suite.ts";
+import type { BenchSettings, Suite } from "./suite.ts";
 import { families } from "./suites/families.ts";
 import { memory } from "./suites/memory.ts";
 import { peers } from "./suites/peers.ts";
@@ -35,7 +35,7 @@ function makeScratch(): string {
   return scratch;
 }
 
-async function benchmark(names: string[], options: Omit<Settings, "scratch">): Promise<void> {
+async function benchmark(names: string[], options: Omit<BenchSettings, "scratch">): Promise<void> {
   const settings = { ...options, scratch: makeScratch() };
   console.log(describeMachine());
   console.log(`- Method: whole fresh processes, alternated, ${settings.runs} each`);

@@ -31,7 +31,7 @@ PACKAGES = [
     "fortunes-pl",
     "libreoffice-help-pl",
 ]
-LONGEST_DOCUMENT = 300_000  # characters; longer files here are generated tables
+MAX_DOCUMENT_LENGTH = 300_000  # characters; longer files here are generated tables
 PARTS = 4
 
 
@@ -94,7 +94,7 @@ def unpack_packages(scratch: Path) -> Path:
 def main(out: Path) -> None:
     with tempfile.TemporaryDirectory() as scratch:
         root = unpack_packages(Path(scratch))
-        source_of = {text: source for source, text in documents(root) if 0 < len(text) <= LONGEST_DOCUMENT}
+        source_of = {text: source for source, text in documents(root) if 0 < len(text) <= MAX_DOCUMENT_LENGTH}
     rows = [{"source": source, "text": text} for text, source in source_of.items()]
     random.Random(0).shuffle(rows)
 

@@ -25,9 +25,9 @@ test("the median of an odd and of an even number of runs", () => {
 });
 
 test("contenders alternate, and the baseline's speed is the unit", async () => {
-  const standings = await race(writer("B", "same", "turns"), writer("c", "same", "turns"));
+  const timings = await race(writer("B", "same", "turns"), writer("c", "same", "turns"));
   expect(readFileSync(join(scratch, "turns"), "utf8")).toBe("cBcB");
-  expect(standings).toMatchObject([{ name: "B", speedUp: 1 }, { name: "c" }]);
+  expect(timings).toMatchObject([{ name: "B", speedUp: 1 }, { name: "c" }]);
 });
 
 test("one wrong byte fails the race", async () => {

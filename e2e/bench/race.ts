@@ -2,7 +2,7 @@ import { mkdtempSync, readFileSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { announce, TaskFailure } from "../../build/failure.mjs";
 import { type Measurement, measure } from "./measure.ts";
-import type { Settings } from "./suite.ts";
+import type { BenchSettings } from "./suite.ts";
 
 export interface Contender {
   name: string;
@@ -25,7 +25,7 @@ export interface Race {
   difference(found: string, expected: string): string | undefined;
 }
 
-export interface Standing {
+export interface Timing {
   name: string;
   medianSeconds: number;
   fastestSeconds: number;
@@ -41,7 +41,7 @@ export function median(values: number[]): number {
   return middle.reduce((sum, value) => sum + value, 0) / middle.length;
 }
 
-function standing(name: string, runs: Measurement[], baseline: Measurement[]): Standing {
+function timing(name: string, runs: Measurement[], baseline: Measurement[]): Timing {
   const times = runs.map(({ seconds }) => seconds);
   return {
     name,
@@ -55,9 +55,9 @@ function standing(name: string, runs: Measurement[], baseline: Measurement[]): S
 
 /**
  * Contenders take turns, so that a machine whose speed drifts slows them alike, and every answer of every round is
- * checked. The baseline's standing comes first.
+ * checked. The baseline's timing comes first.
  */
-export async function runRace(race: Race, { runs, scratch }: Settings): Promise<Standing[]> {
+export async function runRace(race: Race, { runs, scratch }: BenchSettings): Promise<Timing[]> {
   const baseline = { ...race.baseline, measurements: [] as Measurement[] };
   const field = [baseline, ...race.challengers.map((each) => ({ ...each, measurements: [] as Measurement[] }))];
   for (let round = 1; round <= runs; round += 1) {
@@ -79,5 +79,5 @@ export async function runRace(race: Race, { runs, scratch }: Settings): Promise<
     }
     rmSync(folder, { recursive: true, force: true });
   }
-  return field.map(({ name, measurements }) => standing(name, measurements, baseline.measurements));
+  return field.map(({ name, measurements }) => timing(name, measurements, baseline.measurements));
 }

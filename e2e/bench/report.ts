@@ -1,4 +1,4 @@
-import type { Standing } from "./race.ts";
+import type { Timing } from "./race.ts";
 
 export function megabytes(bytes: number | undefined): string {
   return bytes === undefined ? "unknown" : `${(bytes / 1e6).toFixed(bytes < 1e7 ? 1 : 0)} MB`;
@@ -11,9 +11,9 @@ export function table(head: string[], rows: string[][]): string {
   return [head, widths.map((width) => "-".repeat(width)), ...rows].map(line).join("\n");
 }
 
-export interface Result {
+export interface RaceResult {
   title: string;
-  standings: Standing[];
+  timings: Timing[];
 }
 
 /** A line of a list of targets. */
@@ -21,21 +21,21 @@ export function verdict(target: string, measured: string, isMet: boolean): strin
   return `- ${target}: ${measured}, ${isMet ? "met" : "MISSED"}.`;
 }
 
-export function atLeast(title: string, least: number, ratio = 0): string {
-  return verdict(`${title}, ${least}x or more`, `${ratio.toFixed(2)}x`, ratio >= least);
+export function atLeast(title: string, minRatio: number, ratio = 0): string {
+  return verdict(`${title}, ${minRatio}x or more`, `${ratio.toFixed(2)}x`, ratio >= minRatio);
 }
 
-export function standingsTable(races: Result[]): string {
+export function timingsTable(races: RaceResult[]): string {
   return table(
     ["Job", "Program", "Median", "Range", "Speed", "Peak anonymous memory"],
-    races.flatMap(({ title, standings }) =>
-      standings.map((standing) => [
+    races.flatMap(({ title, timings }) =>
+      timings.map((timing) => [
         title,
-        standing.name,
-        `${standing.medianSeconds.toFixed(2)} s`,
-        `${standing.fastestSeconds.toFixed(2)}-${standing.slowestSeconds.toFixed(2)} s`,
-        `${standing.speedUp.toFixed(standing.speedUp < 10 ? 2 : 1)}x`,
-        megabytes(standing.peakAnonymousBytes),
+        timing.name,
+        `${timing.medianSeconds.toFixed(2)} s`,
+        `${timing.fastestSeconds.toFixed(2)}-${timing.slowestSeconds.toFixed(2)} s`,
+        `${timing.speedUp.toFixed(timing.speedUp < 10 ? 2 : 1)}x`,
+        megabytes(timing.peakAnonymousBytes),
       ]),
     ),
   );

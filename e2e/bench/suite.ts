@@ -1,4 +1,4 @@
-export interface Settings {
+export interface BenchSettings {
   /** How many times each contender runs. */
   runs: number;
   /** A corpus of the user's, in place of the benchmark's own. */
@@ -14,5 +14,5 @@ export interface Settings {
 export interface Suite {
   summary: string;
   /** Gives the report, in Markdown. Throws if a contender fails or gives a wrong answer. */
-  run(settings: Settings): Promise<string>;
+  run(settings: BenchSettings): Promise<string>;
 }

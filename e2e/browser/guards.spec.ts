@@ -6,7 +6,7 @@ import { createServer, get, type OutgoingHttpHeaders } from "node:http";
 import type { AddressInfo } from "node:net";
 import { join } from "node:path";
 import { convertDefaults } from "../../main/contract/defaults.ts";
-import { MOST_MESSAGE_BYTES } from "../../main/contract/remote.ts";
+import { MAX_MESSAGE_BYTES } from "../../main/contract/remote.ts";
 import { greetings, writeShard } from "../window/data.ts";
 import { figure } from "../window/fixture.ts";
 import { button, CLI, enginePid, expect, open, type Server, test } from "./fixture.ts";
@@ -140,8 +140,8 @@ test("a bad message ends its own connection and nothing else", async ({ page, se
     expect(await send(bad), String(bad).slice(0, 100)).toBe(INVALID);
   }
   const padded = (bytes: number): string => frame(call).padEnd(bytes);
-  expect(await send(padded(MOST_MESSAGE_BYTES))).toBe("open");
-  expect(await send(padded(MOST_MESSAGE_BYTES + 1))).toBe(TOO_LARGE);
+  expect(await send(padded(MAX_MESSAGE_BYTES))).toBe("open");
+  expect(await send(padded(MAX_MESSAGE_BYTES + 1))).toBe(TOO_LARGE);
 
   await button(page, "Playground").click();
   await page.getByRole("textbox").fill("Hello world");

@@ -69,7 +69,8 @@ export async function rawClient(page: Page, { port, token }: Server): Promise<Ra
     return { call, runJob };
   }, token);
   return {
-    call: (method, params) => client.evaluate(({ call }, [method, params]) => call(method, params), [method, params]),
-    runJob: (job) => client.evaluate(({ runJob }, job) => runJob(job), job),
+    call: ((method: string, params: unknown) =>
+      client.evaluate(({ call }, args) => call(...args), [method, params] as const)) as Call,
+    runJob: (job) => client.evaluate(({ runJob }, job) => runJob(job), job) as ReturnType<RunJob>,
   };
 }

@@ -18,7 +18,7 @@ import {
 } from "./sets.ts";
 
 const [MARKER] = encode(["<|endoftext|>"]);
-/** The victim, with its last `count` documents changed. */
+/** The shard under test, with its last `count` documents changed. */
 const changing = (count, change) =>
   VICTIM_DOCUMENTS.map((ids, index) => (index < 300 - count ? ids : change(ids, index)));
 

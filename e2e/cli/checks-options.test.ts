@@ -1,4 +1,4 @@
-// What is no fault, how the tokenizer is found, and the flags of validate.
+// What must not be reported, how the tokenizer is found, and the flags of validate.
 import { readFileSync } from "node:fs";
 import { expect } from "vitest";
 import { encode, joined, POLISH, seeded } from "./prose.ts";

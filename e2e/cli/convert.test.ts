@@ -109,7 +109,7 @@ test.runIf(process.platform === "linux")(
     work.write("a.bin", shard([], { count: 2 ** 27 }));
     truncateSync(work.path("a.bin"), 1024 + 2 ** 28);
     await work.json("convert", "a.bin", "--out", "large", ...ARCHIVE, "--preset", "fast");
-    // The process tells its own peak as it ends, which no sampling could miss.
+    // The process reports its own peak on exit, because sampling could miss it.
     work.write("peak.cjs", 'process.on("exit", () => console.error("peak", process.resourceUsage().maxRSS));');
     work.env = { NODE_OPTIONS: "--require ./peak.cjs" };
     for (const input of ["a.bin", "large"]) {

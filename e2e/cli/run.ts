@@ -18,7 +18,7 @@ export function shard(ids, { magic = 20240520, version = 1, count = ids.length, 
 
 export const jsonl = (texts) => texts.map((text) => `${JSON.stringify({ text })}\n`).join("");
 
-class Workplace {
+class TestFolder {
   folder = realpathSync(mkdtempSync(join(tmpdir(), "shardscope-")));
   env = {};
 
@@ -71,7 +71,7 @@ class Workplace {
 export const test = base.extend({
   // biome-ignore lint/correctness/noEmptyPattern: Vitest reads the pattern to learn what a fixture needs.
   work: async ({}, use) => {
-    const work = new Workplace();
+    const work = new TestFolder();
     await use(work);
     rmSync(work.folder, { recursive: true, force: true });
   },

@@ -6,7 +6,7 @@ import { cliFile } from "../../build/project.mjs";
 import { withMakers } from "./makers.ts";
 import { run } from "./run.ts";
 
-interface Case {
+interface ContainerCase {
   name: string;
   format: string;
   dtype: string;
@@ -18,7 +18,7 @@ interface Case {
 const scratch = mkdtempSync(join(tmpdir(), "shardscope-interop-"));
 const ours = async (...args: string[]) =>
   JSON.parse(await run([process.execPath, cliFile, ...args, "--json", "--no-cache"]));
-let cases: Case[];
+let cases: ContainerCase[];
 
 /** The lengths of the documents in a datatrove index. */
 function lengthsIn(index: string): number[] {

@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { TaskFailure } from "../../build/failure.mjs";
 import { cliFile, root } from "../../build/project.mjs";
 
-export interface Job {
+export interface PipelineJob {
   input: string;
   /** A tokenizer.json. */
   tokenizer: string;
@@ -21,12 +21,12 @@ export function python(): string {
   throw new TaskFailure("SHARDSCOPE_PYTHON is not set. Start this with `npm run test:interop` or `npm run bench`.");
 }
 
-export function ourCommand({ input, tokenizer, flags = [] }: Job, out: string): string[] {
+export function ourCommand({ input, tokenizer, flags = [] }: PipelineJob, out: string): string[] {
   const name = tokenizer === GPT2 ? "gpt2" : tokenizer;
   return [process.execPath, cliFile, "tokenize", input, "--out", out, "--tokenizer", name, "--json", ...flags];
 }
 
-export function referenceCommand({ input, tokenizer, flags = [] }: Job, out: string): string[] {
+export function referenceCommand({ input, tokenizer, flags = [] }: PipelineJob, out: string): string[] {
   const script = join(root, "e2e", "interop", "reference_tokenize.py");
   return [python(), script, input, "--out", out, "--tokenizer", tokenizer, ...flags];
 }

@@ -7,7 +7,7 @@ import { python } from "./pipelines.ts";
 import { run } from "./run.ts";
 import { sample } from "./samples.ts";
 
-interface Case {
+interface TensorCase {
   arguments: string[];
   values: number[];
   mean: number;
@@ -18,7 +18,7 @@ const scratch = mkdtempSync(join(tmpdir(), "shardscope-interop-"));
 const theirs = (...args: string[]) => run([python(), join(import.meta.dirname, "tensors.py"), ...args]);
 const ours = async (...args: string[]) =>
   JSON.parse(await run([process.execPath, cliFile, ...args, "--json", "--no-cache"]));
-let cases: Case[];
+let cases: TensorCase[];
 
 beforeAll(async () => {
   cases = JSON.parse(await theirs("write", scratch));

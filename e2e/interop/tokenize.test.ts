@@ -2,7 +2,7 @@ import { mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { afterAll, beforeAll, describe, expect, test } from "vitest";
-import { GPT2, type Job, ourCommand, POLISH, python, referenceCommand } from "./pipelines.ts";
+import { GPT2, ourCommand, type PipelineJob, POLISH, python, referenceCommand } from "./pipelines.ts";
 import { run } from "./run.ts";
 import { sample } from "./samples.ts";
 import { firstDifference, shardNames } from "./shards.ts";
@@ -18,7 +18,7 @@ interface Variations {
 }
 
 /** Gives what our last run printed and where it wrote. */
-async function expectSameShards(job: Job, { threads = [2], referenceInput = job.input }: Variations = {}) {
+async function expectSameShards(job: PipelineJob, { threads = [2], referenceInput = job.input }: Variations = {}) {
   const folder = mkdtempSync(join(scratch, "job-"));
   const expected = join(folder, "reference");
   await run(referenceCommand({ ...job, input: referenceInput }, expected));

@@ -5,7 +5,7 @@ import { join } from "node:path";
 import { afterAll, describe, expect, test } from "vitest";
 import { cliFile, root } from "../../build/project.mjs";
 import { withMakers } from "./makers.ts";
-import { GPT2, type Job, ourCommand, referenceCommand } from "./pipelines.ts";
+import { GPT2, ourCommand, type PipelineJob, referenceCommand } from "./pipelines.ts";
 import { run } from "./run.ts";
 import { sample } from "./samples.ts";
 import { shardNames } from "./shards.ts";
@@ -65,7 +65,7 @@ describe.each([
 ])("a vocabulary of $size", ({ size, formats, dtypes }) => {
   const tokenizer = size > END_OF_TEXT + 1 ? padded(size) : GPT2;
   const flags = ["--shard-tokens", "3000", "--val-every", "10"];
-  const job: Job = { input: join(root, "resources", "sample", "sample.jsonl"), tokenizer, flags };
+  const job: PipelineJob = { input: join(root, "resources", "sample", "sample.jsonl"), tokenizer, flags };
   const reference = join(scratch, `reference-${size}`);
   let made: Promise<string> | undefined;
 

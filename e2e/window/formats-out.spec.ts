@@ -1,5 +1,6 @@
 import { readdirSync } from "node:fs";
 import { join } from "node:path";
+import { greetings, writeShard } from "./data.ts";
 import { expect, faults, figure, startButton, test, verdict } from "./fixture.ts";
 import { drop, root } from "./launch.ts";
 
@@ -29,4 +30,20 @@ test("a corpus is tokenized to one trainer's format and exported to another's", 
   await expect(page.getByRole("navigation")).toContainText("00000_data_train.ds");
   await expect(verdict(page)).toContainText("No problems found");
   await expect(figure(page, "Documents")).toContainText("66");
+});
+
+test("the Replace step of an export shows the shard size that it will use", async ({ page, scratch }) => {
+  const dialog = page.getByRole("dialog");
+  await drop(page, writeShard(join(scratch, "set", "a_train_000000.bin"), greetings(30)));
+  for (const size of ["1k", "2k"]) {
+    await page.getByRole("button", { name: "Export dataset" }).click();
+    await dialog.getByLabel("Format").selectOption("npy");
+    await dialog.getByLabel("Shard size").fill(size);
+    await dialog.getByRole("button", { name: "Export", exact: true }).click();
+    if (size === "1k") await expect(page.getByText("Exported 3 files")).toBeVisible();
+  }
+  await expect(dialog.getByRole("button", { name: "Replace" })).toBeVisible();
+  await expect(dialog.getByLabel("Shard size")).toHaveValue("2000");
+  await dialog.getByRole("button", { name: "Replace" }).click();
+  await expect(page.getByText("Exported 2 files")).toBeVisible();
 });

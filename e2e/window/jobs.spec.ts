@@ -221,7 +221,7 @@ test("a shuffle that stopped before its first shard is offered from its folder",
   await expect(page.getByRole("alert")).toBeHidden();
 });
 
-test("a problem unfolds the setting that mends it, and Browse names the source", async ({ page, scratch }) => {
+test("a problem unfolds the setting that fixes it, and Browse names the source", async ({ page, scratch }) => {
   writeFile(join(scratch, "cafes", "README.md"), "About");
   writeFile(join(scratch, "cafes", "menu.txt"), Buffer.from("Un café.\n\nUn thé.\n\nUne crêpe.\n", "latin1"));
   await drop(page, join(scratch, "cafes"));

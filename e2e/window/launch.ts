@@ -30,7 +30,7 @@ export async function launch(scratch: string, args: string[] = []): Promise<Laun
   return { app, page };
 }
 
-/** A drop as the system delivers it, so the paths go through the preload as they would for a person. */
+/** A drop as the system delivers it, so the paths go through the preload as they would for a user. */
 export async function drop(page: Page, ...files: string[]): Promise<void> {
   const session = await page.context().newCDPSession(page);
   const data = { items: [], files, dragOperationsMask: 1 };

@@ -22,7 +22,7 @@ export async function openSampleShards(page: Page, scratch: string) {
   return { folder, shards: [...val, ...train], ids: idsOf([...val, ...train]), val: idsOf(val), train: idsOf(train) };
 }
 
-/** Exports the table on show. The system's dialog, which a test cannot drive, answers with `path`. */
+/** Exports the table on screen. The system's dialog, which a test cannot drive, answers with `path`. */
 export async function exportTo(app: ElectronApplication, page: Page, path: string): Promise<void> {
   await app.evaluate(({ dialog }, filePath) => {
     dialog.showSaveDialog = async () => ({ canceled: false, filePath });

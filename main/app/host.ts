@@ -16,7 +16,7 @@ const DIALOGS: Record<Choice, OpenDialogOptions> = {
   output: { title: "Choose the output folder", properties: ["openDirectory", "createDirectory"] },
 };
 
-interface Surroundings {
+interface HostContext {
   root: string;
   settingsFile: string;
   /** Emptied when the page takes it. */
@@ -27,7 +27,7 @@ interface Surroundings {
 
 export function createHost(
   window: BrowserWindow,
-  { root, settingsFile, launchPaths, queue, updateMenu }: Surroundings,
+  { root, settingsFile, launchPaths, queue, updateMenu }: HostContext,
 ): Host {
   function changeRecent(change: (recent: RecentDataset[]) => RecentDataset[]): RecentDataset[] {
     const { recent } = changeSettings(settingsFile, (settings) => ({ recent: change(settings.recent) }));

@@ -9,7 +9,7 @@ import { SharedEngine } from "../engine/shared-engine.ts";
 import { channels } from "./channels.ts";
 import { confirmClose } from "./confirm-close.ts";
 import { createHost } from "./host.ts";
-import { openDoor } from "./ipc.ts";
+import { listenToPage } from "./ipc.ts";
 import { launchPaths } from "./launch-paths.ts";
 import { buildMenu, type MenuContents } from "./menu.ts";
 import { PAGE_URL, registerPageScheme, servePage } from "./page.ts";
@@ -62,7 +62,7 @@ async function start(): Promise<void> {
   };
   let calls = new PageCalls(engine, sendReply);
   const host = createHost(window, { root, settingsFile, launchPaths: waitingPaths, queue, updateMenu });
-  openDoor(webContents, host, (request) => {
+  listenToPage(webContents, host, (request) => {
     taskbar.observe(request);
     calls.receive(request);
   });

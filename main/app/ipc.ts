@@ -1,4 +1,4 @@
-// The one door between the page and main.
+// All IPC from the page arrives here, where its sender is checked.
 import type { IpcMainEvent, IpcMainInvokeEvent, WebContents } from "electron";
 import { answer, type Host, type HostMethod } from "../contract/host.ts";
 import type { Request } from "../contract/index.ts";
@@ -11,7 +11,7 @@ function isRequest(message: unknown): message is Request {
   return Number.isSafeInteger(id) && (type === "cancel" || (type === "call" && typeof method === "string"));
 }
 
-export function openDoor(contents: WebContents, host: Host, toEngine: (request: Request) => void): void {
+export function listenToPage(contents: WebContents, host: Host, toEngine: (request: Request) => void): void {
   const fromOurPage = ({ senderFrame }: IpcMainEvent | IpcMainInvokeEvent): boolean =>
     senderFrame === contents.mainFrame && senderFrame.url === PAGE_URL;
 

@@ -3,7 +3,7 @@ import type { HostEvent, RecentDataset, ViewName } from "../contract/host.ts";
 import { CLEAR_RECENT, MENUS, type MenuEntry, RECENT_LABEL, recentLabel, viewKeys } from "../presentation/menu.ts";
 
 export interface MenuContents {
-  /** Empty while no dataset is on show. */
+  /** Empty while no dataset is on screen. */
   views: ViewName[];
   recent: RecentDataset[];
 }

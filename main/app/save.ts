@@ -1,7 +1,7 @@
 import { basename, extname, join } from "node:path";
 import { app, type BrowserWindow, dialog } from "electron";
 import type { Failure } from "../contract/index.ts";
-import { writeWhole } from "../engine/write-whole.ts";
+import { writeAtomically } from "../engine/write-atomically.ts";
 
 export async function saveAs(window: BrowserWindow, name: string, text: string): Promise<Failure | null> {
   const extension = extname(name).slice(1);
@@ -10,5 +10,5 @@ export async function saveAs(window: BrowserWindow, name: string, text: string):
     filters: [{ name: extension.toUpperCase(), extensions: [extension] }],
     properties: ["createDirectory", "showOverwriteConfirmation"],
   });
-  return canceled ? null : writeWhole(filePath, text);
+  return canceled ? null : writeAtomically(filePath, text);
 }

@@ -2,10 +2,10 @@
 import { copyFileSync, mkdirSync, readFileSync, renameSync, writeFileSync } from "node:fs";
 import { dirname } from "node:path";
 import type { RecentDataset } from "../contract/host.ts";
-import { MOST_RECENT } from "../contract/recent.ts";
+import { MAX_RECENT_DATASETS } from "../contract/recent.ts";
 
 const VERSION = 1;
-const MOST_PIXELS = 100_000;
+const MAX_PIXELS = 100_000;
 
 export interface WindowPlace {
   x: number;
@@ -28,9 +28,9 @@ const isText = (value: unknown): value is string => typeof value === "string";
 
 function isPlace(value: unknown): value is WindowPlace {
   if (!isFields(value) || typeof value.maximized !== "boolean") return false;
-  const within = (least: number) => (pixels: unknown) =>
-    Number.isInteger(pixels) && Number(pixels) >= least && Number(pixels) <= MOST_PIXELS;
-  return [value.x, value.y].every(within(-MOST_PIXELS)) && [value.width, value.height].every(within(1));
+  const within = (min: number) => (pixels: unknown) =>
+    Number.isInteger(pixels) && Number(pixels) >= min && Number(pixels) <= MAX_PIXELS;
+  return [value.x, value.y].every(within(-MAX_PIXELS)) && [value.width, value.height].every(within(1));
 }
 
 function isRecent(value: unknown): value is RecentDataset {
@@ -49,12 +49,12 @@ function readFields(file: string): Fields | null {
   }
 }
 
-/** Keeps each part that is sound. */
+/** Keeps each field that is valid and gives the others their defaults. */
 function toSettings(stored: Fields | null): Settings {
   const { window, recent }: Fields = stored?.version === VERSION ? stored : {};
   return {
     window: isPlace(window) ? window : null,
-    recent: Array.isArray(recent) ? recent.filter(isRecent).slice(0, MOST_RECENT) : [],
+    recent: Array.isArray(recent) ? recent.filter(isRecent).slice(0, MAX_RECENT_DATASETS) : [],
   };
 }
 
@@ -67,7 +67,7 @@ export function changeSettings(file: string, change: (settings: Settings) => Par
   const stored = readFields(file);
   const before = toSettings(stored);
   const settings = { ...before, ...change(before) };
-  // What a later release wrote is left for it.
+  // Never overwrite settings that a later release wrote.
   if (Number(stored?.version) > VERSION) return settings;
   try {
     mkdirSync(dirname(file), { recursive: true });

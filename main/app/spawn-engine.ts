@@ -1,6 +1,6 @@
 import { join } from "node:path";
 import { utilityProcess } from "electron";
-import { exitFailure, reportedFailure, withLatestWords } from "../engine/last-words.ts";
+import { appendStderr, exitFailure, reportedFailure } from "../engine/exit-failure.ts";
 import type { EngineListener, EngineProcess } from "../engine/supervisor.ts";
 
 const DRAIN_LIMIT_MS = 1000;
@@ -13,11 +13,11 @@ export function spawnEngine(root: string, listener: EngineListener): EngineProce
   const { stderr } = child;
   let written = "";
   const keep = (text: string): void => {
-    written = withLatestWords(written, text);
+    written = appendStderr(written, text);
   };
   stderr?.setEncoding("utf8").on("data", keep);
 
-  /** The exit can overtake the last output. */
+  /** The exit event can arrive before the last of standard error. */
   const drained = (): Promise<void> =>
     new Promise((resolve) => {
       const resolveIfReported = (): void => void (reportedFailure(written) && resolve());
@@ -28,7 +28,7 @@ export function spawnEngine(root: string, listener: EngineListener): EngineProce
 
   child.on("message", listener.reply);
   child.once("exit", (code) => {
-    // Electron strips the stream of its listeners right after this event, so ours go back on a turn later.
+    // Electron strips the stream of its listeners right after this event, so we add ours again on the next tick.
     setImmediate(() => void drained().then(() => listener.died(exitFailure(code, written))));
   });
   return { send: (request) => child.postMessage(request), kill: () => void child.kill() };

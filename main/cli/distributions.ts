@@ -4,12 +4,12 @@ import { KIND_NAMES, tokenName } from "../presentation/token-wording.ts";
 import { exact, percent } from "../presentation/wording.ts";
 import { style, table } from "./terminal.ts";
 
-const MOST_LINES = 16;
+const MAX_LINES = 16;
 const BAR_WIDTH = 30;
 
-/** Runs of neighbours, so that no more than `MOST_LINES` are left. */
+/** Groups neighbouring points, so that no more than `MAX_LINES` are left. */
 function runs<T>(points: T[]): T[][] {
-  const size = Math.ceil(points.length / MOST_LINES);
+  const size = Math.ceil(points.length / MAX_LINES);
   return points.flatMap((_, index) => (index % size === 0 ? [points.slice(index, index + size)] : []));
 }
 
@@ -21,8 +21,8 @@ export function barRows(
     range: range(run[0]?.first ?? 0, run.at(-1)?.last ?? 0),
     count: run.reduce((sum, { count }) => sum + count, 0),
   }));
-  const most = Math.max(1, ...merged.map(({ count }) => count));
-  return merged.map(({ range, count }) => [range, exact(count), "█".repeat(Math.ceil((count / most) * BAR_WIDTH))]);
+  const max = Math.max(1, ...merged.map(({ count }) => count));
+  return merged.map(({ range, count }) => [range, exact(count), "█".repeat(Math.ceil((count / max) * BAR_WIDTH))]);
 }
 
 function section(title: string, alignment: string, head: string[], rows: string[][]): string[] {

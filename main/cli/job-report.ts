@@ -1,19 +1,19 @@
-// What a tokenizing job, a task or a merge tells at its end.
+// The report that a tokenize job, a task or a merge prints when it ends.
 import type { IgnoredFile, TokenizeReport } from "../contract/index.ts";
 import { byteSize, counted, exact } from "../presentation/wording.ts";
 import { oneLine, print, printJson, style, table, tell } from "./terminal.ts";
 
-const MOST_LISTED = 12;
+const MAX_LISTED = 12;
 
 export function ignoredFiles(ignored: IgnoredFile[]): string[] {
-  const listed = ignored.slice(0, MOST_LISTED).map(({ file, reason }) => `Ignored ${file}: ${reason}.`);
+  const listed = ignored.slice(0, MAX_LISTED).map(({ file, reason }) => `Ignored ${file}: ${reason}.`);
   const unlisted = ignored.length - listed.length;
   return unlisted > 0 ? [...listed, `Ignored ${exact(unlisted)} more; --json lists them.`] : listed;
 }
 
 function summary(report: TokenizeReport, time = ` in ${report.seconds.toFixed(2)} s`): string[] {
   const { shards, tokenizer, separator, badRecords } = report;
-  const rows = shards.slice(0, MOST_LISTED).map((shard) => [oneLine(shard.file), counted(shard.tokens, "token")]);
+  const rows = shards.slice(0, MAX_LISTED).map((shard) => [oneLine(shard.file), counted(shard.tokens, "token")]);
   const reasons = `${exact(report.skipped - badRecords)} null or empty${badRecords > 0 ? ` and ${exact(badRecords)} bad` : ""}`;
   const skipped = report.skipped > 0 ? ` (${reasons} skipped)` : "";
   const method = `${tokenizer.name} (${tokenizer.path} path), separator ${separator.text} = ${separator.id}, ${report.format}, ${report.dtype}`;
@@ -29,7 +29,7 @@ function summary(report: TokenizeReport, time = ` in ${report.seconds.toFixed(2)
 /** `lines` stand in for the summary. */
 export function printReport(report: TokenizeReport, { json }: { json?: boolean }, lines = summary(report)): void {
   const bad = report.bad.map(({ file, line, cause }) => `Skipped ${file}:${line}: ${cause}`);
-  tell("note", [...ignoredFiles(report.ignored), ...bad.slice(0, MOST_LISTED), ...report.notes]);
+  tell("note", [...ignoredFiles(report.ignored), ...bad.slice(0, MAX_LISTED), ...report.notes]);
   if (json) printJson(report);
   else print(...lines);
 }

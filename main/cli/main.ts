@@ -74,7 +74,7 @@ function reportStop(error: unknown): void {
     printFailure({
       code: "internal",
       message,
-      hint: "Rebuild or reinstall Shardscope. If that fails to help, please report this.",
+      hint: "Rebuild or reinstall Shardscope. If that does not help, please report this.",
     });
   }
 }

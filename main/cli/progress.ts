@@ -18,7 +18,7 @@ const VERBS: Record<Phase, string> = {
 const BAR_WIDTH = 16;
 const SECONDS_BEFORE_BAR = 0.25;
 const SECONDS_BEFORE_FIRST_LINE = 1;
-const MOST_SECONDS_BETWEEN_LINES = 30;
+const MAX_SECONDS_BETWEEN_LINES = 30;
 
 export class ProgressDisplay {
   #nextLineAt = SECONDS_BEFORE_FIRST_LINE;
@@ -48,7 +48,7 @@ export class ProgressDisplay {
       this.#barShown = true;
     } else if (seconds >= this.#nextLineAt) {
       stderr.write(`${VERBS[phase]} ${figures}\n`);
-      this.#nextLineAt = seconds + Math.min(seconds, MOST_SECONDS_BETWEEN_LINES);
+      this.#nextLineAt = seconds + Math.min(seconds, MAX_SECONDS_BETWEEN_LINES);
     }
   }
 

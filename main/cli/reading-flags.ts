@@ -68,7 +68,7 @@ export function withReadingFlags(command: Command): Command {
     .optionsGroup("Options:");
 }
 
-/** What is undefined is left out on its way to the engine, and so has its default. */
+/** Undefined fields are dropped from the JSON, so the engine uses its defaults for them. */
 export function readingOptions(flags: ReadingFlags): Pick<OpenOptions, "readAs" | "loader"> {
   const {
     inputFormat: format,

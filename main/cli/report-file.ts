@@ -2,7 +2,7 @@
 import { closeSync, openSync, readSync, statSync } from "node:fs";
 import { dirname } from "node:path";
 import type { DatasetInfo, Validation } from "../contract/index.ts";
-import { writeWhole } from "../engine/write-whole.ts";
+import { writeAtomically } from "../engine/write-atomically.ts";
 import { htmlReport } from "../presentation/report.ts";
 import { type Session, Stopped } from "./session.ts";
 
@@ -13,22 +13,22 @@ function startOf(path: string): string {
   return bytes.toString("latin1", 0, length);
 }
 
-function obstacleAt(path: string): string | null {
+function whyUnwritable(path: string): string | null {
   try {
     if (!statSync(dirname(path), { throwIfNoEntry: false })?.isDirectory()) return "its folder does not exist";
     const existing = statSync(path, { throwIfNoEntry: false });
     if (existing?.isDirectory()) return "it is a folder";
     // In `validate --html *.bin` the shell hands the flag a shard.
     const mayReplace = !existing?.isFile() || existing.size === 0 || /\.html?$/i.test(path);
-    return mayReplace || /^<!doctype html/i.test(startOf(path)) ? null : "it would replace a file that is no web page";
+    return mayReplace || /^<!doctype html/i.test(startOf(path)) ? null : "it would replace a file that is not HTML";
   } catch (error) {
     return error instanceof Error ? error.message : String(error);
   }
 }
 
-/** Before the scan, which may take long. */
-export function expectRoomForReport(path: string): void {
-  const obstacle = obstacleAt(path);
+/** Called before the scan, so that a bad path does not waste a long run. */
+export function ensureReportWritable(path: string): void {
+  const obstacle = whyUnwritable(path);
   if (obstacle === null) return;
   const hint = "Give --html the name of a file to write, such as report.html.";
   throw new Stopped({ code: "unwritable", message: `The report cannot go to ${path}: ${obstacle}.`, hint });
@@ -38,6 +38,6 @@ export async function writeReport(session: Session, path: string, info: DatasetI
   const dataset = info.id;
   const distributions = await session.call("distributions", { dataset });
   const read = (at: number, count: number) => session.call("read", { dataset, at, count });
-  const failure = await writeWhole(path, await htmlReport({ info, validation, distributions, read }));
+  const failure = await writeAtomically(path, await htmlReport({ info, validation, distributions, read }));
   if (failure) throw new Stopped(failure);
 }

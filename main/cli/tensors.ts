@@ -1,4 +1,4 @@
-// What `show` and `stats` print of a tensor's own values, as against its tokens.
+// What `show` and `stats` print of a tensor's raw values, rather than its tokens.
 import type { DatasetInfo, ShardInfo, TensorStats } from "../contract/index.ts";
 import { shapeName, valueName } from "../presentation/reading.ts";
 import { exact } from "../presentation/wording.ts";
@@ -6,8 +6,8 @@ import { barRows } from "./distributions.ts";
 import type { Session } from "./session.ts";
 import { oneLine, style, table } from "./terminal.ts";
 
-const MOST_VALUES_A_CALL = 65_536;
-const MOST_COLUMNS = 8;
+const MAX_VALUES_PER_CALL = 65_536;
+const MAX_COLUMNS = 8;
 
 export interface Measured extends TensorStats, Pick<ShardInfo, "file" | "dtype"> {
   shape: number[];
@@ -24,8 +24,8 @@ export async function readValues(session: Session, dataset: DatasetInfo, from: n
   let start = 0;
   for (const [shard, info] of dataset.shards.entries()) {
     const end = Math.min(to - start, elementsOf(info));
-    for (let at = Math.max(0, from - start); at < end; at += MOST_VALUES_A_CALL) {
-      const count = Math.min(end - at, MOST_VALUES_A_CALL);
+    for (let at = Math.max(0, from - start); at < end; at += MAX_VALUES_PER_CALL) {
+      const count = Math.min(end - at, MAX_VALUES_PER_CALL);
       parts.push(...(await session.call("values", { dataset: dataset.id, shard, at, count, rows: 1, stride: 0 })));
     }
     start += elementsOf(info);
@@ -41,13 +41,13 @@ export function jsonValue(text: string): number | string {
 /** Each line starts with its position, and no line runs over the end of a row of the tensor. */
 export function valueGrid({ shards }: DatasetInfo, at: number, values: string[]): string[] {
   const shape = shards.length === 1 ? (shards[0]?.tensor?.shape ?? []) : [];
-  const rowLength = shape.length > 1 ? (shape.at(-1) ?? 1) : MOST_COLUMNS;
+  const rowLength = shape.length > 1 ? (shape.at(-1) ?? 1) : MAX_COLUMNS;
   const lines: string[][] = [];
   for (const [index, value] of values.entries()) {
-    if (index === 0 || ((at + index) % rowLength) % MOST_COLUMNS === 0) lines.push([`${exact(at + index)}:`]);
+    if (index === 0 || ((at + index) % rowLength) % MAX_COLUMNS === 0) lines.push([`${exact(at + index)}:`]);
     lines.at(-1)?.push(valueName(value));
   }
-  return table("r".repeat(MOST_COLUMNS + 1), lines);
+  return table("r".repeat(MAX_COLUMNS + 1), lines);
 }
 
 export async function measureTensors(session: Session, { id, shards }: DatasetInfo): Promise<Measured[]> {

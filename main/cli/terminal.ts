@@ -1,7 +1,7 @@
 // Writing to the terminal. File names and dataset text may hold escape sequences, so all of it goes through `visible`.
 
 import type { Failure } from "../contract/index.ts";
-import { type Sheet, toCsv } from "../presentation/csv.ts";
+import { type DataTable, toCsv } from "../presentation/csv.ts";
 import { visible } from "../presentation/wording.ts";
 
 const SGR = { bold: "1", dim: "2", red: "1;31", amber: "1;33", green: "32", accent: "36", inverse: "7" } as const;
@@ -35,8 +35,8 @@ export function printJson(value: unknown): void {
 }
 
 /** A file or a pipe gets every character as it is. */
-export function printCsv(sheet: Sheet): void {
-  const csv = toCsv(sheet);
+export function printCsv(data: DataTable): void {
+  const csv = toCsv(data);
   process.stdout.write(process.stdout.isTTY ? visible(csv.replaceAll("\r\n", "\n")) : csv);
 }
 
@@ -52,7 +52,7 @@ export function printFailure({ code, message, hint }: Failure): void {
 /** Lines up columns of plain text. `alignment` has an `l` or an `r` for each. */
 export function table(alignment: string, rows: string[][]): string[] {
   const widths = [...alignment].map((_, column) =>
-    rows.reduce((most, row) => Math.max(most, row[column]?.length ?? 0), 0),
+    rows.reduce((max, row) => Math.max(max, row[column]?.length ?? 0), 0),
   );
   const padded = (cell: string, column: number): string =>
     alignment[column] === "r" ? cell.padStart(widths[column] ?? 0) : cell.padEnd(widths[column] ?? 0);

@@ -1,11 +1,11 @@
-// What the program around the window answers by itself, without the engine.
+// The calls that the host (Electron's main process, or the server) answers without the engine.
 import type { Failure, OpenOptions, Outcome, Paths, Reply, Request, TokenizeOptions } from "./index.ts";
 import type { JobEvent, JobRequest } from "./jobs.ts";
 
 /** Files and folders are separate choices because the dialogs of Linux and Windows cannot offer both. */
 export type Choice = "files" | "folder" | "tokenizer" | "output";
 
-/** What it takes to open a dataset again as the person had it. */
+/** What it takes to open a dataset again as the user had it. */
 export type DatasetSource = Pick<OpenOptions, "paths" | "tokenizer" | "separator" | "readAs">;
 
 export type RecentDataset = DatasetSource & { name: string };
@@ -16,7 +16,7 @@ export interface ViewName {
 }
 
 export type HostCalls = {
-  /** No paths when the person cancels. */
+  /** No paths when the user cancels. */
   choose: { params: { what: Choice }; result: string[] };
   /** The paths that the program was started with. Each is handed out once. */
   takeLaunchPaths: { params: null; result: string[] };
@@ -36,7 +36,7 @@ export type HostCalls = {
   cancelJob: { params: { id: string }; result: null };
   /** Removes a job that has ended. */
   dismissJob: { params: { id: string }; result: null };
-  /** For the menu. None while no dataset is on show. */
+  /** For the menu. None while no dataset is on screen. */
   offerViews: { params: { views: ViewName[] }; result: null };
 };
 
@@ -45,8 +45,8 @@ export type HostParams<M extends HostMethod> = HostCalls[M]["params"];
 export type HostResult<M extends HostMethod> = HostCalls[M]["result"];
 export type Host = { [M in HostMethod]: (params: HostParams<M>) => HostResult<M> | Promise<HostResult<M>> };
 
-/** Thrown by a host for what is no fault of its own. */
-export class Refusal extends Error {
+/** An expected failure, thrown so that it reaches the user with its code and hint. */
+export class FailureError extends Error {
   readonly failure: Failure;
 
   constructor(failure: Failure) {
@@ -60,7 +60,7 @@ export async function answer<T>(method: HostMethod, run: () => T): Promise<Outco
   try {
     return { ok: true, value: await run() };
   } catch (error) {
-    if (error instanceof Refusal) return { ok: false, failure: error.failure };
+    if (error instanceof FailureError) return { ok: false, failure: error.failure };
     const message = `${method} failed: ${error instanceof Error ? error.message : error}`;
     return {
       ok: false,
@@ -100,7 +100,7 @@ export type HostEvent =
   | { type: "open-recent"; dataset: RecentDataset }
   | { type: "view"; view: string }
   | { type: "queue"; change: JobEvent }
-  /** Every dataset id is void from here on. Sent before the calls that were running are ended. */
+  /** Every dataset id is invalid from here on. Sent before the calls that were running are ended. */
   | { type: "engine-restarted"; failure: Failure };
 
 /** What a transport gives the renderer. `Dropped` is the DOM's `File`, which this folder cannot name. */

@@ -18,7 +18,7 @@ export class Link<Out, In> {
     return this.#unacknowledged.size;
   }
 
-  /** Starts on a new connection with all that the last one may have lost. */
+  /** Switches to a new connection and resends every message that was not acknowledged. */
   attach(write: (frame: Frame<Out>) => void): void {
     this.#write = write;
     for (const [number, message] of this.#unacknowledged) write({ received: this.#received, number, message });
@@ -34,7 +34,7 @@ export class Link<Out, In> {
     this.#write?.({ received: this.#received, number, message });
   }
 
-  /** For what the next one makes out of date. With nothing, it is a sign of life. */
+  /** Sends with no retry, for messages that the next one replaces. With no message, it is a heartbeat. */
   sendOnce(message?: Out): void {
     this.#write?.({ received: this.#received, message });
   }

@@ -10,12 +10,12 @@ export const PROTOCOL = "shardscope";
 /** The close code for a page that comes back when the server has forgotten it. */
 export const FORGOTTEN = 4000;
 
-/** From a page. The playground's longest text fits however it is escaped. */
-export const MOST_MESSAGE_BYTES = 2 << 20;
+/** The limit on a message from a page. The playground's longest text fits however it is escaped. */
+export const MAX_MESSAGE_BYTES = 2 << 20;
 export const HEARTBEAT_MS = 5000;
 
 export interface ServedPath {
-  /** With no link in it. */
+  /** With symbolic links resolved. */
   path: string;
   isFolder: boolean;
 }
@@ -25,7 +25,7 @@ export interface ServerInfo {
   served: ServedPath[];
 }
 
-/** A browser answers the others by itself. */
+/** The host methods that go to the server. The page answers the others itself. */
 export type ServerMethod = Exclude<HostMethod, "choose" | "save" | "copy" | "offerViews">;
 export type Question = { [M in ServerMethod]: { method: M; params: HostParams<M> } }[ServerMethod];
 

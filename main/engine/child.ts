@@ -20,7 +20,7 @@ function loadEngine(root: string, served?: string[]): Engine {
 }
 
 /** Gives the handler for the parent's requests. */
-export function becomeEngine(
+export function startEngineProcess(
   root: string,
   send: (reply: Reply) => void,
   served?: string[],

@@ -1,5 +1,5 @@
 // The job queue of the desktop app and of `serve`. Jobs go on whatever becomes of the page that added them.
-import { type Host, Refusal } from "../contract/host.ts";
+import { FailureError, type Host } from "../contract/host.ts";
 import type { Progress } from "../contract/index.ts";
 import {
   applyJobEvent,
@@ -47,10 +47,10 @@ export class JobQueue {
   add(request: JobRequest): void {
     if (this.#find(request.id)) throw new Error("the job's id is in use");
     const sameFolder = this.#jobs.filter((job) => writesTo(job, request.options.out));
-    if (sameFolder.some(isPending)) throw new Refusal(FOLDER_IN_USE);
+    if (sameFolder.some(isPending)) throw new FailureError(FOLDER_IN_USE);
     if (this.#jobs.length - sameFolder.length >= MAX_JOBS) {
       const hint = "Dismiss some that have ended.";
-      throw new Refusal({ code: "over-limit", message: `The queue already lists ${MAX_JOBS} jobs.`, hint });
+      throw new FailureError({ code: "over-limit", message: `The queue already lists ${MAX_JOBS} jobs.`, hint });
     }
     for (const { id } of sameFolder) this.dismiss(id);
     if (this.#running) this.#setState(request, { is: "waiting" });

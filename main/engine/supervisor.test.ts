@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
 import type { Failure, Reply, Request } from "../contract/index.ts";
-import { exitFailure } from "./last-words.ts";
+import { exitFailure } from "./exit-failure.ts";
 import { type EngineListener, Supervisor } from "./supervisor.ts";
 
 const failure: Failure = { code: "file-changed", message: "a.bin: it shrank.", hint: "Open it again." };
@@ -43,7 +43,7 @@ test("stopping the engine on purpose is not reported as a death", () => {
   expect(heard).toEqual([]);
 });
 
-test("the engine's last words become the failure", () => {
+test("the engine's last error message becomes the failure", () => {
   expect(exitFailure(2, "noise\nerror[file-changed] a.bin: it shrank.\n  Open it again.\n")).toEqual(failure);
   expect(exitFailure(9, "noise\n")).toMatchObject({ code: "engine-stopped", message: expect.stringContaining("9") });
 });

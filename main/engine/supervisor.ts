@@ -10,7 +10,7 @@ export interface EngineListener {
   died(failure: Failure): void;
 }
 
-/** Keeps the promise that every call ends exactly once, even when the engine's process dies. */
+/** Guarantees that every call ends exactly once, even when the engine's process dies. */
 export class Supervisor {
   readonly #spawn: (listener: EngineListener) => EngineProcess;
   readonly #client: EngineListener;
@@ -27,7 +27,7 @@ export class Supervisor {
     if (this.#engine) return this.#engine;
     const engine = this.#spawn({
       reply: (reply) => this.#engine === engine && this.#forward(reply),
-      died: (failure) => this.#engine === engine && this.#bury(failure),
+      died: (failure) => this.#engine === engine && this.#handleDeath(failure),
     });
     this.#engine = engine;
     return engine;
@@ -38,7 +38,7 @@ export class Supervisor {
     if (this.#pending.has(request.id)) this.start().send(request);
   }
 
-  /** For when the client is gone, and nobody is left to tell. */
+  /** Kills the engine without ending its calls. For shutdown, when no client is listening. */
   stop(): void {
     const engine = this.#engine;
     this.#engine = null;
@@ -51,7 +51,7 @@ export class Supervisor {
     this.#client.reply(reply);
   }
 
-  #bury(failure: Failure): void {
+  #handleDeath(failure: Failure): void {
     const orphans = [...this.#pending];
     this.#engine = null;
     this.#pending.clear();

@@ -10,12 +10,12 @@ import type {
 } from "../contract/index.ts";
 import { counted, exact, percent } from "./wording.ts";
 
-export const GRAVEST_FIRST: readonly Severity[] = ["error", "warning", "note"];
+export const SEVERITY_ORDER: readonly Severity[] = ["error", "warning", "note"];
 const FAILED_FIRST = ["failed", "skipped", "passed"] as const;
 
 /** "2 errors, 1 note", or nothing. */
 export function tally(findings: readonly Finding[]): string {
-  return GRAVEST_FIRST.flatMap((severity) => {
+  return SEVERITY_ORDER.flatMap((severity) => {
     const count = findings.filter((finding) => finding.severity === severity).length;
     return count > 0 ? [counted(count, severity)] : [];
   }).join(", ");
@@ -42,7 +42,7 @@ export function statusTally(checks: readonly CheckResult[]): string {
     .join(", ");
 }
 
-/** Failed ones first, each with the severity of its gravest finding. */
+/** Failed ones first, each with the severity of its most severe finding. */
 export function rankChecks({
   checks,
   findings,

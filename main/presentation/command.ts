@@ -40,7 +40,7 @@ export function flag(name: string, value: string): string[] {
   return value.startsWith("-") ? [`${name}=${value}`] : [name, value];
 }
 
-/** So would such a path. */
+/** A path that starts with a dash would be read as a flag too. */
 export function pathWord(path: string): string {
   return path.startsWith("-") ? `./${path}` : path;
 }

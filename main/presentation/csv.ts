@@ -11,12 +11,12 @@ function cell(field: Field): string {
   return `"${FORMULA.test(field) ? "'" : ""}${field.replaceAll('"', '""')}"`;
 }
 
-export interface Sheet<Column extends string = string> {
+export interface DataTable<Column extends string = string> {
   columns: readonly Column[];
   rows: ReadonlyArray<Record<Column, Field>>;
 }
 
-export function toCsv<Column extends string>({ columns, rows }: Sheet<Column>): string {
+export function toCsv<Column extends string>({ columns, rows }: DataTable<Column>): string {
   const lines = rows.map((row) => columns.map((column) => cell(row[column])).join(","));
   return `${[columns.join(","), ...lines].join("\r\n")}\r\n`;
 }

@@ -3,7 +3,7 @@ import type { Finding, Piece, Place, ShardInfo, TokenWindow } from "../contract/
 import { visible } from "./wording.ts";
 
 const CONTEXT_TOKENS = 12;
-const MOST_TOKENS = 48;
+const MAX_TOKENS = 48;
 
 /** Safe to show, and on one line. Ids stand in for text when no tokenizer is known. */
 export interface Excerpt {
@@ -37,7 +37,7 @@ export async function readExcerpt(
   if (!shard?.tokens) return null;
   const [start, length, shardEnd] = [shard.start + place.tokenOffset, tokens ?? 1, shard.start + shard.tokens];
   const from = Math.max(shard.start, start - CONTEXT_TOKENS);
-  const to = Math.min(shardEnd, start + (length > MOST_TOKENS ? MOST_TOKENS : length + CONTEXT_TOKENS));
+  const to = Math.min(shardEnd, start + (length > MAX_TOKENS ? MAX_TOKENS : length + CONTEXT_TOKENS));
   const window = await read(from, to - from);
   if (!window) return null;
   const parts =

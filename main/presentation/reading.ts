@@ -42,7 +42,7 @@ export function holdsFloats({ dtype }: Pick<DatasetInfo, "dtype">): boolean {
   return dtype?.includes("float") ?? false;
 }
 
-/** Whether no header gives the element type, so that the person may. */
+/** Whether the format has no header with an element type, so that the user may choose one. */
 export function takesDtype({ format }: Pick<DatasetInfo, "format">): boolean {
   return format === "raw" || format === "olmo" || format === "datatrove";
 }
@@ -58,7 +58,7 @@ export function shapeName(shape: number[]): string {
   return shape.length === 0 ? "scalar" : shape.map(exact).join(" × ");
 }
 
-/** A value to so many digits. Whole numbers, NaN and infinities stay as they are. */
+/** Rounds to `digits` significant digits. Whole numbers, NaN and infinities stay as they are. */
 export function valueName(value: string | number, digits = 6): string {
   const text = String(value);
   if (!/[.e]/.test(text)) return text;

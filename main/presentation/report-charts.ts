@@ -7,33 +7,35 @@ import { compact, exact, percent } from "./wording.ts";
 const [WIDTH, HEIGHT] = [460, 190];
 const PLOT = { left: 52, right: WIDTH - 22, top: 10, bottom: HEIGHT - 36 };
 
-interface Axis {
+interface ChartScale {
   ticks: number[];
   /** From 0 at one end to 1 at the other. */
   share(value: number): number;
 }
 
-function linear(most: number, leastStep = 1): Axis {
-  const rough = Math.max(most / 5, leastStep);
+function linear(max: number, minStep = 1): ChartScale {
+  const rough = Math.max(max / 5, minStep);
   const power = 10 ** Math.floor(Math.log10(rough));
   const step = power * ([1, 2, 5].find((factor) => factor * power >= rough) ?? 10);
-  const steps = Math.max(1, Math.ceil(most / step));
+  const steps = Math.max(1, Math.ceil(max / step));
   return { ticks: Array.from({ length: steps + 1 }, (_, index) => index * step), share: (it) => it / (steps * step) };
 }
 
 /** Ends where the data does. */
-function fitted(most: number): Axis {
-  return { ticks: linear(most).ticks.filter((tick) => tick <= most), share: (value) => value / most };
+function fitted(max: number): ChartScale {
+  return { ticks: linear(max).ticks.filter((tick) => tick <= max), share: (value) => value / max };
 }
 
-function logarithmic(most: number): Axis {
-  const decades = Math.max(1, Math.ceil(Math.log10(most)));
+function logarithmic(max: number): ChartScale {
+  const decades = Math.max(1, Math.ceil(Math.log10(max)));
   const ticks = Array.from({ length: decades + 1 }, (_, index) => 10 ** index);
   return { ticks, share: (value) => Math.log10(Math.max(value, 1)) / decades };
 }
 
-const across = (axis: Axis, value: number): number => round(PLOT.left + axis.share(value) * (PLOT.right - PLOT.left));
-const up = (axis: Axis, value: number): number => round(PLOT.bottom - axis.share(value) * (PLOT.bottom - PLOT.top));
+const across = (axis: ChartScale, value: number): number =>
+  round(PLOT.left + axis.share(value) * (PLOT.right - PLOT.left));
+const up = (axis: ChartScale, value: number): number =>
+  round(PLOT.bottom - axis.share(value) * (PLOT.bottom - PLOT.top));
 const round = (value: number): number => Math.round(value * 10) / 10;
 const highest = (values: number[]): number => Math.max(0, ...values);
 const tickName = (tick: number): string =>
@@ -41,7 +43,7 @@ const tickName = (tick: number): string =>
 
 type Names = [title: string, x: string, y: string];
 
-function chart([title, xName, yName]: Names, x: Axis, y: Axis, marks: Markup | Markup[]): Markup {
+function chart([title, xName, yName]: Names, x: ChartScale, y: ChartScale, marks: Markup | Markup[]): Markup {
   const rows = y.ticks.map(
     (tick) => html`<path class="grid" d="M${PLOT.left} ${up(y, tick)}H${PLOT.right}"/>
 <text x="${PLOT.left - 6}" y="${up(y, tick) + 3}" text-anchor="end">${tickName(tick)}</text>`,
@@ -54,16 +56,16 @@ function chart([title, xName, yName]: Names, x: Axis, y: Axis, marks: Markup | M
 <text x="${(PLOT.left + PLOT.right) / 2}" y="${HEIGHT - 4}" text-anchor="middle">${xName}</text></svg></figure>`;
 }
 
-function lineChart(names: Names, points: Array<[number, number]>, xAxis: AxisFor, yAxis: AxisFor): Markup | null {
+function lineChart(names: Names, points: Array<[number, number]>, xAxis: ScaleFor, yAxis: ScaleFor): Markup | null {
   if (points.length < 2) return null;
   const [x, y] = [xAxis(highest(points.map(([x]) => x))), yAxis(highest(points.map(([, y]) => y)))];
   const path = points.map((point) => `${across(x, point[0])},${up(y, point[1])}`).join(" ");
   return chart(names, x, y, html`<polyline points="${path}"/>`);
 }
 
-type AxisFor = (most: number) => Axis;
+type ScaleFor = (max: number) => ChartScale;
 
-function histogram(names: Names, bins: Bin[], xAxis: AxisFor, yAxis: AxisFor): Markup | null {
+function histogram(names: Names, bins: Bin[], xAxis: ScaleFor, yAxis: ScaleFor): Markup | null {
   const filled = bins.filter(({ count }) => count > 0);
   if (filled.length === 0) return null;
   const x = xAxis(highest(filled.map(({ last }) => last + 1)));
@@ -97,7 +99,7 @@ export function reportCharts(distributions: Distributions): Markup[] {
       [title, "position, in tokens", unit],
       stream.map((point) => [point.at + point.tokens / 2, point[series]]),
       fitted,
-      (most) => linear(most, 0.1),
+      (max) => linear(max, 0.1),
     );
   return [
     along("Entropy along the stream", "bits a token", "entropyBits"),

@@ -3,7 +3,7 @@
 import type { DatasetSource } from "../contract/host.ts";
 import type { DatasetInfo } from "../contract/index.ts";
 import { datasetCommand, flag, pathWord } from "./command.ts";
-import type { VocabularyQuery } from "./sheets.ts";
+import type { VocabularyQuery } from "./tables.ts";
 
 export function vocabularyCommand(source: DatasetSource, query: VocabularyQuery): string {
   const { filter, kind, ids, occurs, sort, descending } = query;
@@ -18,7 +18,12 @@ export function vocabularyCommand(source: DatasetSource, query: VocabularyQuery)
   ]);
 }
 
-type Side = { info: DatasetInfo; shards: number[] };
+/** One side of a comparison. */
+export interface Side {
+  info: DatasetInfo;
+  /** Indexes into its shards, ascending. */
+  shards: number[];
+}
 
 export function compareCommand(source: DatasetSource, a: Side, b: Side, top: number): string {
   const paths = ({ info, shards }: Side): string[] =>

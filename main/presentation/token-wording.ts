@@ -15,7 +15,7 @@ export const KIND_NAMES: Record<TokenKind, string> = {
   unknown: "Unknown ids",
 };
 
-/** A token without text goes by its id. */
+/** A token without text is shown as its id. */
 export function tokenName({ id, text }: { id: number; text: string | null }): string {
   return text === null ? `#${id}` : tokenLabel(text);
 }
@@ -31,7 +31,7 @@ export function finePercent(share: number): string {
 }
 
 /** Which side of a comparison has more of a token: "3.2× in A", "only in B". */
-export function leaning(shareA: number, shareB: number): string {
+export function sideWithMore(shareA: number, shareB: number): string {
   if (shareA === shareB) return "equal";
   const side = shareA > shareB ? "A" : "B";
   const ratio = Math.max(shareA, shareB) / Math.min(shareA, shareB);

@@ -66,7 +66,7 @@ export function pace({ bytesDone, bytesTotal, elapsedSeconds }: Progress): Pace 
 
 const STEERING = /[^\P{Cc}\n\t]|[\p{Bidi_Control}\u2028\u2029\ufeff]/gu;
 
-/** Draws the characters that would steer a terminal or reorder a line. Newlines and tabs stay. */
+/** Replaces control and bidirectional characters with visible symbols. Newlines and tabs stay. */
 export function visible(text: string): string {
   return text.replace(STEERING, (character) => {
     const code = character.charCodeAt(0);

@@ -5,7 +5,7 @@ import type { IncomingHttpHeaders } from "node:http";
 /** Any port, since the near end of a tunnel may have another. A site that points its own name here fails this. */
 const LOOPBACK_HOST = /^(127\.0\.0\.1|localhost|\[::1\])(:\d{1,5})?$/;
 
-/** A page on another port of this machine is as foreign as any. A browser sends no origin with its own plain requests. */
+/** A page on another port counts as another site. A browser sends no origin with a same-origin GET. */
 export function isLocal({ host = "", origin }: IncomingHttpHeaders): boolean {
   return LOOPBACK_HOST.test(host) && (origin === undefined || origin === `http://${host}`);
 }

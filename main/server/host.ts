@@ -2,7 +2,7 @@
 import { constants, copyFile, lstat, mkdir, realpath } from "node:fs/promises";
 import { dirname, join, sep } from "node:path";
 import { sampleOptions } from "../contract/defaults.ts";
-import { type Host, type RecentDataset, Refusal } from "../contract/host.ts";
+import { FailureError, type Host, type RecentDataset } from "../contract/host.ts";
 import { withLatest } from "../contract/recent.ts";
 import type { ServedPath, ServerMethod } from "../contract/remote.ts";
 import { type JobQueue, queueMethods } from "../engine/job-queue.ts";
@@ -10,7 +10,7 @@ import { isWritable, outputChoices } from "../engine/output-folder.ts";
 
 const SAMPLE_FOLDER = "shardscope-sample";
 
-function unlessThere(error: NodeJS.ErrnoException): void {
+function ignoreExisting(error: NodeJS.ErrnoException): void {
   if (error.code !== "EEXIST") throw error;
 }
 
@@ -28,20 +28,20 @@ export function createHost(
     return folders.some((served) => join(real, sep).startsWith(join(served, sep))) && isWritable(real);
   }
 
-  /** The engine lets no path reach the built-in corpus, so it is copied to where one can. */
+  /** The built-in corpus is outside the served folders, so it is copied into one. */
   async function copySample(): Promise<string> {
     for (const parent of folders) {
       if (!(await isWritable(parent))) continue;
       const folder = join(parent, SAMPLE_FOLDER);
-      await mkdir(folder).catch(unlessThere);
+      await mkdir(folder).catch(ignoreExisting);
       if (!(await lstat(folder)).isDirectory()) continue;
       const sample = join(root, "resources", "sample", "sample.jsonl");
-      await copyFile(sample, join(folder, "sample.jsonl"), constants.COPYFILE_EXCL).catch(unlessThere);
+      await copyFile(sample, join(folder, "sample.jsonl"), constants.COPYFILE_EXCL).catch(ignoreExisting);
       return folder;
     }
     const message = "The sample needs a served folder that you can write to.";
     const hint = "Start `shardscope serve` again with such a folder too.";
-    throw new Refusal({ code: "unwritable", message, hint });
+    throw new FailureError({ code: "unwritable", message, hint });
   }
 
   return {
@@ -52,7 +52,7 @@ export function createHost(
       return sampleOptions(join(folder, "sample.jsonl"), join(folder, "sample-shards"));
     },
     proposeOutput: async ({ paths }) => {
-      // A folder inside an input comes last. The job passes over its own output, and there may be nowhere else.
+      // A folder inside an input comes last. It is allowed, since a job skips its own output and there may be nowhere else.
       const choices = outputChoices(paths, folders).sort((a, b) => Number(a.insideInput) - Number(b.insideInput));
       for (const { folder } of choices) if (await mayWriteIn(dirname(folder))) return folder;
       return "";

@@ -1,21 +1,21 @@
-// The server's doors: the page's own files, which hold no data and need no token, and the socket, which needs it.
+// What the server exposes: the page's own files, which hold no data and need no token, and the socket, which needs it.
 import { createServer, type Server, STATUS_CODES } from "node:http";
 import express, { type ErrorRequestHandler } from "express";
 import { type WebSocket, WebSocketServer } from "ws";
 import { PAGE_POLICY } from "../contract/page-policy.ts";
-import { MOST_MESSAGE_BYTES, PROTOCOL, SOCKET_PATH, TOKEN_PATH } from "../contract/remote.ts";
+import { MAX_MESSAGE_BYTES, PROTOCOL, SOCKET_PATH, TOKEN_PATH } from "../contract/remote.ts";
 import { isLocal, isToken } from "./guards.ts";
 
 const SOCKET_ADDRESS = new RegExp(`^${SOCKET_PATH}\\?page=([\\w-]{1,64})(&back)?$`);
 
-interface Doors {
+interface HttpOptions {
   pageFolder: string;
   token: string;
   connect(socket: WebSocket, page: string, isBack: boolean): void;
 }
 
-export function createHttpServer({ pageFolder, token, connect }: Doors): Server {
-  // Express's own would show a stack trace to anyone.
+export function createHttpServer({ pageFolder, token, connect }: HttpOptions): Server {
+  // Express's default error handler would show a stack trace to anyone.
   const refuse: ErrorRequestHandler = (error, _request, response, _next) => {
     if (response.headersSent) response.destroy();
     else response.sendStatus(error.status ?? 500);
@@ -43,7 +43,7 @@ export function createHttpServer({ pageFolder, token, connect }: Doors): Server 
 
   const sockets = new WebSocketServer({
     noServer: true,
-    maxPayload: MOST_MESSAGE_BYTES,
+    maxPayload: MAX_MESSAGE_BYTES,
     perMessageDeflate: { zlibDeflateOptions: { level: 1 }, serverNoContextTakeover: true },
     handleProtocols: () => PROTOCOL,
   });

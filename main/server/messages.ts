@@ -5,10 +5,10 @@ import type { JobMethod, JobRequest } from "../contract/jobs.ts";
 import type { Frame } from "../contract/link.ts";
 import type { ToServer } from "../contract/remote.ts";
 
-const DEEPEST = 8;
+const MAX_DEPTH = 8;
 
 /** JSON of any depth parses, but passing it on would overflow the stack. */
-function isShallow(value: unknown, depth = DEEPEST): boolean {
+function isShallow(value: unknown, depth = MAX_DEPTH): boolean {
   if (typeof value !== "object" || value === null) return true;
   return depth > 0 && Object.values(value).every((inner) => isShallow(inner, depth - 1));
 }

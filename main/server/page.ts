@@ -8,11 +8,11 @@ import { PageCalls } from "../engine/page-calls.ts";
 import type { SharedEngine } from "../engine/shared-engine.ts";
 
 /** Each has a thread in the engine. */
-const MOST_CALLS = 256;
+const MAX_CALLS = 256;
 
 const TOO_MANY: Failure = {
   code: "over-limit",
-  message: `This page has ${MOST_CALLS} calls under way.`,
+  message: `This page has ${MAX_CALLS} calls under way.`,
   hint: "Wait for some of them to end.",
 };
 
@@ -41,7 +41,7 @@ export class Page {
         this.link.send({ type: "answer", id, outcome }),
       );
     } else if (message.type === "call" && this.#calls.isRunning(id)) throw new Error("a call's id is in use");
-    else if (message.type === "call" && this.#calls.count >= MOST_CALLS) {
+    else if (message.type === "call" && this.#calls.count >= MAX_CALLS) {
       this.link.send({ type: "end", id, outcome: { ok: false, failure: TOO_MANY } });
     } else this.#calls.receive(message);
   }

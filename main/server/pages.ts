@@ -10,12 +10,12 @@ import { Page, type Services } from "./page.ts";
 const GOING_AWAY = 1001;
 const POLICY_VIOLATION = 1008;
 
-/** A laptop may sleep for days, so a page that is away has no time limit. Past this many, the earliest goes. */
-const MOST_AWAY = 16;
-const MOST_UNACKNOWLEDGED = 2048;
+/** A laptop may sleep for days, so a page that is away has no time limit. Past this many, the oldest is dropped. */
+const MAX_DISCONNECTED_PAGES = 16;
+const MAX_UNACKNOWLEDGED = 2048;
 /** On a slow link, progress must not queue up ahead of replies. */
-const MOST_BUFFERED_BYTES = 1 << 18;
-const MOST_MISSED_BEATS = 12;
+const MAX_BUFFERED_BYTES = 1 << 18;
+const MAX_MISSED_HEARTBEATS = 12;
 
 export class Pages {
   readonly #server: ServerInfo;
@@ -54,14 +54,14 @@ export class Pages {
     this.#sockets.get(page)?.terminate();
     this.#sockets.set(page, socket);
     page.link.attach((frame) => {
-      if (frame.number !== undefined || socket.bufferedAmount < MOST_BUFFERED_BYTES) socket.send(JSON.stringify(frame));
+      if (frame.number !== undefined || socket.bufferedAmount < MAX_BUFFERED_BYTES) socket.send(JSON.stringify(frame));
     });
     keepAlive(socket, () => page.link.sendOnce());
 
     socket.on("message", (data, isBinary) => {
       if (!isCurrent()) return;
       try {
-        if (isBinary || page.link.backlog > MOST_UNACKNOWLEDGED) throw new Error("refused");
+        if (isBinary || page.link.backlog > MAX_UNACKNOWLEDGED) throw new Error("refused");
         const message = page.link.accept(parseFrame(String(data)));
         if (message) page.receive(message);
       } catch {
@@ -75,7 +75,7 @@ export class Pages {
       page.link.detach();
       if (code === GOING_AWAY) this.#forget(name);
       const away = [...this.#pages].filter(([, page]) => !this.#sockets.has(page));
-      for (const [earliest] of away.slice(0, -MOST_AWAY)) this.#forget(earliest);
+      for (const [earliest] of away.slice(0, -MAX_DISCONNECTED_PAGES)) this.#forget(earliest);
     });
   }
 
@@ -100,7 +100,7 @@ export class Pages {
 function keepAlive(socket: WebSocket, beat: () => void): void {
   let missed = 0;
   const timer = setInterval(() => {
-    if (++missed > MOST_MISSED_BEATS) return socket.terminate();
+    if (++missed > MAX_MISSED_HEARTBEATS) return socket.terminate();
     socket.ping();
     beat();
   }, HEARTBEAT_MS);

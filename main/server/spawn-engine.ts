@@ -1,7 +1,7 @@
 import { fork } from "node:child_process";
 import { join } from "node:path";
 import type { Reply } from "../contract/index.ts";
-import { exitFailure, withLatestWords } from "../engine/last-words.ts";
+import { appendStderr, exitFailure } from "../engine/exit-failure.ts";
 import type { EngineListener, EngineProcess } from "../engine/supervisor.ts";
 
 /** Starts an engine that can reach nothing but `served`. */
@@ -12,10 +12,10 @@ export function spawnEngine(root: string, served: string[], listener: EngineList
   });
   let written = "";
   const keep = (text: string): void => {
-    written = withLatestWords(written, text);
+    written = appendStderr(written, text);
   };
   child.stderr?.setEncoding("utf8").on("data", keep);
-  // It did not start, or a request met it dying. Either way "close" follows.
+  // The process did not start, or died while a request was being sent. Either way "close" follows.
   child.on("error", ({ message }) => keep(`${message}\n`));
   child.on("message", (reply) => listener.reply(reply as Reply));
   child.once("close", (code, signal) => listener.died(exitFailure(signal ?? code ?? 0, written)));

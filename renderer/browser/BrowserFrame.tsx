@@ -10,7 +10,7 @@ import { useBrowser } from "./state.ts";
 const NEW_ADDRESS = "Open the whole address that “shardscope serve” printed. Its token is new each time it starts.";
 const CHECK_TUNNEL = "If this lasts, check that the SSH tunnel and “shardscope serve” are running.";
 
-/** Around the app, what the desktop gets from Electron. */
+/** Gives the app in a browser what Electron gives it on the desktop: a menu bar and file dialogs. */
 export function BrowserFrame({ children }: { children: ReactNode }) {
   const { connection, server, choosing } = useBrowser();
   if (!server) {

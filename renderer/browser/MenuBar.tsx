@@ -23,12 +23,12 @@ interface Action {
   keys?: string | undefined;
   disabled?: boolean;
 }
-type Row = Action | "rule" | { label: string; rows: Row[] };
+type MenuRow = Action | "rule" | { label: string; rows: MenuRow[] };
 
 const plain = (label: string): string => label.replace("&", "");
 
-function rowsOf(entries: MenuEntry[], views: ViewName[], recent: RecentDataset[]): Row[] {
-  const rows = entries.flatMap((entry): Row[] => {
+function rowsOf(entries: MenuEntry[], views: ViewName[], recent: RecentDataset[]): MenuRow[] {
+  const rows = entries.flatMap((entry): MenuRow[] => {
     if (entry === "rule") return [entry];
     if (entry === "views") {
       return views.map(({ id, title }, index) => ({
@@ -39,7 +39,7 @@ function rowsOf(entries: MenuEntry[], views: ViewName[], recent: RecentDataset[]
     }
     if (entry === "recent") {
       const datasets = recent.map(
-        (dataset): Row => ({
+        (dataset): MenuRow => ({
           label: recentLabel(dataset),
           event: { type: "open-recent", dataset },
         }),
@@ -74,7 +74,7 @@ function onKeyDown(press: KeyboardEvent): void {
   }
 }
 
-function Rows({ rows, onChoose }: { rows: Row[]; onChoose(event: HostEvent): void }) {
+function Rows({ rows, onChoose }: { rows: MenuRow[]; onChoose(event: HostEvent): void }) {
   return rows.map((row, index) => {
     const key = `${index}`;
     if (row === "rule") return <Menubar.Separator key={key} />;
@@ -113,7 +113,7 @@ export function MenuBar({ machine }: { machine: string }) {
   }, []);
 
   /** Only once the menu has closed, or it would take the keyboard back from the field that a command asks for. */
-  function carryOut(closing: Event): void {
+  function runChosenAction(closing: Event): void {
     if (!chosen.current) return;
     closing.preventDefault();
     announce(chosen.current);
@@ -127,7 +127,7 @@ export function MenuBar({ machine }: { machine: string }) {
           <Menubar.Menu key={label}>
             <Menubar.Trigger className="quiet">{plain(label)}</Menubar.Trigger>
             <Menubar.Portal>
-              <Menubar.Content className="menu bar-menu popup" sideOffset={2} onCloseAutoFocus={carryOut}>
+              <Menubar.Content className="menu bar-menu popup" sideOffset={2} onCloseAutoFocus={runChosenAction}>
                 <Rows
                   rows={rowsOf(entries, views, recent)}
                   onChoose={(event) => {

@@ -7,8 +7,8 @@ import { pathName } from "../../main/presentation/path-name.ts";
 import { byteSize, counted, exact, visible } from "../../main/presentation/wording.ts";
 import { FailureBanner } from "../components/Banner.tsx";
 import { IconButton } from "../components/IconButton.tsx";
-import { childOf, trailTo } from "./places.ts";
-import type { Choosing } from "./state.ts";
+import { breadcrumbsTo, childOf } from "./server-paths.ts";
+import type { PickerRequest } from "./state.ts";
 import { useListing } from "./useListing.ts";
 
 const WORDS: Record<Choice, { title: string; verb: string }> = {
@@ -29,7 +29,7 @@ const KINDS = {
 let lastFolder: string | null = null;
 
 /** Stands in for the system's dialogs, which would show the browser's computer and not the server. */
-export function Picker({ what, folder: start, answer, served }: Choosing & { served: ServedPath[] }) {
+export function Picker({ what, folder: start, answer, served }: PickerRequest & { served: ServedPath[] }) {
   const dialog = useRef<HTMLDialogElement>(null);
   const field = useRef<HTMLInputElement>(null);
   const id = useId();
@@ -39,7 +39,7 @@ export function Picker({ what, folder: start, answer, served }: Choosing & { ser
   const [marks, setMarks] = useState<{ paths: string[]; anchor: string; head: string } | null>(null);
   const listing = useListing(folder, filter, served);
   const entries = listing?.ok ? listing.value.entries : [];
-  const trail = folder === null ? [] : trailTo(folder, served);
+  const trail = folder === null ? [] : breadcrumbsTo(folder, served);
   const takesSeveral = what === "files" || what === "folder";
 
   const canTake = ({ kind }: FolderEntry): boolean => kind === "folder" || (kind === "file" && what !== "output");

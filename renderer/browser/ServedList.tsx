@@ -1,12 +1,12 @@
 import { File, Folder } from "lucide-react";
 import type { ServedPath } from "../../main/contract/remote.ts";
 import { visible } from "../../main/presentation/wording.ts";
-import { receive } from "../store/intake.ts";
+import { openPaths } from "../store/open-paths.ts";
 import { pick } from "./state.ts";
 
 export function ServedList({ served }: { served: ServedPath[] }) {
   const open = async ({ path, isFolder }: ServedPath): Promise<void> =>
-    receive(isFolder ? await pick("files", path) : [path]);
+    openPaths(isFolder ? await pick("files", path) : [path]);
   return (
     <section className="recent" aria-label="Served">
       <header>

@@ -1,7 +1,7 @@
 // The transport for a page that `shardscope serve` has given to a browser.
-import { answer, type Bridge, type Host, type HostMethod, Refusal } from "../../main/contract/host.ts";
+import { answer, type Bridge, FailureError, type Host, type HostMethod } from "../../main/contract/host.ts";
 import type { Failure, Outcome, Reply } from "../../main/contract/index.ts";
-import { MOST_MESSAGE_BYTES, type Question, type ServerMethod, type ToServer } from "../../main/contract/remote.ts";
+import { MAX_MESSAGE_BYTES, type Question, type ServerMethod, type ToServer } from "../../main/contract/remote.ts";
 import { byteSize } from "../../main/presentation/wording.ts";
 import { openLink } from "./socket.ts";
 import { announce, eventListeners, pick, useBrowser } from "./state.ts";
@@ -12,7 +12,7 @@ const DOWNLOAD_START_MS = 60_000;
 
 const TOO_LARGE: Failure = {
   code: "over-limit",
-  message: `A request to the server can be ${byteSize(MOST_MESSAGE_BYTES)} at most.`,
+  message: `A request to the server can be ${byteSize(MAX_MESSAGE_BYTES)} at most.`,
   hint: "Give less text, or a folder in place of its files.",
 };
 
@@ -27,7 +27,7 @@ const OWN: Omit<Host, ServerMethod> = {
   copy: async ({ text }) => {
     await navigator.clipboard.writeText(text).catch(() => {
       const hint = "Try again, or allow this site the clipboard in the browser's settings.";
-      throw new Refusal({ code: "unwritable", message: "The browser did not let the page copy.", hint });
+      throw new FailureError({ code: "unwritable", message: "The browser did not let the page copy.", hint });
     });
     return null;
   },
@@ -58,7 +58,7 @@ export function browserBridge(): Bridge<File> {
   });
   /** The server would drop the page for a message that is too large. */
   const send = (message: ToServer, refuse: (outcome: Outcome<never>) => void): void => {
-    if (new Blob([JSON.stringify(message)]).size <= MOST_MESSAGE_BYTES - FRAME_BYTES) link.send(message);
+    if (new Blob([JSON.stringify(message)]).size <= MAX_MESSAGE_BYTES - FRAME_BYTES) link.send(message);
     else refuse({ ok: false, failure: TOO_LARGE });
   };
   const ask = (method: HostMethod, params: unknown): Promise<Outcome<unknown>> =>

@@ -1,12 +1,12 @@
-// A reload is a habit in a browser, so the tab comes back to the dataset that it showed.
+// Users reload browser tabs often, so a reloaded tab opens its dataset again.
 import type { RecentDataset } from "../../main/contract/host.ts";
 import { useDataset } from "../store/dataset.ts";
-import { openRecent } from "../store/intake.ts";
+import { openRecent } from "../store/open-paths.ts";
 import { keep, kept } from "./tab-storage.ts";
 
 export function reopenAfterReload(): void {
   const earlier: RecentDataset | null = JSON.parse(kept("dataset") ?? "null");
-  // Cleared first, so that data which brings the page down does so once.
+  // Cleared first, so that a dataset which crashes the page is not reopened in a loop.
   keep("dataset", "null");
   useDataset.subscribe(({ dataset }, { dataset: before }) => {
     if (dataset?.lifetime === before?.lifetime) return;

@@ -11,7 +11,7 @@ function partsOf(keys: string, isMac: boolean): string[] {
 export function isPressed(keys: string, press: Press, isMac: boolean): boolean {
   const held = Object.entries({ Ctrl: press.ctrlKey, Cmd: press.metaKey, Alt: press.altKey, Shift: press.shiftKey });
   const parts = partsOf(keys, isMac);
-  // Shift turns a digit into a sign, and a Mac's Option does that to a letter. Then the key's place counts.
+  // Shift turns a digit into a sign, and a Mac's Option does that to a letter. In those cases the physical key is compared.
   const place = /^[a-z]$/i.test(press.key) ? undefined : /^(?:Key|Digit)(.)$/.exec(press.code)?.[1];
   const key = place ?? press.key.replace("Arrow", "");
   return (

@@ -12,7 +12,7 @@ import {
 import { useBrowser } from "./state.ts";
 
 const RETRY_MS = [100, 500, 1000];
-const LONGEST_RETRY_MS = 2000;
+const MAX_RETRY_MS = 2000;
 /** A stalled tunnel closes nothing. This is long enough for a large reply on a slow one. */
 const SILENCE_MS = 6 * HEARTBEAT_MS;
 
@@ -38,7 +38,7 @@ export function openLink(token: string | null, receive: (message: ToPage) => voi
       link.detach();
       useBrowser.setState({ connection: "lost" });
       if (await isRefused(token)) useBrowser.setState({ connection: "refused" });
-      else setTimeout(() => connect(token), RETRY_MS[failures++] ?? LONGEST_RETRY_MS);
+      else setTimeout(() => connect(token), RETRY_MS[failures++] ?? MAX_RETRY_MS);
     }
 
     socket.onopen = () => {
@@ -52,7 +52,7 @@ export function openLink(token: string | null, receive: (message: ToPage) => voi
       const message = link.accept(JSON.parse(data));
       if (message) receive(message);
     };
-    // A new page is told of the jobs, which is all that is left of this one's work.
+    // The server has dropped this page's calls and datasets. A reloaded page still gets the jobs.
     socket.onclose = ({ code }) => void (code === FORGOTTEN ? location.reload() : lose());
   }
 

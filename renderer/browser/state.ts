@@ -5,11 +5,11 @@ import type { ServerInfo } from "../../main/contract/remote.ts";
 
 export type Connection = "connecting" | "connected" | "lost" | "refused";
 
-export interface Choosing {
+export interface PickerRequest {
   what: Choice;
   /** The folder to start in. */
   folder?: string;
-  /** No paths when the person cancels. */
+  /** No paths when the user cancels. */
   answer(paths: string[]): void;
 }
 
@@ -18,7 +18,7 @@ interface Browser {
   /** Null until the server has accepted the token, and on the desktop. */
   server: ServerInfo | null;
   views: ViewName[];
-  choosing: Choosing | null;
+  choosing: PickerRequest | null;
 }
 
 export const useBrowser = create<Browser>(() => ({

@@ -3,7 +3,7 @@ import type { FolderListing, Outcome } from "../../main/contract/index.ts";
 import type { ServedPath } from "../../main/contract/remote.ts";
 import { call } from "../client.ts";
 
-/** What `folder` holds, or with none the served paths themselves. Null while it is on its way. */
+/** The entries of `folder`, or the served paths if there is no folder. Null while loading. */
 export function useListing(folder: string | null, filter: string, served: ServedPath[]): Outcome<FolderListing> | null {
   const [latest, setLatest] = useState<{ folder: string; outcome: Outcome<FolderListing> } | null>(null);
   useEffect(() => {
@@ -25,7 +25,7 @@ export function useListing(folder: string | null, filter: string, served: Served
   }));
   const outcome = (folder !== null && latest?.outcome) || { ok: true, value: { entries: roots, more: 0 } };
   if (!outcome.ok) return outcome;
-  // Here too, so that Enter never takes what an earlier filter showed.
+  // Filtered here too, so that Enter never picks an entry from an earlier filter.
   const entries = outcome.value.entries.filter(({ name }) => name.toLowerCase().includes(filter.toLowerCase()));
   return { ok: true, value: { ...outcome.value, entries } };
 }

@@ -1,7 +1,7 @@
 import { useEffect, useState } from "react";
 import { droppedPaths, isServed } from "../client.ts";
-import { receive } from "../store/intake.ts";
 import { notify } from "../store/notice.ts";
+import { openPaths } from "../store/open-paths.ts";
 
 const NO_UPLOAD = {
   code: "not-served",
@@ -32,7 +32,7 @@ export function DropTarget() {
     on("drop", ({ files }) => {
       setDepth(0);
       if (isServed) notify(NO_UPLOAD);
-      else void receive(droppedPaths(files));
+      else void openPaths(droppedPaths(files));
     });
     return () => listening.abort();
   }, []);

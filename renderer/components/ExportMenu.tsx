@@ -1,29 +1,29 @@
 import { Download } from "lucide-react";
 import { DropdownMenu } from "radix-ui";
-import { type Sheet, toCsv } from "../../main/presentation/csv.ts";
+import { type DataTable, toCsv } from "../../main/presentation/csv.ts";
 import { ask } from "../client.ts";
 import { copy } from "../store/clipboard.ts";
 import { notify, valueOrNotify } from "../store/notice.ts";
 
 const FORMATS = {
   // Without a byte order mark, Excel reads UTF-8 as a legacy code page.
-  csv: (sheet: Sheet) => `\ufeff${toCsv(sheet)}`,
-  json: ({ rows }: Sheet) => `[\n${rows.map((row) => JSON.stringify(row)).join(",\n")}\n]\n`,
+  csv: (data: DataTable) => `\ufeff${toCsv(data)}`,
+  json: ({ rows }: DataTable) => `[\n${rows.map((row) => JSON.stringify(row)).join(",\n")}\n]\n`,
 };
 
 interface Props {
   /** The file name to propose, without its extension. */
   name: string;
-  /** Null once the person has been told why there is none. */
-  sheet(): Sheet | Promise<Sheet | null>;
+  /** Null once the user has been told why there is none. */
+  getTable(): DataTable | Promise<DataTable | null>;
   /** Prints the same table in a terminal. */
   command(): string;
   disabled?: boolean;
 }
 
-export function ExportMenu({ name, sheet, command, disabled = false }: Props) {
+export function ExportMenu({ name, getTable, command, disabled = false }: Props) {
   async function save(format: keyof typeof FORMATS): Promise<void> {
-    const table = await sheet();
+    const table = await getTable();
     if (!table) return;
     const failure = valueOrNotify(await ask("save", { name: `${name}.${format}`, text: FORMATS[format](table) }));
     if (failure) notify(failure);

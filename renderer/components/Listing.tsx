@@ -3,7 +3,7 @@ import { Popover } from "radix-ui";
 import type { IgnoredFile } from "../../main/contract/index.ts";
 import { exact, visible } from "../../main/presentation/wording.ts";
 
-const MOST_LISTED = 1000;
+const MAX_LISTED = 1000;
 
 interface Props {
   label: string;
@@ -13,7 +13,7 @@ interface Props {
 
 /** A button that opens a list of places in the input, each with what is wrong there. */
 export function Listing({ label, entries, footnote }: Props) {
-  const more = entries.length - MOST_LISTED;
+  const more = entries.length - MAX_LISTED;
   return (
     <Popover.Root>
       <Popover.Trigger>{label}</Popover.Trigger>
@@ -21,7 +21,7 @@ export function Listing({ label, entries, footnote }: Props) {
         <Popover.Content className="listing popup" aria-label={label} align="end" sideOffset={4} collisionPadding={8}>
           {/* biome-ignore lint/a11y/noNoninteractiveTabindex: it scrolls by keyboard */}
           <ul tabIndex={0}>
-            {entries.slice(0, MOST_LISTED).map(({ place, cause }, index) => (
+            {entries.slice(0, MAX_LISTED).map(({ place, cause }, index) => (
               // biome-ignore lint/suspicious/noArrayIndexKey: the list never changes, and one line may hold several records
               <li key={index}>
                 <bdi>{visible(place)}</bdi>

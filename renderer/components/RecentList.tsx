@@ -1,6 +1,6 @@
 import type { RecentDataset } from "../../main/contract/host.ts";
 import { visible } from "../../main/presentation/wording.ts";
-import { openRecent } from "../store/intake.ts";
+import { openRecent } from "../store/open-paths.ts";
 import { clearRecent } from "../store/recent.ts";
 
 export function RecentList({ recent }: { recent: RecentDataset[] }) {

@@ -9,7 +9,7 @@ interface Props<T extends string> {
   onChange(value: T): void;
 }
 
-/** One of a few choices, all on show. */
+/** One of a few choices, all on screen. */
 export function Segmented<T extends string>({ label, options, value, onChange }: Props<T>) {
   return (
     <ToggleGroup.Root

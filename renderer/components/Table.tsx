@@ -26,15 +26,15 @@ interface Props<T> {
   /** An array, or a list whose rows arrive later. */
   items: { length: number; at(index: number): T | undefined };
   columns: Column<T>[];
-  /** Stands for these rows in this order. The scroll position is kept with it. */
+  /** Identifies these rows in this order. The scroll position is saved under it. */
   identity?: object;
-  /** The owner sorts. */
+  /** The caller does the sorting. */
   order?: Order;
   onOrder?: (order: Order) => void;
   /** A larger target for the pointer. A control in the row should do the same for the keyboard. */
   onRowClick?: (item: T) => void;
   /** Told the first and the last row that are drawn. */
-  onShow?: (first: number, last: number) => void;
+  onVisibleRange?: (first: number, last: number) => void;
 }
 
 function Heading<T>({ column, order, onOrder }: { column: Column<T> } & Pick<Props<T>, "order" | "onOrder">) {
@@ -55,8 +55,8 @@ function Heading<T>({ column, order, onOrder }: { column: Column<T> } & Pick<Pro
   );
 }
 
-/** Draws only the rows on show, so its length does not matter. */
-export function Table<T>({ label, items, columns, identity, order, onOrder, onRowClick, onShow }: Props<T>) {
+/** Draws only the rows on screen, so its length does not matter. */
+export function Table<T>({ label, items, columns, identity, order, onOrder, onRowClick, onVisibleRange }: Props<T>) {
   const scroller = useRef<HTMLElement>(null);
   const virtualizer = useVirtualizer({
     count: items.length,
@@ -68,7 +68,7 @@ export function Table<T>({ label, items, columns, identity, order, onOrder, onRo
   useKeptScroll(scroller, identity);
   const rows = virtualizer.getVirtualItems();
   const [first, last] = [rows[0]?.index ?? 0, rows.at(-1)?.index ?? 0];
-  useEffect(() => onShow?.(first, last), [first, last, onShow]);
+  useEffect(() => onVisibleRange?.(first, last), [first, last, onVisibleRange]);
 
   const gridTemplateColumns = columns.map(({ width }) => width).join(" ");
   const click = (item: T | undefined, { target }: MouseEvent): void => {

@@ -3,15 +3,15 @@ import { DropdownMenu } from "radix-ui";
 import { type ReactNode, useState } from "react";
 import { visible } from "../../main/presentation/wording.ts";
 import { ask } from "../client.ts";
-import { adoptTokenizer } from "../store/intake.ts";
 import { valueOrNotify } from "../store/notice.ts";
+import { adoptTokenizer } from "../store/open-paths.ts";
 import { TokenizerPrompt } from "./TokenizerPrompt.tsx";
 
 interface Props {
   name: string;
   id?: string;
   label?: string;
-  /** Takes the choice, which otherwise goes to whatever is open. */
+  /** Receives the choice. Without it, the choice applies to whatever is open. */
   onChoose?: (source: string) => void;
   /** Further items. */
   children?: ReactNode;

@@ -2,7 +2,7 @@ import { type RefObject, useLayoutEffect } from "react";
 
 const offsets = new WeakMap<object, number>();
 
-/** Scrolls to where the person left `content`, or to the top if it is new. So a look at Browse loses no place. */
+/** Scrolls to where the user left `content`, or to the top if it is new. Switching views then keeps the position. */
 export function useKeptScroll(scroller: RefObject<HTMLElement | null>, content: object | undefined): void {
   useLayoutEffect(() => {
     const element = scroller.current;

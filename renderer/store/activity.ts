@@ -2,7 +2,7 @@
 import type { MemoryStatus } from "../../main/contract/index.ts";
 import { hitRate } from "../../main/presentation/reading.ts";
 
-export interface Reading {
+export interface CounterSample {
   status: Pick<MemoryStatus, "faults"> & {
     loader: Pick<MemoryStatus["loader"], "bytesRead" | "pageHits" | "pageMisses">;
   };
@@ -11,7 +11,7 @@ export interface Reading {
 }
 
 /** Null where the system does not say, and for the hit rate where nothing was read. The others are per second. */
-export interface Moment {
+export interface ActivityRates {
   at: number;
   hitRate: number | null;
   bytesRead: number;
@@ -22,7 +22,7 @@ export interface Moment {
 
 type Count = number | null | undefined;
 
-export function momentBetween(earlier: Reading, later: Reading): Moment {
+export function ratesBetween(earlier: CounterSample, later: CounterSample): ActivityRates {
   const [before, now] = [earlier.status, later.status];
   // A counter that fell was reset, so all of it is new.
   const growth = (from: Count, to: Count): number | null =>

@@ -7,7 +7,7 @@ import { spanOf, useNavigation } from "./navigation.ts";
 import { notify, valueOrNotify } from "./notice.ts";
 import { useSearch } from "./search.ts";
 
-const MOST_TOKENS = 1_000_000;
+const MAX_TOKENS = 1_000_000;
 const CONFIRMATION_MS = 2000;
 
 /** What was copied a moment ago, so that its button can say so. */
@@ -29,9 +29,9 @@ export async function copySelection(as: "text" | "ids"): Promise<void> {
   if (!dataset || !selection) return;
   const { info, lifetime } = dataset;
   const { at, end } = spanOf(selection);
-  if (end - at > MOST_TOKENS) {
+  if (end - at > MAX_TOKENS) {
     const message = `${exact(end - at)} tokens are too many to copy.`;
-    const hint = `Select up to ${exact(MOST_TOKENS)}, or write them to a file with \`shardscope show\`.`;
+    const hint = `Select up to ${exact(MAX_TOKENS)}, or write them to a file with \`shardscope show\`.`;
     return notify({ code: "over-limit", message, hint });
   }
   const asIds = as === "ids" || !info.tokenizer;
@@ -45,7 +45,7 @@ export async function copySelection(as: "text" | "ids"): Promise<void> {
   await copy(parts.join(asIds ? ", " : ""), as);
 }
 
-/** The search while it is on show, and else the scan. */
+/** Copies the search's command while its hits are shown, and otherwise the scan's. */
 export async function copyCommand(): Promise<void> {
   const { dataset } = useDataset.getState();
   const search = useNavigation.getState().view === "browse" && useSearch.getState().search;

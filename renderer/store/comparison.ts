@@ -1,9 +1,11 @@
 // The two sides of the comparison. Either may be a second dataset, which stays open only while a side uses it.
+
 import { create } from "zustand";
 import type { Comparison, DatasetInfo, Outcome } from "../../main/contract/index.ts";
 import { splitsOf } from "../../main/presentation/splits.ts";
+import type { Side } from "../../main/presentation/table-commands.ts";
 import { ask, call } from "../client.ts";
-import { type Dataset, noteFailure, useDataset } from "./dataset.ts";
+import { type Dataset, markLostOnFailure, useDataset } from "./dataset.ts";
 import { valueOrNotify } from "./notice.ts";
 import type { Task } from "./task.ts";
 
@@ -11,20 +13,14 @@ export const DIFFERENCES_LISTED = 1000;
 
 export type SideName = "a" | "b";
 
-export interface Side {
-  info: DatasetInfo;
-  /** Indexes into its shards, rising. */
-  shards: number[];
-}
-
-interface State {
+interface ComparisonState {
   sides: Record<SideName, Side> | null;
   task: Task | null;
   /** Null until these sides have been compared. */
   outcome: Outcome<Comparison> | null;
 }
 
-export const useComparison = create<State>(() => ({ sides: null, task: null, outcome: null }));
+export const useComparison = create<ComparisonState>(() => ({ sides: null, task: null, outcome: null }));
 
 /** Train against validation, or failing that the first shard against the rest. */
 function usualSides(info: DatasetInfo): Record<SideName, Side> {
@@ -34,7 +30,7 @@ function usualSides(info: DatasetInfo): Record<SideName, Side> {
   return { a: { info, shards: a }, b: { info, shards: b } };
 }
 
-function replaceSides(next: State["sides"], own: DatasetInfo | undefined): void {
+function replaceSides(next: ComparisonState["sides"], own: DatasetInfo | undefined): void {
   const { sides, task } = useComparison.getState();
   task?.controller.abort();
   for (const info of new Set([sides?.a.info, sides?.b.info])) {
@@ -68,7 +64,7 @@ export async function runComparison(dataset: Dataset): Promise<void> {
   const { sides, task } = useComparison.getState();
   if (!sides || task) return;
   const controller = new AbortController();
-  const update = (change: Partial<State>): void => {
+  const update = (change: Partial<ComparisonState>): void => {
     if (useComparison.getState().sides === sides) useComparison.setState(change);
   };
   const group = ({ info, shards }: Side) => ({ dataset: info.id, shards });
@@ -79,8 +75,8 @@ export async function runComparison(dataset: Dataset): Promise<void> {
     { signal: controller.signal, onProgress: (progress) => update({ task: { progress, controller } }) },
   );
   update({ task: null, outcome });
-  // Of two datasets, the failure may be either's.
+  // With two datasets, we cannot tell which one failed.
   if (!outcome.ok && sides.a.info === dataset.info && sides.b.info === dataset.info) {
-    noteFailure(dataset, outcome.failure);
+    markLostOnFailure(dataset, outcome.failure);
   }
 }

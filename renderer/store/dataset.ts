@@ -12,27 +12,27 @@ import type {
 import type { CheckSettings } from "../../main/presentation/command.ts";
 import { holdsFloats } from "../../main/presentation/reading.ts";
 import { call } from "../client.ts";
-import { useLoading } from "./loading.ts";
+import { useLoaderSettings } from "./loader-settings.ts";
 import { resetNavigation, showView } from "./navigation.ts";
 import { valueOrNotify } from "./notice.ts";
 import type { Task } from "./task.ts";
 
-/** Of each file's heat map, and of them all, so that the reply stays small for any number of files. */
-const MOST_HEAT_PARTS = 256;
-const HEAT_PARTS_IN_ALL = 1 << 16;
+/** Limits on the parts of one file's heat map and of all together, so that the reply stays small for any number of files. */
+const MAX_HEAT_PARTS = 256;
+const MAX_TOTAL_HEAT_PARTS = 1 << 16;
 
 export interface Dataset {
   info: DatasetInfo;
   /** Ends every call on this dataset. Unlike its id, which a restarted engine may give out again, it is unique. */
   lifetime: AbortController;
-  /** With the tokenizer and separator that the person chose, as against those that the engine found. */
+  /** With the tokenizer and separator that the user chose, not those that the engine detected. */
   source: DatasetSource;
   /** From the job that has just written it. */
   report: TokenizeReport | null;
   scan: Task | null;
   /** Why the last scan did not finish. */
   scanFailure: Failure | null;
-  /** Of the scan under way, or else of `validation`. */
+  /** The settings of the running scan, or else those of `validation`. */
   settings: CheckSettings;
   /** What is known until there is a validation: from the headers, and then from the scan as it goes. */
   found: Finding[];
@@ -62,8 +62,8 @@ function release(dataset: Dataset | null): void {
   void call("close", { dataset: dataset.info.id });
 }
 
-/** Takes note of a failure that means the files are no longer what was opened. */
-export function noteFailure(dataset: Dataset, failure: Failure): void {
+/** Marks the dataset as lost if the failure means that its files changed or it was closed. */
+export function markLostOnFailure(dataset: Dataset, failure: Failure): void {
   if (dataset.lifetime.signal.aborted) return;
   if (failure.code !== "file-changed" && failure.code !== "not-open") return;
   update(dataset, { lost: failure });
@@ -82,10 +82,10 @@ export function loseDataset(failure: Failure): boolean {
 export async function measurePages(dataset: Dataset): Promise<Residency | null> {
   const { signal } = dataset.lifetime;
   if (signal.aborted) return null;
-  const heat = Math.min(MOST_HEAT_PARTS, Math.ceil(HEAT_PARTS_IN_ALL / dataset.info.shards.length));
+  const heat = Math.min(MAX_HEAT_PARTS, Math.ceil(MAX_TOTAL_HEAT_PARTS / dataset.info.shards.length));
   const outcome = await call("pages", { dataset: dataset.info.id, heat }, { signal });
   if (signal.aborted) return null;
-  if (!outcome.ok) noteFailure(dataset, outcome.failure);
+  if (!outcome.ok) markLostOnFailure(dataset, outcome.failure);
   update(dataset, outcome.ok ? { pages: outcome.value, pagesFailure: null } : { pagesFailure: outcome.failure });
   return outcome.ok ? outcome.value : null;
 }
@@ -110,7 +110,7 @@ export async function scanDataset(dataset: Dataset, settings = dataset.settings)
     },
   );
   if (!isLatest()) return;
-  if (!outcome.ok) noteFailure(dataset, outcome.failure);
+  if (!outcome.ok) markLostOnFailure(dataset, outcome.failure);
   const earlier = dataset.validation && { validation: dataset.validation, settings: dataset.settings };
   update(dataset, {
     scan: null,
@@ -119,7 +119,7 @@ export async function scanDataset(dataset: Dataset, settings = dataset.settings)
   await measurePages(dataset);
 }
 
-interface Opening {
+interface OpenRequest {
   paths: string[];
   tokenizer: string | null;
   separator?: string | null;
@@ -137,13 +137,13 @@ export async function openDataset({
   readAs,
   report = null,
   inPlace = false,
-}: Opening): Promise<boolean> {
+}: OpenRequest): Promise<boolean> {
   useDataset.getState().opening?.abort();
   const lifetime = new AbortController();
   useDataset.setState({ opening: lifetime });
   const outcome = await call(
     "open",
-    { paths, tokenizer, separator, readAs, threads: null, cache: true, loader: useLoading.getState().chosen },
+    { paths, tokenizer, separator, readAs, threads: null, cache: true, loader: useLoaderSettings.getState().chosen },
     { signal: lifetime.signal },
   );
   if (lifetime.signal.aborted) {

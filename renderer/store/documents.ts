@@ -1,8 +1,8 @@
 // Moving through the stream by document.
 import type { DocumentPlace, Outcome } from "../../main/contract/index.ts";
 import { call } from "../client.ts";
-import { type Dataset, noteFailure, useDataset } from "./dataset.ts";
-import { depart, reveal, selectRange, useNavigation } from "./navigation.ts";
+import { type Dataset, markLostOnFailure, useDataset } from "./dataset.ts";
+import { pushHistory, reveal, selectRange, useNavigation } from "./navigation.ts";
 import { valueOrNotify } from "./notice.ts";
 import { useStatistics } from "./statistics.ts";
 
@@ -17,7 +17,7 @@ export function numbered({ info, lifetime: { signal } }: Dataset, document: numb
 }
 
 export function showDocument({ at }: Pick<DocumentPlace, "at">): void {
-  depart();
+  pushHistory();
   reveal(at, 1, { align: 0 });
 }
 
@@ -33,7 +33,7 @@ function move(
     if (!dataset || dataset.lost || dataset.info.tokens === 0) return;
     const outcome = await find(dataset, useNavigation.getState().focus);
     if (dataset.lifetime.signal.aborted) return;
-    if (!outcome.ok) noteFailure(dataset, outcome.failure);
+    if (!outcome.ok) markLostOnFailure(dataset, outcome.failure);
     const place = valueOrNotify(outcome);
     if (place) then(place, dataset);
   });
@@ -50,7 +50,7 @@ export function previousDocument(): void {
   }, showDocument);
 }
 
-/** Until the documents have been counted, a longer one is the more likely. */
+/** Until the documents are counted, this picks a random token, which favours long documents. */
 export function randomDocument(): void {
   const below = (count: number): number => Math.floor(Math.random() * count);
   move((dataset) => {

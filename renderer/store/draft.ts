@@ -23,7 +23,7 @@ export interface Draft {
   stale: boolean;
   /** The id of the job that it started. */
   job: string | null;
-  /** Whether the person is being asked about replacing earlier output. */
+  /** Whether the user is being asked about replacing earlier output. */
   asking: boolean;
 }
 
@@ -85,7 +85,7 @@ export function refreshPreview(): void {
 export function editDraft(change: Partial<TokenizeOptions>): void {
   const { draft } = useDraft.getState();
   if (!draft || isDraftSent()) return;
-  // Leave to replace one folder's output is not leave to replace another's.
+  // Ask again before overwriting when the output folder changes.
   const options = { ...draft.options, ...(change.out !== undefined && { overwrite: false }), ...change };
   dismissJobFailure();
   update({ options, stale: true, job: null });

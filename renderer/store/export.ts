@@ -32,7 +32,7 @@ export function folderEnding(format: ConvertFormat): string {
   return format === "stream" ? "-archive" : format === "original" ? "-restored" : `-${format}`;
 }
 
-/** Streams are offered the way back, and everything else the way there. */
+/** Proposes restoring for streams, and archiving for everything else. */
 export async function beginExport(): Promise<void> {
   const { dataset } = useDataset.getState();
   if (!dataset || dataset.lost) return;
@@ -56,7 +56,7 @@ export async function queueExport({ info, source, lifetime }: Dataset, options: 
   if (!outcome.ok && !lifetime.signal.aborted) reopenForm(options, outcome.failure);
 }
 
-/** Opens the job's dataset first, unless it is the one on show. */
+/** Opens the job's dataset first, unless it is the one on screen. */
 export async function showExportForm({ options, datasets: [source], state }: Job<"convert">): Promise<void> {
   const shown = useDataset.getState().dataset;
   const isShown = shown && !shown.lost && datasetCommand("", shown.source, []) === datasetCommand("", source, []);

@@ -3,9 +3,9 @@ import { type Job, type JobMethod, writesTo } from "../../main/contract/jobs.ts"
 import { openDataset, useDataset } from "./dataset.ts";
 import { beginDraft, discardDraft, refreshPreview, useDraft } from "./draft.ts";
 import { showExportForm } from "./export.ts";
-import { makeWay, useIntake } from "./intake.ts";
 import { addJob, dismissJob, newJobId, onJobEnd, resumed } from "./jobs.ts";
 import { valueOrNotify } from "./notice.ts";
+import { cancelPendingOpen, useOpenPaths } from "./open-paths.ts";
 import { usePlayground } from "./playground.ts";
 
 const SHOW_FORM: { [M in JobMethod]: (job: Job<M>) => unknown } = {
@@ -22,12 +22,12 @@ async function open(job: Job): Promise<void> {
 }
 
 export function openOutput(job: Job): void {
-  makeWay();
+  cancelPendingOpen();
   void open(job);
 }
 
 export function showForm<M extends JobMethod>(job: Job<M>): void {
-  makeWay();
+  cancelPendingOpen();
   SHOW_FORM[job.method](job);
 }
 
@@ -39,7 +39,7 @@ export async function resumeJob(job: Job): Promise<void> {
 function isAwaited({ id }: Job): boolean {
   const { draft } = useDraft.getState();
   const { dataset, opening } = useDataset.getState();
-  if (opening || useIntake.getState().identifying) return false;
+  if (opening || useOpenPaths.getState().identifying) return false;
   return draft ? draft.job === id : !dataset && !usePlayground.getState().alone;
 }
 

@@ -1,15 +1,15 @@
-// The open dataset's loader, watched from the moment it opens, so that the Memory view has a past to show.
+// The open dataset's loader, watched from the moment it opens, so that the Memory view has a history to show.
 import { create } from "zustand";
 import type { LoaderSettings, MemoryOptions, MemoryStatus, Replay } from "../../main/contract/index.ts";
 import { pagesCommand } from "../../main/presentation/command.ts";
 import { READ_PATTERNS, STRATEGIES } from "../../main/presentation/reading.ts";
 import { visible } from "../../main/presentation/wording.ts";
 import { call } from "../client.ts";
-import { type Moment, momentBetween } from "./activity.ts";
+import { type ActivityRates, ratesBetween } from "./activity.ts";
 import { type Dataset, measurePages, useDataset } from "./dataset.ts";
-import { useLoading } from "./loading.ts";
+import { useLoaderSettings } from "./loader-settings.ts";
 import { valueOrNotify } from "./notice.ts";
-import { operate } from "./operation.ts";
+import { runOperation } from "./operation.ts";
 
 const SAMPLE_MS = 1000;
 export const MOMENTS_KEPT = 120;
@@ -20,7 +20,7 @@ interface Memory {
   pane: MemoryPane;
   status: MemoryStatus | null;
   /** The oldest first. */
-  moments: Moment[];
+  moments: ActivityRates[];
   replay: Replay | null;
 }
 
@@ -32,7 +32,7 @@ async function watch({ info, lifetime: { signal } }: Dataset): Promise<void> {
     const outcome = await call("memory", { dataset: info.id });
     if (signal.aborted || !outcome.ok) return;
     const now = { status: outcome.value, at: performance.now() / 1000 };
-    const added = last ? [momentBetween(last, now)] : [];
+    const added = last ? [ratesBetween(last, now)] : [];
     useMemory.setState(({ moments }) => ({ status: now.status, moments: [...moments, ...added].slice(-MOMENTS_KEPT) }));
     last = now;
     await new Promise((resolve) => setTimeout(resolve, SAMPLE_MS));
@@ -55,9 +55,9 @@ export async function adjust({ info, lifetime }: Dataset, change: Omit<MemoryOpt
 export async function changeSettings(dataset: Dataset, change: Partial<LoaderSettings>): Promise<void> {
   const { status } = useMemory.getState();
   if (!status) return;
-  const [before, chosen] = [useLoading.getState(), { ...useLoading.getState().chosen, ...change }];
-  useLoading.setState({ chosen });
-  if (!(await adjust(dataset, { settings: { ...status.settings, ...chosen } }))) useLoading.setState(before);
+  const [before, chosen] = [useLoaderSettings.getState(), { ...useLoaderSettings.getState().chosen, ...change }];
+  useLoaderSettings.setState({ chosen });
+  if (!(await adjust(dataset, { settings: { ...status.settings, ...chosen } }))) useLoaderSettings.setState(before);
 }
 
 /** Our own scan would bring back whatever is evicted. */
@@ -70,7 +70,7 @@ export async function move(dataset: Dataset, way: "warm" | "evict"): Promise<voi
   if (way === "evict") stopScan();
   const title = `${way === "warm" ? "Warming" : "Evicting"} ${visible(info.name)}`;
   const about = { title, command: pagesCommand(source, `--${way}`) };
-  valueOrNotify(await operate(about, way, { dataset: info.id }, { lifetime: lifetime.signal }));
+  valueOrNotify(await runOperation(about, way, { dataset: info.id }, { lifetime: lifetime.signal }));
   await measurePages(dataset);
 }
 
@@ -81,7 +81,7 @@ export async function runExperiment({ info, source, lifetime: { signal } }: Data
   };
   show(null);
   const command = READ_PATTERNS.map((pattern) => pagesCommand(source, "--replay", pattern)).join(" && ");
-  const outcome = await operate(
+  const outcome = await runOperation(
     { title: `Replaying reads of ${visible(info.name)}`, command },
     "replay",
     { dataset: info.id, patterns: READ_PATTERNS, strategies: STRATEGIES, batchTokens: null, batches: null },

@@ -1,10 +1,10 @@
 import { create } from "zustand";
 
-const MOST_STEPS_BACK = 200;
+const MAX_HISTORY_STEPS = 200;
 /** A jump leaves some context above its token. */
 const CONTEXT_ALIGN = 0.3;
 
-/** The tokens from `at` up to, but without, `end`. */
+/** The tokens from `at` up to, but not including, `end`. */
 export interface Span {
   at: number;
   end: number;
@@ -16,10 +16,10 @@ export interface Selection {
   head: Span;
 }
 
-interface Place {
+interface HistoryEntry {
   /** An id from the table of views. */
   view: string;
-  /** Position of the first token on show in Browse, kept while other views are up. */
+  /** Position of the first token on screen in Browse, kept while other views are up. */
   top: number;
   selection: Selection | null;
 }
@@ -28,19 +28,19 @@ interface Jump {
   at: number;
   /** How far down the view the token goes, from 0 to 1. */
   align: number;
-  /** Whether the text takes the keyboard. */
+  /** Whether the text gets the keyboard focus. */
   takeKeys: boolean;
 }
 
-interface Navigation extends Place {
-  /** The token that Browse is about: the first selected one while it is on show, else the first. */
+interface Navigation extends HistoryEntry {
+  /** The token that Browse is about: the first selected one while it is on screen, else the first. */
   focus: number;
   /** A request that Browse has not yet followed. */
   jump: Jump | null;
-  /** The control that should take the keyboard. */
+  /** The control that should get the keyboard focus. */
   asking: "position" | "query" | "separator" | "read-as" | null;
-  back: Place[];
-  forward: Place[];
+  back: HistoryEntry[];
+  forward: HistoryEntry[];
 }
 
 const START: Navigation = {
@@ -77,20 +77,20 @@ export function selectRange(at: number, length: number): void {
   select({ anchor: { at, end: at + 1 }, head: { at: end - 1, end } });
 }
 
-/** Browse tells what it has on show. */
-export function noteOnShow({ at, end }: Span): void {
+/** Browse calls this with the tokens that are visible. */
+export function setVisibleSpan({ at, end }: Span): void {
   const { selection } = useNavigation.getState();
   const first = selection ? spanOf(selection).at : at;
   useNavigation.setState({ top: at, focus: first >= at && first < end ? first : at });
 }
 
-const placeOf = ({ view, top, selection }: Navigation): Place => ({ view, top, selection });
+const placeOf = ({ view, top, selection }: Navigation): HistoryEntry => ({ view, top, selection });
 
-/** Goes to Browse, so that Back returns to what is on show now. */
-export function depart(): void {
+/** Goes to Browse, so that Back returns to what is on screen now. */
+export function pushHistory(): void {
   useNavigation.setState((state) => ({
     view: "browse",
-    back: [...state.back, placeOf(state)].slice(-MOST_STEPS_BACK),
+    back: [...state.back, placeOf(state)].slice(-MAX_HISTORY_STEPS),
     forward: [],
   }));
 }
@@ -103,11 +103,11 @@ export function reveal(at: number, length: number, how: Partial<Omit<Jump, "at">
 
 /** `at` counts over the whole dataset. `length` tokens are highlighted from there. */
 export function showToken(at: number, length = 1): void {
-  depart();
+  pushHistory();
   reveal(at, length, {});
 }
 
-export function travel(way: "back" | "forward"): void {
+export function stepHistory(way: "back" | "forward"): void {
   const state = useNavigation.getState();
   const place = state[way].at(-1);
   if (!place) return;
@@ -120,6 +120,6 @@ export function travel(way: "back" | "forward"): void {
   });
 }
 
-export function askFor(asking: Navigation["asking"]): void {
+export function requestFocus(asking: Navigation["asking"]): void {
   useNavigation.setState({ asking, ...(asking === "position" && { view: "browse" }) });
 }

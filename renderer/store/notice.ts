@@ -8,7 +8,7 @@ export function notify(failure: Failure | null): void {
   useNotice.setState({ failure });
 }
 
-/** The value, or null once the person has been told why there is none. */
+/** The value, or null once the user has been told why there is none. */
 export function valueOrNotify<T>(outcome: Outcome<T>): T | null {
   if (outcome.ok) return outcome.value;
   if (outcome.failure.code !== "cancelled") notify(outcome.failure);

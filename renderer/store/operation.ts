@@ -1,4 +1,4 @@
-// The one long call that a person has started on a dataset: warming, evicting or the experiment.
+// The one long call that a user has started on a dataset: warming, evicting or the experiment.
 import { create } from "zustand";
 import type { Method, Outcome, Params, Result, ResultSoFar } from "../../main/contract/index.ts";
 import { call } from "../client.ts";
@@ -12,17 +12,17 @@ interface Operation {
 
 export const useOperation = create<{ operation: (Operation & { task: Task }) | null }>(() => ({ operation: null }));
 
-interface Watching<M extends Method> {
-  /** Ends it. Without one, it outlives its dataset. */
+interface OperationOptions<M extends Method> {
+  /** Cancels the call. Without it, the call outlives its dataset. */
   lifetime?: AbortSignal;
   onPartial?: (partial: ResultSoFar<M>) => void;
 }
 
-export async function operate<M extends Method>(
+export async function runOperation<M extends Method>(
   about: Operation,
   method: M,
   params: Params<M>,
-  { lifetime, onPartial }: Watching<M> = {},
+  { lifetime, onPartial }: OperationOptions<M> = {},
 ): Promise<Outcome<Result<M>>> {
   const controller = new AbortController();
   useOperation.setState({ operation: { ...about, task: { progress: null, controller } } });

@@ -1,8 +1,8 @@
 import { create } from "zustand";
 import type { Failure, Hit, Query, SearchResult } from "../../main/contract/index.ts";
 import { call } from "../client.ts";
-import { noteFailure, useDataset } from "./dataset.ts";
-import { askFor, depart, reveal, useNavigation } from "./navigation.ts";
+import { markLostOnFailure, useDataset } from "./dataset.ts";
+import { pushHistory, requestFocus, reveal, useNavigation } from "./navigation.ts";
 import type { Task } from "./task.ts";
 
 const PAGE = 500;
@@ -79,7 +79,7 @@ async function list(from: number, kept: Hit[], show: boolean): Promise<Search | 
     update({ task: null, counted: true, listed: all || hits.length < limit });
   } else {
     update({ task: null, failure: outcome.failure.code === "cancelled" ? null : outcome.failure });
-    noteFailure(dataset, outcome.failure);
+    markLostOnFailure(dataset, outcome.failure);
   }
   const after = useSearch.getState().search;
   return after && (outcome.ok || after.hits.length === kept.length + PAGE) ? after : null;
@@ -89,7 +89,7 @@ async function list(from: number, kept: Hit[], show: boolean): Promise<Search | 
 export function find(query: Query): void {
   if (useDataset.getState().dataset?.lifetime.signal.aborted !== false) return;
   closeSearch();
-  depart();
+  pushHistory();
   const nothing = { count: 0, hits: [], density: [], counted: false, listed: false };
   useSearch.setState({ search: { ...nothing, query, from: 0, current: null, task: null, failure: null } });
   void list(0, [], true);
@@ -128,16 +128,16 @@ async function showHitBefore(position: number, { count }: Search): Promise<void>
   }
 }
 
-/** From the current hit while it is on show, and else from where the person has scrolled to. */
+/** From the current hit while it is on screen, and else from where the user has scrolled to. */
 export function stepHit(step: 1 | -1): void {
   const { search } = useSearch.getState();
   if (!search) {
-    askFor("query");
+    requestFocus("query");
     return;
   }
   const { hits, current, listed, from } = search;
   const { focus, view } = useNavigation.getState();
-  if (view !== "browse") depart();
+  if (view !== "browse") pushHistory();
   const onHit = current !== null && hits[current]?.at === focus;
   const lastBefore = hits.findLastIndex(({ at }) => at < focus);
   const next = onHit ? current + step : lastBefore + Math.max(0, step);

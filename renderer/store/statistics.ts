@@ -4,7 +4,7 @@ import type { Distributions, Stats } from "../../main/contract/index.ts";
 import { call } from "../client.ts";
 import { type Dataset, useDataset } from "./dataset.ts";
 
-/** Between two looks at a scan under way. Each look merges its counts and redraws the charts. */
+/** The pause between polls of a running scan. Each poll merges its counts and redraws the charts. */
 const PAUSE_MS = 500;
 
 interface Statistics {
@@ -17,19 +17,19 @@ const UNKNOWN: Statistics = { stats: null, distributions: null };
 
 export const useStatistics = create<Statistics>(() => UNKNOWN);
 
-async function look({ info, lifetime: { signal } }: Dataset): Promise<void> {
+async function fetchStatistics({ info, lifetime: { signal } }: Dataset): Promise<void> {
   const [summary, distributions] = await Promise.all([
     call("summary", { dataset: info.id }, { signal }),
     call("distributions", { dataset: info.id }, { signal }),
   ]);
-  // The scan reports its own failure, so a look that fails leaves what was known.
+  // The scan reports its own failure, so a failed poll keeps the earlier figures.
   if (signal.aborted || !summary.ok || !distributions.ok || !summary.value) return;
   const known = useStatistics.getState().stats;
   if (known && !known.partial && summary.value.partial) return;
   useStatistics.setState({ stats: summary.value, distributions: distributions.value });
 }
 
-/** Returns a way to ask for a look. Requests that come during one are answered together by the next. */
+/** Returns a function that requests a poll. Requests made during a poll are merged into the next one. */
 function follow(dataset: Dataset): () => Promise<void> {
   let [wanted, busy] = [false, false];
   return async () => {
@@ -38,7 +38,7 @@ function follow(dataset: Dataset): () => Promise<void> {
     busy = true;
     while (wanted && !dataset.lifetime.signal.aborted) {
       wanted = false;
-      await look(dataset);
+      await fetchStatistics(dataset);
       const scanning = useDataset.getState().dataset?.scan;
       if (scanning && useStatistics.getState().stats) await new Promise((resume) => setTimeout(resume, PAUSE_MS));
     }
@@ -54,7 +54,7 @@ useDataset.subscribe(({ dataset }, { dataset: before }) => {
     if (dataset) refresh = follow(dataset);
   } else if (dataset?.scan === before?.scan) return;
   const { stats, distributions } = useStatistics.getState();
-  // Whole figures from the cache stand until the scan that checks the data has ended.
+  // Complete figures from the cache are kept until the validating scan has ended.
   const whole = stats?.partial === false && distributions?.partial === false;
   if (dataset && !(whole && dataset.scan)) void refresh();
 });

@@ -1,6 +1,6 @@
-// Where the person is in the Tokens view. It is kept while they follow a number to its text and come back.
+// Where the user is in the Tokens view. It is kept while they follow a number to its text and come back.
 import { create } from "zustand";
-import { type VocabularyQuery, WHOLE_VOCABULARY } from "../../main/presentation/sheets.ts";
+import { type VocabularyQuery, WHOLE_VOCABULARY } from "../../main/presentation/tables.ts";
 import { useDataset } from "./dataset.ts";
 import { showView } from "./navigation.ts";
 import { find } from "./search.ts";

@@ -1,30 +1,30 @@
 import type { Finding, Verdict } from "../../main/contract/index.ts";
-import { GRAVEST_FIRST, headline, tally } from "../../main/presentation/check-wording.ts";
+import { headline, SEVERITY_ORDER, tally } from "../../main/presentation/check-wording.ts";
 import type { Dataset } from "./dataset.ts";
 
-/** Nothing is called sound before the scan has read it. */
-export type Standing = Verdict | "unchecked";
+/** A shard is "unchecked", not "ok", until the scan has read it. */
+export type CheckStatus = Verdict | "unchecked";
 
-/** Gravest first. Until the scan ends, those so far. */
+/** The most severe first. Until the scan ends, only those found so far. */
 export function findingsOf({ found, validation }: Pick<Dataset, "found" | "validation">): Finding[] {
   const findings = validation?.findings ?? found;
-  return GRAVEST_FIRST.flatMap((severity) => findings.filter((finding) => finding.severity === severity));
+  return SEVERITY_ORDER.flatMap((severity) => findings.filter((finding) => finding.severity === severity));
 }
 
 /** One for each shard. */
-export function standingsOf({ info, validation }: Pick<Dataset, "info" | "validation">): Standing[] {
+export function shardStatuses({ info, validation }: Pick<Dataset, "info" | "validation">): CheckStatus[] {
   if (validation) return validation.verdicts;
-  const standings = info.shards.map((): Standing => "unchecked");
+  const statuses = info.shards.map((): CheckStatus => "unchecked");
   for (const { shard, severity } of info.findings) {
-    if (shard !== null && severity !== "note" && standings[shard] !== "error") standings[shard] = severity;
+    if (shard !== null && severity !== "note" && statuses[shard] !== "error") statuses[shard] = severity;
   }
-  return standings;
+  return statuses;
 }
 
-export function overallStanding({ found, validation }: Dataset): Standing {
+export function overallStatus({ found, validation }: Dataset): CheckStatus {
   if (validation) return validation.verdict;
-  const gravest = findingsOf({ found, validation })[0]?.severity ?? "note";
-  return gravest === "note" ? "unchecked" : gravest;
+  const mostSevere = findingsOf({ found, validation })[0]?.severity ?? "note";
+  return mostSevere === "note" ? "unchecked" : mostSevere;
 }
 
 /** The state of the checks in a few words. */

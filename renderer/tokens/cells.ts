@@ -13,7 +13,7 @@ export interface Cell {
   newline: boolean;
   /** Whether an index begins a document here, where no separator shows it. */
   opens?: boolean;
-  /** Where positions count bytes: the position after it, and its turn among the tints. */
+  /** Only where positions count bytes: the position after it, and the index of its background colour. */
   end?: number;
   turn?: number;
 }
@@ -31,11 +31,11 @@ export function toIdCells(window: TokenWindow, separator: number | null, digits:
       newline: false,
     }),
   );
-  return withOpenings(cells, window);
+  return withDocumentStarts(cells, window);
 }
 
 /** A token may be several cells, and only its first opens a document. */
-function withOpenings(cells: Cell[], { starts = [] }: TokenWindow): Cell[] {
+function withDocumentStarts(cells: Cell[], { starts = [] }: TokenWindow): Cell[] {
   const pending = new Set(starts);
   return pending.size === 0 ? cells : cells.map((cell) => (pending.delete(cell.at) ? { ...cell, opens: true } : cell));
 }
@@ -54,7 +54,7 @@ export function toCells(window: TokenWindow, separator: number | null = null): C
       .map((line, index) => ({ ...cell, text: line, newline: index < lines.length - 1 }))
       .filter((part) => part.text !== "" || part.newline || lines.length === 1);
   });
-  return withOpenings(cells, window);
+  return withDocumentStarts(cells, window);
 }
 
 export function covers(cell: Cell, at: number | null): boolean {

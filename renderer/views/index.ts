@@ -35,7 +35,7 @@ export const VIEWS: ViewEntry[] = [
   { id: "values", title: "Values", View: Values, suits: hasTensors },
 ];
 
-/** The view on show always has a tab. For floats, their values come first. */
+/** The view on screen always has a tab. For floats, their values come first. */
 export function tabsFor(info: DatasetInfo, shown: string): ViewEntry[] {
   const leads = ({ id }: ViewEntry): number => Number(id === "values" && holdsFloats(info));
   return VIEWS.filter(({ id, suits }) => id === shown || (suits?.(info) ?? true)).sort((a, b) => leads(b) - leads(a));

@@ -1,11 +1,11 @@
 import { documentDifference as difference } from "../answers.ts";
 import { ENCODING_CLOCK, encodingAlone, gpt2, type Model, newerPython, ours, peer, published } from "../contenders.ts";
 import { ensureCorpus } from "../corpus.ts";
-import { type Contender, runRace, type Standing } from "../race.ts";
+import { type Contender, runRace, type Timing } from "../race.ts";
 import { table, verdict } from "../report.ts";
 import type { Suite } from "../suite.ts";
 
-const MOST_TIME = 1.5;
+const MAX_TIME_RATIO = 1.5;
 
 export const families: Suite = {
   summary: "the other tuned tokenizers, against our own time for GPT-2",
@@ -29,7 +29,7 @@ export const families: Suite = {
       title: string,
       enter: (model: Model) => Promise<Contender>,
       ownClock?: string,
-    ): Promise<Standing[]> => {
+    ): Promise<Timing[]> => {
       const [baseline, challengers]: [Contender, Contender[]] = [{ ...(await enter(gpt2)), name: gpt2.title }, []];
       for (const model of models.slice(1))
         challengers.push({ ...(await enter(model)), name: model.title, unchecked: true });
@@ -37,7 +37,7 @@ export const families: Suite = {
     };
     const whole = await race("Whole job", async (model) => ours(text, model));
     const alone = await race("Encoding alone", (model) => encodingAlone(text, model, 2), ENCODING_CLOCK);
-    const cells = ({ medianSeconds = 0, speedUp = 0 }: Partial<Standing> = {}) => [
+    const cells = ({ medianSeconds = 0, speedUp = 0 }: Partial<Timing> = {}) => [
       `${medianSeconds.toFixed(2)} s`,
       `${(1 / speedUp).toFixed(2)}x`,
     ];
@@ -45,16 +45,16 @@ export const families: Suite = {
       .slice(1)
       .map(({ name, speedUp }) =>
         verdict(
-          `${name}, at most ${MOST_TIME}x GPT-2's time`,
+          `${name}, at most ${MAX_TIME_RATIO}x GPT-2's time`,
           `${(1 / speedUp).toFixed(2)}x`,
-          1 / speedUp <= MOST_TIME,
+          1 / speedUp <= MAX_TIME_RATIO,
         ),
       );
     return [
       "Input: the benchmark corpus as text. Each family's ids were first checked against tokenizers 1.0.",
       table(
         ["Tokenizer", "Whole job", "Against GPT-2", "Encoding alone", "Against GPT-2"],
-        whole.map((standing, index) => [standing.name, ...cells(standing), ...cells(alone[index])]),
+        whole.map((timing, index) => [timing.name, ...cells(timing), ...cells(alone[index])]),
       ),
       `Targets:\n${verdicts.join("\n")}`,
     ].join("\n\n");

@@ -9,10 +9,10 @@ import { measure } from "../measure.ts";
 import { median } from "../race.ts";
 import { table } from "../report.ts";
 import { ensureSpliced } from "../spliced.ts";
-import type { Settings, Suite } from "../suite.ts";
+import type { BenchSettings, Suite } from "../suite.ts";
 
 /** Above this share in memory, a run was not cold. */
-const MOST_LEFT_COLD = 0.01;
+const MAX_COLD_RESIDENT_SHARE = 0.01;
 const SCANS = [...STRATEGIES.map((strategy) => ["--prefetch", strategy]), ["--no-mmap"]];
 
 async function ours<T>(scratch: string, ...args: string[]): Promise<{ seconds: number; printed: T }> {
@@ -32,7 +32,7 @@ function typical(runs: ReplayRun[], of: (run: ReplayRun) => number | null | unde
   return figures.length > 0 ? spell(median(figures)) : "unknown";
 }
 
-async function replays(folder: string, { runs: rounds, scratch }: Settings): Promise<string[]> {
+async function replays(folder: string, { runs: rounds, scratch }: BenchSettings): Promise<string[]> {
   const [rows, sizes] = [[] as string[][], new Set<string>()];
   for (const pattern of READ_PATTERNS) {
     const runs: ReplayRun[] = [];
@@ -45,7 +45,7 @@ async function replays(folder: string, { runs: rounds, scratch }: Settings): Pro
       `the ${pattern} reads`,
       runs.map(({ checksum }) => checksum),
     );
-    if (runs.some(({ cold, residentBefore }) => cold && (residentBefore ?? 1) > MOST_LEFT_COLD)) {
+    if (runs.some(({ cold, residentBefore }) => cold && (residentBefore ?? 1) > MAX_COLD_RESIDENT_SHARE)) {
       throw new TaskFailure(`${folder} could not be evicted. Close whatever is reading it, and keep it on a disk.`);
     }
     const of = (strategy: string, cold: boolean) =>
@@ -69,7 +69,7 @@ async function replays(folder: string, { runs: rounds, scratch }: Settings): Pro
   return [`Batch reads (${[...sizes].join("; ")}), timed inside the engine, as medians:`, table(head, rows)];
 }
 
-async function scans(folder: string, { runs, scratch }: Settings): Promise<string[]> {
+async function scans(folder: string, { runs, scratch }: BenchSettings): Promise<string[]> {
   const times = SCANS.map(() => ({ cold: [] as number[], warm: [] as number[] }));
   const entropies: number[] = [];
   for (let round = 0; round < runs; round++) {

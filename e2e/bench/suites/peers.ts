@@ -5,7 +5,7 @@ import { documentDifference as difference } from "../answers.ts";
 import { gpt2, type Model, newerPython, ours, peer, polish, published } from "../contenders.ts";
 import { ensureCorpus, warm } from "../corpus.ts";
 import { type Contender, runRace } from "../race.ts";
-import { atLeast, type Result, standingsTable } from "../report.ts";
+import { atLeast, type RaceResult, timingsTable } from "../report.ts";
 import type { Suite } from "../suite.ts";
 
 /** The text tokens of a SentencePiece-style model, as a list for longest match. */
@@ -35,24 +35,24 @@ export const peers: Suite = {
     const races = [
       {
         model: gpt2,
-        least: 30,
+        minRatio: 30,
         baseline: reference(gpt2),
         others: [old(gpt2), current(gpt2), peer("tiktoken", input, gpt2)],
       },
-      { model: polish, least: 30, baseline: reference(polish), others: [] },
-      { model: llama2, least: 5, baseline: old(llama2), others: [current(llama2)] },
-      { model: greedy, least: 50, baseline: peer("longest-match", input, greedy), others: [] },
+      { model: polish, minRatio: 30, baseline: reference(polish), others: [] },
+      { model: llama2, minRatio: 5, baseline: old(llama2), others: [current(llama2)] },
+      { model: greedy, minRatio: 50, baseline: peer("longest-match", input, greedy), others: [] },
     ];
-    const [results, verdicts]: [Result[], string[]] = [[], []];
-    for (const { model, least, baseline, others } of races) {
+    const [results, verdicts]: [RaceResult[], string[]] = [[], []];
+    for (const { model, minRatio, baseline, others } of races) {
       const race = { title: model.title, baseline, challengers: [...others, ours(input, model)], difference };
-      const standings = await runRace(race, settings);
-      results.push({ title: model.title, standings });
-      verdicts.push(atLeast(`${model.title} against ${baseline.name}`, least, standings.at(-1)?.speedUp));
+      const timings = await runRace(race, settings);
+      results.push({ title: model.title, timings });
+      verdicts.push(atLeast(`${model.title} against ${baseline.name}`, minRatio, timings.at(-1)?.speedUp));
     }
     return [
       `Input: ${settings.input ?? "the benchmark corpus as Parquet"}, in the page cache. Every document got the same ids in every run. Only the reference script does not sync.`,
-      standingsTable(results),
+      timingsTable(results),
       settings.input ? "The targets apply only to the benchmark corpus." : `Targets:\n${verdicts.join("\n")}`,
     ].join("\n\n");
   },

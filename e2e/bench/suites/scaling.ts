@@ -5,12 +5,12 @@ import { ENCODING_CLOCK, encodingAlone, gpt2, ours } from "../contenders.ts";
 import { ensureCorpus } from "../corpus.ts";
 import { measure } from "../measure.ts";
 import { runRace } from "../race.ts";
-import { atLeast, megabytes, standingsTable, verdict } from "../report.ts";
+import { atLeast, megabytes, timingsTable, verdict } from "../report.ts";
 import type { Suite } from "../suite.ts";
 
 const TARGET = { twoThreads: 1.8, wholeOverTenth: 11, anonymousBytes: 500e6 };
 
-/** The corpus ten times over flatters the cache, so its time is not reported. */
+/** Repeating the corpus inflates the cache's hit rate, so its time is not reported. */
 async function memoryForTenCopies(jsonl: string, scratch: string): Promise<number | undefined> {
   const folder = join(scratch, "ten-times");
   mkdirSync(join(folder, "in"), { recursive: true });
@@ -46,8 +46,8 @@ export const scaling: Suite = {
     ];
     const results = [];
     for (const race of races)
-      results.push({ title: race.title, standings: await runRace({ ...race, difference }, settings) });
-    const [twoThreads, , growth = 0] = results.map(({ standings }) => standings[1]?.speedUp);
+      results.push({ title: race.title, timings: await runRace({ ...race, difference }, settings) });
+    const [twoThreads, , growth = 0] = results.map(({ timings }) => timings[1]?.speedUp);
     const peak = await memoryForTenCopies(jsonl, settings.scratch);
     const verdicts = [
       atLeast("Two threads against one, encoding", TARGET.twoThreads, twoThreads),
@@ -64,7 +64,7 @@ export const scaling: Suite = {
     ];
     return [
       "Input: the benchmark corpus, under GPT-2.",
-      standingsTable(results),
+      timingsTable(results),
       `Targets:\n${verdicts.join("\n")}`,
     ].join("\n\n");
   },

@@ -7,7 +7,7 @@ import { python } from "../../interop/pipelines.ts";
 import { warm } from "../corpus.ts";
 import { measure } from "../measure.ts";
 import { type Contender, runRace } from "../race.ts";
-import { atLeast, megabytes, standingsTable, table } from "../report.ts";
+import { atLeast, megabytes, table, timingsTable } from "../report.ts";
 import { ensureSpliced } from "../spliced.ts";
 import type { Suite } from "../suite.ts";
 
@@ -49,23 +49,23 @@ export const stats: Suite = {
     for (const { title, target, against, flags, difference } of jobs) {
       const baseline = printing(`NumPy, ${against}`, numpy(folder, ...flags));
       const challengers = [printing("Shardscope", ours(title, folder))];
-      const standings = await runRace({ title, baseline, challengers, difference }, settings);
-      races.push({ title, target, standings });
+      const timings = await runRace({ title, baseline, challengers, difference }, settings);
+      races.push({ title, target, timings });
       let tenth = 0;
       for (let run = 0; run < runs; run += 1) {
         const { peakAnonymousBytes = 0 } = await measure(ours(title, join(folder, "spliced_train_000000.bin")));
         tenth = Math.max(tenth, peakAnonymousBytes);
       }
-      const [, { peakAnonymousBytes: whole, medianSeconds = 0 } = {}] = standings;
+      const [, { peakAnonymousBytes: whole, medianSeconds = 0 } = {}] = timings;
       memory.push([title, compact(tokens / medianSeconds), megabytes(tenth || undefined), megabytes(whole)]);
     }
     return [
       `Input: ${compact(tokens)} GPT-2 tokens (${byteSize(bytes)}) of distinct, spliced documents, in the page cache.`,
-      standingsTable(races),
+      timingsTable(races),
       "In every run, stats gave NumPy's totals, entropy and most frequent tokens, and validate its total and no error.",
       table(["Job", "Tokens a second", "Anonymous memory, one shard (a tenth)", "Anonymous memory, all"], memory),
       tokens === FULL_SIZE
-        ? `Targets:\n${races.map(({ title, target, standings }) => atLeast(title, target, standings[1]?.speedUp)).join("\n")}`
+        ? `Targets:\n${races.map(({ title, target, timings }) => atLeast(title, target, timings[1]?.speedUp)).join("\n")}`
         : "The targets apply only to a billion tokens.",
     ].join("\n\n");
   },

@@ -17,7 +17,7 @@ import {
 import { ensureCorpus, warm } from "../corpus.ts";
 import { measure } from "../measure.ts";
 import { type Race, runRace } from "../race.ts";
-import { atLeast, megabytes, type Result, standingsTable } from "../report.ts";
+import { atLeast, megabytes, type RaceResult, timingsTable } from "../report.ts";
 import type { Suite } from "../suite.ts";
 
 /** Runs the job once, which also brings its input into the page cache. */
@@ -38,11 +38,11 @@ export const tokenize: Suite = {
       : { yours: `${settings.input}` };
     const [python, oneLine] = [await newerPython(), join(settings.scratch, "one-line.txt")];
     writeFileSync(oneLine, "One line of text.");
-    const race = async (entries: Omit<Race, "difference">): Promise<Result> => ({
+    const race = async (entries: Omit<Race, "difference">): Promise<RaceResult> => ({
       title: entries.title,
-      standings: await runRace({ ...entries, difference }, settings),
+      timings: await runRace({ ...entries, difference }, settings),
     });
-    const [jobs, parts]: [Result[], Result[]] = [[], []];
+    const [jobs, parts]: [RaceResult[], RaceResult[]] = [[], []];
     for (const model of [gpt2, polish, ...dolma2()]) {
       const gigatoken = (input: string) => peer("gigatoken", input, model, python);
       parts.push(
@@ -70,11 +70,11 @@ export const tokenize: Suite = {
     const size = megabytes(await warm(corpus?.text ?? `${settings.input}`));
     return [
       `Input: ${settings.input ?? "the benchmark corpus"} (${size}), in the page cache. Every document got the same ids in every run.`,
-      standingsTable(jobs),
+      timingsTable(jobs),
       "Start-up is the whole job on one line. Encoding alone is on each program's own clock, without loading and writing.",
-      standingsTable(parts),
+      timingsTable(parts),
       corpus
-        ? `Targets:\n${jobs.map(({ title, standings }) => atLeast(title, 1, standings[1]?.speedUp)).join("\n")}`
+        ? `Targets:\n${jobs.map(({ title, timings }) => atLeast(title, 1, timings[1]?.speedUp)).join("\n")}`
         : "The targets apply only to the benchmark corpus.",
       ...(dolma2().length > 0 ? [] : ["dolma2 was skipped: it needs the folder that SHARDSCOPE_SAMPLES names."]),
     ].join("\n\n");

@@ -10,7 +10,7 @@ import type { DropSample } from "../drop-sample.ts";
 import { measure } from "../measure.ts";
 import { median } from "../race.ts";
 import { megabytes, table } from "../report.ts";
-import type { Settings, Suite } from "../suite.ts";
+import type { BenchSettings, Suite } from "../suite.ts";
 
 const HEADER_BYTES = 1024;
 const TEXT_TOKENS = 1_000_000;
@@ -18,7 +18,7 @@ const SHARD_TOKENS = 100_000_000;
 const TARGET_RATIO = 1.5;
 
 /** A shard of the corpus's first million tokens. */
-async function realShard({ input, scratch }: Settings): Promise<Buffer> {
+async function realShard({ input, scratch }: BenchSettings): Promise<Buffer> {
   const [out, flags] = [join(scratch, "window-text"), ["--val-every", "0"]];
   await measure(ourCommand({ input: input ?? (await ensureCorpus()).parquet, tokenizer: GPT2, flags }, out));
   return Buffer.from(readFileSync(join(out, "data_train_000000.bin")).subarray(0, HEADER_BYTES + 2 * TEXT_TOKENS));

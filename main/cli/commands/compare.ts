@@ -1,20 +1,20 @@
 import type { Command } from "commander";
 import type { Comparison, DatasetInfo, ShardGroup } from "../../contract/index.ts";
-import { comparisonSheet, MOST_ROWS } from "../../presentation/sheets.ts";
 import { splitsOf } from "../../presentation/splits.ts";
-import { finePercent, leaning, tokenName } from "../../presentation/token-wording.ts";
+import { comparisonTable, MAX_ROWS } from "../../presentation/tables.ts";
+import { finePercent, sideWithMore, tokenName } from "../../presentation/token-wording.ts";
 import { counted, exact } from "../../presentation/wording.ts";
 import { csvFlag, type DatasetFlags, wholeNumber, withDatasetFlags } from "../flags.ts";
 import { type Session, Stopped } from "../session.ts";
 import { errorStyle, oneLine, print, printCsv, printJson, table } from "../terminal.ts";
 
-interface Flags extends DatasetFlags {
+interface CompareFlags extends DatasetFlags {
   against?: string[];
   top: number;
   csv?: boolean;
 }
 
-interface Side {
+interface NamedSide {
   name: string;
   info: DatasetInfo;
   group: ShardGroup;
@@ -30,9 +30,9 @@ export function compare(program: Command, session: Session): void {
     .option("--top <n>", "how many of the tokens that differ most to list", wholeNumber(0), 20)
     .addOption(csvFlag());
 
-  withDatasetFlags(command, "web/ books/ --top 50").action(async (paths: string[], flags: Flags) => {
-    if (flags.top > MOST_ROWS) {
-      const message = `At most ${exact(MOST_ROWS)} tokens can be listed.`;
+  withDatasetFlags(command, "web/ books/ --top 50").action(async (paths: string[], flags: CompareFlags) => {
+    if (flags.top > MAX_ROWS) {
+      const message = `At most ${exact(MAX_ROWS)} tokens can be listed.`;
       throw new Stopped({ code: "over-limit", message, hint: "Give a smaller --top." });
     }
     const [a, b] = await openSides(session, paths, flags);
@@ -41,24 +41,24 @@ export function compare(program: Command, session: Session): void {
       const note = `The tokenizers differ (${nameA} and ${nameB}), so one id may stand for different text.`;
       process.stderr.write(`${errorStyle("accent", "note:")} ${oneLine(note)}\n`);
     }
-    // A whole scan is cached, and the comparison then needs none of its own.
+    // A full scan is cached, so the comparison does not have to scan again.
     for (const { group } of [a, b]) await session.call("stats", { dataset: group.dataset, top: 0 });
     const result = await session.call("compare", { a: a.group, b: b.group, top: flags.top });
-    const sheet = comparisonSheet(result);
-    if (flags.csv) printCsv(sheet);
-    else if (flags.json) printJson({ a: a.name, b: b.name, ...result, differences: sheet.rows });
+    const differenceTable = comparisonTable(result);
+    if (flags.csv) printCsv(differenceTable);
+    else if (flags.json) printJson({ a: a.name, b: b.name, ...result, differences: differenceTable.rows });
     else print(describe(a, b, result).join("\n"));
   });
 }
 
-async function openSides(session: Session, paths: string[], flags: Flags): Promise<[Side, Side]> {
-  const open = async (paths: string[]): Promise<Side> => {
+async function openSides(session: Session, paths: string[], flags: CompareFlags): Promise<[NamedSide, NamedSide]> {
+  const open = async (paths: string[]): Promise<NamedSide> => {
     const info = await session.openAndWarn(paths, flags);
     return { name: paths.join(" "), info, group: { dataset: info.id, shards: [...info.shards.keys()] } };
   };
   if (flags.against) return [await open(paths), await open(flags.against)];
   if (paths.length > 2) {
-    const message = `${paths.length} paths do not make two sides.`;
+    const message = `${paths.length} paths were given, and it is not clear which belong to each side.`;
     throw new Stopped({ code: "bad-option", message, hint: "Put --against before the paths of the second side." });
   }
   const first = await open(paths.slice(0, 1));
@@ -75,12 +75,12 @@ async function openSides(session: Session, paths: string[], flags: Flags): Promi
   ];
 }
 
-function describe(a: Side, b: Side, result: Comparison): string[] {
-  const rows = comparisonSheet(result).rows.map((row) => [
+function describe(a: NamedSide, b: NamedSide, result: Comparison): string[] {
+  const rows = comparisonTable(result).rows.map((row) => [
     String(row.id),
     finePercent(row.shareA),
     finePercent(row.shareB),
-    leaning(row.shareA, row.shareB),
+    sideWithMore(row.shareA, row.shareB),
     tokenName(row),
   ]);
   return [

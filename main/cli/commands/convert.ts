@@ -11,7 +11,7 @@ import { oneLine, print, printJson, style, tell } from "../terminal.ts";
 /** Opening samples the data through the chunk cache, which must not outgrow the smallest preset's memory. */
 const SAMPLING_BYTES = 8 << 20;
 
-type Flags = DatasetFlags & Partial<ConvertOptions> & Pick<ConvertOptions, "out" | "format">;
+type ConvertFlags = DatasetFlags & Partial<ConvertOptions> & Pick<ConvertOptions, "out" | "format">;
 
 export function convert(program: Command, session: Session): void {
   const formats = "a trainer's; stream, which archives any data; or original, which restores from streams";
@@ -36,7 +36,7 @@ export function convert(program: Command, session: Session): void {
     .option("--overwrite", "replace earlier output, once the new output is whole", false);
 
   const example = "shards/ --format megatron --out megatron/";
-  withDatasetFlags(command, example).action(async (paths: string[], flags: Flags) => {
+  withDatasetFlags(command, example).action(async (paths: string[], flags: ConvertFlags) => {
     const { id } = await session.open(paths, { cacheMemory: SAMPLING_BYTES, ...flags });
     const report = await session.call("convert", { ...convertDefaults, ...flags, dataset: id });
     tell("note", report.notes);

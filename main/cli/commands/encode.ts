@@ -9,7 +9,7 @@ import { errorStyle } from "../terminal.ts";
 
 const PAGE_BYTES = 1 << 20;
 
-interface Flags {
+interface EncodeFlags {
   tokenizer: string;
   specialText: SpecialText;
   offsets?: boolean;
@@ -31,7 +31,7 @@ export function encode(program: Command, session: Session): void {
     .addOption(new Option("--threads <n>").argParser(wholeNumber(1)).hideHelp())
     .addOption(new Option("--no-cache").hideHelp())
     .addHelpText("after", "\nExample:\n  shardscope encode book.txt --tokenizer vocab.txt --offsets")
-    .action(async (path: string, { tokenizer, specialText, offsets = false }: Flags) => {
+    .action(async (path: string, { tokenizer, specialText, offsets = false }: EncodeFlags) => {
       const text = await session.call("open_text", { path, tokenizer, specialText });
       let [tokens, unknown] = [0, 0];
       for (let at = 0; at < text.bytes; ) {

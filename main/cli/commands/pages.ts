@@ -6,7 +6,7 @@ import { type DatasetFlags, wholeNumber, withDatasetFlags } from "../flags.ts";
 import type { Session } from "../session.ts";
 import { errorStyle, oneLine, print, printJson, style, table } from "../terminal.ts";
 
-interface Flags extends DatasetFlags {
+interface PagesFlags extends DatasetFlags {
   warm?: boolean;
   evict?: boolean;
   replay?: ReadPattern;
@@ -51,7 +51,7 @@ export function pages(program: Command, session: Session): void {
     .option("--batch-tokens <n>", "the size of a replayed batch (default: 16384)", wholeNumber(1))
     .option("--batches <n>", "the most batches to replay (default: 1024)", wholeNumber(1));
 
-  withDatasetFlags(command, "shards/ --replay strided").action(async (paths: string[], flags: Flags) => {
+  withDatasetFlags(command, "shards/ --replay strided").action(async (paths: string[], flags: PagesFlags) => {
     const { id: dataset } = await session.openAndWarn(paths, { ...flags, traceless: true });
     if (flags.warm) await session.call("warm", { dataset });
     if (flags.evict) await session.call("evict", { dataset });
@@ -70,7 +70,7 @@ function note(text: string): void {
   process.stderr.write(`${errorStyle("accent", "note:")} ${oneLine(text)}\n`);
 }
 
-function runReplay(session: Session, dataset: number, pattern: ReadPattern, flags: Flags): Promise<Replay> {
+function runReplay(session: Session, dataset: number, pattern: ReadPattern, flags: PagesFlags): Promise<Replay> {
   note("This evicts these files from the page cache.");
   const { prefetch, batchTokens = null, batches = null } = flags;
   const strategies = prefetch ? [prefetch] : STRATEGIES;

@@ -9,9 +9,9 @@ import { oneLine, print, printJson, style } from "../terminal.ts";
 
 const DEFAULT_LIMIT = 20;
 /** The most that the engine lists in one call. */
-const MOST_HITS = 100_000;
+const MAX_HITS = 100_000;
 
-interface Flags extends DatasetFlags {
+interface SearchFlags extends DatasetFlags {
   limit: number;
   from: number;
   ignoreCase?: boolean;
@@ -25,8 +25,11 @@ function refuse(message: string, hint: string): never {
   throw new Stopped({ code: "bad-option", message, hint });
 }
 
-/** The last word is what to find, unless a flag says it. */
-function interpret(words: string[], { length, idRange, kind, ids, ignoreCase = false }: Flags): [string[], Query] {
+/** The last argument is the text to find, unless a flag gives the query. */
+function interpret(
+  words: string[],
+  { length, idRange, kind, ids, ignoreCase = false }: SearchFlags,
+): [string[], Query] {
   if (length) return [words, { kind: "documents", shortest: length[0], longest: length[1] }];
   if (idRange) return [words, { kind: "id-range", first: idRange[0], last: idRange[1] }];
   if (kind) return [words, { kind: "of-kind", tokenKind: kind }];
@@ -51,7 +54,7 @@ export function search(program: Command, session: Session): void {
     .option("--limit <n>", "hits to list; all are counted", wholeNumber(0), DEFAULT_LIMIT)
     .option("--from <n>", "list hits from this token on, from 0 over the whole set", wholeNumber(0), 0)
     .option("-i, --ignore-case", "match upper and lower case alike")
-    .addOption(new Option("--ids", "the text is ids, parted by commas or spaces").conflicts("ignoreCase"))
+    .addOption(new Option("--ids", "the text is ids, separated by commas or spaces").conflicts("ignoreCase"))
     .addOption(
       new Option("--length <a-b>", "in place of a text: documents of this many tokens, separator included")
         .argParser(numberRange)
@@ -68,15 +71,17 @@ export function search(program: Command, session: Session): void {
         .conflicts(["ids", "ignoreCase", "length", "idRange"]),
     );
 
-  withDatasetFlags(command, 'shards/ "lorem ipsum" --ignore-case').action(async (words: string[], flags: Flags) => {
-    const [paths, query] = interpret(words, flags);
-    const { from, limit } = flags;
-    if (limit > MOST_HITS) refuse(`--limit is at most ${exact(MOST_HITS)}.`, "List the rest with --from.");
-    const dataset = await session.openAndWarn(paths, flags);
-    const { count, hits } = await session.call("search", { dataset: dataset.id, query, from, limit });
-    if (flags.json) return printJson({ count, hits });
-    const total = counted(count, query.kind === "documents" ? "document" : "hit");
-    const rest = hits.length < count ? `, ${exact(hits.length)} listed. --limit and --from list others.` : ".";
-    print([...hits.map(describe), style("bold", total) + rest].join("\n"));
-  });
+  withDatasetFlags(command, 'shards/ "lorem ipsum" --ignore-case').action(
+    async (words: string[], flags: SearchFlags) => {
+      const [paths, query] = interpret(words, flags);
+      const { from, limit } = flags;
+      if (limit > MAX_HITS) refuse(`--limit is at most ${exact(MAX_HITS)}.`, "List the rest with --from.");
+      const dataset = await session.openAndWarn(paths, flags);
+      const { count, hits } = await session.call("search", { dataset: dataset.id, query, from, limit });
+      if (flags.json) return printJson({ count, hits });
+      const total = counted(count, query.kind === "documents" ? "document" : "hit");
+      const rest = hits.length < count ? `, ${exact(hits.length)} listed. --limit and --from list others.` : ".";
+      print([...hits.map(describe), style("bold", total) + rest].join("\n"));
+    },
+  );
 }

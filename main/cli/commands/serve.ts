@@ -29,13 +29,13 @@ function toServed(given: string): ServedPath {
     throw new Stopped({
       code: isMissing ? "not-found" : "unreadable",
       message: `${given}: ${isMissing ? "there is no such folder or file" : `cannot be reached (${code})`}.`,
-      hint: "Check the path. A folder for output has to be made first.",
+      hint: "Check the path. Create an output folder before serving it.",
     });
   }
 }
 
 /** Opening a whole tree could take minutes, and would mix the datasets in it. */
-function isOneThing({ path, isFolder }: ServedPath): boolean {
+function opensAsOneDataset({ path, isFolder }: ServedPath): boolean {
   if (!isFolder) return true;
   try {
     const entries = readdirSync(path, { withFileTypes: true }).filter(({ name }) => !name.startsWith("."));
@@ -116,7 +116,7 @@ export function serve(program: Command, { root }: Session): void {
       }
       const start: typeof startServer = createRequire(bundle)(bundle).startServer;
       const opensAtOnce = paths.length > 0 && (served.length === 1 || served.every(({ isFolder }) => !isFolder));
-      const launchPaths = opensAtOnce && served.every(isOneThing) ? served.map(({ path }) => path) : [];
+      const launchPaths = opensAtOnce && served.every(opensAsOneDataset) ? served.map(({ path }) => path) : [];
       const listen = (port: number): Promise<RunningServer> =>
         start({ root, served, launchPaths, port }).catch((error) => {
           if (flags.port === undefined && port !== 0) return listen(0);

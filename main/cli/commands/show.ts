@@ -9,9 +9,9 @@ import { errorStyle, oneLine, print, printJson, style } from "../terminal.ts";
 
 const DEFAULT_COUNT = 256;
 /** Everything shown is held in memory first. */
-const MOST_TOKENS = 10_000_000;
+const MAX_TOKENS = 10_000_000;
 
-interface Flags extends DatasetFlags {
+interface ShowFlags extends DatasetFlags {
   at?: number;
   count?: number;
   document?: number;
@@ -30,12 +30,12 @@ export function show(program: Command, session: Session): void {
     )
     .option("--ids", "print ids, not text");
 
-  withDatasetFlags(command, "shards/ --document 12").action(async (paths: string[], flags: Flags) => {
+  withDatasetFlags(command, "shards/ --document 12").action(async (paths: string[], flags: ShowFlags) => {
     const dataset = await session.openAndWarn(paths, flags);
     // The findings have said why there is nothing to show.
     if (dataset.shards.every((shard) => elementsOf(shard) === 0) && !flags.json) return;
-    const [at, end] = await stretch(session, dataset, flags);
-    // Types that hold more than ids can are shown as they are stored.
+    const [at, end] = await rangeToShow(session, dataset, flags);
+    // Types whose values need not be valid ids are shown as raw values.
     const isPlain = dataset.shards.every(({ dtype }) => dtype === null || /^uint(8|16|32)$/.test(dtype));
     const stored = isPlain ? null : await readValues(session, dataset, at, end);
     if (stored && holdsFloats(dataset)) {
@@ -66,7 +66,7 @@ export function show(program: Command, session: Session): void {
   });
 }
 
-async function stretch(session: Session, dataset: DatasetInfo, flags: Flags): Promise<[number, number]> {
+async function rangeToShow(session: Session, dataset: DatasetInfo, flags: ShowFlags): Promise<[number, number]> {
   const { document } = flags;
   const { at, tokens } =
     document === undefined
@@ -81,9 +81,9 @@ async function stretch(session: Session, dataset: DatasetInfo, flags: Flags): Pr
     throw new Stopped({ code: "out-of-range", message, hint: "Positions count from 0." });
   }
   const count = Math.min(tokens, flags.count ?? tokens, total - at);
-  if (count > MOST_TOKENS) {
+  if (count > MAX_TOKENS) {
     const message = `${exact(count)} tokens are too many to show at once.`;
-    throw new Stopped({ code: "over-limit", message, hint: `Ask for up to ${exact(MOST_TOKENS)} with --count.` });
+    throw new Stopped({ code: "over-limit", message, hint: `Ask for up to ${exact(MAX_TOKENS)} with --count.` });
   }
   return [at, at + count];
 }

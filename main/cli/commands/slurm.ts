@@ -11,9 +11,9 @@ import { jobName, type Submission, submitRest } from "../slurm/submission.ts";
 import { waitForMerge } from "../slurm/wait.ts";
 import { oneLine, print, printJson, tell } from "../terminal.ts";
 
-type Flags = JobFlags & Resources & { tasks: number; wait?: boolean; print?: boolean };
+type SlurmFlags = JobFlags & Resources & { tasks: number; wait?: boolean; print?: boolean };
 
-/** It has to fit on the line of a directive. */
+/** The value must fit on one #SBATCH line. */
 function slurmValue(text: string): string {
   if (/^[^\r\n]+$/.test(text)) return text;
   throw new InvalidArgumentError("It takes one line of text.");
@@ -26,7 +26,7 @@ function sbatchOption(text: string, earlier: string[] = []): string[] {
 
 export function slurm(program: Command, session: Session): void {
   const command = withJobFlags(program.command("slurm"))
-    .description("tokenize as a Slurm job array, then merge; again, it submits only what is unfinished")
+    .description("tokenize as a Slurm job array, then merge; a rerun submits only what is unfinished")
     .requiredOption("--tasks <n>", "how many shares to cut the corpus into", wholeNumber(1))
     .option("--partition <name>", "passed to sbatch", slurmValue)
     .option("--account <name>", "passed to sbatch", slurmValue)
@@ -40,7 +40,7 @@ export function slurm(program: Command, session: Session): void {
     .addOption(new Option("--resume", "tasks always resume").hideHelp());
 
   const example = "corpus/ --out shards/ --tasks 64 --partition cpu --time 2:00:00 --cpus-per-task 16 --wait";
-  withCommonFlags(command, example).action(async (inputs: string[], flags: Flags) => {
+  withCommonFlags(command, example).action(async (inputs: string[], flags: SlurmFlags) => {
     const array = { job: { ...jobOptions(inputs, flags), resume: false }, tasks: flags.tasks };
     const { out } = flags;
     const launcher = thisLauncher();
@@ -67,7 +67,7 @@ export function slurm(program: Command, session: Session): void {
   });
 }
 
-function describe({ arrayJob, mergeJob, submitted, alreadyQueued, logs }: Submission, flags: Flags): string[] {
+function describe({ arrayJob, mergeJob, submitted, alreadyQueued, logs }: Submission, flags: SlurmFlags): string[] {
   if (mergeJob === null) return [`${flags.out} is finished and merged. Nothing was submitted.`];
   const finished = flags.tasks - submitted.length - alreadyQueued.length;
   const listed = (tasks: number[]): string => `${counted(tasks.length, "task")} (${ranges(tasks)})`;

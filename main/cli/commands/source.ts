@@ -3,7 +3,7 @@ import { type DatasetFlags, wholeNumber, withDatasetFlags } from "../flags.ts";
 import type { Session } from "../session.ts";
 import { oneLine, print, printJson } from "../terminal.ts";
 
-interface Flags extends DatasetFlags {
+interface SourceFlags extends DatasetFlags {
   at?: number;
   document?: number;
 }
@@ -18,7 +18,7 @@ export function source(program: Command, session: Session): void {
       new Option("--document <n>", "its number, from 0 over the whole set").argParser(wholeNumber(0)).conflicts("at"),
     );
 
-  withDatasetFlags(command, "shards/ --document 12").action(async (paths: string[], flags: Flags) => {
+  withDatasetFlags(command, "shards/ --document 12").action(async (paths: string[], flags: SourceFlags) => {
     const [{ id: dataset }, { document }] = [await session.openAndWarn(paths, flags), flags];
     const at = document === undefined ? (flags.at ?? 0) : (await session.call("document", { dataset, document })).at;
     const found = await session.call("source", { dataset, at });

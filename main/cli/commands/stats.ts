@@ -10,7 +10,7 @@ import type { Session } from "../session.ts";
 import { describeTensor, measureTensors } from "../tensors.ts";
 import { oneLine, print, printJson, style, table } from "../terminal.ts";
 
-interface Flags extends DatasetFlags {
+interface StatsFlags extends DatasetFlags {
   top: number;
   distributions?: boolean;
 }
@@ -23,7 +23,7 @@ export function stats(program: Command, session: Session): void {
     .option("--top <n>", "how many of the most frequent tokens to list", wholeNumber(0), 20)
     .option("--distributions", "also ranks, ids, document lengths, kinds, and entropy and drift along the stream");
 
-  withDatasetFlags(command, "shards/ --top 50").action(async (paths: string[], flags: Flags) => {
+  withDatasetFlags(command, "shards/ --top 50").action(async (paths: string[], flags: StatsFlags) => {
     const dataset = await session.openAndWarn(paths, flags);
     const result = await session.call("stats", { dataset: dataset.id, top: flags.top });
     // For a set of token shards, the range of each file's ids is not worth two more passes.

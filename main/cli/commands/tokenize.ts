@@ -8,14 +8,14 @@ import { ignoredFiles, printReport } from "../job-report.ts";
 import { type Session, Stopped } from "../session.ts";
 import { oneLine, print, printJson, style, table, tell } from "../terminal.ts";
 
-interface Share {
+interface TaskShare {
   index: number;
   tasks: number;
 }
 
-type Flags = JobFlags & { dryRun?: boolean; task?: Share };
+type TokenizeFlags = JobFlags & { dryRun?: boolean; task?: TaskShare };
 
-function share(text: string): Share {
+function share(text: string): TaskShare {
   const [, index, tasks] = /^(\d{1,9})\/(\d{1,9})$/.exec(text) ?? [];
   if (index !== undefined) return { index: Number(index), tasks: Number(tasks) };
   throw new InvalidArgumentError("It takes a task's number and the number of tasks, such as 0/8.");
@@ -29,26 +29,28 @@ export function tokenize(program: Command, session: Session): void {
     .addOption(task.argParser(share).conflicts("dryRun"))
     .option("--dry-run", "write nothing: estimate tokens, disk and time from a sample");
 
-  withCommonFlags(command, "corpus/ --out shards/ --name web").action(async (inputs: string[], flags: Flags) => {
-    const [options, warn] = [jobOptions(inputs, flags), (warnings: string[]) => tell("warning", warnings)];
-    if (flags.dryRun) return forecast(await session.call("preview", options), flags);
-    if (flags.task) {
-      const { index, tasks } = flags.task;
-      const outcome = await session.call("tokenize_task", { array: { job: options, tasks }, index }, warn);
-      const { report, ...standing } = outcome;
-      return printReport({ ...report, ...standing }, flags, taskSummary(outcome, flags.task, flags.out));
-    }
-    const report = await session.call("tokenize", options, warn);
-    // With only one special token there is no choice to explain.
-    const { specialTokens, separatorEvidence } = report.tokenizer;
-    if (options.separator === null && specialTokens.length > 1) {
-      tell("note", [`The separator is ${report.separator.text}. ${separatorEvidence}`]);
-    }
-    printReport(report, flags);
-  });
+  withCommonFlags(command, "corpus/ --out shards/ --name web").action(
+    async (inputs: string[], flags: TokenizeFlags) => {
+      const [options, warn] = [jobOptions(inputs, flags), (warnings: string[]) => tell("warning", warnings)];
+      if (flags.dryRun) return printEstimate(await session.call("preview", options), flags);
+      if (flags.task) {
+        const { index, tasks } = flags.task;
+        const outcome = await session.call("tokenize_task", { array: { job: options, tasks }, index }, warn);
+        const { report, ...taskState } = outcome;
+        return printReport({ ...report, ...taskState }, flags, taskSummary(outcome, flags.task, flags.out));
+      }
+      const report = await session.call("tokenize", options, warn);
+      // With only one special token there is no choice to explain.
+      const { specialTokens, separatorEvidence } = report.tokenizer;
+      if (options.separator === null && specialTokens.length > 1) {
+        tell("note", [`The separator is ${report.separator.text}. ${separatorEvidence}`]);
+      }
+      printReport(report, flags);
+    },
+  );
 }
 
-function taskSummary({ report, alreadyDone, merged, unfinished }: TaskReport, share: Share, out: string): string[] {
+function taskSummary({ report, alreadyDone, merged, unfinished }: TaskReport, share: TaskShare, out: string): string[] {
   const task = `Task ${share.index}/${share.tasks}`;
   if (merged) return [oneLine(`${task} has already finished, and ${out} is merged.`)];
   const made = `${counted(report.tokens, "token")} from ${counted(report.documents, "document")}`;
@@ -60,7 +62,7 @@ function taskSummary({ report, alreadyDone, merged, unfinished }: TaskReport, sh
   ];
 }
 
-function forecast(preview: Preview, { json }: Flags): void {
+function printEstimate(preview: Preview, { json }: TokenizeFlags): void {
   if (preview.problem) throw new Stopped(preview.problem);
   tell("note", ignoredFiles(preview.ignored));
   tell("warning", preview.warnings);
@@ -76,7 +78,7 @@ function forecast(preview: Preview, { json }: Flags): void {
           ["Documents", about + exact(estimate.documents)],
           ["Tokens", about + exact(estimate.tokens)],
           ["Disk", `about ${byteSize(estimate.outputBytes)}${free}`],
-          ["Time", `${clock(estimate.seconds)} at the speed of the sample, which a job usually beats`],
+          ["Time", `${clock(estimate.seconds)} at the sample's speed; the job is usually faster`],
         ]
       : []),
   ];

@@ -5,11 +5,11 @@ import { coverage, describeTrainer, statusTally, unlisted } from "../../presenta
 import { exact } from "../../presentation/wording.ts";
 import { describeFinding } from "../findings.ts";
 import { type DatasetFlags, wholeNumber, withDatasetFlags } from "../flags.ts";
-import { expectRoomForReport, writeReport } from "../report-file.ts";
+import { ensureReportWritable, writeReport } from "../report-file.ts";
 import { DATA_HAS_ERRORS, type Session, Stopped } from "../session.ts";
 import { oneLine, print, printJson, style } from "../terminal.ts";
 
-interface Flags extends DatasetFlags {
+interface ValidateFlags extends DatasetFlags {
   strict?: boolean;
   quick?: boolean;
   html?: string;
@@ -29,15 +29,15 @@ export function validate(program: Command, session: Session): void {
     .option("--quick", "read only the headers, and samples that include each shard's tail")
     .option("--html <file>", "also write the report as one self-contained page")
     .option("--threshold <name=value>", "change a limit, such as val-leak=0.05; may be repeated", addThreshold)
-    .addOption(new Option("--trainer <name>", "add the demands of this trainer's loader").choices(TRAINERS))
+    .addOption(new Option("--trainer <name>", "also check what this trainer's loader requires").choices(TRAINERS))
     .option("--micro-batch <n>", "sequences a step, in each process (default: the trainer's)", wholeNumber(1))
     .option("--seq-len <n>", "tokens a sequence (default: the trainer's)", wholeNumber(1))
     .option("--world-size <n>", "processes (default: the trainer's)", wholeNumber(1));
 
   const example = "shards/ --strict --trainer llmc --micro-batch 64 && ./train";
-  withDatasetFlags(command, example).action(async (paths: string[], flags: Flags) => {
+  withDatasetFlags(command, example).action(async (paths: string[], flags: ValidateFlags) => {
     const options = { quick: flags.quick ?? false, thresholds: flags.threshold ?? {}, ...trainerOf(flags) };
-    if (flags.html !== undefined) expectRoomForReport(flags.html);
+    if (flags.html !== undefined) ensureReportWritable(flags.html);
     const dataset = await session.open(paths, flags);
     const validation = await session.call("validate", { dataset: dataset.id, ...options });
     const { verdicts, stats: _, ...report } = validation;
@@ -57,7 +57,7 @@ function addThreshold(text: string, earlier: Record<string, number> = {}): Recor
   return { ...earlier, [name]: Number(digits) / (percentSign ? 100 : 1) };
 }
 
-function trainerOf({ trainer, microBatch, seqLen, worldSize }: Flags): { trainer?: TrainerOptions } {
+function trainerOf({ trainer, microBatch, seqLen, worldSize }: ValidateFlags): { trainer?: TrainerOptions } {
   const sizes = { microBatch: microBatch ?? null, seqLen: seqLen ?? null, worldSize: worldSize ?? null };
   if (trainer) return { trainer: { name: trainer, ...sizes } };
   if (Object.values(sizes).every((size) => size === null)) return {};

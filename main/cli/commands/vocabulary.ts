@@ -1,6 +1,6 @@
 import { type Command, Option } from "commander";
 import type { TokenKind, VocabularyPage, VocabularySort } from "../../contract/index.ts";
-import { collectVocabulary, vocabularySheet } from "../../presentation/sheets.ts";
+import { collectVocabulary, vocabularyTable } from "../../presentation/tables.ts";
 import { finePercent, KIND_NAMES, tokenName } from "../../presentation/token-wording.ts";
 import { counted, exact } from "../../presentation/wording.ts";
 import { csvFlag, type DatasetFlags, numberRange, wholeNumber, withDatasetFlags } from "../flags.ts";
@@ -9,7 +9,7 @@ import { print, printCsv, printJson, style, table } from "../terminal.ts";
 
 const READABLE_ROWS = 50;
 
-interface Flags extends DatasetFlags {
+interface VocabularyFlags extends DatasetFlags {
   filter?: string;
   kind?: TokenKind;
   ids?: [number, number];
@@ -38,35 +38,37 @@ export function vocabulary(program: Command, session: Session): void {
     .option("--limit <n>", `how many rows (default: ${READABLE_ROWS}; all with --csv or --json)`, wholeNumber(0))
     .addOption(csvFlag());
 
-  withDatasetFlags(command, "shards/ --unused --csv > unused.csv").action(async (paths: string[], flags: Flags) => {
-    const { id: dataset, tokenizer } = await session.openAndWarn(paths, flags);
-    if (!tokenizer && (flags.kind || flags.unused)) {
-      const message = `${flags.kind ? "--kind" : "--unused"} needs a tokenizer, and none is known for these shards.`;
-      throw new Stopped({ code: "bad-option", message, hint: "Name it with --tokenizer." });
-    }
-    await session.call("stats", { dataset, top: 0 });
-    const query = {
-      dataset,
-      filter: flags.filter ?? "",
-      kind: flags.kind ?? null,
-      ids: flags.ids ?? null,
-      occurs: flags.unused ? false : (flags.used ?? null),
-      sort: flags.sort,
-      descending: (flags.sort === "count") !== Boolean(flags.reverse),
-    };
-    const page = await collectVocabulary(
-      (offset, limit) => session.call("vocabulary", { ...query, offset, limit }),
-      flags.limit ?? (flags.csv || flags.json ? undefined : READABLE_ROWS),
-    );
-    if (flags.csv) printCsv(vocabularySheet(page));
-    else if (flags.json) printJson({ total: page.total, tokens: page.tokens, rows: vocabularySheet(page).rows });
-    else print(describe(page).join("\n"));
-  });
+  withDatasetFlags(command, "shards/ --unused --csv > unused.csv").action(
+    async (paths: string[], flags: VocabularyFlags) => {
+      const { id: dataset, tokenizer } = await session.openAndWarn(paths, flags);
+      if (!tokenizer && (flags.kind || flags.unused)) {
+        const message = `${flags.kind ? "--kind" : "--unused"} needs a tokenizer, and none is known for these shards.`;
+        throw new Stopped({ code: "bad-option", message, hint: "Name it with --tokenizer." });
+      }
+      await session.call("stats", { dataset, top: 0 });
+      const query = {
+        dataset,
+        filter: flags.filter ?? "",
+        kind: flags.kind ?? null,
+        ids: flags.ids ?? null,
+        occurs: flags.unused ? false : (flags.used ?? null),
+        sort: flags.sort,
+        descending: (flags.sort === "count") !== Boolean(flags.reverse),
+      };
+      const page = await collectVocabulary(
+        (offset, limit) => session.call("vocabulary", { ...query, offset, limit }),
+        flags.limit ?? (flags.csv || flags.json ? undefined : READABLE_ROWS),
+      );
+      if (flags.csv) printCsv(vocabularyTable(page));
+      else if (flags.json) printJson({ total: page.total, tokens: page.tokens, rows: vocabularyTable(page).rows });
+      else print(describe(page).join("\n"));
+    },
+  );
 }
 
 function describe(page: VocabularyPage): string[] {
   if (page.total === 0) return ["No id passes the filters."];
-  const rows = vocabularySheet(page).rows.map((row) => [
+  const rows = vocabularyTable(page).rows.map((row) => [
     String(row.id),
     exact(row.count),
     finePercent(row.share),

@@ -2,8 +2,8 @@
 import { spawnSync } from "node:child_process";
 import { Stopped } from "../session.ts";
 
-export interface Queued {
-  /** Of its array, for a task. */
+export interface QueuedJob {
+  /** The job's id. For a task, the id of its array. */
   job: string;
   /** Null for the merge. */
   task: number | null;
@@ -11,7 +11,7 @@ export interface Queued {
   reason: string;
 }
 
-const LONGEST_OUTPUT = 64 << 20;
+const MAX_OUTPUT_BYTES = 64 << 20;
 
 function run(program: string, args: string[], hint: string, input = ""): string {
   // These would narrow or reshape what squeue and scancel see.
@@ -20,7 +20,7 @@ function run(program: string, args: string[], hint: string, input = ""): string 
     input,
     env,
     encoding: "utf8",
-    maxBuffer: LONGEST_OUTPUT,
+    maxBuffer: MAX_OUTPUT_BYTES,
   });
   if (status === 0) return stdout;
   if (error && "code" in error && error.code === "ENOENT") {
@@ -37,9 +37,9 @@ function run(program: string, args: string[], hint: string, input = ""): string 
 export const mergeName = (name: string): string => `${name}-merge`;
 
 /** A job that is completing has ended, though its processes may not have yet. */
-export const isAlive = ({ state }: Queued): boolean => state !== "COMPLETING";
+export const isAlive = ({ state }: QueuedJob): boolean => state !== "COMPLETING";
 
-export function queued(name: string): Queued[] {
+export function queued(name: string): QueuedJob[] {
   const args = ["--noheader", "--all", "--array", `--name=${name},${mergeName(name)}`, "--format=%F|%K|%T|%r"];
   const lines = run("squeue", args, "Run this again once `squeue` works. What is queued stays queued.").split("\n");
   return lines.flatMap((line) => {

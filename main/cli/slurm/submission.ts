@@ -4,7 +4,7 @@ import { existsSync, mkdirSync, realpathSync } from "node:fs";
 import { basename, dirname, join, resolve } from "node:path";
 import type { ArrayOptions, ArrayStatus } from "../../contract/index.ts";
 import { shellWord } from "../../presentation/command.ts";
-import { cancelIfPending, isAlive, mergeName, type Queued, submit } from "./scheduler.ts";
+import { cancelIfPending, isAlive, mergeName, type QueuedJob, submit } from "./scheduler.ts";
 import { arrayOptions, type Launcher, mergeOptions, mergeScript, type Resources, taskScript } from "./script.ts";
 
 export interface Submission {
@@ -18,7 +18,7 @@ export interface Submission {
   logs: string;
 }
 
-export interface Request {
+export interface SubmissionRequest {
   array: ArrayOptions;
   name: string;
   resources: Resources;
@@ -30,14 +30,14 @@ export const logFolder = (out: string): string => resolve(out, ".shardscope-logs
 export const logName = (job: string, task: number | string | null): string =>
   task === null ? `merge.${job}.log` : `task-${task}.${job}.log`;
 
-/** Where a folder is, or will be, whichever links lead to it. */
-function realPlace(path: string): string {
-  return existsSync(path) ? realpathSync(path) : join(realPlace(dirname(path)), basename(path));
+/** The folder's path with symbolic links resolved, even if it does not exist yet. */
+function realFolderPath(path: string): string {
+  return existsSync(path) ? realpathSync(path) : join(realFolderPath(dirname(path)), basename(path));
 }
 
-/** The same for the same job in the same folder, whoever asks. */
+/** Depends only on the job and its folder, so that a later run finds the job again. */
 export function jobName(out: string, { id }: ArrayStatus): string {
-  const folder = realPlace(resolve(out));
+  const folder = realFolderPath(resolve(out));
   return `shardscope-${createHash("sha256").update(join(folder, id)).digest("hex").slice(0, 10)}`;
 }
 
@@ -53,7 +53,7 @@ function submitLogged(script: string, options: string[], logs: string, isArray: 
 }
 
 /** `queue` must be older than `status`, or a task that finished between the two would seem to have failed. */
-export function submitRest(request: Request, queue: Queued[], status: ArrayStatus): Submission {
+export function submitRest(request: SubmissionRequest, queue: QueuedJob[], status: ArrayStatus): Submission {
   const { array, name, resources, launcher } = request;
   const [logs, tasks] = [logFolder(array.job.out), queue.filter(({ task }) => task !== null)];
   const alive = new Set(tasks.filter(isAlive).map(({ task }) => task));
@@ -65,16 +65,16 @@ export function submitRest(request: Request, queue: Queued[], status: ArrayStatu
   }
 
   mkdirSync(logs, { recursive: true });
-  // Not afterok: one failed task would hold the merge for ever, where this way it runs and names that task.
+  // With afterok, one failed task would block the merge for ever. This way the merge runs and names that task.
   const after = (jobs: string[]): string[] =>
     jobs.length > 0 ? [`--dependency=afterany:${[...new Set(jobs)].join(":")}`] : [];
 
   let arrayJob: string | null = null;
   if (submitted.length > 0) {
-    // It would not wait for the new tasks.
+    // A merge that was queued earlier would not wait for the new tasks.
     for (const { job } of merges.filter(({ state }) => state === "PENDING")) cancelIfPending(job);
     const ending = tasks.filter((entry) => !isAlive(entry)).map(({ job, task }) => `${job}_${task}`);
-    // The folder is claimed by now, and a task that outlives its job must not take it back from the next.
+    // The job has already claimed the folder. A task left over from it must not overwrite a later job's output.
     const script = taskScript(launcher, { ...array, job: { ...array.job, overwrite: false } });
     const options = [...after(ending), ...arrayOptions(name, submitted, resources)];
     const hint = "Check --partition, --account, --time, --mem, --cpus-per-task, and --tasks against MaxArraySize.";

@@ -1,4 +1,4 @@
-// Follows the queue and the folder until the dataset is merged, or nothing that is queued can bring that about.
+// Follows the queue and the folder until the dataset is merged, or no queued job can finish it.
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
@@ -7,19 +7,19 @@ import { byteSize, clock, compact, exact } from "../../presentation/wording.ts";
 import { ProgressDisplay } from "../progress.ts";
 import { COULD_NOT_RUN, INTERRUPTS, type Session, Stopped } from "../session.ts";
 import { printFailure, tell } from "../terminal.ts";
-import { isAlive, type Queued, queued } from "./scheduler.ts";
+import { isAlive, type QueuedJob, queued } from "./scheduler.ts";
 import { ranges } from "./script.ts";
-import { logName, type Request, type Submission } from "./submission.ts";
+import { logName, type Submission, type SubmissionRequest } from "./submission.ts";
 
-/** The controller serves everyone, so a long job is asked about seldom. */
-const POLL_SECONDS = { least: 1, most: 20, shareOfElapsed: 0.05 };
+/** The controller is shared by all users, so polling slows down as the job runs longer. */
+const POLL_SECONDS = { min: 1, max: 20, shareOfElapsed: 0.05 };
 /** A busy controller fails to answer now and then. */
-const MOST_SILENCES = 5;
-const MOST_TOLD = 5;
-const AGAIN = "Mend the cause and run the same command again: it submits only what is unfinished.";
+const MAX_FAILED_POLLS = 5;
+const MAX_FAILURES_LISTED = 5;
+const AGAIN = "Fix the cause and run the same command again: it submits only what is unfinished.";
 
-/** What a job that failed said last, and where. */
-function lastWords(log: string): string {
+/** The last message in a failed job's log, and the log's path. */
+function lastLogMessage(log: string): string {
   let lines: string[];
   try {
     lines = readFileSync(log, "utf8").trimEnd().split("\n");
@@ -34,7 +34,7 @@ function lastWords(log: string): string {
   return `${slurms ?? ours ?? other ?? "it gave no reason, so it was probably killed."} (${log})`;
 }
 
-function census(tasks: number, { unfinished }: ArrayStatus, queue: Queued[], failed: number): string {
+function describeTasks(tasks: number, { unfinished }: ArrayStatus, queue: QueuedJob[], failed: number): string {
   const open = new Set<number | null>(unfinished.length > 0 ? unfinished : [null]);
   const alive = queue.filter((entry) => open.has(entry.task) && isAlive(entry));
   const pending = alive.filter(({ state }) => state === "PENDING");
@@ -57,22 +57,27 @@ function leave(): void {
   process.exit(COULD_NOT_RUN);
 }
 
-export async function waitForMerge(session: Session, { array, name }: Request, submission: Submission): Promise<void> {
+export async function waitForMerge(
+  session: Session,
+  { array, name }: SubmissionRequest,
+  submission: Submission,
+): Promise<void> {
   const [display, started, told] = [new ProgressDisplay(), performance.now(), new Set<number>()];
   const jobs = new Map<number | null, string | null>(submission.submitted.map((task) => [task, submission.arrayJob]));
   jobs.set(null, submission.mergeJob);
-  const fate = (task: number | null): string => lastWords(join(submission.logs, logName(jobs.get(task) ?? "", task)));
+  const fate = (task: number | null): string =>
+    lastLogMessage(join(submission.logs, logName(jobs.get(task) ?? "", task)));
   let [silences, first]: [number, { seconds: number; bytes: number } | undefined] = [0, undefined];
   for (const signal of INTERRUPTS) process.on(signal, leave);
   try {
     for (let seconds = 0; ; seconds = (performance.now() - started) / 1000) {
-      const { least, most, shareOfElapsed } = POLL_SECONDS;
-      await sleep(1000 * Math.min(most, Math.max(least, seconds * shareOfElapsed)));
-      let queue: Queued[];
+      const { min, max, shareOfElapsed } = POLL_SECONDS;
+      await sleep(1000 * Math.min(max, Math.max(min, seconds * shareOfElapsed)));
+      let queue: QueuedJob[];
       try {
         [queue, silences] = [queued(name), 0];
       } catch (error) {
-        if (++silences < MOST_SILENCES) continue;
+        if (++silences < MAX_FAILED_POLLS) continue;
         throw error;
       }
       const status = await session.call("task_status", { out: array.job.out });
@@ -81,11 +86,11 @@ export async function waitForMerge(session: Session, { array, name }: Request, s
         alive.add(entry.task);
         jobs.set(entry.task, entry.job);
       }
-      // A job that is completing may not have written its last words yet.
+      // A job that is completing may not have finished writing its log.
       const present = new Set(queue.map(({ task }) => task));
       const failed = status.unfinished.filter((task) => !present.has(task));
       for (const task of failed.filter((task) => !told.has(task))) {
-        if (told.add(task).size > MOST_TOLD) continue;
+        if (told.add(task).size > MAX_FAILURES_LISTED) continue;
         display.clear();
         tell("warning", [`Task ${task} failed: ${fate(task)}`]);
       }
@@ -104,8 +109,8 @@ export async function waitForMerge(session: Session, { array, name }: Request, s
       if (!first || status.bytesDone <= first.bytes) first = { seconds, bytes: status.bytesDone };
       const rate = (status.bytesDone - first.bytes) / (seconds - first.seconds);
       const [share, left] = [status.bytesDone / Math.max(1, status.bytesTotal), status.bytesTotal - status.bytesDone];
-      display.draw(status.unfinished.length > 0 ? "tokenizing" : "merging", share, seconds + least, [
-        census(array.tasks, status, queue, failed.length),
+      display.draw(status.unfinished.length > 0 ? "tokenizing" : "merging", share, seconds + min, [
+        describeTasks(array.tasks, status, queue, failed.length),
         ...(rate > 0 && left > 0 ? [`${byteSize(rate)}/s`, `${clock(left / rate)} left`] : []),
         `${compact(status.tokens)} tokens`,
       ]);

@@ -2,12 +2,12 @@ import "./dataset.css";
 import { DropdownMenu, Tabs } from "radix-ui";
 import { holdsFloats } from "../../../main/presentation/reading.ts";
 import { Banner, FailureBanner } from "../../components/Banner.tsx";
-import { Contained } from "../../components/Contained.tsx";
+import { ErrorBoundary } from "../../components/ErrorBoundary.tsx";
 import { TokenizerMenu } from "../../components/TokenizerMenu.tsx";
 import { type Dataset, reopenDataset } from "../../store/dataset.ts";
 import { useExport } from "../../store/export.ts";
-import { adoptTokenizer, choose } from "../../store/intake.ts";
-import { askFor, showView, useNavigation } from "../../store/navigation.ts";
+import { requestFocus, showView, useNavigation } from "../../store/navigation.ts";
+import { adoptTokenizer, choose } from "../../store/open-paths.ts";
 import { tabsFor, VIEWS } from "../../views/index.ts";
 import { ExportPrompt } from "../export/ExportPrompt.tsx";
 import { Find } from "./Find.tsx";
@@ -37,7 +37,7 @@ export function DatasetScreen({ dataset }: { dataset: Dataset }) {
             <>
               <span className="muted push tokenizer-label">Tokenizer</span>
               <TokenizerMenu name={info.tokenizer?.name ?? "none"}>
-                <DropdownMenu.Item onSelect={() => askFor("separator")}>Separator token…</DropdownMenu.Item>
+                <DropdownMenu.Item onSelect={() => requestFocus("separator")}>Separator token…</DropdownMenu.Item>
               </TokenizerMenu>
               <Find hasText={info.tokenizer !== null} />
             </>
@@ -56,7 +56,7 @@ export function DatasetScreen({ dataset }: { dataset: Dataset }) {
             title="This file does not say what it holds."
             details={["Given its element type, it can be read."]}
           >
-            <button type="button" onClick={() => askFor("read-as")}>
+            <button type="button" onClick={() => requestFocus("read-as")}>
               Read as…
             </button>
           </Banner>
@@ -77,9 +77,9 @@ export function DatasetScreen({ dataset }: { dataset: Dataset }) {
         )}
         {VIEWS.map(({ id, View }) => (
           <Tabs.Content key={id} value={id} className="view" tabIndex={-1}>
-            <Contained>
+            <ErrorBoundary>
               <View dataset={dataset} />
-            </Contained>
+            </ErrorBoundary>
           </Tabs.Content>
         ))}
       </Tabs.Root>

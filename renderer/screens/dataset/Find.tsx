@@ -3,8 +3,8 @@ import { type KeyboardEvent, useEffect, useState } from "react";
 import type { Query } from "../../../main/contract/index.ts";
 import { parseIds } from "../../../main/presentation/query.ts";
 import { IconButton } from "../../components/IconButton.tsx";
-import { useAsked } from "../../components/useAsked.ts";
-import { askFor } from "../../store/navigation.ts";
+import { useRequestedFocus } from "../../components/useRequestedFocus.ts";
+import { requestFocus } from "../../store/navigation.ts";
 import { closeSearch, find, stepHit, useSearch } from "../../store/search.ts";
 
 interface Form {
@@ -21,7 +21,7 @@ function toQuery({ text, ignoreCase, byId }: Form): Query | null {
 
 /** Without a tokenizer there is no text to search, only ids. */
 export function Find({ hasText }: { hasText: boolean }) {
-  const field = useAsked<HTMLTextAreaElement>("query");
+  const field = useRequestedFocus<HTMLTextAreaElement>("query");
   const [typed, setTyped] = useState<Form>({ text: "", ignoreCase: false, byId: false });
   const [refused, setRefused] = useState(false);
   const shown = useSearch((state) => state.search?.query);
@@ -37,7 +37,7 @@ export function Find({ hasText }: { hasText: boolean }) {
     const listener = (event: globalThis.KeyboardEvent): void => {
       if (event.key !== "f" || !(navigator.platform.startsWith("Mac") ? event.metaKey : event.ctrlKey)) return;
       event.preventDefault();
-      askFor("query");
+      requestFocus("query");
     };
     addEventListener("keydown", listener);
     return () => removeEventListener("keydown", listener);
@@ -57,10 +57,10 @@ export function Find({ hasText }: { hasText: boolean }) {
     if (form.text === "") return;
     const query = toQuery(form);
     const { search } = useSearch.getState();
-    const standing =
+    const isSameQuery =
       search && (search.counted || search.task) && JSON.stringify(search.query) === JSON.stringify(query);
     if (!query) setRefused(true);
-    else if (standing) stepHit(event.shiftKey ? -1 : 1);
+    else if (isSameQuery) stepHit(event.shiftKey ? -1 : 1);
     else find(query);
   }
 

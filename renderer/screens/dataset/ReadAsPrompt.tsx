@@ -4,7 +4,7 @@ import { DTYPES, parseShape, SHARD_FORMATS } from "../../../main/presentation/re
 import { Choice } from "../../components/Choice.tsx";
 import { Prompt } from "../../components/Prompt.tsx";
 import { type Dataset, reopenDataset } from "../../store/dataset.ts";
-import { askFor } from "../../store/navigation.ts";
+import { requestFocus } from "../../store/navigation.ts";
 import { CountField, Field } from "../tokenize/fields.tsx";
 
 export function ReadAsPrompt({ dataset: { source, info } }: { dataset: Dataset }) {
@@ -15,7 +15,7 @@ export function ReadAsPrompt({ dataset: { source, info } }: { dataset: Dataset }
   const isShape = (text: string): boolean => text.trim() === "" || parseShape(text) !== null;
 
   function apply(): void {
-    askFor(null);
+    requestFocus(null);
     const lengths = parseShape(shape);
     // An offset makes any file headerless, which a stream of frames is not.
     void reopenDataset({
@@ -24,7 +24,7 @@ export function ReadAsPrompt({ dataset: { source, info } }: { dataset: Dataset }
   }
 
   return (
-    <Prompt title="What does the file hold?" action="Read" onSubmit={apply} onClose={() => askFor(null)}>
+    <Prompt title="What does the file hold?" action="Read" onSubmit={apply} onClose={() => requestFocus(null)}>
       <p className="muted">For a file with no header, or a bare stream of zstd frames. It is not changed.</p>
       <Choice<ShardFormat | "">
         label="Format"
@@ -39,7 +39,7 @@ export function ReadAsPrompt({ dataset: { source, info } }: { dataset: Dataset }
         value={dtype}
         onChange={setDtype}
       />
-      <CountField label="Offset" hint="Bytes before the data." value={offset} least={0} onChange={setOffset} />
+      <CountField label="Offset" hint="Bytes before the data." value={offset} min={0} onChange={setOffset} />
       <Field label="Shape" hint="Such as 1024, 768. Leave it empty for one long row.">
         {(control) => (
           <input

@@ -1,20 +1,20 @@
 import { useState } from "react";
 import { Prompt } from "../../components/Prompt.tsx";
 import { type Dataset, reopenDataset } from "../../store/dataset.ts";
-import { askFor } from "../../store/navigation.ts";
+import { requestFocus } from "../../store/navigation.ts";
 import { notify } from "../../store/notice.ts";
 
 export function SeparatorPrompt({ dataset: { info, source } }: { dataset: Dataset }) {
   const [text, setText] = useState(source.separator ?? "");
 
   function apply(): void {
-    askFor(null);
+    requestFocus(null);
     notify(null);
     void reopenDataset({ separator: text || null });
   }
 
   return (
-    <Prompt title="What separates the documents?" action="Apply" onSubmit={apply} onClose={() => askFor(null)}>
+    <Prompt title="What separates the documents?" action="Apply" onSubmit={apply} onClose={() => requestFocus(null)}>
       <p className="muted">
         Give {info.tokenizer ? "a token or its id" : "an id"}, or nothing to use the data's own. The files are not
         changed.

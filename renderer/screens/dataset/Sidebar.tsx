@@ -8,13 +8,13 @@ import { showShard } from "../../components/ShardLink.tsx";
 import { StatusIcon } from "../../components/StatusIcon.tsx";
 import type { Dataset } from "../../store/dataset.ts";
 import { beginExport } from "../../store/export.ts";
-import { closeCurrent } from "../../store/intake.ts";
 import { useNavigation } from "../../store/navigation.ts";
+import { closeCurrent } from "../../store/open-paths.ts";
 import { shardAt } from "../../store/positions.ts";
 import { useRecent } from "../../store/recent.ts";
-import { standingsOf } from "../../store/verdicts.ts";
+import { shardStatuses } from "../../store/verdicts.ts";
 
-/** All of a set's names have it, and it would push out the part that differs. */
+/** Every name in the set shares this part, and it would push out the part that differs. */
 const MEGATRON_ENDING = /_text_document\.bin$/;
 const ROW_HEIGHT = 26;
 const OTHER_DATASETS = 4;
@@ -29,7 +29,7 @@ function moveFocus(event: KeyboardEvent<HTMLElement>): void {
 
 export function Sidebar({ dataset: { info, validation, lost } }: { dataset: Dataset }) {
   const { shards } = info;
-  const standings = useMemo(() => standingsOf({ info, validation }), [info, validation]);
+  const statuses = useMemo(() => shardStatuses({ info, validation }), [info, validation]);
   const current = useNavigation(({ view, focus }) => (view === "browse" ? shardAt(shards, focus) : -1));
   const others = useRecent((state) => state.recent).filter(({ paths }) => paths.join() !== info.paths.join());
   const scroller = useRef<HTMLDivElement>(null);
@@ -83,7 +83,7 @@ export function Sidebar({ dataset: { info, validation, lost } }: { dataset: Data
                 onClick={() => showShard(shard)}
                 onKeyDown={moveFocus}
               >
-                <StatusIcon status={standings[index] ?? "unchecked"} />
+                <StatusIcon status={statuses[index] ?? "unchecked"} />
                 <span className="clipped">
                   <bdi>{visible(shard.file.replace(MEGATRON_ENDING, "…"))}</bdi>
                 </span>

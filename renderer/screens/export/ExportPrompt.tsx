@@ -51,7 +51,7 @@ export function ExportPrompt({ dataset, choices: proposed, failure }: Props) {
   const isOffered = (option: Kind): boolean =>
     option === "original" ? info.format === "stream" : !(option in OUTPUT_FORMAT_WORDING && holdsFloats(info));
 
-  /** A folder that is still named for its format follows it. */
+  /** If the folder's name ends in the old format's suffix, it gets the new one. */
   function chooseKind(next: Kind): void {
     const format = next === "compressed" ? "stream" : next;
     const ending = folderEnding(choices.format);

@@ -1,10 +1,8 @@
-import { useState } from "react";
 import type { ConvertFormat, Dtype } from "../../../main/contract/index.ts";
 import { INTEGER_DTYPES } from "../../../main/presentation/reading.ts";
 import { Choice } from "../../components/Choice.tsx";
-import { parseCount } from "../../components/count.ts";
 import type { ExportChoices } from "../../store/export.ts";
-import { Field } from "../tokenize/fields.tsx";
+import { OptionalCountField } from "../tokenize/fields.tsx";
 
 const ONLY_DTYPES: Partial<Record<ConvertFormat, Dtype[]>> = {
   llmc: ["uint16", "uint32"],
@@ -17,11 +15,8 @@ interface Props {
   onChange(change: Partial<ExportChoices>): void;
 }
 
-/** What only a trainer's format can be asked for. */
-export function ShardChoices({ choices: { format, outDtype, addSeparators }, onChange }: Props) {
-  const [size, setSize] = useState("");
-  const isSize = (typed: string): boolean => typed.trim() === "" || (parseCount(typed) ?? 0) >= 1;
-  const complaint = "Enter a whole number, or nothing.";
+/** The options that apply only to trainers' formats. */
+export function ShardChoices({ choices: { format, outDtype, shardTokens, addSeparators }, onChange }: Props) {
   const dtypes = (ONLY_DTYPES[format] ?? INTEGER_DTYPES).map((dtype) => [dtype, dtype] as const);
   return (
     <div className="export-choices">
@@ -31,21 +26,13 @@ export function ShardChoices({ choices: { format, outDtype, addSeparators }, onC
         value={outDtype ?? ""}
         onChange={(dtype) => onChange({ outDtype: dtype || null })}
       />
-      <Field label="Shard size, in tokens" hint={!isSize(size) && complaint}>
-        {(control) => (
-          <input
-            {...control}
-            value={size}
-            placeholder="One for each file"
-            aria-invalid={!isSize(size)}
-            onChange={({ target }) => {
-              setSize(target.value);
-              target.setCustomValidity(isSize(target.value) ? "" : complaint);
-              if (isSize(target.value)) onChange({ shardTokens: parseCount(target.value) || null });
-            }}
-          />
-        )}
-      </Field>
+      <OptionalCountField
+        label="Shard size, in tokens"
+        placeholder="One for each file"
+        value={shardTokens}
+        min={1}
+        onChange={(shardTokens) => onChange({ shardTokens })}
+      />
       <Choice
         label="Missing separators"
         options={[

@@ -48,7 +48,7 @@ export function TextStream({ text, signal, place }: Props) {
         const outcome = await call("read_text", { text: text.id, at, count });
         return outcome.ok ? { ok: true, value: toByteCells(outcome.value) } : outcome;
       },
-      onShow: ({ at }) => Object.assign(place, { at }),
+      onVisibleRange: ({ at }) => Object.assign(place, { at }),
     }),
     [text, signal, place],
   );

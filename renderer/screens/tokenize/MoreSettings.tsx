@@ -3,7 +3,7 @@ import { tokenizeDefaults } from "../../../main/contract/defaults.ts";
 import { visible } from "../../../main/presentation/wording.ts";
 import { Choice } from "../../components/Choice.tsx";
 import { type Draft, editDraft } from "../../store/draft.ts";
-import { Field } from "./fields.tsx";
+import { Field, OptionalCountField } from "./fields.tsx";
 import { FORMAT_NAMES } from "./formats.ts";
 
 const FOLDED = ["shuffle", "onBadRecord", "inputFormat", "encoding", "specialText", "separator"] as const;
@@ -20,30 +20,6 @@ const ENCODINGS = [
 ];
 const FORMATS = Object.keys(FORMAT_NAMES) as Array<keyof typeof FORMAT_NAMES>;
 
-function ShuffleSeed({ seed }: { seed: number | null }) {
-  const [text, setText] = useState(String(seed ?? ""));
-  const isSeed = (typed: string): boolean => /^\s*\d*\s*$/.test(typed) && Number.isSafeInteger(Number(typed));
-  const complaint = "Enter a whole number, or nothing.";
-  const hint = seed === null ? "Any whole number shuffles the whole corpus." : "It takes twice the disk while it runs.";
-  return (
-    <Field label="Shuffle seed" hint={isSeed(text) ? hint : complaint}>
-      {(control) => (
-        <input
-          {...control}
-          value={text}
-          placeholder="Keep the order"
-          aria-invalid={!isSeed(text)}
-          onChange={({ target }) => {
-            setText(target.value);
-            target.setCustomValidity(isSeed(target.value) ? "" : complaint);
-            if (isSeed(target.value)) editDraft({ shuffle: target.value.trim() ? Number(target.value) : null });
-          }}
-        />
-      )}
-    </Field>
-  );
-}
-
 /** Folded away, until one of them is set or `advice` names one. */
 export function MoreSettings({ draft: { options, preview }, advice }: { draft: Draft; advice: string }) {
   const fold = useRef<HTMLDetailsElement>(null);
@@ -52,7 +28,7 @@ export function MoreSettings({ draft: { options, preview }, advice }: { draft: D
   useEffect(() => {
     if (!named || !fold.current || fold.current.open) return;
     fold.current.open = true;
-    // Not away from a field that is being typed in.
+    // Do not scroll away from a field that is being typed in.
     if (!(document.activeElement instanceof HTMLInputElement)) fold.current.scrollIntoView({ block: "nearest" });
   }, [named]);
 
@@ -64,7 +40,18 @@ export function MoreSettings({ draft: { options, preview }, advice }: { draft: D
       onInvalid={({ currentTarget }) => currentTarget.toggleAttribute("open", true)}
     >
       <summary>More settings</summary>
-      <ShuffleSeed seed={options.shuffle} />
+      <OptionalCountField
+        label="Shuffle seed"
+        hint={
+          options.shuffle === null
+            ? "Any whole number shuffles the whole corpus."
+            : "Shuffling needs twice the disk space while it runs."
+        }
+        placeholder="Keep the order"
+        value={options.shuffle}
+        min={0}
+        onChange={(shuffle) => editDraft({ shuffle })}
+      />
       <Choice
         label="Bad records"
         value={options.onBadRecord}

@@ -8,7 +8,7 @@ import { UnfinishedBanner } from "../../components/UnfinishedBanner.tsx";
 import { beginDraftOf, type Draft, dismissJobFailure, editDraft } from "../../store/draft.ts";
 import type { FormState } from "./form-state.ts";
 
-/** Whether the form differs from the job that began in its folder. The engine has the last word on that. */
+/** Whether the form differs from the job that began in its folder. The engine makes the real check on resuming. */
 function differs({ options, preview }: Draft, { options: begun }: Unfinished): boolean {
   const spelled = (it: TokenizeOptions): string =>
     tokenizeCommand({

@@ -7,8 +7,8 @@ import { OUTPUT_FORMAT_WORDING, OUTPUT_FORMATS } from "../../../main/presentatio
 import { Choice } from "../../components/Choice.tsx";
 import { TokenizerMenu } from "../../components/TokenizerMenu.tsx";
 import { type Draft, editDraft, RESUMING, startJob } from "../../store/draft.ts";
-import { choose } from "../../store/intake.ts";
 import { useJobs } from "../../store/jobs.ts";
+import { choose } from "../../store/open-paths.ts";
 import { CountField, Field } from "./fields.tsx";
 import type { FormState } from "./form-state.ts";
 import { MoreSettings } from "./MoreSettings.tsx";
@@ -111,7 +111,7 @@ export function Settings({ draft, formState }: { draft: Draft; formState: FormSt
             label="Shard size, in tokens"
             hint="A shard closes after the document that fills it."
             value={options.shardTokens}
-            least={1}
+            min={1}
             onChange={(shardTokens) => editDraft({ shardTokens })}
           />
           <CountField
@@ -122,7 +122,7 @@ export function Settings({ draft, formState }: { draft: Draft; formState: FormSt
                 : "No validation shard."
             }
             value={options.valEvery}
-            least={0}
+            min={0}
             onChange={(valEvery) => editDraft({ valEvery })}
           />
           <MoreSettings draft={draft} advice={`${failure?.hint ?? ""} ${problem?.hint ?? ""}`} />

@@ -24,15 +24,15 @@ interface CountProps {
   label: string;
   hint: string;
   value: number;
-  least: number;
+  min: number;
   onChange(value: number): void;
 }
 
 /** Half-typed text stays in the field, and stops the form from being sent. */
-export function CountField({ label, hint, value, least, onChange }: CountProps) {
+export function CountField({ label, hint, value, min, onChange }: CountProps) {
   const [text, setText] = useState(exact(value));
-  const valid = (parseCount(text) ?? -1) >= least;
-  const complaint = `Enter a whole number, ${least} or more.`;
+  const valid = (parseCount(text) ?? -1) >= min;
+  const complaint = `Enter a whole number, ${min} or more.`;
   return (
     <Field label={label} hint={valid ? hint : complaint}>
       {(control) => (
@@ -44,8 +44,40 @@ export function CountField({ label, hint, value, least, onChange }: CountProps) 
           onChange={({ target }) => {
             const count = parseCount(target.value) ?? -1;
             setText(target.value);
-            target.setCustomValidity(count >= least ? "" : complaint);
-            if (count >= least) onChange(count);
+            target.setCustomValidity(count >= min ? "" : complaint);
+            if (count >= min) onChange(count);
+          }}
+        />
+      )}
+    </Field>
+  );
+}
+
+interface OptionalCountProps extends Omit<CountProps, "hint" | "value" | "onChange"> {
+  hint?: string;
+  /** What an empty field means. */
+  placeholder: string;
+  value: number | null;
+  onChange(value: number | null): void;
+}
+
+/** Like `CountField`, but an empty field gives null. */
+export function OptionalCountField({ label, hint, placeholder, value, min, onChange }: OptionalCountProps) {
+  const [text, setText] = useState(String(value ?? ""));
+  const isValid = (typed: string): boolean => typed.trim() === "" || (parseCount(typed) ?? -1) >= min;
+  const complaint = `Enter a whole number${min > 0 ? ` of ${min} or more` : ""}, or leave it empty.`;
+  return (
+    <Field label={label} hint={isValid(text) ? hint : complaint}>
+      {(control) => (
+        <input
+          {...control}
+          value={text}
+          placeholder={placeholder}
+          aria-invalid={!isValid(text)}
+          onChange={({ target }) => {
+            setText(target.value);
+            target.setCustomValidity(isValid(target.value) ? "" : complaint);
+            if (isValid(target.value)) onChange(parseCount(target.value));
           }}
         />
       )}

@@ -7,7 +7,7 @@ import { ServedList } from "../../browser/ServedList.tsx";
 import { useBrowser } from "../../browser/state.ts";
 import { Banner } from "../../components/Banner.tsx";
 import { RecentList } from "../../components/RecentList.tsx";
-import { choose, forgetWaitingTokenizer, openSample, useIntake } from "../../store/intake.ts";
+import { choose, forgetWaitingTokenizer, openSample, useOpenPaths } from "../../store/open-paths.ts";
 import { openPlayground } from "../../store/playground.ts";
 import { useRecent } from "../../store/recent.ts";
 
@@ -20,7 +20,7 @@ const KINDS = [
 ];
 
 export function Welcome() {
-  const tokenizer = useIntake((state) => state.waitingTokenizer);
+  const tokenizer = useOpenPaths((state) => state.waitingTokenizer);
   const recent = useRecent((state) => state.recent);
   const server = useBrowser((state) => state.server);
   return (

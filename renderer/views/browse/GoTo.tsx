@@ -1,13 +1,13 @@
 import { useState } from "react";
 import { exact } from "../../../main/presentation/wording.ts";
-import { useAsked } from "../../components/useAsked.ts";
+import { useRequestedFocus } from "../../components/useRequestedFocus.ts";
 import type { Dataset } from "../../store/dataset.ts";
 import { numbered, showDocument } from "../../store/documents.ts";
 import { showToken } from "../../store/navigation.ts";
 import { parseDestination } from "./destination.ts";
 
 export function GoTo({ dataset }: { dataset: Dataset }) {
-  const input = useAsked<HTMLInputElement>("position");
+  const input = useRequestedFocus<HTMLInputElement>("position");
   const [refusal, setRefusal] = useState<string | null>(null);
   const { tokens } = dataset.info;
 
@@ -16,7 +16,7 @@ export function GoTo({ dataset }: { dataset: Dataset }) {
     if (!destination) setRefusal("Enter a position such as 1,234, a document such as doc 12, or 0% to 100%");
     else if (destination.kind === "document") {
       const outcome = await numbered(dataset, destination.number);
-      // Counting up to a far document takes a while, and the person may have asked for another since.
+      // Counting up to a far document takes a while, and the user may have asked for another since.
       if (input.current?.value !== text || dataset.lifetime.signal.aborted) return;
       if (outcome.ok) showDocument(outcome.value);
       else setRefusal(outcome.failure.message);

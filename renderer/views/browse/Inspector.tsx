@@ -4,12 +4,12 @@ import { copySelection } from "../../store/clipboard.ts";
 import type { Dataset } from "../../store/dataset.ts";
 import { spanOf, useNavigation } from "../../store/navigation.ts";
 import { shardAt } from "../../store/positions.ts";
-import type { Frame } from "./reader.ts";
+import type { Viewport } from "./reader.ts";
 import { Source } from "./Source.tsx";
 import { TokenFacts } from "./TokenFacts.tsx";
 
-/** What is selected, and below it what is on show. */
-export function Inspector({ dataset, frame }: { dataset: Dataset; frame: Frame | null }) {
+/** What is selected, and below it what is on screen. */
+export function Inspector({ dataset, frame }: { dataset: Dataset; frame: Viewport | null }) {
   const { shards, tokens, tokenizer } = dataset.info;
   const selection = useNavigation((state) => state.selection);
   const shard = useNavigation(({ focus }) => shards[shardAt(shards, focus)]);

@@ -4,7 +4,7 @@ import type { Finding } from "../../../main/contract/index.ts";
 import { counted, percent, visible } from "../../../main/presentation/wording.ts";
 import { StatusIcon } from "../../components/StatusIcon.tsx";
 import type { Dataset } from "../../store/dataset.ts";
-import { depart, type Span, showToken } from "../../store/navigation.ts";
+import { pushHistory, type Span, showToken } from "../../store/navigation.ts";
 import { findingPosition } from "../../store/positions.ts";
 import { useSearch } from "../../store/search.ts";
 import { useStatistics } from "../../store/statistics.ts";
@@ -28,12 +28,12 @@ function pinsOf(dataset: Pick<Dataset, "info" | "found" | "validation">) {
 
 interface Props {
   dataset: Dataset;
-  onShow: Span | null;
+  visibleSpan: Span | null;
   onSeek(share: number): void;
 }
 
 /** The whole stream from top to bottom. */
-export function Minimap({ dataset: { info, found, validation }, onShow, onSeek }: Props) {
+export function Minimap({ dataset: { info, found, validation }, visibleSpan, onSeek }: Props) {
   const { tokens } = info;
   const canvas = useRef<HTMLCanvasElement>(null);
   const stream = useStatistics((state) => state.distributions?.stream ?? NOTHING);
@@ -79,16 +79,16 @@ export function Minimap({ dataset: { info, found, validation }, onShow, onSeek }
         onPointerDown={(event) => {
           if (event.button !== 0) return;
           event.currentTarget.setPointerCapture(event.pointerId);
-          depart();
+          pushHistory();
           follow(event);
         }}
         onPointerMove={follow}
         onPointerLeave={() => setPointed(null)}
       />
-      {onShow && (
+      {visibleSpan && (
         <div
           className="minimap-window"
-          style={{ top: `min(${down(onShow.at)}, 100% - 4px)`, height: down(onShow.end - onShow.at) }}
+          style={{ top: `min(${down(visibleSpan.at)}, 100% - 4px)`, height: down(visibleSpan.end - visibleSpan.at) }}
         />
       )}
       {pins.map(({ at, finding: { severity, code, message } }) => (

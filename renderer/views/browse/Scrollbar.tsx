@@ -1,12 +1,12 @@
 import { type PointerEvent, useState } from "react";
 
-const SMALLEST_THUMB = 32;
+const MIN_THUMB_PIXELS = 32;
 
 interface Props {
   /** Id of what it scrolls. */
   controls: string;
   share: number;
-  /** The part of the whole that is on show. */
+  /** The part of the whole that is on screen. */
   extent: number;
   onSeek(share: number): void;
 }
@@ -14,11 +14,11 @@ interface Props {
 /** Drawn, because no element can be as tall as a billion tokens. The keys are handled by the text itself. */
 export function Scrollbar({ controls, share, extent, onSeek }: Props) {
   const [drag, setDrag] = useState<{ grip: number; share: number } | null>(null);
-  const size = `max(${SMALLEST_THUMB}px, ${extent * 100}%)`;
+  const size = `max(${MIN_THUMB_PIXELS}px, ${extent * 100}%)`;
 
   function follow(event: PointerEvent<HTMLElement>, heldGrip: number | null): void {
     const track = event.currentTarget.getBoundingClientRect();
-    const thumb = Math.max(SMALLEST_THUMB, extent * track.height);
+    const thumb = Math.max(MIN_THUMB_PIXELS, extent * track.height);
     const travel = Math.max(1, track.height - thumb);
     const y = event.clientY - track.top;
     const onThumb = y - share * travel;

@@ -43,7 +43,7 @@ export function Stream({ dataset, mode }: { dataset: Dataset; mode: Mode }) {
 
   useEffect(() => {
     if (!jump || !controls) return;
-    controls.glide.stop();
+    controls.scroller.stop();
     void controls.reader.seek(jump.at, jump.align);
     if (jump.takeKeys) viewport.current?.focus();
     setHover(null);
@@ -135,7 +135,7 @@ export function Stream({ dataset, mode }: { dataset: Dataset; mode: Mode }) {
             onSeek={seekShare}
           />
         </div>
-        <Minimap dataset={dataset} onShow={frame} onSeek={seekShare} />
+        <Minimap dataset={dataset} visibleSpan={frame} onSeek={seekShare} />
       </div>
       <Inspector dataset={dataset} frame={frame} />
       {hover && (

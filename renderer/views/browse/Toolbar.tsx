@@ -7,7 +7,7 @@ import { IconButton } from "../../components/IconButton.tsx";
 import { MODES, type Mode, toggleWhitespace, useAppearance } from "../../store/appearance.ts";
 import type { Dataset } from "../../store/dataset.ts";
 import { locate, nextDocument, previousDocument, randomDocument } from "../../store/documents.ts";
-import { askFor, travel, useNavigation } from "../../store/navigation.ts";
+import { requestFocus, stepHistory, useNavigation } from "../../store/navigation.ts";
 import { GoTo } from "./GoTo.tsx";
 
 const TITLES: Record<Mode, string> = { tokens: "Tokens", text: "Text", ids: "Ids" };
@@ -47,8 +47,8 @@ export function Toolbar({ dataset, mode }: { dataset: Dataset; mode: Mode }) {
   return (
     <div className="toolbar browse-tools">
       <div className="tool-group">
-        <IconButton icon={ArrowLeft} label="Back" disabled={!canGoBack} onClick={() => travel("back")} />
-        <IconButton icon={ArrowRight} label="Forward" disabled={!canGoForward} onClick={() => travel("forward")} />
+        <IconButton icon={ArrowLeft} label="Back" disabled={!canGoBack} onClick={() => stepHistory("back")} />
+        <IconButton icon={ArrowRight} label="Forward" disabled={!canGoForward} onClick={() => stepHistory("forward")} />
       </div>
       <div className="tool-group">
         <ToggleGroup.Root type="single" className="tool-group" aria-label="Show as" value={mode} disabled={!tokenizer}>
@@ -72,7 +72,7 @@ export function Toolbar({ dataset, mode }: { dataset: Dataset; mode: Mode }) {
         />
       </div>
       {separator === null && !indexed ? (
-        <button type="button" className="link" onClick={() => askFor("separator")}>
+        <button type="button" className="link" onClick={() => requestFocus("separator")}>
           Set a separator to see documents…
         </button>
       ) : (

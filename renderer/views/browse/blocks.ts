@@ -7,7 +7,7 @@ const KEPT = 24;
 export type ReadCells = (at: number, count: number) => Promise<Cell[]>;
 
 /** Keeps the most recently used values, and no failures. */
-function recall<T>(cache: Map<number, Promise<T>>, key: number, make: () => Promise<T>): Promise<T> {
+function cachedOrMade<T>(cache: Map<number, Promise<T>>, key: number, make: () => Promise<T>): Promise<T> {
   let value = cache.get(key);
   if (!value) {
     value = make();
@@ -52,7 +52,7 @@ export class Blocks {
 
   rows(block: number): Promise<Row[]> {
     const ruler = this.#ruler;
-    return recall(this.#rows, block, async () => {
+    return cachedOrMade(this.#rows, block, async () => {
       const [own, next] = await Promise.all([this.#chunk(block), block + 1 < this.count ? this.#chunk(block + 1) : []]);
       const [start, end] = [block === 0 ? 0 : firstBreak(own), firstBreak(next)];
       return toRows([...own.slice(start), ...next.slice(0, end)], ruler, cutsLine(next, end));
@@ -62,6 +62,6 @@ export class Blocks {
   #chunk(index: number): Promise<Cell[]> {
     const at = index * CHUNK_TOKENS;
     const count = index === this.count - 1 ? this.#tokens - at : CHUNK_TOKENS;
-    return recall(this.#chunks, index, () => this.#read(at, count));
+    return cachedOrMade(this.#chunks, index, () => this.#read(at, count));
   }
 }

@@ -1,6 +1,6 @@
 import type { Query, TokenWindow } from "../../../main/contract/index.ts";
 
-/** Stands for damage. It is half a character, so no text matches it. */
+/** Replaces invalid bytes. It is a lone surrogate, so no search text matches it. */
 const NO_TEXT = "\ud800";
 
 /** The positions of the tokens that hits touch. The list of hits may be far from here, or cut short. */

@@ -3,19 +3,19 @@ import { copySelection } from "../../store/clipboard.ts";
 import { selectDocument } from "../../store/documents.ts";
 import { type Span, select, useNavigation } from "../../store/navigation.ts";
 import { covers } from "../../tokens/cells.ts";
-import type { Frame } from "./reader.ts";
+import type { Viewport } from "./reader.ts";
 import { scrollAction } from "./scrolling.ts";
 import type { Controls } from "./useRows.ts";
 
 interface View extends Controls {
-  frame: Frame;
+  frame: Viewport;
   /** In rows. */
   height: number;
   tokens: number;
 }
 
 /** A character that is split over tokens is one step. */
-function spanAt({ rows }: Frame, at: number): Span {
+function spanAt({ rows }: Viewport, at: number): Span {
   const cells = rows.flatMap(({ row }) => row.cells.filter((cell) => covers(cell, at)));
   return { at: cells[0]?.at ?? at, end: Math.max(at + 1, ...cells.map((cell) => cell.at + cell.ids.length)) };
 }

@@ -1,6 +1,6 @@
 import type { StreamPoint } from "../../../main/contract/index.ts";
 
-/** Of the width. Hits take the rest. */
+/** The share of the width that entropy takes. Hits take the rest. */
 const ENTROPY_LANE = 0.7;
 
 export interface MinimapData {
@@ -30,11 +30,11 @@ export function paintMinimap(canvas: HTMLCanvasElement, { tokens, stream, densit
     context.fillRect(0, top, long, tall);
   }
 
-  const most = Math.max(...density);
+  const max = Math.max(...density);
   context.fillStyle = color;
   density.forEach((hits, index) => {
     // A lone hit must show beside a million.
-    const long = Math.round((width - lane) * (0.35 + (0.65 * hits) / most));
+    const long = Math.round((width - lane) * (0.35 + (0.65 * hits) / max));
     const tall = Math.max(2 * line, Math.ceil(height / density.length));
     if (hits > 0)
       context.fillRect(

@@ -2,14 +2,14 @@ import fc from "fast-check";
 import { expect, test } from "vitest";
 import { type Cell, toCells } from "../../tokens/cells.ts";
 import { CHUNK_TOKENS } from "./blocks.ts";
-import { type Frame, Reader } from "./reader.ts";
+import { Reader, type Viewport } from "./reader.ts";
 
 const HEIGHT = 20;
 const ruler = (width: number) => ({ width, measure: (text: string) => text.length });
 
 /** A reader over a stream that repeats `words`. */
 function open(words: string[], tokens: number) {
-  const frames: Frame[] = [];
+  const frames: Viewport[] = [];
   let reads = 0;
   const wordAt = (at: number): string => words[at % words.length] ?? "";
   const reader = new Reader({
@@ -27,7 +27,7 @@ function open(words: string[], tokens: number) {
       throw error;
     },
   });
-  return { reader, wordAt, frame: () => frames.at(-1) as Frame, reads: () => reads };
+  return { reader, wordAt, frame: () => frames.at(-1) as Viewport, reads: () => reads };
 }
 
 const textOf = (cells: Cell[]): string => cells.map(({ text, newline }) => text + (newline ? "\n" : "")).join("");

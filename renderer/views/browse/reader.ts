@@ -5,17 +5,17 @@ import type { Row, Ruler } from "./rows.ts";
 const PAST_THE_END = 1e6;
 
 /** `row` is fractional, for scrolling by the pixel. */
-interface Place {
+interface RowPosition {
   block: number;
   row: number;
 }
 
-/** What is on show. */
-export interface Frame {
+/** What is on screen. */
+export interface Viewport {
   rows: Array<{ key: string; row: Row }>;
   /** How much of the first row is above the top edge, from 0 to 1. */
   hidden: number;
-  /** Position of the first token on show, and of the one after the last. */
+  /** Position of the first token on screen, and of the one after the last. */
   at: number;
   end: number;
   /** How far down the stream this is: exactly 0 at the start and 1 at the end. */
@@ -30,7 +30,7 @@ export interface ReaderOptions {
   ruler: Ruler;
   /** In rows. */
   height: number;
-  show(frame: Frame): void;
+  show(frame: Viewport): void;
   fail(error: unknown): void;
 }
 
@@ -39,7 +39,7 @@ export class Reader {
   readonly #options: ReaderOptions;
   readonly #blocks: Blocks;
   #height: number;
-  #top: Place = { block: 0, row: 0 };
+  #top: RowPosition = { block: 0, row: 0 };
   /** The token to hold at the top through resizes. Taking it anew after each would make the text creep. */
   #anchor: number;
   #seek: { at: number; align: number } | null = null;
@@ -55,7 +55,7 @@ export class Reader {
     void this.seek(options.at, 0);
   }
 
-  /** Puts the token's row `align` of the way down the view. Like the other moves, resolves once that is on show. */
+  /** Puts the token's row `align` of the way down the view. Like the other moves, resolves once that is on screen. */
   seek(at: number, align: number): Promise<void> {
     this.#seek = { at: Math.max(0, Math.min(this.#options.tokens - 1, Math.floor(at))), align };
     this.#scroll = 0;
@@ -120,7 +120,7 @@ export class Reader {
     }
   }
 
-  async #locate(at: number): Promise<Place> {
+  async #locate(at: number): Promise<RowPosition> {
     let block = this.#blocks.near(at);
     if (block > 0 && at < ((await this.#blocks.rows(block))[0]?.at ?? 0)) block -= 1;
     const rows = await this.#blocks.rows(block);
@@ -129,7 +129,7 @@ export class Reader {
   }
 
   /** Stops at the top of the first row and at the bottom of the last. */
-  async #step(from: Place, rows: number): Promise<Place> {
+  async #step(from: RowPosition, rows: number): Promise<RowPosition> {
     let { block } = from;
     let row = from.row + rows;
     while (row < 0 && block > 0) row += (await this.#blocks.rows(--block)).length;
@@ -141,10 +141,10 @@ export class Reader {
     }
   }
 
-  async #frame(top: Place, atEnd: boolean): Promise<Frame> {
+  async #frame(top: RowPosition, atEnd: boolean): Promise<Viewport> {
     const hidden = top.row % 1;
     const wanted = Math.ceil(this.#height + hidden);
-    const rows: Frame["rows"] = [];
+    const rows: Viewport["rows"] = [];
     let first = Math.floor(top.row);
     for (let block = top.block; block < this.#blocks.count && rows.length < wanted; block++, first = 0) {
       const taken = (await this.#blocks.rows(block)).slice(first, first + wanted - rows.length);

@@ -1,4 +1,4 @@
-// Breaks cells into rows of one height, so that scrolling is arithmetic and only the rows on show are drawn.
+// Breaks cells into rows of one height, so that scrolling is arithmetic and only the rows on screen are drawn.
 import type { Cell } from "../../tokens/cells.ts";
 
 export interface Row {
@@ -20,7 +20,7 @@ const CONTINUES_CHARACTER = /^(?:[\p{M}\p{Emoji_Modifier}]|\u200d)/u;
 const RIGHT_TO_LEFT = /[\p{Script=Arabic}\p{Script=Hebrew}\p{Script=Syriac}\p{Script=Thaana}\p{Script=Nko}]/u;
 const IDEOGRAPHIC = /^[\p{Script=Han}\p{Script=Hiragana}\p{Script=Katakana}]/u;
 const JOINING = /[\p{scx=Arabic}\p{scx=Syriac}\p{scx=Nko}]/u;
-const LONGEST_WORD = 32;
+const MAX_WORD_CELLS = 32;
 /** The power to which a gap is raised. At 2, one short row is still traded for many full ones. */
 const STRICTNESS = 6;
 const graphemes = new Intl.Segmenter();
@@ -40,7 +40,7 @@ const holdsAt = (cells: Cell[], index: number, test: typeof startsLine): boolean
 };
 
 /**
- * Where a chunk is parted between two blocks: at its first line if it has one, else at a word or a character in its
+ * Where a chunk is split between two blocks: at its first line if it has one, else at a word or a character in its
  * middle. Both parts of a line that is cut are then long enough to be spread evenly over their rows.
  */
 export function firstBreak(cells: Cell[]): number {
@@ -69,7 +69,7 @@ function cutToWidth(text: string, { width, measure }: Ruler): string[] {
   return [...parts, part];
 }
 
-/** A token wider than a row is dealt out over several. Cutting is slow and such tokens come in runs, hence `cuts`. */
+/** A token wider than a row is split over several. Cutting is slow and such tokens come in runs, hence `cuts`. */
 function narrowed(cell: Cell, ruler: Ruler, cuts: Map<string, string[]>): Cell[] {
   if (ruler.measure(cell.text) <= ruler.width) return [cell];
   const parts = cuts.get(cell.text) ?? cutToWidth(cell.text, ruler);
@@ -87,7 +87,7 @@ function advances(line: Cell[], { measure }: Ruler): number[] {
   let word = "";
   return line.map(({ text }) => {
     const joins = JOINING.test(text);
-    const before = joins && word.length < LONGEST_WORD && !text.startsWith(" ") ? word : "";
+    const before = joins && word.length < MAX_WORD_CELLS && !text.startsWith(" ") ? word : "";
     word = joins ? before + text : "";
     return before === "" ? measure(text) : measure(word) - measure(before);
   });

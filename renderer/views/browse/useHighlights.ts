@@ -5,15 +5,15 @@ import type { Span } from "../../store/navigation.ts";
 import { useSearch } from "../../store/search.ts";
 import { highlights } from "./highlights.ts";
 
-/** The stretch that is searched moves in steps of this many tokens, and keeps one in hand on each side. */
+/** The stretch that is searched moves in steps of this many tokens, with one step of margin on each side. */
 const STEP = 1024;
 const NONE: ReadonlySet<number> = new Set();
 
-export function useHighlights({ info, lifetime }: Dataset, onShow: Span | null): ReadonlySet<number> {
+export function useHighlights({ info, lifetime }: Dataset, visibleSpan: Span | null): ReadonlySet<number> {
   const query = useSearch(({ search }) => (search?.failure ? undefined : search?.query));
   const [found, setFound] = useState<{ query: typeof query; positions: ReadonlySet<number> }>();
-  const first = Math.floor((onShow?.at ?? 0) / STEP) - 1;
-  const last = Math.ceil((onShow?.end ?? 0) / STEP) + 1;
+  const first = Math.floor((visibleSpan?.at ?? 0) / STEP) - 1;
+  const last = Math.ceil((visibleSpan?.end ?? 0) / STEP) + 1;
 
   useEffect(() => {
     if (!query || query.kind === "documents" || query.kind === "of-kind" || lifetime.signal.aborted) return;

@@ -1,7 +1,7 @@
 import { type RefObject, useMemo, useRef } from "react";
 import { call } from "../../client.ts";
-import { type Dataset, noteFailure } from "../../store/dataset.ts";
-import { noteOnShow, useNavigation } from "../../store/navigation.ts";
+import { type Dataset, markLostOnFailure } from "../../store/dataset.ts";
+import { setVisibleSpan, useNavigation } from "../../store/navigation.ts";
 import { toCells, toIdCells } from "../../tokens/cells.ts";
 import { type RowSource, useRows } from "./useRows.ts";
 
@@ -21,8 +21,8 @@ export function useReader(dataset: Dataset, column: RefObject<HTMLElement | null
         if (!outcome.ok) return outcome;
         return { ok: true, value: asIds ? toIdCells(outcome.value, info.separator, digits) : toCells(outcome.value) };
       },
-      onShow: noteOnShow,
-      onFailure: (failure) => noteFailure(latest.current, failure),
+      onVisibleRange: setVisibleSpan,
+      onFailure: (failure) => markLostOnFailure(latest.current, failure),
     };
   }, [info, lifetime, asIds]);
   return useRows(source, column);

@@ -1,16 +1,16 @@
 import { type RefObject, useEffect, useState } from "react";
 import type { Failure, Outcome } from "../../../main/contract/index.ts";
 import type { Cell } from "../../tokens/cells.ts";
-import { Glide } from "./glide.ts";
-import { type Frame, Reader } from "./reader.ts";
+import { Reader, type Viewport } from "./reader.ts";
 import { fontOf, rulerFor } from "./ruler.ts";
+import { SmoothScroller } from "./smooth-scroll.ts";
 
 /** In pixels. The line height of `.token-text`. */
 export const ROW_HEIGHT = 22;
 
 export interface Controls {
   reader: Reader;
-  glide: Glide;
+  scroller: SmoothScroller;
   seekShare(share: number): void;
 }
 
@@ -21,14 +21,14 @@ export interface RowSource {
   signal: AbortSignal;
   start(): number;
   read(at: number, count: number): Promise<Outcome<Cell[]>>;
-  onShow?(frame: Frame): void;
+  onVisibleRange?(frame: Viewport): void;
   onFailure?(failure: Failure): void;
 }
 
 /** Drives a `Reader` for a column of text that is as large as `column`. A new `source` starts it afresh. */
 export function useRows(source: RowSource, column: RefObject<HTMLElement | null>) {
   const [controls, setControls] = useState<Controls | null>(null);
-  const [frame, setFrame] = useState<Frame | null>(null);
+  const [frame, setFrame] = useState<Viewport | null>(null);
   const [failure, setFailure] = useState<Failure | null>(null);
   const [height, setHeight] = useState(1);
 
@@ -55,24 +55,24 @@ export function useRows(source: RowSource, column: RefObject<HTMLElement | null>
         if (!live) return;
         setFrame(frame);
         setFailure(null);
-        source.onShow?.(frame);
+        source.onVisibleRange?.(frame);
       },
       fail(error) {
         if (!live || source.signal.aborted) return;
         setFailure(lastFailure ?? { code: "internal", message: String(error), hint: "Please report this." });
       },
     });
-    const glide = new Glide((rows) => void reader.scroll(rows));
+    const scroller = new SmoothScroller((rows) => void reader.scroll(rows));
     const observer = new ResizeObserver(() => {
       setHeight(rowsHigh());
       void reader.resize(rulerFor(element), rowsHigh());
     });
     observer.observe(element);
     const seekShare = (share: number): void => {
-      glide.stop();
+      scroller.stop();
       void reader.seekShare(share);
     };
-    setControls({ reader, glide, seekShare });
+    setControls({ reader, scroller, seekShare });
     // Until this font has loaded, a canvas measures Arabic in another.
     void document.fonts.load(fontOf(element), "ع").then(
       () => (live ? reader.resize(rulerFor(element), rowsHigh()) : undefined),
@@ -81,7 +81,7 @@ export function useRows(source: RowSource, column: RefObject<HTMLElement | null>
     return () => {
       live = false;
       observer.disconnect();
-      glide.stop();
+      scroller.stop();
     };
   }, [source, column]);
 

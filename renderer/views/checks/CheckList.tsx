@@ -5,7 +5,7 @@ import { StatusIcon } from "../../components/StatusIcon.tsx";
 
 interface Props {
   validation: Validation;
-  /** The code whose findings alone are on show. */
+  /** The code whose findings alone are on screen. */
   only: string | null;
   onPick(code: string | null): void;
 }

@@ -10,15 +10,15 @@ import { Placeholder } from "../../components/Placeholder.tsx";
 import { ScanPending } from "../../components/ScanPending.tsx";
 import { StatusIcon } from "../../components/StatusIcon.tsx";
 import type { Dataset } from "../../store/dataset.ts";
-import { findingsOf, overallStanding, verdictLine } from "../../store/verdicts.ts";
+import { findingsOf, overallStatus, verdictLine } from "../../store/verdicts.ts";
 import { CheckList } from "./CheckList.tsx";
 import { FindingList } from "./FindingList.tsx";
 import { saveReport } from "./reading.ts";
 import { SettingsBar } from "./SettingsBar.tsx";
 
 export function ChecksBadge({ dataset }: { dataset: Dataset }) {
-  const standing = overallStanding(dataset);
-  return standing === "error" || standing === "warning" ? <StatusIcon status={standing} /> : null;
+  const status = overallStatus(dataset);
+  return status === "error" || status === "warning" ? <StatusIcon status={status} /> : null;
 }
 
 export function Checks({ dataset }: { dataset: Dataset }) {
@@ -28,7 +28,7 @@ export function Checks({ dataset }: { dataset: Dataset }) {
     <div className="stack">
       <div className="toolbar">
         <h2 className="actions" aria-live="polite">
-          <StatusIcon status={overallStanding(dataset)} />
+          <StatusIcon status={overallStatus(dataset)} />
           {verdictLine(dataset)}
         </h2>
         {validation && <span className="muted clipped">{coverage(info, validation)}</span>}

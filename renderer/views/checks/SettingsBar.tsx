@@ -12,11 +12,11 @@ const SIZES = [
   ["seqLen", "Sequence length"],
   ["worldSize", "World size"],
 ] as const;
-const MOST_SIZE = 2 ** 32 - 1;
+const MAX_SIZE = 2 ** 32 - 1;
 
 function isSize(text: string): boolean {
   const size = parseCount(text) ?? 0;
-  return text.trim() === "" || (size >= 1 && size <= MOST_SIZE);
+  return text.trim() === "" || (size >= 1 && size <= MAX_SIZE);
 }
 
 /** Nothing runs until it is asked for, since a run may take minutes. */

@@ -1,8 +1,8 @@
-// What the view reads beyond the validation: the text at findings, and the rest of a report.
+// What the view fetches besides the validation: the text at findings, and the rest of a report.
 import type { ReadTokens } from "../../../main/presentation/excerpt.ts";
 import { htmlReport } from "../../../main/presentation/report.ts";
 import { ask, call } from "../../client.ts";
-import { type Dataset, noteFailure, useDataset } from "../../store/dataset.ts";
+import { type Dataset, markLostOnFailure, useDataset } from "../../store/dataset.ts";
 import { notify, valueOrNotify } from "../../store/notice.ts";
 
 export function tokenReader({ info, lifetime }: Pick<Dataset, "info" | "lifetime">): ReadTokens {
@@ -11,7 +11,7 @@ export function tokenReader({ info, lifetime }: Pick<Dataset, "info" | "lifetime
     const outcome = await call("read", { dataset: info.id, at, count }, lifetime);
     if (outcome.ok) return outcome.value;
     const { dataset } = useDataset.getState();
-    if (dataset?.lifetime === lifetime) noteFailure(dataset, outcome.failure);
+    if (dataset?.lifetime === lifetime) markLostOnFailure(dataset, outcome.failure);
     return null;
   };
 }

@@ -1,7 +1,7 @@
 import { CartesianGrid, Line, LineChart, ResponsiveContainer, Tooltip, XAxis, YAxis } from "recharts";
 import type { LoaderStats } from "../../../main/contract/index.ts";
 import { byteSize, percent } from "../../../main/presentation/wording.ts";
-import type { Moment } from "../../store/activity.ts";
+import type { ActivityRates } from "../../store/activity.ts";
 import { MOMENTS_KEPT, useMemory } from "../../store/memory.ts";
 import { Nothing } from "../tokens/charts/Card.tsx";
 import { linearScale, tickText } from "../tokens/charts/scales.ts";
@@ -10,23 +10,23 @@ import { INKS, Legend, TICK } from "./Legend.tsx";
 interface Props {
   title: string;
   /** Titles by field. */
-  lines: Partial<Record<keyof Moment, string>>;
+  lines: Partial<Record<keyof ActivityRates, string>>;
   /** The axis reaches at least this high. */
-  least: number;
+  min: number;
   format(value: number): string;
   unknownBecause?: string | null;
 }
 
-function Timeline({ title, lines, least, format, unknownBecause }: Props) {
+function Timeline({ title, lines, min, format, unknownBecause }: Props) {
   const moments = useMemory((state) => state.moments);
-  const keys = Object.keys(lines) as Array<keyof Moment>;
+  const keys = Object.keys(lines) as Array<keyof ActivityRates>;
   const now = moments.at(-1)?.at ?? 0;
   const span = [MOMENTS_KEPT / 4, MOMENTS_KEPT / 2].find((seconds) => moments.length <= seconds) ?? MOMENTS_KEPT;
   const data = moments.map((moment) => ({ ...moment, at: moment.at - now }));
   const [, top] = linearScale(
     0,
-    Math.max(least, ...data.flatMap((it) => keys.map((key) => it[key] ?? 0))),
-    least / 5,
+    Math.max(min, ...data.flatMap((it) => keys.map((key) => it[key] ?? 0))),
+    min / 5,
   ).domain;
   return (
     <section className="chart-card" aria-label={title}>
@@ -101,21 +101,21 @@ export function Activity({ loader }: { loader: LoaderStats }) {
       <Timeline
         title="Page hit rate"
         lines={{ hitRate: "Hits" }}
-        least={1}
+        min={1}
         format={(share) => percent(share).replace(".0%", "%")}
         unknownBecause={loader.pageHits === null ? loader.unknownBecause : null}
       />
       <Timeline
         title="Faults a second"
         lines={{ majorFaults: "major", minorFaults: "minor" }}
-        least={10}
+        min={10}
         format={tickText}
-        unknownBecause={hasFaults ? null : "This system does not count faults for us."}
+        unknownBecause={hasFaults ? null : "This system does not report page faults."}
       />
       <Timeline
         title="Bytes a second"
         lines={{ bytesRead: "read", storageBytes: "from disk" }}
-        least={1e6}
+        min={1e6}
         format={byteSize}
       />
     </div>

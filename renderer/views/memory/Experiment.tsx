@@ -12,7 +12,7 @@ import { INKS, Legend, TICK } from "./Legend.tsx";
 
 const TITLES: Record<ReadPattern, string> = { sequential: "Sequential", strided: "Strided", random: "Random" };
 /** Above this share in memory, a run cannot be called cold. */
-const MOST_LEFT_COLD = 0.01;
+const MAX_COLD_RESIDENT_SHARE = 0.01;
 
 const speed = ({ bytes, seconds }: ReplayRun): number => bytes / seconds;
 const speedText = (value: unknown): string => (typeof value === "number" ? `${byteSize(value)}/s` : "");
@@ -107,9 +107,12 @@ export function Experiment({ dataset, busy }: { dataset: Dataset; busy: boolean 
   return (
     <>
       {left.includes(null) && (
-        <Banner status="note" title="The system will not say whether the cold runs began cold." />
+        <Banner
+          status="note"
+          title="The system does not report whether the files had left the page cache before the cold runs."
+        />
       )}
-      {mostLeft > MOST_LEFT_COLD && (
+      {mostLeft > MAX_COLD_RESIDENT_SHARE && (
         <Banner
           status="note"
           title={`The cold runs were not cold: up to ${percent(mostLeft)} stayed in memory.`}

@@ -4,7 +4,7 @@ import { byteSize, percent, visible } from "../../../main/presentation/wording.t
 import { showToken } from "../../store/navigation.ts";
 
 /** So that a single page in a part can be seen. */
-const LEAST_INK = 0.2;
+const MIN_OPACITY = 0.2;
 
 function shareAlong({ currentTarget, clientX }: MouseEvent): number {
   const { left, width } = currentTarget.getBoundingClientRect();
@@ -21,7 +21,7 @@ export function HeatStrip({ file: { heat, unknownBecause }, shard }: { file: Fil
     context.reset();
     context.fillStyle = getComputedStyle(context.canvas).color;
     for (const [part, share] of heat.entries()) {
-      context.globalAlpha = share && LEAST_INK + (1 - LEAST_INK) * share;
+      context.globalAlpha = share && MIN_OPACITY + (1 - MIN_OPACITY) * share;
       context.fillRect(part, 0, 1, 1);
     }
   }, [heat]);

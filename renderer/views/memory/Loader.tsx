@@ -29,8 +29,8 @@ const AMOUNTS: Record<Amount, [label: string, values: number[], spell: (value: n
 
 const STRATEGY_NOTES: Record<Strategy, [note: string, amount: Amount | null]> = {
   none: ["No advice: the kernel reads ahead as it would for any program.", null],
-  sequential: ["Keeps a window after each read on its way into memory.", "windowBytes"],
-  random: ["Read-ahead is off, and the most used pages are fetched again if they go.", "hotPages"],
+  sequential: ["Prefetches the window of bytes that follows each read.", "windowBytes"],
+  random: ["Read-ahead is off, and the most used pages are fetched again if they are evicted.", "hotPages"],
   adaptive: ["Follows forward, backward and strided reads, with a window that grows and shrinks.", "maxWindowBytes"],
 };
 
@@ -138,9 +138,7 @@ export function Loader({ dataset, status }: { dataset: Dataset; status: MemorySt
             {amount("ttlSeconds")}
             {amount("cacheBytes")}
           </div>
-          <p className="muted">
-            Serves what cannot be read in place: positioned reads, and compressed frames, each as one chunk.
-          </p>
+          <p className="muted">Caches data that is not memory-mapped: positioned reads and decompressed frames.</p>
           <Counters
             counts={{
               Chunks: cache.chunks,

@@ -11,8 +11,8 @@ import { Activity } from "./Activity.tsx";
 import { HeatStrip } from "./HeatStrip.tsx";
 import { cached } from "./residency.ts";
 
-const LEAST_PAUSE_MS = 500;
-/** Asking about terabytes takes seconds, so the pause grows to keep it a small share of the time. */
+const MIN_PAUSE_MS = 500;
+/** Measuring terabytes takes seconds, so the pause grows to keep it a small share of the time. */
 const PAUSE_FACTOR = 5;
 
 function useLivePages({ lifetime }: Dataset): void {
@@ -22,7 +22,7 @@ function useLivePages({ lifetime }: Dataset): void {
       while (watching && !lifetime.signal.aborted) {
         const [{ dataset }, started] = [useDataset.getState(), performance.now()];
         if (dataset && !document.hidden) await measurePages(dataset);
-        const pause = Math.max(LEAST_PAUSE_MS, PAUSE_FACTOR * (performance.now() - started));
+        const pause = Math.max(MIN_PAUSE_MS, PAUSE_FACTOR * (performance.now() - started));
         await new Promise((resolve) => setTimeout(resolve, pause));
       }
     })();
@@ -104,7 +104,7 @@ export function PageCache({ dataset, status: { loader } }: { dataset: Dataset; s
           },
           { title: "Now", width: "60px", numeric: true, cell: (file) => shareOf([file]) },
           {
-            title: "Held parts, from start to end",
+            title: "Cached parts, from start to end",
             width: "minmax(60px, 1fr)",
             cell: (file, index) => <HeatStrip file={file} shard={info.shards[index]} />,
           },

@@ -1,6 +1,6 @@
 import type { FilePages } from "../../../main/contract/index.ts";
 
-export interface Cached {
+export interface ResidencyTotals {
   pages: number;
   residentPages: number;
   residentBytes: number;
@@ -10,7 +10,7 @@ export interface Cached {
 }
 
 /** Null when nothing is known about any of the files. */
-export function cached(files: readonly FilePages[]): Cached | null {
+export function cached(files: readonly FilePages[]): ResidencyTotals | null {
   const sum = { pages: 0, residentPages: 0, residentBytes: 0, unknown: 0 };
   for (const { pages, residentPages, pageSize } of files) {
     if (pages === null || residentPages === null || pageSize === null) {

@@ -2,7 +2,7 @@ import type { DatasetInfo } from "../../../main/contract/index.ts";
 import { takesDtype } from "../../../main/presentation/reading.ts";
 import { visible } from "../../../main/presentation/wording.ts";
 import { windowHint } from "../../components/hint.ts";
-import { askFor } from "../../store/navigation.ts";
+import { requestFocus } from "../../store/navigation.ts";
 
 export function Evidence({ info: { format, dtype, tokenizer, separator, indexed, evidence } }: { info: DatasetInfo }) {
   const facts: Array<[string, string | null, string]> = [
@@ -23,7 +23,7 @@ export function Evidence({ info: { format, dtype, tokenizer, separator, indexed,
               <bdi className="strong">{visible(value ?? "unknown")}</bdi>{" "}
               <span className="muted">{windowHint(reason)}</span>{" "}
               {term === "Element type" && takesDtype({ format }) && (
-                <button type="button" className="link" onClick={() => askFor("read-as")}>
+                <button type="button" className="link" onClick={() => requestFocus("read-as")}>
                   Read as…
                 </button>
               )}

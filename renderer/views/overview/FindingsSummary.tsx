@@ -5,7 +5,7 @@ import { StatusIcon } from "../../components/StatusIcon.tsx";
 import type { Dataset } from "../../store/dataset.ts";
 import { showToken, showView } from "../../store/navigation.ts";
 import { findingPosition } from "../../store/positions.ts";
-import { findingsOf, overallStanding, verdictLine } from "../../store/verdicts.ts";
+import { findingsOf, overallStatus, verdictLine } from "../../store/verdicts.ts";
 
 const SHOWN = 3;
 
@@ -25,7 +25,7 @@ export function FindingsSummary({ dataset }: { dataset: Dataset }) {
   return (
     <section className="summary" aria-label="Verdict">
       <h2 className="actions">
-        <StatusIcon status={overallStanding(dataset)} />
+        <StatusIcon status={overallStatus(dataset)} />
         {verdictLine(dataset)}
       </h2>
       {findings.slice(0, SHOWN).map((finding) => {

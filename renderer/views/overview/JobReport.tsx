@@ -5,7 +5,7 @@ import { windowHint } from "../../components/hint.ts";
 import { IgnoredFiles, Listing } from "../../components/Listing.tsx";
 import { type Dataset, dismissReport } from "../../store/dataset.ts";
 
-function account({ records, documents, skipped, badRecords }: TokenizeReport): string {
+function recordTally({ records, documents, skipped, badRecords }: TokenizeReport): string {
   const empty = skipped - badRecords;
   const reasons = [empty > 0 && `${exact(empty)} null or empty`, badRecords > 0 && `${exact(badRecords)} bad`];
   const why = skipped > 0 ? ` (${reasons.filter(Boolean).join(", ")})` : "";
@@ -28,7 +28,7 @@ export function JobReport({ dataset }: { dataset: Dataset }) {
     <Banner
       status={badRecords > 0 ? "warning" : "ok"}
       title={`Tokenized ${made} in ${seconds.toFixed(seconds < 10 ? 2 : 0)} s.`}
-      details={[account(report), `Written to ${out}`, ...notes.map(windowHint)]}
+      details={[recordTally(report), `Written to ${out}`, ...notes.map(windowHint)]}
       onDismiss={() => dismissReport(dataset)}
     >
       {badRecords > 0 && <BadRecords report={report} />}

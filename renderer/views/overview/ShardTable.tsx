@@ -8,22 +8,22 @@ import { StatusLabel } from "../../components/StatusIcon.tsx";
 import { type Column, type Order, Table } from "../../components/Table.tsx";
 import type { Dataset } from "../../store/dataset.ts";
 import { useStatistics } from "../../store/statistics.ts";
-import { type Standing, standingsOf } from "../../store/verdicts.ts";
+import { type CheckStatus, shardStatuses } from "../../store/verdicts.ts";
 
-interface Row {
+interface ShardRow {
   shard: ShardInfo;
   index: number;
-  verdict: Standing;
+  verdict: CheckStatus;
   documents: number | null;
   entropyBits: number | null;
 }
 
-const GRAVEST_FIRST: Standing[] = ["error", "warning", "unchecked", "ok"];
+const SEVERITY_ORDER: CheckStatus[] = ["error", "warning", "unchecked", "ok"];
 
-/** Shards that tie stay in the order of the stream. What is not known yet sorts as least. */
-const SORT_VALUES: Record<string, (row: Row) => number> = {
+/** Shards that tie stay in the order of the stream. Unknown values sort lowest. */
+const SORT_VALUES: Record<string, (row: ShardRow) => number> = {
   stream: ({ index }) => index,
-  verdict: ({ verdict }) => GRAVEST_FIRST.indexOf(verdict),
+  verdict: ({ verdict }) => SEVERITY_ORDER.indexOf(verdict),
   split: ({ shard }) => [null, "train", "val"].indexOf(shard.split),
   tokens: ({ shard }) => shard.tokens,
   documents: ({ documents }) => documents ?? -1,
@@ -31,11 +31,11 @@ const SORT_VALUES: Record<string, (row: Row) => number> = {
   size: ({ shard }) => shard.bytes,
 };
 
-function figure(title: string, sortKey: string, least: number, cell: (row: Row) => string): Column<Row> {
-  return { title, sortKey, width: `minmax(${least}px, 1fr)`, numeric: true, cell };
+function figure(title: string, sortKey: string, minWidth: number, cell: (row: ShardRow) => string): Column<ShardRow> {
+  return { title, sortKey, width: `minmax(${minWidth}px, 1fr)`, numeric: true, cell };
 }
 
-const COLUMNS: Column<Row>[] = [
+const COLUMNS: Column<ShardRow>[] = [
   { title: "Shard", sortKey: "stream", width: "minmax(120px, 3fr)", cell: ({ shard }) => <ShardLink shard={shard} /> },
   {
     title: "Verdict",
@@ -50,7 +50,7 @@ const COLUMNS: Column<Row>[] = [
   figure("Size", "size", 56, ({ shard }) => byteSize(shard.bytes)),
 ];
 
-function sheetOf(rows: Row[]) {
+function tableOf(rows: ShardRow[]) {
   return {
     columns: ["file", "verdict", "split", "tokens", "documents", "entropyBits", "bytes"],
     rows: rows.map(({ shard: { file, split, tokens, bytes }, verdict, documents, entropyBits }) => {
@@ -63,11 +63,11 @@ export function ShardTable({ dataset: { info, source, validation } }: { dataset:
   const measured = useStatistics(({ stats }) => stats?.shards);
   const [order, setOrder] = useState<Order>({ key: "stream", descending: false });
   const rows = useMemo(() => {
-    const standings = standingsOf({ info, validation });
+    const statuses = shardStatuses({ info, validation });
     const value = SORT_VALUES[order.key] ?? (() => 0);
-    const rowOf = (shard: ShardInfo, index: number): Row => {
+    const rowOf = (shard: ShardInfo, index: number): ShardRow => {
       const { documents = null, entropyBits = null } = measured?.[index] ?? {};
-      return { shard, index, verdict: standings[index] ?? "unchecked", documents, entropyBits };
+      return { shard, index, verdict: statuses[index] ?? "unchecked", documents, entropyBits };
     };
     return info.shards.map(rowOf).sort((a, b) => (value(a) - value(b)) * (order.descending ? -1 : 1));
   }, [info, validation, measured, order]);
@@ -78,7 +78,7 @@ export function ShardTable({ dataset: { info, source, validation } }: { dataset:
         <span className="push" />
         <ExportMenu
           name={`${info.name}-shards`}
-          sheet={() => sheetOf(rows)}
+          getTable={() => tableOf(rows)}
           command={() => datasetCommand("stats", source, ["--json"])}
         />
       </div>

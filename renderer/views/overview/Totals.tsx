@@ -10,12 +10,12 @@ import { showView } from "../../store/navigation.ts";
 import { useStatistics } from "../../store/statistics.ts";
 import { findDocuments, showPane, showVocabulary } from "../../store/token-view.ts";
 
-type Reading = Omit<Figure, "label">;
+type FigureValue = Omit<Figure, "label">;
 
-const unknown = (detail: string): Reading => ({ value: "–", detail });
+const unknown = (detail: string): FigureValue => ({ value: "–", detail });
 
 /** The figures that need a scan. */
-const SCANNED: Record<string, (stats: Stats, dataset: Dataset) => Reading> = {
+const SCANNED: Record<string, (stats: Stats, dataset: Dataset) => FigureValue> = {
   Documents: ({ documents, tokens }, { info }) =>
     documents
       ? {

@@ -4,8 +4,8 @@ import { isPending, writesTo } from "../../../main/contract/jobs.ts";
 import { UnfinishedBanner } from "../../components/UnfinishedBanner.tsx";
 import type { Dataset } from "../../store/dataset.ts";
 import { beginDraftOf, RESUMING, startJob } from "../../store/draft.ts";
-import { unfinishedIn } from "../../store/intake.ts";
 import { useJobs } from "../../store/jobs.ts";
+import { unfinishedIn } from "../../store/open-paths.ts";
 
 export function UnfinishedJob({ dataset: { info } }: { dataset: Dataset }) {
   const [unfinished, setUnfinished] = useState<Unfinished | null>(null);

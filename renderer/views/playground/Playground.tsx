@@ -5,8 +5,8 @@ import { tokenizeDefaults } from "../../../main/contract/defaults.ts";
 import { counted } from "../../../main/presentation/wording.ts";
 import { ask } from "../../client.ts";
 import type { Dataset } from "../../store/dataset.ts";
-import { useIntake } from "../../store/intake.ts";
 import { valueOrNotify } from "../../store/notice.ts";
+import { useOpenPaths } from "../../store/open-paths.ts";
 import { leavePlayground, usePlayground } from "../../store/playground.ts";
 import { Encoding } from "./Encoding.tsx";
 
@@ -14,12 +14,12 @@ const update = usePlayground.setState;
 
 export function Playground({ dataset }: { dataset: Dataset | null }) {
   const { text, first, second, parseSpecials } = usePlayground();
-  const dropped = useIntake((state) => state.waitingTokenizer);
+  const dropped = useOpenPaths((state) => state.waitingTokenizer);
   const tokenizer = first ?? dataset?.info.tokenizer?.source ?? dropped ?? tokenizeDefaults.tokenizer;
   const characters = useMemo(() => [...text].length, [text]);
   const input = { text: text.toWellFormed(), specialText: parseSpecials ? "parse" : "plain" } as const;
 
-  /** The built-in tokenizer is the obvious partner for any other. For itself, one has to be chosen. */
+  /** The second pane starts with the built-in tokenizer, unless the first has it. Then the user must choose. */
   async function addSecond(): Promise<void> {
     const builtIn = tokenizeDefaults.tokenizer;
     const sources = tokenizer === builtIn ? valueOrNotify(await ask("choose", { what: "tokenizer" })) : [builtIn];

@@ -4,7 +4,7 @@ import { valueName } from "../../../main/presentation/reading.ts";
 import { exact } from "../../../main/presentation/wording.ts";
 import { call } from "../../client.ts";
 import { FailureBanner } from "../../components/Banner.tsx";
-import { type Dataset, noteFailure, useDataset } from "../../store/dataset.ts";
+import { type Dataset, markLostOnFailure, useDataset } from "../../store/dataset.ts";
 import { matrixOf, rowIndex } from "./matrix.ts";
 
 const ROW_HEIGHT = 24;
@@ -21,20 +21,20 @@ interface Props {
 }
 
 /** What is drawn, with the place that it was read from. */
-interface Page {
+interface ValuePage {
   row: number;
   column: number;
   values: string[][];
 }
 
-const clamp = (value: number, most: number): number => Math.max(0, Math.min(most, value));
+const clamp = (value: number, max: number): number => Math.max(0, Math.min(max, value));
 
 /** The position is logical, since a page cannot be as tall as a tensor. */
 export function Grid({ dataset: { info, lifetime }, shard, tensor, cellWidth, marked }: Props) {
   const frame = useRef<HTMLElement>(null);
   const [room, setRoom] = useState({ rows: 1, columns: 1 });
   const [wanted, setWanted] = useState({ row: 0, column: 0 });
-  const [page, setPage] = useState<Page>({ row: 0, column: 0, values: [] });
+  const [page, setPage] = useState<ValuePage>({ row: 0, column: 0, values: [] });
   const [failure, setFailure] = useState<Failure | null>(null);
   const matrix = matrixOf(tensor.shape, tensor.elements, FOLDS.find((fold) => fold <= room.columns) ?? 1);
   const { columns: stride } = matrix;
@@ -62,7 +62,7 @@ export function Grid({ dataset: { info, lifetime }, shard, tensor, cellWidth, ma
     void call("values", params).then((outcome) => {
       const { dataset } = useDataset.getState();
       if (!current || lifetime.signal.aborted) return;
-      if (!outcome.ok && dataset) noteFailure(dataset, outcome.failure);
+      if (!outcome.ok && dataset) markLostOnFailure(dataset, outcome.failure);
       setFailure(outcome.ok ? null : outcome.failure);
       setPage({ row, column, values: outcome.ok ? outcome.value : [] });
     });

@@ -39,14 +39,14 @@ function Histogram({ histogram }: TensorStats) {
   const labels = histogram.flatMap(({ from }, bin): [number, string][] =>
     bin % step ? [] : [[bin, valueName(from, 3)]],
   );
-  const most = Math.max(...histogram.map(({ count }) => count));
+  const max = Math.max(...histogram.map(({ count }) => count));
   return (
     <Plot
       label="Histogram of the finite values"
       mark="bars"
       points={histogram}
       x={{ title: "value", ...barAxis(new Map(labels)) }}
-      y={{ title: "count", ...logScale(most, 0.5), of: ({ count }) => count, format: tickText }}
+      y={{ title: "count", ...logScale(max, 0.5), of: ({ count }) => count, format: tickText }}
       describe={({ from, to, count }) => (
         <p>
           {counted(count, "value")} from {valueName(from)} to {valueName(to)}

@@ -7,7 +7,7 @@ import { holdsFloats, parseShape, shapeName } from "../../../main/presentation/r
 import { visible } from "../../../main/presentation/wording.ts";
 import { Placeholder } from "../../components/Placeholder.tsx";
 import { type Dataset, reopenDataset } from "../../store/dataset.ts";
-import { askFor, showView } from "../../store/navigation.ts";
+import { requestFocus, showView } from "../../store/navigation.ts";
 import { showTensor, useTensor } from "../../store/tensor.ts";
 import { Grid } from "./Grid.tsx";
 import { positionOf } from "./matrix.ts";
@@ -72,7 +72,7 @@ function Tensor({ dataset, index, shard }: { dataset: Dataset; index: number; sh
           </span>
         )}
         {source.readAs?.dtype && (
-          <button type="button" className="link" onClick={() => askFor("read-as")}>
+          <button type="button" className="link" onClick={() => requestFocus("read-as")}>
             Change…
           </button>
         )}

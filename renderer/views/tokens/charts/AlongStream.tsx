@@ -14,7 +14,7 @@ const SERIES = {
   },
   drift: {
     title: "Drift along the stream",
-    note: "How far each stretch is from the whole.",
+    note: "How much each stretch's token frequencies differ from the whole set's.",
     unit: "Jensen-Shannon distance",
   },
 };

@@ -7,7 +7,7 @@ import { Card, Nothing } from "./Card.tsx";
 
 export function Kinds({ distributions: { kinds, tokens: total } }: { distributions: Distributions }) {
   return (
-    <Card title="Scripts and kinds" note="Share of tokens. A word goes by its first letter.">
+    <Card title="Scripts and kinds" note="Share of tokens. A word counts under the script of its first letter.">
       {kinds.length === 0 ? (
         <Nothing because="Kinds need a tokenizer." />
       ) : (

@@ -23,7 +23,7 @@ function TokenLines({ token, total }: { token: TokenCount; total: number }) {
   );
 }
 
-/** Punctuation cannot be told apart on its side, so whatever fits under a bar stays upright. */
+/** Punctuation is hard to read when rotated, so whatever fits under a bar stays upright. */
 function TokenTick({ x, y, text }: { x: number; y: number; text: string }) {
   const characters = [...text];
   const upright = characters.length <= 2;

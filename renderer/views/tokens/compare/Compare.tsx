@@ -1,12 +1,13 @@
 import { CirclePause, GitCompareArrows, LoaderCircle } from "lucide-react";
 import { useEffect } from "react";
-import { comparisonSheet } from "../../../../main/presentation/sheets.ts";
+import type { Side } from "../../../../main/presentation/table-commands.ts";
 import { compareCommand } from "../../../../main/presentation/table-commands.ts";
+import { comparisonTable } from "../../../../main/presentation/tables.ts";
 import { byteSize, visible } from "../../../../main/presentation/wording.ts";
 import { Banner } from "../../../components/Banner.tsx";
 import { ExportMenu } from "../../../components/ExportMenu.tsx";
 import { Placeholder } from "../../../components/Placeholder.tsx";
-import { DIFFERENCES_LISTED, openAsSide, runComparison, type Side, useComparison } from "../../../store/comparison.ts";
+import { DIFFERENCES_LISTED, openAsSide, runComparison, useComparison } from "../../../store/comparison.ts";
 import type { Dataset } from "../../../store/dataset.ts";
 import { useStatistics } from "../../../store/statistics.ts";
 import { Differences } from "./Differences.tsx";
@@ -99,7 +100,7 @@ export function Compare({ dataset }: { dataset: Dataset }) {
         <ExportMenu
           name={`${dataset.info.name}-comparison`}
           disabled={!comparison}
-          sheet={async () => comparison && comparisonSheet(comparison)}
+          getTable={async () => comparison && comparisonTable(comparison)}
           command={() => compareCommand(dataset.source, sides.a, sides.b, DIFFERENCES_LISTED)}
         />
       </div>

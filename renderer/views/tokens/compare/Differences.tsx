@@ -1,13 +1,14 @@
 import { Equal } from "lucide-react";
 import type { Comparison, TokenDifference } from "../../../../main/contract/index.ts";
-import { finePercent, leaning } from "../../../../main/presentation/token-wording.ts";
+import type { Side } from "../../../../main/presentation/table-commands.ts";
+import { finePercent, sideWithMore } from "../../../../main/presentation/token-wording.ts";
 import { compact, counted, percent } from "../../../../main/presentation/wording.ts";
 import { Figures } from "../../../components/Figures.tsx";
 import { Meter } from "../../../components/Meter.tsx";
 import { Placeholder } from "../../../components/Placeholder.tsx";
 import { showShard } from "../../../components/ShardLink.tsx";
 import { type Column, Table } from "../../../components/Table.tsx";
-import type { Side, SideName } from "../../../store/comparison.ts";
+import type { SideName } from "../../../store/comparison.ts";
 import type { Dataset } from "../../../store/dataset.ts";
 import { findToken } from "../../../store/token-view.ts";
 import { TokenLink } from "../TokenLink.tsx";
@@ -54,7 +55,7 @@ export function Differences(props: { dataset: Dataset; sides: Record<SideName, S
               title: "More common",
               width: "minmax(96px, 1fr)",
               numeric: true,
-              cell: ({ countA, countB }) => leaning(countA / tokensA, countB / tokensB),
+              cell: ({ countA, countB }) => sideWithMore(countA / tokensA, countB / tokensB),
             },
             {
               title: "Part of the divergence",
@@ -71,7 +72,7 @@ export function Differences(props: { dataset: Dataset; sides: Record<SideName, S
         />
       )}
       <p className="table-foot muted clipped">
-        Samples of one source differ by chance too, and more so the smaller they are.
+        Samples of one source differ by chance too, and small samples differ more.
       </p>
     </>
   );

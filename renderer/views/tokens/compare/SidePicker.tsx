@@ -2,9 +2,10 @@ import { ChevronDown } from "lucide-react";
 import { Popover } from "radix-ui";
 import type { ShardInfo } from "../../../../main/contract/index.ts";
 import { SPLIT_NAMES, splitsOf } from "../../../../main/presentation/splits.ts";
+import type { Side } from "../../../../main/presentation/table-commands.ts";
 import { compact, counted, visible } from "../../../../main/presentation/wording.ts";
 import { Table } from "../../../components/Table.tsx";
-import { openAsSide, type Side, type SideName, setSide } from "../../../store/comparison.ts";
+import { openAsSide, type SideName, setSide } from "../../../store/comparison.ts";
 import type { Dataset } from "../../../store/dataset.ts";
 
 function presetsOf(shards: ShardInfo[]): Array<[string, number[]]> {

@@ -1,6 +1,6 @@
 import { X } from "lucide-react";
 import type { TokenKind } from "../../../../main/contract/index.ts";
-import type { VocabularyQuery } from "../../../../main/presentation/sheets.ts";
+import type { VocabularyQuery } from "../../../../main/presentation/tables.ts";
 import { KIND_NAMES } from "../../../../main/presentation/token-wording.ts";
 import { refineVocabulary } from "../../../store/token-view.ts";
 

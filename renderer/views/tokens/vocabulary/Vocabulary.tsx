@@ -1,8 +1,8 @@
 import { SearchX } from "lucide-react";
 import type { Stats, VocabularyRow, VocabularySort } from "../../../../main/contract/index.ts";
-import type { Sheet } from "../../../../main/presentation/csv.ts";
-import { collectVocabulary, type VocabularyQuery, vocabularySheet } from "../../../../main/presentation/sheets.ts";
+import type { DataTable } from "../../../../main/presentation/csv.ts";
 import { vocabularyCommand } from "../../../../main/presentation/table-commands.ts";
+import { collectVocabulary, type VocabularyQuery, vocabularyTable } from "../../../../main/presentation/tables.ts";
 import { finePercent, KIND_NAMES } from "../../../../main/presentation/token-wording.ts";
 import { counted, exact } from "../../../../main/presentation/wording.ts";
 import { call } from "../../../client.ts";
@@ -18,7 +18,7 @@ import { Filters } from "./Filters.tsx";
 import { useVocabulary } from "./useVocabulary.ts";
 
 /** Chromium caps an element's height. Only damaged data has more ids than this. */
-const MOST_LISTED = 500_000;
+const MAX_LISTED = 500_000;
 
 function columns(tokens: number): Column<VocabularyRow>[] {
   return [
@@ -36,22 +36,22 @@ function columns(tokens: number): Column<VocabularyRow>[] {
   ];
 }
 
-async function wholeSheet({ info, lifetime }: Dataset, query: VocabularyQuery): Promise<Sheet | null> {
+async function wholeTable({ info, lifetime }: Dataset, query: VocabularyQuery): Promise<DataTable | null> {
   const fetch = async (offset: number, limit: number) => {
     const options = { ...query, dataset: info.id, offset, limit };
     const page = valueOrNotify(await call("vocabulary", options, { signal: lifetime.signal }));
     return page ?? Promise.reject();
   };
-  return collectVocabulary(fetch).then(vocabularySheet, () => null);
+  return collectVocabulary(fetch).then(vocabularyTable, () => null);
 }
 
 export function Vocabulary({ dataset, stats }: { dataset: Dataset; stats: Stats }) {
   const { info, lifetime } = dataset;
   const query = useTokenView((state) => state.query);
-  const { loaded, failure, onShow } = useVocabulary(info.id, lifetime.signal, query, stats);
+  const { loaded, failure, onVisibleRange } = useVocabulary(info.id, lifetime.signal, query, stats);
   const { total = 0, tokens = 0, rows = [] } = loaded?.page ?? {};
   const sofar = stats.partial ? " so far" : "";
-  const cut = total > MOST_LISTED ? ` The first ${exact(MOST_LISTED)} are listed; an export has them all.` : "";
+  const cut = total > MAX_LISTED ? ` The first ${exact(MAX_LISTED)} are listed; an export has them all.` : "";
   return (
     <>
       <div className="toolbar filters">
@@ -59,9 +59,9 @@ export function Vocabulary({ dataset, stats }: { dataset: Dataset; stats: Stats 
         <span className="push" />
         <ExportMenu
           name={`${info.name}-vocabulary`}
-          // A file would not say that its counts are partial.
+          // An exported file could not show that its counts are partial.
           disabled={stats.partial || dataset.lost !== null}
-          sheet={() => wholeSheet(dataset, query)}
+          getTable={() => wholeTable(dataset, query)}
           command={() => vocabularyCommand(dataset.source, query)}
         />
       </div>
@@ -76,12 +76,12 @@ export function Vocabulary({ dataset, stats }: { dataset: Dataset; stats: Stats 
         <Table
           {...(loaded && { identity: query })}
           label="Vocabulary"
-          items={{ length: Math.min(total, MOST_LISTED), at: (index) => rows[index - (loaded?.offset ?? 0)] }}
+          items={{ length: Math.min(total, MAX_LISTED), at: (index) => rows[index - (loaded?.offset ?? 0)] }}
           columns={columns(tokens)}
           order={{ key: query.sort, descending: query.descending }}
           onOrder={({ key, descending }) => refineVocabulary({ sort: key as VocabularySort, descending })}
           onRowClick={(row) => row.count > 0 && findToken(row)}
-          onShow={onShow}
+          onVisibleRange={onVisibleRange}
         />
       )}
       <p className="table-foot muted clipped" role="status">

@@ -1,6 +1,6 @@
 import { useCallback, useEffect, useState } from "react";
 import type { Failure, Stats, VocabularyPage } from "../../../../main/contract/index.ts";
-import type { VocabularyQuery } from "../../../../main/presentation/sheets.ts";
+import type { VocabularyQuery } from "../../../../main/presentation/tables.ts";
 import { call } from "../../../client.ts";
 
 const BLOCK = 128;
@@ -10,14 +10,14 @@ interface Loaded {
   page: VocabularyPage;
 }
 
-/** The rows around those on show. The last answer stays up until the next is in, so that nothing flickers. */
+/** The rows around those on screen. The last answer stays up until the next is in, so that nothing flickers. */
 export function useVocabulary(dataset: number, lifetime: AbortSignal, query: VocabularyQuery, stats: Stats) {
   const [firstBlock, setFirstBlock] = useState(0);
   const [lastBlock, setLastBlock] = useState(0);
   const [loaded, setLoaded] = useState<Loaded | null>(null);
   const [failure, setFailure] = useState<Failure | null>(null);
 
-  const onShow = useCallback((first: number, last: number) => {
+  const onVisibleRange = useCallback((first: number, last: number) => {
     setFirstBlock(Math.floor(first / BLOCK));
     setLastBlock(Math.floor(last / BLOCK));
   }, []);
@@ -42,5 +42,5 @@ export function useVocabulary(dataset: number, lifetime: AbortSignal, query: Voc
     };
   }, [dataset, lifetime, query, stats, firstBlock, lastBlock]);
 
-  return { loaded, failure, onShow };
+  return { loaded, failure, onVisibleRange };
 }

@@ -4,7 +4,7 @@ const REPORT = /^error\[(file-changed|engine-stopped)\] ([\s\S]+?)\n {2}(.+)\n/m
 const KEPT_CHARACTERS = 16_384;
 
 /** Passes on what the engine writes to standard error, and keeps the end of it. */
-export function withLatestWords(earlier: string, text: string): string {
+export function appendStderr(earlier: string, text: string): string {
   process.stderr.write(text);
   return (earlier + text).slice(-KEPT_CHARACTERS);
 }

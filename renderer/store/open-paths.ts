@@ -17,55 +17,55 @@ import {
 import { notify, useNotice, valueOrNotify } from "./notice.ts";
 import { leavePlayground } from "./playground.ts";
 
-interface Intake {
+interface OpenPathsState {
   identifying: AbortController | null;
   /** Given while nothing was open: it goes to whatever is opened next. */
   waitingTokenizer: string | null;
 }
 
-export const useIntake = create<Intake>(() => ({ identifying: null, waitingTokenizer: null }));
+export const useOpenPaths = create<OpenPathsState>(() => ({ identifying: null, waitingTokenizer: null }));
 
-/** Something new supersedes what was on its way. Jobs go on regardless. */
-export function makeWay(): void {
+/** Cancels whatever is still being identified or opened, and clears the notice. Jobs are not affected. */
+export function cancelPendingOpen(): void {
   notify(null);
-  useIntake.getState().identifying?.abort();
-  useIntake.setState({ identifying: null });
+  useOpenPaths.getState().identifying?.abort();
+  useOpenPaths.setState({ identifying: null });
   cancelOpening();
 }
 
 function takeWaitingTokenizer(): string | null {
-  const { waitingTokenizer } = useIntake.getState();
+  const { waitingTokenizer } = useOpenPaths.getState();
   forgetWaitingTokenizer();
   return waitingTokenizer;
 }
 
 export function forgetWaitingTokenizer(): void {
-  useIntake.setState({ waitingTokenizer: null });
+  useOpenPaths.setState({ waitingTokenizer: null });
 }
 
 export function adoptTokenizer(tokenizer: string): void {
-  makeWay();
+  cancelPendingOpen();
   if (isDraftSent()) {
     const message = "This job has been started, so its tokenizer cannot change.";
     notify({ code: "output-busy", message, hint: "Cancel the job first, or close its form." });
   } else if (useDraft.getState().draft) editDraft({ tokenizer });
   else if (useDataset.getState().dataset) void reopenDataset({ tokenizer });
-  else useIntake.setState({ waitingTokenizer: tokenizer });
+  else useOpenPaths.setState({ waitingTokenizer: tokenizer });
 }
 
-export async function receive(paths: string[]): Promise<void> {
+export async function openPaths(paths: string[]): Promise<void> {
   const [first] = paths;
   if (first === undefined) return;
-  makeWay();
+  cancelPendingOpen();
   const identifying = new AbortController();
   const { signal } = identifying;
-  useIntake.setState({ identifying });
+  useOpenPaths.setState({ identifying });
   const [identified, proposed] = await Promise.all([
     call("identify", { paths }, { signal }),
     ask("proposeOutput", { paths }),
   ]);
   if (signal.aborted) return;
-  useIntake.setState({ identifying: null });
+  useOpenPaths.setState({ identifying: null });
   const kind = valueOrNotify(identified);
   if (kind === "tokenizer") adoptTokenizer(first);
   if (kind === "corpus") {
@@ -75,7 +75,7 @@ export async function receive(paths: string[]): Promise<void> {
   if (kind === "shards") await openShards({ paths, tokenizer: null, separator: null });
 }
 
-/** A job whose record is damaged counts as none. The checks tell of that folder. */
+/** A damaged journal counts as no job. The checks report the damage. */
 export async function unfinishedIn(paths: string[]): Promise<Unfinished | null> {
   const outcome = await call("unfinished", { paths });
   return outcome.ok ? outcome.value : null;
@@ -95,7 +95,7 @@ async function openShards({ paths, tokenizer, separator, readAs }: DatasetSource
 }
 
 export async function openRecent(dataset: RecentDataset): Promise<void> {
-  makeWay();
+  cancelPendingOpen();
   await openShards(dataset);
 }
 
@@ -105,19 +105,19 @@ export async function choose(what: Choice): Promise<void> {
   if (first === undefined) return;
   if (what === "tokenizer") adoptTokenizer(first);
   else if (what === "output") editDraft({ out: first });
-  else await receive(paths);
+  else await openPaths(paths);
 }
 
 export async function openSample(): Promise<void> {
   const options = valueOrNotify(await ask("sample", null));
   if (!options) return;
-  makeWay();
+  cancelPendingOpen();
   beginDraft({ ...options, tokenizer: takeWaitingTokenizer() ?? options.tokenizer });
 }
 
 /** Closes the form if it is up, else the dataset or the playground. */
 export function closeCurrent(): void {
-  makeWay();
+  cancelPendingOpen();
   dismissJobFailure();
   if (useDraft.getState().draft) discardDraft();
   else if (useDataset.getState().dataset) closeDataset();

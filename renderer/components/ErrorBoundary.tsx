@@ -4,7 +4,7 @@ import { visible } from "../../main/presentation/wording.ts";
 import { Placeholder } from "./Placeholder.tsx";
 
 /** Keeps a fault in one view from blanking the window. */
-export class Contained extends Component<{ children: ReactNode }, { fault: string | null }> {
+export class ErrorBoundary extends Component<{ children: ReactNode }, { fault: string | null }> {
   override state: { fault: string | null } = { fault: null };
 
   static getDerivedStateFromError(error: unknown) {

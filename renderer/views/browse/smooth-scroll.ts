@@ -1,9 +1,9 @@
-/** The time in which a glide covers two thirds of what is left of it. */
+/** The time in which a scroll covers two thirds of its remaining distance. */
 const EASE_MS = 45;
 const ARRIVED_ROWS = 0.02;
 
 /** Spreads a key press or a wheel notch over a few frames, so that the eye can follow the text. */
-export class Glide {
+export class SmoothScroller {
   readonly #move: (rows: number) => void;
   #left = 0;
   #frame: number | null = null;

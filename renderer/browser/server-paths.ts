@@ -8,8 +8,8 @@ export function childOf(folder: string, name: string): string {
   return folder.endsWith(separator) ? folder + name : folder + separator + name;
 }
 
-/** The way down to `folder`, from the served folder that holds it. */
-export function trailTo(folder: string, served: ServedPath[]): Array<{ name: string; path: string }> {
+/** Each folder from the served one down to `folder`. */
+export function breadcrumbsTo(folder: string, served: ServedPath[]): Array<{ name: string; path: string }> {
   const top = served.find(({ path }) => childOf(folder, "").startsWith(childOf(path, "")))?.path ?? folder;
   const names = folder.slice(top.length).split(separatorOf(folder)).filter(Boolean);
   const below = names.map((name, index) => ({ name, path: names.slice(0, index + 1).reduce(childOf, top) }));

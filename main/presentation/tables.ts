@@ -1,7 +1,7 @@
 // The tables that leave the program. The window's exports and the commands' output have the same columns.
 
 import type { Comparison, VocabularyOptions, VocabularyPage } from "../contract/index.ts";
-import type { Sheet } from "./csv.ts";
+import type { DataTable } from "./csv.ts";
 
 /** Which rows of the vocabulary, in which order. */
 export type VocabularyQuery = Omit<VocabularyOptions, "dataset" | "offset" | "limit">;
@@ -16,30 +16,30 @@ export const WHOLE_VOCABULARY: VocabularyQuery = {
 };
 
 /** The most rows that the engine gives in one reply. */
-export const MOST_ROWS = 65_536;
+export const MAX_ROWS = 65_536;
 
 /** Joins pages up to `limit` rows. `fetch` rejects to give up. */
 export async function collectVocabulary(
   fetch: (offset: number, limit: number) => Promise<VocabularyPage>,
   limit = Number.POSITIVE_INFINITY,
 ): Promise<VocabularyPage> {
-  const whole = await fetch(0, Math.min(limit, MOST_ROWS));
-  for (let offset = MOST_ROWS; offset < Math.min(limit, whole.total); offset += MOST_ROWS) {
-    whole.rows = whole.rows.concat((await fetch(offset, Math.min(limit - offset, MOST_ROWS))).rows);
+  const whole = await fetch(0, Math.min(limit, MAX_ROWS));
+  for (let offset = MAX_ROWS; offset < Math.min(limit, whole.total); offset += MAX_ROWS) {
+    whole.rows = whole.rows.concat((await fetch(offset, Math.min(limit - offset, MAX_ROWS))).rows);
   }
   return whole;
 }
 
-export function vocabularySheet({ rows, tokens }: VocabularyPage) {
+export function vocabularyTable({ rows, tokens }: VocabularyPage) {
   return {
     columns: ["id", "text", "bytes", "kind", "count", "share"] as const,
     rows: rows.map((row) => ({ ...row, share: tokens > 0 ? row.count / tokens : 0 })),
-  } satisfies Sheet;
+  } satisfies DataTable;
 }
 
-export function comparisonSheet({ differences, tokensA, tokensB }: Comparison) {
+export function comparisonTable({ differences, tokensA, tokensB }: Comparison) {
   return {
     columns: ["id", "text", "countA", "countB", "shareA", "shareB", "divergence"] as const,
     rows: differences.map((row) => ({ ...row, shareA: row.countA / tokensA, shareB: row.countB / tokensB })),
-  } satisfies Sheet;
+  } satisfies DataTable;
 }

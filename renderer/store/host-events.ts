@@ -1,4 +1,4 @@
-// The page's side of the menu, and of whatever else the program around it announces.
+// The page's side of the menu, and of the host's other events.
 import type { HostEvent, MenuCommand, ViewName } from "../../main/contract/host.ts";
 import { ask, onHostEvent } from "../client.ts";
 import { nextMode, toggleWhitespace } from "./appearance.ts";
@@ -7,11 +7,11 @@ import { loseDataset, useDataset } from "./dataset.ts";
 import { nextDocument, previousDocument, randomDocument } from "./documents.ts";
 import { useDraft } from "./draft.ts";
 import { beginExport } from "./export.ts";
-import { choose, closeCurrent, openRecent, openSample, receive } from "./intake.ts";
 import { followJobs } from "./job-actions.ts";
 import { isQueueBusy, mirrorQueue } from "./jobs.ts";
-import { askFor, showView, travel } from "./navigation.ts";
+import { requestFocus, showView, stepHistory } from "./navigation.ts";
 import { notify, valueOrNotify } from "./notice.ts";
+import { choose, closeCurrent, openPaths, openRecent, openSample } from "./open-paths.ts";
 import { openPlayground } from "./playground.ts";
 import { clearRecent, keepRecent } from "./recent.ts";
 import { stepHit } from "./search.ts";
@@ -23,20 +23,20 @@ const COMMANDS: Record<MenuCommand, () => unknown> = {
   "open-playground": openPlayground,
   "clear-recent": clearRecent,
   "choose-tokenizer": () => choose("tokenizer"),
-  "set-separator": () => askFor("separator"),
-  "read-as": () => askFor("read-as"),
+  "set-separator": () => requestFocus("separator"),
+  "read-as": () => requestFocus("read-as"),
   export: beginExport,
   close: closeCurrent,
   "copy-ids": () => copySelection("ids"),
   "copy-command": copyCommand,
-  find: () => askFor("query"),
+  find: () => requestFocus("query"),
   "next-hit": () => stepHit(1),
   "previous-hit": () => stepHit(-1),
   "next-mode": nextMode,
   "toggle-whitespace": toggleWhitespace,
-  back: () => travel("back"),
-  forward: () => travel("forward"),
-  "go-to-token": () => askFor("position"),
+  back: () => stepHistory("back"),
+  forward: () => stepHistory("forward"),
+  "go-to-token": () => requestFocus("position"),
   "next-document": nextDocument,
   "previous-document": previousDocument,
   "random-document": randomDocument,
@@ -45,7 +45,7 @@ const COMMANDS: Record<MenuCommand, () => unknown> = {
 function handle(event: HostEvent): void {
   if (event.type === "menu") COMMANDS[event.command]();
   else if (event.type === "view") showView(event.view);
-  else if (event.type === "open") void receive(event.paths);
+  else if (event.type === "open") void openPaths(event.paths);
   else if (event.type === "open-recent") void openRecent(event.dataset);
   else if (event.type === "queue") mirrorQueue(event.change);
   // A dataset shows the failure itself, and so does a form or a job whose call it ended.
@@ -55,9 +55,9 @@ function handle(event: HostEvent): void {
 function keepMenu(views: ViewName[]): void {
   let offered: boolean | undefined;
   const offer = (): void => {
-    const onShow = useDataset.getState().dataset !== null && useDraft.getState().draft === null;
-    if (onShow !== offered) void ask("offerViews", { views: onShow ? views : [] });
-    offered = onShow;
+    const isVisible = useDataset.getState().dataset !== null && useDraft.getState().draft === null;
+    if (isVisible !== offered) void ask("offerViews", { views: isVisible ? views : [] });
+    offered = isVisible;
   };
   useDataset.subscribe(offer);
   useDraft.subscribe(offer);
@@ -69,5 +69,5 @@ export function listenToHost(views: ViewName[]): void {
   keepRecent();
   followJobs();
   keepMenu(views.map(({ id, title }) => ({ id, title })));
-  void ask("takeLaunchPaths", null).then((outcome) => receive(valueOrNotify(outcome) ?? []));
+  void ask("takeLaunchPaths", null).then((outcome) => openPaths(valueOrNotify(outcome) ?? []));
 }

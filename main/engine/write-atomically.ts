@@ -1,8 +1,8 @@
 import { lstat, rename, rm, writeFile } from "node:fs/promises";
 import type { Failure } from "../contract/index.ts";
 
-/** A file that is being replaced stays whole until the new one is. */
-export async function writeWhole(path: string, text: string): Promise<Failure | null> {
+/** Writes a temporary file and renames it, so that a failed write leaves the old file intact. */
+export async function writeAtomically(path: string, text: string): Promise<Failure | null> {
   const unfinished = `${path}.${process.pid}.part`;
   try {
     // A rename would put a plain file in the place of a link, a pipe or a device.
@@ -12,7 +12,7 @@ export async function writeWhole(path: string, text: string): Promise<Failure | 
     return null;
   } catch (error) {
     await rm(unfinished, { force: true }).catch(() => {});
-    // Node's message goes on to name the unfinished file.
+    // The rest of Node's message names the temporary file, which would confuse.
     const [cause] = (error instanceof Error ? error.message : String(error)).split(",");
     return { code: "unwritable", message: `${path} cannot be written (${cause}).`, hint: "Save it somewhere else." };
   }
