@@ -47,11 +47,11 @@ function JobRow({ job, status, text, children }: RowProps) {
   );
 }
 
-function Remarks({ status, remarks }: { status: Status; remarks: string[] }) {
-  return remarks.map((remark) => (
-    <div key={remark} className="job" data-status={status}>
-      <StatusIcon status={status} />
-      <p role="status">{visible(windowHint(remark))}</p>
+function Warnings({ warnings }: { warnings: string[] }) {
+  return warnings.map((warning) => (
+    <div key={warning} className="job" data-status="warning">
+      <StatusIcon status="warning" />
+      <p role="status">{visible(windowHint(warning))}</p>
     </div>
   ));
 }
@@ -69,7 +69,7 @@ function Entry({ job, isFormUp }: { job: Job; isFormUp: boolean }) {
           task={{ progress: state.progress, controller: { abort: () => cancelJob(id) } }}
           {...(!isFormUp && { command: jobCommand(job) })}
         />
-        {!isFormUp && <Remarks status="warning" remarks={state.warnings} />}
+        {!isFormUp && <Warnings warnings={state.warnings} />}
       </>
     );
   }
@@ -96,7 +96,7 @@ function Entry({ job, isFormUp }: { job: Job; isFormUp: boolean }) {
           </button>
           {dismiss}
         </JobRow>
-        <Remarks status="note" remarks={notes} />
+        {notes.length > 0 && <p className="job-notes muted">{visible(notes.join(" "))}</p>}
       </>
     );
   }
@@ -121,13 +121,13 @@ function Entry({ job, isFormUp }: { job: Job; isFormUp: boolean }) {
   );
 }
 
-/** The jobs, at the foot of every screen. Those that have ended go last, until they are opened or dismissed. */
+/** The jobs, at the foot of every screen. Those that have ended go last, the newest of them first. */
 export function Queue() {
   const { jobs } = useJobs();
   const formJob = useDraft(({ draft }) => draft?.job);
   return (
     <div className="queue">
-      {[...jobs.filter(isPending), ...jobs.filter((job) => !isPending(job))].map((job) => (
+      {[...jobs.filter(isPending), ...jobs.filter((job) => !isPending(job)).reverse()].map((job) => (
         <Entry key={job.id} job={job} isFormUp={job.id === formJob} />
       ))}
     </div>
