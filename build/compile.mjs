@@ -1,5 +1,6 @@
 import { chmodSync, copyFileSync, mkdirSync, renameSync } from "node:fs";
 import { dirname, join } from "node:path";
+import { cargoProgress } from "./cargo-progress.mjs";
 import { announce } from "./failure.mjs";
 import { addonFile, cliFile, nativeFolder, packageProgram, root } from "./project.mjs";
 import { ensureRust } from "./setup/rust.mjs";
@@ -20,10 +21,10 @@ function step(name, inputs, outputs) {
 }
 
 /** @param {string} what */
-const didNotBuild = (what) => `The ${what} did not build. Mend what is reported above and try again.`;
+const didNotBuild = (what) => `The ${what} did not build. Fix what is reported above and try again.`;
 
 function buildAddon() {
-  return buildIfStale(step("addon", ["native"], [addonFile]), async () => {
+  return buildIfStale(step("addon", ["native", ".cargo"], [addonFile]), async () => {
     const host = await ensureRust();
     announce("Building the native engine. The first build takes a few minutes.");
     const staging = join(nativeFolder, "target", "napi");
@@ -33,9 +34,10 @@ function buildAddon() {
         ...["build", "--release", "--binary-only", "--target", host, "--output-dir", staging],
         ...["--manifest-path", join(nativeFolder, "Cargo.toml"), "--package", "shardscope-binding"],
         // Asking for examples makes cargo choose the features it would for tests, which then reuse this build.
-        ...["--", "--package", "shardscope-core", "--lib", "--examples"],
+        ...["--", "--package", "shardscope-tests", "--lib", "--examples"],
       ],
       didNotBuild("native engine"),
+      cargoProgress(),
     );
     // A running process may have the old file mapped, so it is replaced, never rewritten.
     const whole = `${addonFile}.${process.pid}`;

@@ -1,3 +1,5 @@
+import { readdirSync } from "node:fs";
+import { join } from "node:path";
 import { nativeFolder, packageProgram } from "./project.mjs";
 import { ensureActionlint } from "./setup/actionlint.mjs";
 import { ensurePython } from "./setup/python.mjs";
@@ -13,7 +15,15 @@ function biome(...args) {
 /** @param {string[]} args */
 async function rustfmt(...args) {
   await ensureRustComponent("rustfmt");
-  return succeeds(["cargo", "fmt", "--all", ...args], { cwd: nativeFolder, stdout: true });
+  // `cargo fmt` would miss the modules that the tables of formats and checks declare.
+  const folders = readdirSync(nativeFolder, { withFileTypes: true }).filter(
+    (it) => it.isDirectory() && it.name !== "target",
+  );
+  const files = folders.flatMap(({ name }) =>
+    readdirSync(join(nativeFolder, name), { recursive: true, encoding: "utf8" }).map((file) => join(name, file)),
+  );
+  const sources = files.filter((file) => file.endsWith(".rs"));
+  return succeeds(["rustfmt", "--edition", "2024", ...args, ...sources], { cwd: nativeFolder, stdout: true });
 }
 
 async function clippy() {

@@ -1,4 +1,5 @@
 import { spawn, spawnSync } from "node:child_process";
+import { createInterface } from "node:readline";
 import { TaskFailure } from "./failure.mjs";
 import { root } from "./project.mjs";
 
@@ -7,6 +8,7 @@ import { root } from "./project.mjs";
  * @property {string} [cwd] The project's root by default.
  * @property {NodeJS.ProcessEnv} [env] Added to this process's environment.
  * @property {boolean} [stdout] Lets the program use standard output. Otherwise all it prints goes to standard error.
+ * @property {(line: string) => void} [onErrorLine] Takes the lines of standard error, which are then not printed.
  * @property {number} [timeout] Milliseconds.
  */
 
@@ -19,15 +21,16 @@ const INTERRUPTS = ["SIGINT", "SIGTERM", "SIGHUP"];
  * @param {RunOptions} [options]
  * @returns {Promise<boolean>} Whether it succeeded.
  */
-export function succeeds([program = "", ...args], { cwd = root, env, stdout, timeout } = {}) {
+export function succeeds([program = "", ...args], { cwd = root, env, stdout, onErrorLine, timeout } = {}) {
   return new Promise((resolve) => {
     const child = spawn(program, args, {
       cwd,
       env: { ...process.env, ...env },
-      stdio: ["ignore", stdout ? 1 : 2, 2],
+      stdio: ["ignore", stdout ? 1 : 2, onErrorLine ? "pipe" : 2],
       timeout,
       killSignal: "SIGKILL",
     });
+    if (child.stderr && onErrorLine) createInterface(child.stderr).on("line", onErrorLine);
     /** @type {NodeJS.Signals | undefined} */
     let interrupt;
     /** @param {NodeJS.Signals} signal */

@@ -74,7 +74,7 @@ export async function encodingAlone(text: string, { file }: Model, threads: numb
   const build = ["cargo", "build", "--manifest-path", join(nativeFolder, "Cargo.toml"), ...(await sharedCargoFlags())];
   const messages = outputOf([...build, "--bench", "encoding", "--message-format", "json"]) ?? "";
   const [, quoted] = /"executable":("(?:[^"\\]|\\.)+")/.exec(messages) ?? [];
-  if (!quoted) throw new TaskFailure("native/core/benches/encoding.rs did not build. `npm run lint` says why.");
+  if (!quoted) throw new TaskFailure("native/tokenizer/benches/encoding.rs did not build. `npm run lint` says why.");
   const name = `${OURS}, ${threads === 1 ? "1 thread" : `${threads} threads`}`;
   return { name, command: (out) => [JSON.parse(quoted), text, file, String(threads), out] };
 }

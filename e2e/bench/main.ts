@@ -11,12 +11,13 @@ import type { BenchSettings, Suite } from "./suite.ts";
 import { families } from "./suites/families.ts";
 import { memory } from "./suites/memory.ts";
 import { peers } from "./suites/peers.ts";
+import { release } from "./suites/release.ts";
 import { scaling } from "./suites/scaling.ts";
 import { FULL_SIZE, stats } from "./suites/stats.ts";
 import { tokenize } from "./suites/tokenize.ts";
 import { window } from "./suites/window.ts";
 
-const SUITES: Record<string, Suite> = { tokenize, peers, families, scaling, stats, memory, window };
+const SUITES: Record<string, Suite> = { tokenize, peers, families, scaling, stats, memory, window, release };
 
 function parseInput(text: string): string {
   const path = resolve(process.env.INIT_CWD ?? "", text);
@@ -55,6 +56,7 @@ await new Command("npm run bench --")
     "your own corpus for tokenize and peers: a .jsonl or .parquet file, or a folder of .parquet files",
     parseInput,
   )
+  .option("--release <checkout>", "a built checkout of an earlier release, for the release suite", parseInput)
   .option("--tokens <count>", "the size of the dataset for stats and memory, such as 1e8", wholeNumber(1e6), FULL_SIZE)
   .option("--gigabytes <count>", "size of the window suite's large shard set", wholeNumber(1), 20)
   .addHelpText("after", `\nSuites:\n${summaries.join("\n")}`)

@@ -3,6 +3,8 @@ export interface BenchSettings {
   runs: number;
   /** A corpus of the user's, in place of the benchmark's own. */
   input: string | undefined;
+  /** A built checkout of an earlier release. */
+  release: string | undefined;
   /** The size of the dataset that is counted. */
   tokens: number;
   /** The size of the window suite's large shard set. */

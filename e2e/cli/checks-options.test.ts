@@ -61,7 +61,7 @@ test("with no tokenizer that fits, the checks that need one say so, and the othe
   }
   expect(report.check("checksum-mismatch")).toMatchObject({
     status: "skipped",
-    reason: expect.stringContaining("legal id"),
+    reason: expect.stringContaining("one valid id to another"),
   });
   const doubled = POLISH_SET[VICTIM].flatMap((id) => (id === 0 ? [0, 0] : id));
   expect((await validate(work, { ...POLISH_SET, [VICTIM]: doubled })).codes).toEqual(["empty-documents"]);

@@ -32,7 +32,7 @@ test("the report has the verdict, the text at each finding, every check and shar
   for (const { code } of checks) expect(page).toContain(`<td><code>${code}</code></td>`);
   for (const file of Object.keys(files)) expect(page).toContain(`<td><bdi>${file}</bdi></td>`);
   expect(page.match(/<svg /g)).toHaveLength(6);
-  const aboutNulls = /No row or id is null|<code>null-values<\/code>/g;
+  const aboutNulls = /Null rows and ids|<code>null-values<\/code>/g;
   expect(page.replace(aboutNulls, "")).not.toMatch(/NaN|Infinity|undefined|\bnull\b/);
 });
 

@@ -48,7 +48,7 @@ test("a document that llm.c cut between the splits is made whole, and the conver
   work.write("in/web_train_000001.bin", shard([world, 13, SEPARATOR, world]));
   const { stderr } = await work.run("convert", "in", "--tokenizer", "gpt2", "--format", "raw", "--out", "out");
   expect(stderr).toContain("The separator <|endoftext|> now comes after each document.");
-  expect(stderr).toContain("Its last 2 tokens joined it in validation.");
+  expect(stderr).toContain("Its last 2 tokens moved from train to validation.");
   expect((await work.json("show", "out/val.bin")).values).toEqual([hello, SEPARATOR, hello, world, 13, SEPARATOR]);
   expect((await work.json("show", "out/train.bin")).values).toEqual([world, SEPARATOR]);
 });
@@ -58,7 +58,7 @@ test("a type that the format or the ids do not allow is refused, and nothing is 
   const convert = (...flags) => work.run("convert", "a.bin", "--out", "out", "--format", ...flags);
   for (const [flags, words] of [
     [["npy", "--out-dtype", "uint16"], "token 1 is 70,000, which does not fit uint16"],
-    [["megatron", "--out-dtype", "uint32"], "Give --out-dtype uint16 or int32."],
+    [["megatron", "--out-dtype", "uint32"], "Set --out-dtype to uint16 or int32."],
     [["stream", "--out-dtype", "int64"], "Leave out --out-dtype."],
   ]) {
     expect(await convert(...flags)).toMatchObject({ code: 2, stderr: expect.stringContaining(words) });

@@ -160,7 +160,7 @@ test("a job that met a bad record resumes past it, and accounts for every record
   await drop(page, corpus);
   await page.getByLabel("Shard size").fill("100k");
   await startButton(page).click();
-  await expect(page.getByRole("alert")).toContainText("set “Bad records” to “Skip and list them”");
+  await expect(page.getByRole("alert")).toContainText("use “Skip and list them” for “Bad records”");
   await page.getByLabel("Bad records").selectOption("skip");
   await expect(page.getByRole("region", { name: "The same from a terminal" })).toContainText("--resume");
   expect(await faults(page)).toEqual([]);

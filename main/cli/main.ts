@@ -1,8 +1,10 @@
 // The `shardscope` command: with a command name it runs headless, and without one it opens the window.
+
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { Command, CommanderError } from "commander";
 import { version } from "../../package.json";
+import { FailureError } from "../contract/host.ts";
 import { compare } from "./commands/compare.ts";
 import { convert } from "./commands/convert.ts";
 import { encode } from "./commands/encode.ts";
@@ -18,7 +20,7 @@ import { tokenize } from "./commands/tokenize.ts";
 import { validate } from "./commands/validate.ts";
 import { vocabulary } from "./commands/vocabulary.ts";
 import { openWindow } from "./launch.ts";
-import { COULD_NOT_RUN, DATA_HAS_ERRORS, Session, Stopped } from "./session.ts";
+import { COULD_NOT_RUN, DATA_HAS_ERRORS, Session } from "./session.ts";
 import { printFailure, quitQuietlyOnClosedPipe } from "./terminal.ts";
 
 const COMMANDS = [
@@ -54,7 +56,7 @@ const program = new Command("shardscope")
     const missing = paths.find((path) => !existsSync(path));
     if (missing !== undefined) {
       const hint = `The commands are ${program.commands.map((command) => command.name()).join(", ")}.`;
-      throw new Stopped({ code: "not-found", message: `"${missing}" is neither a command nor a file.`, hint });
+      throw new FailureError({ code: "not-found", message: `"${missing}" is neither a command nor a file.`, hint });
     }
     process.exitCode = await openWindow(root, paths);
   });
@@ -62,7 +64,7 @@ const program = new Command("shardscope")
 function reportStop(error: unknown): void {
   if (error instanceof CommanderError && error.exitCode === 0) return;
   process.exitCode = COULD_NOT_RUN;
-  if (error instanceof Stopped) {
+  if (error instanceof FailureError) {
     if (["corrupt-frame", "damaged-input"].includes(error.failure.code)) process.exitCode = DATA_HAS_ERRORS;
     printFailure(error.failure);
   } else if (error instanceof CommanderError) {

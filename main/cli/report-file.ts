@@ -1,10 +1,12 @@
 // `validate --html`.
+
 import { closeSync, openSync, readSync, statSync } from "node:fs";
 import { dirname } from "node:path";
+import { FailureError } from "../contract/host.ts";
 import type { DatasetInfo, Validation } from "../contract/index.ts";
 import { writeAtomically } from "../engine/write-atomically.ts";
 import { htmlReport } from "../presentation/report.ts";
-import { type Session, Stopped } from "./session.ts";
+import type { Session } from "./session.ts";
 
 function startOf(path: string): string {
   const [file, bytes] = [openSync(path, "r"), Buffer.alloc(32)];
@@ -31,7 +33,7 @@ export function ensureReportWritable(path: string): void {
   const obstacle = whyUnwritable(path);
   if (obstacle === null) return;
   const hint = "Give --html the name of a file to write, such as report.html.";
-  throw new Stopped({ code: "unwritable", message: `The report cannot go to ${path}: ${obstacle}.`, hint });
+  throw new FailureError({ code: "unwritable", message: `The report cannot go to ${path}: ${obstacle}.`, hint });
 }
 
 export async function writeReport(session: Session, path: string, info: DatasetInfo, validation: Validation) {
@@ -39,5 +41,5 @@ export async function writeReport(session: Session, path: string, info: DatasetI
   const distributions = await session.call("distributions", { dataset });
   const read = (at: number, count: number) => session.call("read", { dataset, at, count });
   const failure = await writeAtomically(path, await htmlReport({ info, validation, distributions, read }));
-  if (failure) throw new Stopped(failure);
+  if (failure) throw new FailureError(failure);
 }

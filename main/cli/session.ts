@@ -1,16 +1,9 @@
 // The engine as a command uses it: progress is drawn, Ctrl-C cancels, and a failure ends the command.
-import type {
-  DatasetInfo,
-  Failure,
-  Finding,
-  Method,
-  OpenOptions,
-  Params,
-  Result,
-  ResultSoFar,
-} from "../contract/index.ts";
+import { FailureError } from "../contract/host.ts";
+import type { DatasetInfo, Finding, Method, OpenOptions, Params, Result, ResultSoFar } from "../contract/index.ts";
 import { Engine } from "../engine/engine.ts";
 import { loadFailure } from "../engine/load-failure.ts";
+import { nameInTerminal } from "../presentation/mentions.ts";
 import { describeFinding } from "./findings.ts";
 import type { DatasetFlags } from "./flags.ts";
 import { ProgressDisplay } from "./progress.ts";
@@ -20,26 +13,17 @@ import { errorStyle, oneLine } from "./terminal.ts";
 export const DATA_HAS_ERRORS = 1;
 export const COULD_NOT_RUN = 2;
 
-const MOST_NAMES = 20;
+const MAX_NAMES = 20;
 export const REPEAT_MS = 300;
 export const INTERRUPTS: NodeJS.Signals[] = ["SIGINT", "SIGTERM", "SIGHUP"];
 
 type Opening = DatasetFlags & Pick<OpenOptions, "traceless">;
 
-export class Stopped extends Error {
-  readonly failure: Failure;
-
-  constructor(failure: Failure) {
-    super(failure.message);
-    this.failure = failure;
-  }
-}
-
 function loadEngine(root: string): Engine {
   try {
-    return new Engine(root);
+    return new Engine(root, { shown: nameInTerminal });
   } catch (error) {
-    throw new Stopped(loadFailure(error));
+    throw new FailureError(loadFailure(error));
   }
 }
 
@@ -79,7 +63,7 @@ export class Session {
     });
     for (const signal of INTERRUPTS) process.off(signal, cancel);
     display.clear();
-    if (!outcome.ok) throw new Stopped(outcome.failure);
+    if (!outcome.ok) throw new FailureError(outcome.failure);
     return outcome.value;
   }
 
@@ -94,8 +78,8 @@ export class Session {
       traceless,
       ...readingOptions(flags),
     });
-    const { dtype, evidence } = dataset;
-    if (evidence.dtype.startsWith("A guess") && !traceless) {
+    const { dtype, dtypeGuessed, evidence } = dataset;
+    if (dtypeGuessed && !traceless) {
       const note = `The ids are taken as ${dtype}. ${evidence.dtype} --dtype overrides it.`;
       process.stderr.write(`${errorStyle("accent", "note:")} ${oneLine(note)}\n`);
     }
@@ -108,7 +92,7 @@ export class Session {
     warnOf(dataset.findings);
     const { name, names = [] } = dataset.shards[0]?.tensor ?? {};
     if (names.length > 1 && flags.tensor === undefined && !flags.traceless) {
-      const others = `${names.slice(0, MOST_NAMES).join(", ")}${names.length > MOST_NAMES ? ", ..." : ""}`;
+      const others = `${names.slice(0, MAX_NAMES).join(", ")}${names.length > MAX_NAMES ? ", ..." : ""}`;
       const note = `${name ? `This is ${name}. ` : ""}--tensor chooses among ${names.length} tensors: ${others}`;
       process.stderr.write(`${errorStyle("accent", "note:")} ${oneLine(note)}\n`);
     }

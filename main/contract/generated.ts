@@ -21,7 +21,7 @@ export type Bin = { first: number, last: number, count: number, };
 
 export type CacheStats = {
 /**
- * Those being loaded too.
+ * Includes chunks that are still loading.
  */
 chunks: number, elements: number, bytes: number, hits: number, misses: number, evictions: Evictions, };
 
@@ -33,15 +33,17 @@ export type CheckResult = { code: string, title: string,
  */
 status: CheckStatus,
 /**
- * Why it was skipped, or how it fell short of reading everything.
+ * Why the check was skipped, or why it covered only part of the data.
  */
-reason: string | null,
+reason: EngineText | null,
 /**
- * The true total, listed or not.
+ * The total, including findings that are not listed.
  */
 findings: number, };
 
 export type CheckStatus = "passed" | "failed" | "skipped";
+
+export type CommandName = "convert" | "merge" | "serve" | "show" | "slurm" | "tokenize" | "validate";
 
 export type CompareOptions = { a: ShardGroup, b: ShardGroup, top: number, };
 
@@ -73,19 +75,23 @@ export type ConvertReport = { out: string, format: ShardFormat, dtype: Dtype, co
  */
 documents: number | null,
 /**
- * Those of the source, and `addedSeparators`.
+ * Those that were kept of the source, and `addedSeparators`.
  */
 tokens: number, addedSeparators: number,
 /**
- * Always 0: nothing is left out.
+ * The documents that a filter dropped.
  */
-skipped: number, inputBytes: number, outputBytes: number, seconds: number, shards: Array<WrittenShard>, notes: Array<string>, };
+skipped: number, inputBytes: number, outputBytes: number, seconds: number, shards: Array<WrittenShard>, notes: Array<EngineText>, };
 
 export type DatasetInfo = { id: number, name: string, paths: Array<string>, format: ShardFormat | null, dtype: Dtype | null, tokens: number, bytes: number, shards: Array<ShardInfo>, tokenizer: TokenizerInfo | null, separator: number | null,
 /**
  * Whether the shards' own indexes say where documents are, so that no separator is needed.
  */
-indexed: boolean, evidence: Evidence,
+indexed: boolean,
+/**
+ * Whether nothing states the element type, so that it was inferred.
+ */
+dtypeGuessed: boolean, evidence: Evidence,
 /**
  * What the headers alone show.
  */
@@ -161,6 +167,12 @@ export type EncodedText = { tokenizer: TokenizerInfo, tokens: TokenWindow,
  */
 bytes: number, };
 
+/**
+ * A message. If it mentions an option or a command, it is serialized as `{"$text": TextPart[]}`, which `main/engine`
+ * turns into a string. Otherwise it is a plain string.
+ */
+export type EngineText = string;
+
 export type EntryKind = "folder" | "file" | "not-served" | "unreadable";
 
 export type Estimate = { documents: number, tokens: number,
@@ -179,15 +191,15 @@ unknownShare: number, exact: boolean, };
 
 export type Evictions = {
 /**
- * To stay within the most chunks.
+ * Evicted to stay within the limit on the number of chunks.
  */
 count: number,
 /**
- * To stay within the memory limit.
+ * Evicted to stay within the memory limit.
  */
 memory: number, idle: number, cleared: number, };
 
-export type Evidence = { format: string, dtype: string, tokenizer: string, separator: string,
+export type Evidence = { format: string, dtype: EngineText, tokenizer: EngineText, separator: EngineText,
 /**
  * What says where documents are.
  */
@@ -196,32 +208,36 @@ documents: string, };
 /**
  * Why a call could not finish. `message` gives the cause and `hint` the next step.
  */
-export type Failure = { code: FailureCode, message: string, hint: string, };
+export type Failure = { code: FailureCode, message: EngineText, hint: EngineText,
+/**
+ * The options that the hint mentions, so that a form can bring them into view.
+ */
+options?: Array<OptionName>, };
 
 export type FailureCode = "cancelled" | "bad-option" | "not-found" | "unreadable" | "unwritable" | "unsupported-input" | "empty-input" | "bad-record" | "missing-field" | "bad-tokenizer" | "unknown-separator" | "output-exists" | "output-busy" | "cannot-resume" | "unfinished" | "scheduler" | "over-limit" | "file-changed" | "corrupt-frame" | "damaged-input" | "out-of-range" | "not-open" | "not-served" | "engine-stopped" | "internal";
 
 /**
- * The whole process's figures since it started.
+ * Page faults of the whole process since it started.
  */
 export type Faults = {
 /**
- * Those that waited for storage.
+ * Faults that waited for storage.
  */
 major: number, minor: number,
 /**
- * Fetched from block devices, read-ahead included. Only Linux says.
+ * Bytes read from block devices, including read-ahead. Linux only.
  */
 storageBytes: number | null, };
 
 export type FilePages = { file: string, pageSize: number | null, pages: number | null, residentPages: number | null, unknownBecause: string | null,
 /**
- * The resident share of each of some equal parts of the file, when asked for.
+ * If requested, the file is divided into equal parts, and this is the resident fraction of each.
  */
 heat?: Array<number>, };
 
 export type Finding = { code: string, severity: Severity,
 /**
- * A finding about the whole set gives the place of an example.
+ * For a finding about the whole dataset, the location is that of one example.
  */
 file: string | null,
 /**
@@ -229,17 +245,17 @@ file: string | null,
  */
 shard: number | null,
 /**
- * From the start of `file`.
+ * Counted from the start of `file`.
  */
 tokenOffset: number | null,
 /**
- * How many tokens from there it is about.
+ * How many tokens the finding covers, starting at `token_offset`.
  */
 tokens: number | null,
 /**
- * For a copy or a leak, the other place where the same tokens are.
+ * For a duplicate or a leak, where the same tokens also occur.
  */
-other: Place | null, expected: string | null, actual: string | null, message: string, hint: string, };
+other: Place | null, expected: string | null, actual: string | null, message: EngineText, hint: EngineText, };
 
 export type FolderEntry = { name: string, path: string, kind: EntryKind, bytes: number | null, };
 
@@ -282,7 +298,7 @@ export type ListTextOptions = { text: number, at: number, count: number, offsets
 
 export type LoaderSettings = {
 /**
- * Otherwise positioned reads, through the chunk cache.
+ * Whether to map files. If false, positioned reads go through the chunk cache.
  */
 mmap: boolean, prefetch: Strategy,
 /**
@@ -294,7 +310,7 @@ pageBytes: number,
  */
 windowBytes: number,
 /**
- * How far `adaptive` may come to read ahead.
+ * The limit on how far `adaptive` reads ahead.
  */
 maxWindowBytes: number,
 /**
@@ -303,19 +319,19 @@ maxWindowBytes: number,
 hotPages: number, chunkElements: number, maxChunks: number, ttlSeconds: number, cacheBytes: number, };
 
 /**
- * The page counts are null when the system has told of no read what it held.
+ * The page counts are null if residency was unknown for every read.
  */
 export type LoaderStats = { reads: number, bytesRead: number,
 /**
- * Pages that the kernel held just before they were read.
+ * Pages that were in the page cache just before they were read.
  */
 pageHits: number | null, pageMisses: number | null,
 /**
- * Missed or prefetched. What the kernel reads ahead by itself is not counted.
+ * Pages missed or prefetched. The kernel's own read-ahead is not counted.
  */
 pagesLoaded: number | null,
 /**
- * Pages that were absent when the strategy asked for them.
+ * Pages that were not resident when the strategy prefetched them.
  */
 pagesPrefetched: number | null, prefetchedUsed: number | null,
 /**
@@ -323,7 +339,7 @@ pagesPrefetched: number | null, prefetchedUsed: number | null,
  */
 unknownBecause: string | null,
 /**
- * What `adaptive` made of the last read, and how far ahead it went.
+ * The direction that `adaptive` detected at the last read, and the size of its window.
  */
 direction: Direction | null, windowBytes: number | null, };
 
@@ -347,14 +363,22 @@ cache: boolean, readAs?: ReadAs,
  */
 loader?: Partial<LoaderSettings>,
 /**
- * Leaves the page cache as it was: headers are read round it, and no tokenizer or separator is worked out.
+ * Leaves the page cache as it was: headers are read with direct I/O, and no tokenizer or separator is worked out.
  */
 traceless?: boolean, };
 
 export type OpenTextOptions = { path: string, tokenizer: string, specialText: SpecialText, };
 
+/**
+ * An option that a sentence can mention. Both front ends must have a name for each, or they fail to type-check.
+ */
+export type OptionName = "add-separators" | "cache-memory" | "compress" | "dtype" | "encoding" | "format" | "input-format" | "micro-batch" | "name" | "offset" | "on-bad-record" | "out" | "out-dtype" | "overwrite" | "preset" | "resume" | "separator" | "seq-len" | "shape" | "shard-tokens" | "shuffle" | "special-text" | "split" | "split-on" | "task" | "tasks" | "tensor" | "text-field" | "threads" | "tokenizer" | "trainer" | "val-every" | "world-size";
+
 export type OutFolder = { out: string, };
 
+/**
+ * Its name in JSON is stored in journals, so it never changes.
+ */
 export type OutputFormat = "llmc" | "raw" | "npy" | "megatron" | "datatrove" | "safetensors";
 
 export type PagesOptions = { dataset: number,
@@ -406,7 +430,7 @@ firstFile: string, soleFile: string | null, documents: Array<PreviewDocument>,
 /**
  * From a sample, unless `exact`.
  */
-estimate: Estimate | null, warnings: Array<string>,
+estimate: Estimate | null, warnings: Array<EngineText>,
 /**
  * Whether `out` holds output that only `overwrite` would replace.
  */
@@ -432,7 +456,7 @@ cut: boolean, };
 
 export type Progress = { phase: Phase, bytesDone: number, bytesTotal: number, documents: number, tokens: number, elapsedSeconds: number,
 /**
- * The result so far, in the call's `partial` type, when there is a new one.
+ * The latest partial result, of the call's `partial` type, if there is a new one.
  */
 partial: unknown, };
 
@@ -449,11 +473,11 @@ rank: number, id: number, text: string | null, count: number,
 coverage: number, };
 
 /**
- * What a person says about files that do not say it themselves.
+ * The user's overrides, for files that do not describe themselves.
  */
 export type ReadAs = {
 /**
- * In place of recognising it.
+ * Skips format detection.
  */
 format?: ShardFormat, dtype?: Dtype,
 /**
@@ -524,7 +548,10 @@ density: Array<number>, };
 
 export type Severity = "error" | "warning" | "note";
 
-export type ShardFormat = "llmc" | "stream" | "npy" | "safetensors" | "json-header" | "raw" | "automodel" | "litgpt" | "megatron" | "fairseq" | "datatrove" | "olmo" | "mds" | "parquet" | "arrow";
+/**
+ * Its name in JSON is stored in manifests, so it never changes.
+ */
+export type ShardFormat = "llmc" | "automodel" | "litgpt" | "stream" | "npy" | "safetensors" | "json-header" | "raw" | "megatron" | "fairseq" | "datatrove" | "olmo" | "parquet" | "arrow" | "mds";
 
 export type ShardGroup = { dataset: number,
 /**
@@ -555,7 +582,7 @@ export type ShardStats = {
 documents: number | null, entropyBits: number, };
 
 /**
- * What becomes of a special token that a document spells out.
+ * How to encode a special token's text when a document contains it.
  */
 export type SpecialText = "plain" | "parse";
 
@@ -650,9 +677,11 @@ export type TextListing = {
  */
 lines: string, tokens: number, unknown: number,
 /**
- * The byte to go on from.
+ * The offset at which to continue.
  */
 next: number, };
+
+export type TextPart = string | { option: OptionName, value: string | null, } | { command: CommandName, };
 
 export type TextRef = { text: number, };
 
@@ -710,7 +739,7 @@ export type TokenKind = "latin" | "cyrillic" | "cjk" | "other-script" | "digits"
  */
 export type TokenWindow = { at: number, ids: Array<number>, pieces: Array<Piece>,
 /**
- * Where an index begins a document that no separator marks. Absent without an index.
+ * Where the format's index starts a document that no separator marks. Absent if there is no index.
  */
 starts?: Array<number>, };
 
@@ -744,15 +773,15 @@ bad: Array<BadRecord>,
 /**
  * Special tokens that documents spell out.
  */
-spelledSpecials: number, unknownTokens: number, inputBytes: number, seconds: number, format: ShardFormat, dtype: Dtype, tokenizer: TokenizerInfo, separator: SpecialToken, shards: Array<WrittenShard>, ignored: Array<IgnoredFile>, notes: Array<string>, };
+spelledSpecials: number, unknownTokens: number, inputBytes: number, seconds: number, format: ShardFormat, dtype: Dtype, tokenizer: TokenizerInfo, separator: SpecialToken, shards: Array<WrittenShard>, ignored: Array<IgnoredFile>, notes: Array<EngineText>, };
 
 export type TokenizerInfo = {
 /**
- * What `--tokenizer` takes to load it again.
+ * The name or path that loads it again.
  */
 source: string, name: string, vocabSize: number, path: EncodePath, specialTokens: Array<SpecialToken>,
 /**
- * Why its own separator was chosen, as a sentence. Null when it has none, and one must be named.
+ * A sentence on why its default separator was chosen. Null if it has none, so that the user must name one.
  */
 separatorEvidence: string | null, };
 
@@ -810,7 +839,7 @@ stats: Stats, };
 
 export type ValueBin = { from: number,
 /**
- * Left out, except by the last bin.
+ * Exclusive, except in the last bin.
  */
 to: number, count: number, };
 
@@ -863,7 +892,7 @@ export type VocabularySort = "id" | "count" | "text";
 
 export type WrittenShard = { file: string, split: Split, tokens: number, documents: number,
 /**
- * zlib's CRC-32 of the whole file, in hex. A stream has that of the file it was made from.
+ * zlib's CRC-32 of the whole file, in hex. For an archive, it is that of the file the archive was made from.
  */
 crc32: string,
 /**
@@ -881,7 +910,7 @@ export type Calls = {
   tokenize: { params: TokenizeOptions; result: TokenizeReport; partial: Array<string> };
   /** One share of a job, into a hidden folder of the output. It streams what `tokenize` does. */
   tokenize_task: { params: TaskOptions; result: TaskReport; partial: Array<string> };
-  /** Meets whatever would stop every task of a job. */
+  /** Checks the inputs and the tokenizer once, so that the tasks do not all fail alike. */
   prepare_tasks: { params: PrepareOptions; result: ArrayStatus; partial: null };
   task_status: { params: OutFolder; result: ArrayStatus; partial: null };
   merge: { params: OutFolder; result: TokenizeReport; partial: null };
@@ -928,4 +957,31 @@ export type Calls = {
   /** Reads all of one tensor. */
   measure: { params: ShardRef; result: TensorStats; partial: null };
   convert: { params: ConvertOptions; result: ConvertReport; partial: null };
+};
+
+export const SHARD_FORMAT_FACTS: Record<ShardFormat, { takesDtype: boolean }> = {
+  "llmc": {"takesDtype":false},
+  "automodel": {"takesDtype":false},
+  "litgpt": {"takesDtype":false},
+  "stream": {"takesDtype":false},
+  "npy": {"takesDtype":false},
+  "safetensors": {"takesDtype":false},
+  "json-header": {"takesDtype":false},
+  "raw": {"takesDtype":true},
+  "megatron": {"takesDtype":false},
+  "fairseq": {"takesDtype":false},
+  "datatrove": {"takesDtype":true},
+  "olmo": {"takesDtype":true},
+  "parquet": {"takesDtype":false},
+  "arrow": {"takesDtype":false},
+  "mds": {"takesDtype":false},
+};
+
+export const OUTPUT_FORMAT_WORDING: Record<OutputFormat, { title: string; use: string }> = {
+  "llmc": {"title":"llm.c shards","use":"For llm.c and modded-nanogpt."},
+  "raw": {"title":"Headerless .bin","use":"For nanoGPT."},
+  "npy": {"title":"NumPy .npy","use":"For build-nanogpt, and numpy.load."},
+  "megatron": {"title":"Megatron .bin and .idx","use":"For Megatron-LM, NeMo and GPT-NeoX."},
+  "datatrove": {"title":"datatrove .ds","use":"For nanotron."},
+  "safetensors": {"title":"safetensors","use":"For your own loader: one tensor, named tokens."},
 };

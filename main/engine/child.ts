@@ -1,7 +1,7 @@
 // The engine as a supervised process of its own, whichever way its parent talks to it.
 import { writeSync } from "node:fs";
 import { setPriority } from "node:os";
-import type { Reply, Request } from "../contract/index.ts";
+import type { MentionNames, Reply, Request } from "../contract/index.ts";
 import { connect } from "./connection.ts";
 import { Engine } from "./engine.ts";
 import { loadFailure } from "./load-failure.ts";
@@ -9,9 +9,9 @@ import { loadFailure } from "./load-failure.ts";
 /** A scan takes every core, and the window must still be drawn first. Threads started later inherit this. */
 const NICENESS = 5;
 
-function loadEngine(root: string, served?: string[]): Engine {
+function loadEngine(root: string, names: MentionNames, served?: string[]): Engine {
   try {
-    return new Engine(root, served);
+    return new Engine(root, names, served);
   } catch (error) {
     const { code, message, hint } = loadFailure(error);
     writeSync(2, `error[${code}] ${message}\n  ${hint}\n`);
@@ -22,6 +22,7 @@ function loadEngine(root: string, served?: string[]): Engine {
 /** Gives the handler for the parent's requests. */
 export function startEngineProcess(
   root: string,
+  names: MentionNames,
   send: (reply: Reply) => void,
   served?: string[],
 ): (request: Request) => void {
@@ -30,5 +31,5 @@ export function startEngineProcess(
   } catch {
     // It was started at a lower priority still, or the system does not allow a change.
   }
-  return connect(loadEngine(root, served), send);
+  return connect(loadEngine(root, names, served), send);
 }

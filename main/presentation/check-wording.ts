@@ -42,14 +42,17 @@ export function statusTally(checks: readonly CheckResult[]): string {
     .join(", ");
 }
 
-/** Failed ones first, each with the severity of its most severe finding. */
+/** Failed ones first, each with the severity of its most severe finding. A lone share joins the title. */
 export function rankChecks({
   checks,
   findings,
 }: Validation): Array<CheckResult & { look: Severity | "ok" | "skipped" }> {
   return FAILED_FIRST.flatMap((wanted) => checks.filter(({ status }) => status === wanted)).map((check) => {
     if (check.status !== "failed") return { ...check, look: check.status === "passed" ? "ok" : "skipped" };
-    return { ...check, look: findings.find(({ code }) => code === check.code)?.severity ?? "error" };
+    const finding = findings.find(({ code }) => code === check.code);
+    const title =
+      check.findings === 1 && finding?.actual?.endsWith("%") ? `${check.title}: ${finding.actual}` : check.title;
+    return { ...check, title, look: finding?.severity ?? "error" };
   });
 }
 

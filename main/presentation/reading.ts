@@ -1,4 +1,5 @@
 // The choices of how files are read, converted and replayed, as both the window and the command line offer them.
+import { SHARD_FORMAT_FACTS } from "../contract/generated.ts";
 import type { DatasetInfo, Dtype, LoaderStats, Preset, ReadPattern, ShardFormat, Strategy } from "../contract/index.ts";
 import { exact } from "./wording.ts";
 
@@ -17,23 +18,7 @@ export const DTYPES: Dtype[] = [
   "float64",
 ];
 export const INTEGER_DTYPES = DTYPES.filter((dtype) => !holdsFloats({ dtype }));
-export const SHARD_FORMATS: ShardFormat[] = [
-  "llmc",
-  "automodel",
-  "raw",
-  "npy",
-  "olmo",
-  "megatron",
-  "fairseq",
-  "datatrove",
-  "litgpt",
-  "mds",
-  "parquet",
-  "arrow",
-  "safetensors",
-  "json-header",
-  "stream",
-];
+export const SHARD_FORMATS = Object.keys(SHARD_FORMAT_FACTS) as ShardFormat[];
 export const STRATEGIES: Strategy[] = ["none", "sequential", "random", "adaptive"];
 export const READ_PATTERNS: ReadPattern[] = ["sequential", "strided", "random"];
 export const PRESETS: Preset[] = ["default", "fast", "low-memory"];
@@ -44,7 +29,7 @@ export function holdsFloats({ dtype }: Pick<DatasetInfo, "dtype">): boolean {
 
 /** Whether the format has no header with an element type, so that the user may choose one. */
 export function takesDtype({ format }: Pick<DatasetInfo, "format">): boolean {
-  return format === "raw" || format === "olmo" || format === "datatrove";
+  return format !== null && SHARD_FORMAT_FACTS[format].takesDtype;
 }
 
 /** Takes "2,3", "2x3" and "(2, 3)". */

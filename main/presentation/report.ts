@@ -4,6 +4,7 @@ import type { DatasetInfo, Distributions, Finding, Validation } from "../contrac
 import { coverage, describeTrainer, headline, placeName, rankChecks, statusTally, unlisted } from "./check-wording.ts";
 import { placesOf, type ReadTokens, readExcerpt } from "./excerpt.ts";
 import { type Content, html, type Markup } from "./markup.ts";
+import { asSaved } from "./mentions.ts";
 import { reportCharts } from "./report-charts.ts";
 import { REPORT_STYLE } from "./report-style.ts";
 import { byteSize, exact } from "./wording.ts";
@@ -24,12 +25,13 @@ function status(look: keyof typeof SIGNS, word = NAMES[look]): Markup {
 
 function summary({ info, validation }: ReportSource): Markup {
   const { verdict, checks, trainer, thresholds } = validation;
+  const evidence = asSaved(info.evidence);
   const changed = thresholds.filter((it) => it.value !== it.default);
   const facts: Array<[string, Content]> = [
     ["Data", `${coverage(info, validation)}, ${byteSize(info.bytes)}`],
     ["Checks", statusTally(checks)],
-    ["Tokenizer", `${info.tokenizer?.name ?? "Unknown"}. ${info.evidence.tokenizer}`],
-    ["Separator", `${info.separator === null ? "" : `Id ${info.separator}. `}${info.evidence.separator}`],
+    ["Tokenizer", `${info.tokenizer?.name ?? "Unknown"}. ${evidence.tokenizer}`],
+    ["Separator", `${info.separator === null ? "" : `Id ${info.separator}. `}${evidence.separator}`],
     ["Trainer", trainer && describeTrainer(trainer)],
     ["Thresholds", changed.map((it) => `${it.name} ${it.value} (default ${it.default})`).join(", ") || "The defaults"],
   ];
@@ -41,7 +43,7 @@ function summary({ info, validation }: ReportSource): Markup {
 }
 
 async function findingEntry(finding: Finding, { info, read }: ReportSource): Promise<Markup> {
-  const { severity, code, file, message, hint, expected, actual } = finding;
+  const { severity, code, file, message, hint, expected, actual } = asSaved(finding);
   const quotes: Markup[] = [];
   for (const place of placesOf(finding)) {
     const excerpt = await readExcerpt(read, info.shards, place, finding.tokens);
@@ -70,7 +72,7 @@ function checkTable(validation: Validation): Markup {
   const rows = rankChecks(validation).map(
     (check) => html`<tr><td>${status(check.look, check.status)}</td><td>${check.title}</td>
 <td><code>${check.code}</code></td><td class="number">${check.findings > 0 && exact(check.findings)}</td>
-<td class="muted">${check.reason}</td></tr>`,
+<td class="muted">${asSaved(check).reason}</td></tr>`,
   );
   return html`<table class="checks">
 <thead><tr><th>Status</th><th>Check</th><th>Code</th><th class="number">Findings</th><th>Reason</th></tr></thead>

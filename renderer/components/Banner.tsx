@@ -2,7 +2,6 @@ import { X } from "lucide-react";
 import type { ReactNode } from "react";
 import type { Failure } from "../../main/contract/index.ts";
 import { visible } from "../../main/presentation/wording.ts";
-import { windowHint, windowMessage } from "./hint.ts";
 import { type Status, StatusIcon } from "./StatusIcon.tsx";
 
 interface Extras {
@@ -41,8 +40,8 @@ export function FailureBanner({ failure, ...extras }: Extras & { failure: Failur
   return (
     <Banner
       status="error"
-      title={windowMessage(failure)}
-      details={[windowHint(failure.hint)]}
+      title={visible(failure.message)}
+      details={[visible(failure.hint)]}
       code={failure.code}
       {...extras}
     />

@@ -1,11 +1,12 @@
 import type { Command } from "commander";
+import { FailureError } from "../../contract/host.ts";
 import type { Comparison, DatasetInfo, ShardGroup } from "../../contract/index.ts";
 import { splitsOf } from "../../presentation/splits.ts";
 import { comparisonTable, MAX_ROWS } from "../../presentation/tables.ts";
 import { finePercent, sideWithMore, tokenName } from "../../presentation/token-wording.ts";
 import { counted, exact } from "../../presentation/wording.ts";
 import { csvFlag, type DatasetFlags, wholeNumber, withDatasetFlags } from "../flags.ts";
-import { type Session, Stopped } from "../session.ts";
+import type { Session } from "../session.ts";
 import { errorStyle, oneLine, print, printCsv, printJson, table } from "../terminal.ts";
 
 interface CompareFlags extends DatasetFlags {
@@ -33,7 +34,7 @@ export function compare(program: Command, session: Session): void {
   withDatasetFlags(command, "web/ books/ --top 50").action(async (paths: string[], flags: CompareFlags) => {
     if (flags.top > MAX_ROWS) {
       const message = `At most ${exact(MAX_ROWS)} tokens can be listed.`;
-      throw new Stopped({ code: "over-limit", message, hint: "Give a smaller --top." });
+      throw new FailureError({ code: "over-limit", message, hint: "Give a smaller --top." });
     }
     const [a, b] = await openSides(session, paths, flags);
     const [nameA, nameB] = [a.info.tokenizer?.name, b.info.tokenizer?.name];
@@ -59,7 +60,7 @@ async function openSides(session: Session, paths: string[], flags: CompareFlags)
   if (flags.against) return [await open(paths), await open(flags.against)];
   if (paths.length > 2) {
     const message = `${paths.length} paths were given, and it is not clear which belong to each side.`;
-    throw new Stopped({ code: "bad-option", message, hint: "Put --against before the paths of the second side." });
+    throw new FailureError({ code: "bad-option", message, hint: "Put --against before the paths of the second side." });
   }
   const first = await open(paths.slice(0, 1));
   if (paths.length === 2) return [first, await open(paths.slice(1))];
@@ -67,7 +68,7 @@ async function openSides(session: Session, paths: string[], flags: CompareFlags)
   const { train, val } = splitsOf(info.shards);
   if (train.tokens === 0 || val.tokens === 0) {
     const message = `${first.name} has no ${val.tokens === 0 ? "validation" : "train"} tokens to compare with.`;
-    throw new Stopped({ code: "empty-input", message, hint: "Name a second shard or folder." });
+    throw new FailureError({ code: "empty-input", message, hint: "Name a second shard or folder." });
   }
   return [
     { name: "train", info, group: { dataset: info.id, shards: train.shards } },

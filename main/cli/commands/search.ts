@@ -1,10 +1,11 @@
 import { type Command, Option } from "commander";
+import { FailureError } from "../../contract/host.ts";
 import type { Hit, Query, TokenKind } from "../../contract/index.ts";
 import { parseIds } from "../../presentation/query.ts";
 import { KIND_NAMES } from "../../presentation/token-wording.ts";
 import { counted, exact } from "../../presentation/wording.ts";
 import { type DatasetFlags, numberRange, wholeNumber, withDatasetFlags } from "../flags.ts";
-import { type Session, Stopped } from "../session.ts";
+import type { Session } from "../session.ts";
 import { oneLine, print, printJson, style } from "../terminal.ts";
 
 const DEFAULT_LIMIT = 20;
@@ -22,7 +23,7 @@ interface SearchFlags extends DatasetFlags {
 }
 
 function refuse(message: string, hint: string): never {
-  throw new Stopped({ code: "bad-option", message, hint });
+  throw new FailureError({ code: "bad-option", message, hint });
 }
 
 /** The last argument is the text to find, unless a flag gives the query. */

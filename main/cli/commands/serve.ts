@@ -3,11 +3,12 @@ import { createRequire } from "node:module";
 import { hostname, userInfo } from "node:os";
 import { join } from "node:path";
 import { type Command, InvalidArgumentError } from "commander";
+import { FailureError } from "../../contract/host.ts";
 import type { Failure } from "../../contract/index.ts";
 import type { ServedPath } from "../../contract/remote.ts";
 import { shellWord } from "../../presentation/command.ts";
 import type { RunningServer, startServer } from "../../server/index.ts";
-import { COULD_NOT_RUN, REPEAT_MS, type Session, Stopped } from "../session.ts";
+import { COULD_NOT_RUN, REPEAT_MS, type Session } from "../session.ts";
 import { oneLine, print, printJson, style } from "../terminal.ts";
 
 const USUAL_PORT = 7433;
@@ -26,7 +27,7 @@ function toServed(given: string): ServedPath {
   } catch (error) {
     const { code } = error as NodeJS.ErrnoException;
     const isMissing = code === "ENOENT" || code === "ENOTDIR";
-    throw new Stopped({
+    throw new FailureError({
       code: isMissing ? "not-found" : "unreadable",
       message: `${given}: ${isMissing ? "there is no such folder or file" : `cannot be reached (${code})`}.`,
       hint: "Check the path. Create an output folder before serving it.",
@@ -112,7 +113,7 @@ export function serve(program: Command, { root }: Session): void {
       const bundle = join(root, "out", "server", "index.cjs");
       if (![bundle, join(root, "out", "renderer", "index.html")].every(existsSync)) {
         const hint = "`npm run build` in a checkout builds it.";
-        throw new Stopped({ code: "not-found", message: "The server has not been built.", hint });
+        throw new FailureError({ code: "not-found", message: "The server has not been built.", hint });
       }
       const start: typeof startServer = createRequire(bundle)(bundle).startServer;
       const opensAtOnce = paths.length > 0 && (served.length === 1 || served.every(({ isFolder }) => !isFolder));
@@ -120,7 +121,7 @@ export function serve(program: Command, { root }: Session): void {
       const listen = (port: number): Promise<RunningServer> =>
         start({ root, served, launchPaths, port }).catch((error) => {
           if (flags.port === undefined && port !== 0) return listen(0);
-          throw new Stopped(cannotListen(port, error));
+          throw new FailureError(cannotListen(port, error));
         });
       const server = await listen(flags.port ?? USUAL_PORT);
       stopOnSignals(server);

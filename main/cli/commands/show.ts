@@ -1,9 +1,10 @@
 import { type Command, Option } from "commander";
+import { FailureError } from "../../contract/host.ts";
 import type { DatasetInfo, Piece } from "../../contract/index.ts";
 import { holdsFloats } from "../../presentation/reading.ts";
 import { counted, exact, pieceText, visible } from "../../presentation/wording.ts";
 import { type DatasetFlags, wholeNumber, withDatasetFlags } from "../flags.ts";
-import { type Session, Stopped } from "../session.ts";
+import type { Session } from "../session.ts";
 import { elementsOf, jsonValue, readValues, valueGrid } from "../tensors.ts";
 import { errorStyle, oneLine, print, printJson, style } from "../terminal.ts";
 
@@ -78,12 +79,12 @@ async function rangeToShow(session: Session, dataset: DatasetInfo, flags: ShowFl
   const noun = holdsFloats(dataset) ? "value" : "token";
   if (at >= total && total > 0 && document === undefined) {
     const message = `There is no ${noun} ${exact(at)}: the data holds ${counted(total, noun)}.`;
-    throw new Stopped({ code: "out-of-range", message, hint: "Positions count from 0." });
+    throw new FailureError({ code: "out-of-range", message, hint: "Positions count from 0." });
   }
   const count = Math.min(tokens, flags.count ?? tokens, total - at);
   if (count > MAX_TOKENS) {
     const message = `${exact(count)} tokens are too many to show at once.`;
-    throw new Stopped({ code: "over-limit", message, hint: `Ask for up to ${exact(MAX_TOKENS)} with --count.` });
+    throw new FailureError({ code: "over-limit", message, hint: `Ask for up to ${exact(MAX_TOKENS)} with --count.` });
   }
   return [at, at + count];
 }

@@ -1,11 +1,12 @@
 import { type Command, InvalidArgumentError, Option } from "commander";
+import { FailureError } from "../../contract/host.ts";
 import type { Preview, TaskReport } from "../../contract/index.ts";
 import { pathWord, shellWord } from "../../presentation/command.ts";
 import { byteSize, clock, counted, exact } from "../../presentation/wording.ts";
 import { withCommonFlags } from "../flags.ts";
 import { type JobFlags, jobOptions, withJobFlags } from "../job-flags.ts";
 import { ignoredFiles, printReport } from "../job-report.ts";
-import { type Session, Stopped } from "../session.ts";
+import type { Session } from "../session.ts";
 import { oneLine, print, printJson, style, table, tell } from "../terminal.ts";
 
 interface TaskShare {
@@ -63,7 +64,7 @@ function taskSummary({ report, alreadyDone, merged, unfinished }: TaskReport, sh
 }
 
 function printEstimate(preview: Preview, { json }: TokenizeFlags): void {
-  if (preview.problem) throw new Stopped(preview.problem);
+  if (preview.problem) throw new FailureError(preview.problem);
   tell("note", ignoredFiles(preview.ignored));
   tell("warning", preview.warnings);
   const { estimate, freeBytes, documents } = preview;

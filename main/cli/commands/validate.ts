@@ -1,12 +1,13 @@
 import { type Command, InvalidArgumentError, Option } from "commander";
 import { TRAINERS } from "../../contract/defaults.ts";
+import { FailureError } from "../../contract/host.ts";
 import type { DatasetInfo, Trainer, TrainerOptions, Validation } from "../../contract/index.ts";
 import { coverage, describeTrainer, statusTally, unlisted } from "../../presentation/check-wording.ts";
 import { exact } from "../../presentation/wording.ts";
 import { describeFinding } from "../findings.ts";
 import { type DatasetFlags, wholeNumber, withDatasetFlags } from "../flags.ts";
 import { ensureReportWritable, writeReport } from "../report-file.ts";
-import { DATA_HAS_ERRORS, type Session, Stopped } from "../session.ts";
+import { DATA_HAS_ERRORS, type Session } from "../session.ts";
 import { oneLine, print, printJson, style } from "../terminal.ts";
 
 interface ValidateFlags extends DatasetFlags {
@@ -62,7 +63,7 @@ function trainerOf({ trainer, microBatch, seqLen, worldSize }: ValidateFlags): {
   if (trainer) return { trainer: { name: trainer, ...sizes } };
   if (Object.values(sizes).every((size) => size === null)) return {};
   const message = "--micro-batch, --seq-len and --world-size describe a trainer, and none is named.";
-  throw new Stopped({ code: "bad-option", message, hint: `Add --trainer with one of ${TRAINERS.join(", ")}.` });
+  throw new FailureError({ code: "bad-option", message, hint: `Add --trainer with one of ${TRAINERS.join(", ")}.` });
 }
 
 function describe(dataset: DatasetInfo, validation: Validation): string[] {

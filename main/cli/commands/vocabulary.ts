@@ -1,10 +1,11 @@
 import { type Command, Option } from "commander";
+import { FailureError } from "../../contract/host.ts";
 import type { TokenKind, VocabularyPage, VocabularySort } from "../../contract/index.ts";
 import { collectVocabulary, vocabularyTable } from "../../presentation/tables.ts";
 import { finePercent, KIND_NAMES, tokenName } from "../../presentation/token-wording.ts";
 import { counted, exact } from "../../presentation/wording.ts";
 import { csvFlag, type DatasetFlags, numberRange, wholeNumber, withDatasetFlags } from "../flags.ts";
-import { type Session, Stopped } from "../session.ts";
+import type { Session } from "../session.ts";
 import { print, printCsv, printJson, style, table } from "../terminal.ts";
 
 const READABLE_ROWS = 50;
@@ -43,7 +44,7 @@ export function vocabulary(program: Command, session: Session): void {
       const { id: dataset, tokenizer } = await session.openAndWarn(paths, flags);
       if (!tokenizer && (flags.kind || flags.unused)) {
         const message = `${flags.kind ? "--kind" : "--unused"} needs a tokenizer, and none is known for these shards.`;
-        throw new Stopped({ code: "bad-option", message, hint: "Name it with --tokenizer." });
+        throw new FailureError({ code: "bad-option", message, hint: "Name it with --tokenizer." });
       }
       await session.call("stats", { dataset, top: 0 });
       const query = {

@@ -1,6 +1,7 @@
 // Slurm's own commands. The queue is the only record of what was submitted: a job is found again by its name.
+
 import { spawnSync } from "node:child_process";
-import { Stopped } from "../session.ts";
+import { FailureError } from "../../contract/host.ts";
 
 export interface QueuedJob {
   /** The job's id. For a task, the id of its array. */
@@ -24,14 +25,14 @@ function run(program: string, args: string[], hint: string, input = ""): string 
   });
   if (status === 0) return stdout;
   if (error && "code" in error && error.code === "ENOENT") {
-    throw new Stopped({
+    throw new FailureError({
       code: "not-found",
       message: `Slurm's ${program} is not on the PATH.`,
       hint: "Run this on a login node. With another scheduler, run `shardscope tokenize --task I/N` and then `merge`.",
     });
   }
   const cause = stderr?.trim().replaceAll(`${program}: error: `, "").replaceAll("\n", "; ") || error?.message;
-  throw new Stopped({ code: "scheduler", message: `${program} failed: ${cause ?? "it gave no reason"}.`, hint });
+  throw new FailureError({ code: "scheduler", message: `${program} failed: ${cause ?? "it gave no reason"}.`, hint });
 }
 
 export const mergeName = (name: string): string => `${name}-merge`;
@@ -54,7 +55,7 @@ export function submit(script: string, options: string[], hint: string): string 
   const output = run("sbatch", ["--parsable", ...options], hint, script);
   const job = /^(\d+)(;.*)?$/m.exec(output)?.[1];
   if (job) return job;
-  throw new Stopped({ code: "scheduler", message: `sbatch gave no job id, but "${output.trim()}".`, hint });
+  throw new FailureError({ code: "scheduler", message: `sbatch gave no job id, but "${output.trim()}".`, hint });
 }
 
 export function cancelIfPending(job: string): void {

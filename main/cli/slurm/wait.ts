@@ -1,11 +1,13 @@
 // Follows the queue and the folder until the dataset is merged, or no queued job can finish it.
+
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
+import { FailureError } from "../../contract/host.ts";
 import type { ArrayStatus } from "../../contract/index.ts";
 import { byteSize, clock, compact, exact } from "../../presentation/wording.ts";
 import { ProgressDisplay } from "../progress.ts";
-import { COULD_NOT_RUN, INTERRUPTS, type Session, Stopped } from "../session.ts";
+import { COULD_NOT_RUN, INTERRUPTS, type Session } from "../session.ts";
 import { printFailure, tell } from "../terminal.ts";
 import { isAlive, type QueuedJob, queued } from "./scheduler.ts";
 import { ranges } from "./script.ts";
@@ -99,10 +101,10 @@ export async function waitForMerge(
       if (failed.length > 0 && failed.length === status.unfinished.length) {
         const which = failed.length === 1 ? `Task ${failed[0]}` : `Tasks ${ranges(failed)}`;
         const message = `${which} of ${array.tasks} failed, so nothing is merged. The logs are in ${submission.logs}.`;
-        throw new Stopped({ code: "unfinished", message, hint: AGAIN });
+        throw new FailureError({ code: "unfinished", message, hint: AGAIN });
       }
       if (status.unfinished.length === 0 && !present.has(null)) {
-        throw new Stopped({ code: "unfinished", message: `The merge failed: ${fate(null)}`, hint: AGAIN });
+        throw new FailureError({ code: "unfinished", message: `The merge failed: ${fate(null)}`, hint: AGAIN });
       }
 
       // The rate leaves out the wait for the first node, and what earlier runs did.

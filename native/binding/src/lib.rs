@@ -1,4 +1,4 @@
-//! The Node addon: start a call, poll it, cancel it. Everything else is `shardscope_core::api`.
+//! The Node addon: start a call, poll it, cancel it. Everything else is the `api` crate.
 
 use std::{
     panic::{self, AssertUnwindSafe},
@@ -8,23 +8,25 @@ use std::{
 
 use napi::{bindgen_prelude::Function, threadsafe_function::ThreadsafeFunctionCallMode};
 use napi_derive::napi;
-use shardscope_core::{access, api, failure::Failure, memory, task::Task};
 
-#[napi]
-pub struct Engine(Arc<api::Engine>);
+use base::{failure::Failure, task::Task};
+use storage::access;
+
+#[napi(js_name = "Engine")]
+pub struct NodeEngine(Arc<api::Engine>);
 
 #[napi]
 pub struct Call(Arc<Task>);
 
 #[napi]
-impl Engine {
-    /// With `served`, the whole process keeps to those folders from here on.
+impl NodeEngine {
+    /// If `served` is given, the whole process can access only those folders from now on.
     #[napi(constructor)]
     pub fn new(resources: String, cache: String, served: Option<Vec<String>>) -> napi::Result<Self> {
         if let Some(served) = served {
             access::confine(&served.into_iter().map(Into::into).collect::<Vec<_>>())?;
         }
-        memory::exit_on_bus_error();
+        storage::exit_on_bus_error();
         // Every panic is caught and reported as a failure, so printing it would say the same thing twice.
         if std::env::var_os("RUST_BACKTRACE").is_none() {
             panic::set_hook(Box::new(|_| {}));
@@ -40,10 +42,7 @@ impl Engine {
         let call = Call(task.clone());
         thread::Builder::new().name("shardscope".into()).spawn(move || {
             let outcome = panic::catch_unwind(AssertUnwindSafe(|| engine.call(&method, &params, &task)));
-            let outcome = outcome.unwrap_or_else(|panic| {
-                let cause = panic.downcast_ref::<String>().map(String::as_str).or(panic.downcast_ref().copied());
-                api::failed(&Failure::internal(cause.unwrap_or("a panic")))
-            });
+            let outcome = outcome.unwrap_or_else(|panic| api::failed(&Failure::from_panic(&*panic)));
             end.call(outcome, ThreadsafeFunctionCallMode::Blocking);
         })?;
         Ok(call)

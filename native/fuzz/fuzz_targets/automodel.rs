@@ -1,5 +1,5 @@
 #![cfg_attr(fuzzing, no_main)]
 
-use shardscope_core::formats::ShardFormat;
+use formats::ShardFormat;
 
 shardscope_fuzz::target!(|input| shardscope_fuzz::shard(ShardFormat::Automodel, input));

@@ -8,20 +8,20 @@ use std::{
     sync::LazyLock,
 };
 
-use shardscope_core::{
-    dataset::{Dataset, OpenOptions},
+use base::{
     failure::{Failure, FailureCode, Result},
-    formats::{Dtype, ReadAs, ShardFormat},
-    stream::{Preset, read_stream},
+    model::{Dtype, SpecialText},
     task::Task,
-    tokenizer::{SpecialText, Tokenizer},
 };
+use dataset::{Dataset, OpenOptions};
+use formats::{ReadAs, ShardFormat, archive::Preset, tensor::read_sequentially};
+use tokenizer::Tokenizer;
 
 /// Parts the files of one input.
 const DIVIDER: &[u8] = b"\n--\n";
-const MOST_TOKENS_READ: u64 = 1 << 16;
+const MAX_TOKENS_READ: u64 = 1 << 16;
 /// Inputs are a few kilobytes. zstd alone can make 128 MiB of that.
-const MOST_HEAP_BYTES: usize = 512 << 20;
+const MAX_HEAP_BYTES: usize = 512 << 20;
 
 #[global_allocator]
 static HEAP: peak_alloc::PeakAlloc = peak_alloc::PeakAlloc;
@@ -57,7 +57,7 @@ pub fn replay(run: fn(&[u8])) {
 pub fn measured(run: fn(&[u8]), input: &[u8]) {
     HEAP.reset_peak_usage();
     run(input);
-    assert!(HEAP.peak_usage() < MOST_HEAP_BYTES, "{} bytes were allocated", HEAP.peak_usage());
+    assert!(HEAP.peak_usage() < MAX_HEAP_BYTES, "{} bytes were allocated", HEAP.peak_usage());
 }
 
 /// One for each process, and left behind, since a crash ends it.
@@ -98,7 +98,8 @@ pub fn shard(format: ShardFormat, input: &[u8]) {
 pub fn shard_files(files: &[(&str, Option<&[u8]>)], read_as: ReadAs) {
     let options =
         OpenOptions { paths: vec![write(files)], read_as: Some(read_as), threads: Some(1), ..Default::default() };
-    let dataset = Dataset::open(&options, &|_| Err(Failure::internal("no tokenizer is wanted"))).unwrap();
+    let dataset =
+        Dataset::open(&options, &|_| Err(Failure::internal("no tokenizer is wanted")), &Task::default()).unwrap();
     dataset.info(0);
     if let Err(failure) = read(&dataset) {
         assert!(matches!(failure.code, FailureCode::CorruptFrame | FailureCode::OverLimit), "{failure:?}");
@@ -110,15 +111,15 @@ fn read(dataset: &Dataset) -> Result<()> {
     if let Some(audit) = &shard.contents.audit {
         audit.run(&task)?;
     }
-    let tokens = dataset.tokens.min(MOST_TOKENS_READ);
+    let tokens = dataset.tokens.min(MAX_TOKENS_READ);
     assert_eq!(dataset.ids(0..tokens)?.len() as u64, tokens);
     if let Some(bounds) = shard.bounds()? {
-        assert!(bounds.begun(0..tokens)?.spans.iter().all(|span| span.end <= dataset.tokens));
+        assert!(bounds.parts_in(0..tokens)?.iter().all(|part| part.span.end <= tokens));
         bounds.span(bounds.holding(tokens / 2)?)?;
     }
-    if (1..=MOST_TOKENS_READ).contains(&shard.elements()) {
+    if (1..=MAX_TOKENS_READ).contains(&shard.elements()) {
         let (tensor, mut bytes) = (shard.tensor()?, 0);
-        read_stream(&tensor, &Preset::LowMemory.settings(), &mut |_| {}, |more| {
+        read_sequentially(&tensor, &Preset::LowMemory.settings(), &mut |_| {}, |more| {
             bytes += more.len() as u64;
             Ok(())
         })?;

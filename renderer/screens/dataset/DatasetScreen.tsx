@@ -50,7 +50,7 @@ export function DatasetScreen({ dataset }: { dataset: Dataset }) {
             </button>
           </FailureBanner>
         )}
-        {!lost && info.format === null && info.findings.some(({ hint }) => hint.includes("--dtype")) && (
+        {!lost && info.needsDtype && (
           <Banner
             status="note"
             title="This file does not say what it holds."

@@ -7,7 +7,6 @@ import { JOB_WORDING, jobCommand, jobName, jobSummary } from "../../../main/pres
 import { pathName } from "../../../main/presentation/path-name.ts";
 import { visible } from "../../../main/presentation/wording.ts";
 import { CopyCommand } from "../../components/CopyButton.tsx";
-import { windowHint, windowMessage } from "../../components/hint.ts";
 import { IconButton } from "../../components/IconButton.tsx";
 import { type Status, StatusIcon } from "../../components/StatusIcon.tsx";
 import { TaskBar } from "../../components/TaskBar.tsx";
@@ -51,7 +50,7 @@ function Warnings({ warnings }: { warnings: string[] }) {
   return warnings.map((warning) => (
     <div key={warning} className="job" data-status="warning">
       <StatusIcon status="warning" />
-      <p role="status">{visible(windowHint(warning))}</p>
+      <p role="status">{visible(warning)}</p>
     </div>
   ));
 }
@@ -106,7 +105,7 @@ function Entry({ job, isFormUp }: { job: Job; isFormUp: boolean }) {
     <JobRow
       job={canResume ? resumed(job) : job}
       status={state.is === "cancelled" ? "skipped" : "error"}
-      text={state.is === "cancelled" ? cancelled : visible(windowMessage(state.failure))}
+      text={state.is === "cancelled" ? cancelled : visible(state.failure.message)}
     >
       {canResume && (
         <button type="button" onClick={() => void resumeJob(job)}>

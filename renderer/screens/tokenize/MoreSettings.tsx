@@ -1,5 +1,6 @@
 import { useEffect, useRef, useState } from "react";
 import { tokenizeDefaults } from "../../../main/contract/defaults.ts";
+import type { OptionName } from "../../../main/contract/index.ts";
 import { visible } from "../../../main/presentation/wording.ts";
 import { Choice } from "../../components/Choice.tsx";
 import { type Draft, editDraft } from "../../store/draft.ts";
@@ -7,7 +8,14 @@ import { Field, OptionalCountField } from "./fields.tsx";
 import { FORMAT_NAMES } from "./formats.ts";
 
 const FOLDED = ["shuffle", "onBadRecord", "inputFormat", "encoding", "specialText", "separator"] as const;
-const FOLDED_FLAG = /--(?:shuffle|on-bad-record|input-format|encoding|special-text|separator)\b/;
+const FOLDED_OPTIONS: OptionName[] = [
+  "shuffle",
+  "on-bad-record",
+  "input-format",
+  "encoding",
+  "special-text",
+  "separator",
+];
 const ENCODINGS = [
   "windows-1252",
   "windows-1250",
@@ -20,11 +28,11 @@ const ENCODINGS = [
 ];
 const FORMATS = Object.keys(FORMAT_NAMES) as Array<keyof typeof FORMAT_NAMES>;
 
-/** Folded away, until one of them is set or `advice` names one. */
-export function MoreSettings({ draft: { options, preview }, advice }: { draft: Draft; advice: string }) {
+/** Folded away, until one of them is set or a hint mentions one. */
+export function MoreSettings({ draft: { options, preview }, mentioned }: { draft: Draft; mentioned: OptionName[] }) {
   const fold = useRef<HTMLDetailsElement>(null);
   const [open, setOpen] = useState(FOLDED.some((key) => options[key] !== tokenizeDefaults[key]));
-  const named = FOLDED_FLAG.exec(advice)?.[0];
+  const named = mentioned.find((option) => FOLDED_OPTIONS.includes(option));
   useEffect(() => {
     if (!named || !fold.current || fold.current.open) return;
     fold.current.open = true;

@@ -1,8 +1,7 @@
 import type { TokenizeOptions, Unfinished } from "../../../main/contract/index.ts";
 import { tokenizeCommand } from "../../../main/presentation/command.ts";
-import { counted } from "../../../main/presentation/wording.ts";
+import { counted, visible } from "../../../main/presentation/wording.ts";
 import { Banner, FailureBanner } from "../../components/Banner.tsx";
-import { windowHint } from "../../components/hint.ts";
 import { IgnoredFiles } from "../../components/Listing.tsx";
 import { UnfinishedBanner } from "../../components/UnfinishedBanner.tsx";
 import { beginDraftOf, type Draft, dismissJobFailure, editDraft } from "../../store/draft.ts";
@@ -55,7 +54,7 @@ export function Notices({ draft, formState }: { draft: Draft; formState: FormSta
         </UnfinishedBanner>
       )}
       {[...new Set([...streamed, ...(preview?.warnings ?? [])])].map((warning) => (
-        <Banner key={warning} status="warning" title={windowHint(warning)} />
+        <Banner key={warning} status="warning" title={visible(warning)} />
       ))}
       {ignored.length > 0 && (
         <Banner status="note" title={`${counted(ignored.length, "file")} will be left out.`}>

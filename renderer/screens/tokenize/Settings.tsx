@@ -125,7 +125,7 @@ export function Settings({ draft, formState }: { draft: Draft; formState: FormSt
             min={0}
             onChange={(valEvery) => editDraft({ valEvery })}
           />
-          <MoreSettings draft={draft} advice={`${failure?.hint ?? ""} ${problem?.hint ?? ""}`} />
+          <MoreSettings draft={draft} mentioned={[...(failure?.options ?? []), ...(problem?.options ?? [])]} />
         </fieldset>
       </div>
       <footer>

@@ -1,7 +1,6 @@
 import type { DatasetInfo } from "../../../main/contract/index.ts";
 import { takesDtype } from "../../../main/presentation/reading.ts";
 import { visible } from "../../../main/presentation/wording.ts";
-import { windowHint } from "../../components/hint.ts";
 import { requestFocus } from "../../store/navigation.ts";
 
 export function Evidence({ info: { format, dtype, tokenizer, separator, indexed, evidence } }: { info: DatasetInfo }) {
@@ -21,7 +20,7 @@ export function Evidence({ info: { format, dtype, tokenizer, separator, indexed,
             <dt className="muted">{term}</dt>
             <dd>
               <bdi className="strong">{visible(value ?? "unknown")}</bdi>{" "}
-              <span className="muted">{windowHint(reason)}</span>{" "}
+              <span className="muted">{visible(reason)}</span>{" "}
               {term === "Element type" && takesDtype({ format }) && (
                 <button type="button" className="link" onClick={() => requestFocus("read-as")}>
                   Read as…

@@ -1,7 +1,6 @@
 import type { TokenizeReport } from "../../../main/contract/index.ts";
-import { byteSize, counted, exact } from "../../../main/presentation/wording.ts";
+import { byteSize, counted, exact, visible } from "../../../main/presentation/wording.ts";
 import { Banner } from "../../components/Banner.tsx";
-import { windowHint } from "../../components/hint.ts";
 import { IgnoredFiles, Listing } from "../../components/Listing.tsx";
 import { type Dataset, dismissReport } from "../../store/dataset.ts";
 
@@ -28,7 +27,7 @@ export function JobReport({ dataset }: { dataset: Dataset }) {
     <Banner
       status={badRecords > 0 ? "warning" : "ok"}
       title={`Tokenized ${made} in ${seconds.toFixed(seconds < 10 ? 2 : 0)} s.`}
-      details={[recordTally(report), `Written to ${out}`, ...notes.map(windowHint)]}
+      details={[recordTally(report), `Written to ${out}`, ...notes.map(visible)]}
       onDismiss={() => dismissReport(dataset)}
     >
       {badRecords > 0 && <BadRecords report={report} />}

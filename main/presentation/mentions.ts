@@ -1,0 +1,85 @@
+// What each front end calls the options and commands that the engine's sentences mention.
+import type { CommandName, Mention, MentionNames, Method, OptionName, WithSavedWording } from "../contract/index.ts";
+
+/** An option's identity is its flag. A test holds the command line to that. */
+export function nameInTerminal(mention: Mention): string {
+  if ("command" in mention) return `\`shardscope ${mention.command}\``;
+  return mention.value === null ? `--${mention.option}` : `--${mention.option} ${mention.value}`;
+}
+
+/** Null where the window has no control, so that the command line's name is the useful one. */
+export const CONTROLS: Record<OptionName, string | null> = {
+  "add-separators": "“Missing separators”",
+  "cache-memory": "the memory limit in the Memory view",
+  compress: "compression",
+  dtype: "“Element type” in File > Read As",
+  encoding: "“Encoding”",
+  format: "“Format”",
+  "input-format": "“Format” in File > Read As",
+  "micro-batch": "“Micro-batch”",
+  name: "“Name”",
+  offset: "“Offset” in File > Read As",
+  "on-bad-record": "“Bad records”",
+  out: "“Output folder”",
+  "out-dtype": "“Store ids as”",
+  overwrite: "“Replace”",
+  preset: "“Preset”",
+  resume: "“Resume”",
+  separator: "“Separator token”",
+  "seq-len": "“Sequence length”",
+  shape: "“Shape”",
+  "shard-tokens": "“Shard size”",
+  shuffle: "“Shuffle seed”",
+  "special-text": "“Special tokens”",
+  split: "“Split documents”",
+  "split-on": "“Marker”",
+  task: null,
+  tasks: null,
+  tensor: "“Tensor” in the Values view",
+  "text-field": "“Text field”",
+  threads: null,
+  tokenizer: "the Tokenizer menu",
+  trainer: "the Trainer menu",
+  "val-every": "“Validation split”",
+  "world-size": "“World size”",
+};
+
+/** Where the Tokenize form has other names. */
+const FORM_CONTROLS: Partial<Record<OptionName, string>> = {
+  format: "“Shard format”",
+  "input-format": "“Input format”",
+  overwrite: "“Start again”",
+};
+const FORM_CALLS: Method[] = ["preview", "tokenize"];
+
+/** Where a control's label for a value is not the value itself. */
+const CHOICES: Partial<Record<OptionName, Record<string, string>>> = {
+  format: { stream: "Stream", original: "The original files" },
+  "on-bad-record": { skip: "Skip and list them" },
+  "special-text": { parse: "Become their ids" },
+};
+
+const COMMANDS: Record<CommandName, string | null> = {
+  convert: "File > Export",
+  merge: null,
+  serve: null,
+  show: "File > Open",
+  slurm: null,
+  tokenize: "the Tokenize form",
+  validate: "the Checks view",
+};
+
+export function nameInWindow(mention: Mention, method: Method): string {
+  if ("command" in mention) return COMMANDS[mention.command] ?? nameInTerminal(mention);
+  const { option, value } = mention;
+  const control = (FORM_CALLS.includes(method) ? FORM_CONTROLS[option] : undefined) ?? CONTROLS[option];
+  if (control === null) return nameInTerminal(mention);
+  return value === null ? control : `“${CHOICES[option]?.[value] ?? value}” for ${control}`;
+}
+
+/** A report is read away from the window, so it names flags wherever it was saved. */
+export const WINDOW_NAMES: MentionNames = { shown: nameInWindow, saved: nameInTerminal };
+
+export function asSaved<T extends object>(value: WithSavedWording<T>): T {
+  return { ...value, ...value.savedWording };
+}

@@ -1,0 +1,138 @@
+//! Compares each shard with its manifest and with the other shards. CRC-32s of parts can be combined, so all cores work
+//! on one shard.
+
+use std::collections::HashMap;
+
+use crc32fast::Hasher;
+
+use dataset::{Shard, changed_sidecar};
+
+use super::prelude::*;
+
+/// The codes that this check does not raise itself are raised when the dataset opens.
+pub const CHECK: Check = Check {
+    codes: &[
+        Code::MISSING_SHARD,
+        DUPLICATE_SHARD,
+        Code::MIXED_FORMATS,
+        Code::CHECKSUM_MISMATCH,
+        Code::UNFINISHED,
+        Code::BAD_MANIFEST,
+    ],
+    thresholds: &[],
+    start,
+};
+
+pub const DUPLICATE_SHARD: Code = Code(&CodeInfo {
+    name: "duplicate-shard",
+    severity: Severity::Error,
+    title: "Duplicate shards",
+    when: "Two shards hold the same tokens.",
+    hint: || "A copy was saved under the wrong name, or two workers did the same part. Replace or remove one.".into(),
+    explained_by: &[],
+    needs_tokens: true,
+});
+
+/// Shards with equal checksums are also compared at this many offsets, since among 20,000 shards two can collide by
+/// chance.
+const PLACES_COMPARED: u64 = 16;
+
+struct Checksums<'a> {
+    context: &'a Context<'a>,
+    has_manifest: bool,
+}
+
+#[derive(Default)]
+pub struct ChecksumState {
+    header: Hasher,
+    payload: Hasher,
+    /// By token count and payload checksum, the first shard that had them.
+    first_with: HashMap<(u64, u32), usize>,
+}
+
+fn start<'a>(context: &'a Context<'a>, report: &mut Report) -> Result<Option<Started<'a>>> {
+    let manifest = context.dataset.folders.iter().find_map(|folder| folder.manifest());
+    let is_hashed = |shard: &Shard| shard.contents.has_checksum;
+    report.require(
+        (manifest.is_some() || context.dataset.shards.iter().any(is_hashed)).then_some(()),
+        &[Code::CHECKSUM_MISMATCH],
+        "There is no manifest, so a change from one valid id to another cannot be detected.",
+    );
+    context.whole_data_for(&[Code::CHECKSUM_MISMATCH], report);
+    Checksums { context, has_manifest: manifest.is_some() }.started()
+}
+
+fn crc_of(bytes: &[u8]) -> Hasher {
+    let mut hasher = Hasher::new();
+    hasher.update(bytes);
+    hasher
+}
+
+impl Probe for Checksums<'_> {
+    type SegmentResult = (Option<Hasher>, Hasher);
+    type State = ChecksumState;
+
+    fn scan_segment(&self, ScannedSegment { segment, .. }: &ScannedSegment) -> Self::SegmentResult {
+        ((segment.range.start == 0).then(|| crc_of(segment.header())), crc_of(segment.stored()))
+    }
+
+    fn merge(&self, state: &mut ChecksumState, (header, payload): Self::SegmentResult) {
+        if let Some(header) = header {
+            (state.header, state.payload) = (header, Hasher::new());
+        }
+        state.payload.combine(&payload);
+    }
+
+    fn shard(&self, state: &mut ChecksumState, scanned: &ScannedShard, report: &mut Report) {
+        let (dataset, tokens) = (self.context.dataset, scanned.shard.tokens());
+        let first = *state.first_with.entry((tokens, state.payload.clone().finalize())).or_insert(scanned.index);
+        let original = &dataset.shards[first];
+        if first != scanned.index && self.samples_match(original, scanned.shard) {
+            let message = format!("it holds the same {} as {}.", counted(tokens, "token"), original.file);
+            let finding = scanned.finding(DUPLICATE_SHARD, message).at(0, tokens);
+            let other = Some(dataset.place(original.start));
+            report
+                .add(Finding { other, ..finding.values("tokens of its own", format!("a copy of {}", original.file)) });
+        }
+        state.header.combine(&state.payload);
+        if let Some(finding) = self.against_manifest(scanned, manifest::hex(state.header.clone().finalize())) {
+            report.add(finding);
+        }
+    }
+}
+
+impl Checksums<'_> {
+    fn samples_match(&self, first: &Shard, second: &Shard) -> bool {
+        let sample = |shard: &Shard, at| {
+            self.context.dataset.ids(shard.start + at..shard.end().min(shard.start + at + 256)).ok()
+        };
+        let mut places = (0..first.tokens()).step_by(first.tokens().div_ceil(PLACES_COMPARED) as usize);
+        places.all(|at| sample(first, at) == sample(second, at))
+    }
+
+    fn against_manifest(&self, scanned: &ScannedShard, crc32: String) -> Option<Finding> {
+        let (shard, mismatch) = (scanned.shard, |message| scanned.finding(Code::CHECKSUM_MISMATCH, message));
+        let Some(listed) = &shard.listed else {
+            let mut folders = self.context.dataset.folders.iter().filter(|_| self.has_manifest);
+            folders.find(|it| it.whole && it.manifest().is_some() && shard.path.parent() == Some(&it.path))?;
+            let hint = "Another run probably left it here, and a trainer would read it too. Move it away.";
+            let finding = mismatch("the manifest of its folder does not list it.".into());
+            return Some(finding.with_hint(hint).values("a listed shard", "an unlisted one"));
+        };
+        if listed.tokens != shard.tokens() {
+            let (expected, actual) = (exact(listed.tokens), exact(shard.tokens()));
+            return Some(
+                mismatch(format!("it holds {actual} tokens, the manifest says {expected}.")).values(expected, actual),
+            );
+        }
+        if scanned.counts.tokens != shard.tokens() {
+            return None;
+        }
+        if crc32 != listed.crc32 {
+            let message = format!("its CRC-32 is {crc32}, the manifest says {}.", listed.crc32);
+            return Some(mismatch(message).values(&listed.crc32, crc32));
+        }
+        let change = changed_sidecar(shard, self.context.task)?;
+        Some(mismatch(change).values("the sidecar that was written", "another, or none"))
+    }
+}

@@ -1,0 +1,48 @@
+//! Every check. A check is a file here that defines `CHECK`, and a line below.
+
+macro_rules! checks {
+    ($($module:ident,)+) => {
+        $(mod $module;)+
+
+        pub const ALL: &[crate::probe::Check] = &[$($module::CHECK),+];
+    };
+}
+
+// Causes come before their symptoms, so that each check sees the findings that explain its own. Reports list the codes
+// of one severity in this order too.
+checks! {
+    files,
+    width,
+    index,
+    id_range,
+    checksum,
+    entropy,
+    runs,
+    filler,
+    tokenizer_fit,
+    separators,
+    lengths,
+    copies,
+    spans,
+    outliers,
+    trainers,
+}
+
+pub use trainers::{Trainer, TrainerOptions, TrainerReport};
+
+/// The imports that every check uses.
+mod prelude {
+    pub use base::{
+        failure::Result,
+        model::{Code, CodeInfo, Finding, Report, Severity},
+        text::{Opt, text},
+        wording::{counted, exact, percent},
+    };
+    pub use scan::{Scan, ScannedSegment};
+
+    pub use crate::{
+        probe::{Check, Context, Probe, ScannedShard, Started},
+        share::{Example, Share, ShareCheck, Shares},
+        thresholds::ThresholdInfo,
+    };
+}

@@ -1,0 +1,208 @@
+//! Separators that are missing, or that were encoded as prose.
+
+use memchr::memmem;
+
+use base::model::SpecialText;
+use dataset::{Shard, documents::BlockDocuments};
+use formats::Rows;
+use tokenizer::Tokenizer;
+
+use super::{
+    entropy::LOW_ENTROPY,
+    prelude::*,
+    tokenizer_fit::TOKENIZER_MISMATCH,
+    width::{VOCAB_EXCEEDS_WIDTH, WRONG_WIDTH},
+};
+
+pub const CHECK: Check =
+    Check { codes: &[SPELLED_OUT_SEPARATOR, NO_SEPARATORS], thresholds: &[SPELLED_OUT_SEPARATOR_LIMIT], start };
+
+pub const SPELLED_OUT_SEPARATOR: Code = Code(&CodeInfo {
+    name: "spelled-out-separator",
+    severity: Severity::Warning,
+    title: "Separators written as text",
+    when: "The separator's text was encoded as prose, in place of its id.",
+    hint: || {
+        "The writer joined documents as text, with special tokens switched off. Add the separator's id instead.".into()
+    },
+    explained_by: &[WRONG_WIDTH, VOCAB_EXCEEDS_WIDTH, TOKENIZER_MISMATCH],
+    needs_tokens: true,
+});
+
+pub const NO_SEPARATORS: Code = Code(&CodeInfo {
+    name: "no-separators",
+    severity: Severity::Warning,
+    title: "Document separators",
+    when: "The set has no separator at all, or a shard has none where the others would give it 30. A format with an index needs none.",
+    hint: || {
+        text!(
+            "The model cannot tell where documents end. Tokenize again with a separator, or name yours with {}.",
+            Opt::Separator
+        )
+    },
+    explained_by: &[WRONG_WIDTH, VOCAB_EXCEEDS_WIDTH, LOW_ENTROPY, TOKENIZER_MISMATCH, SPELLED_OUT_SEPARATOR],
+    needs_tokens: true,
+});
+
+const SPELLED_OUT_SEPARATOR_LIMIT: ThresholdInfo = ThresholdInfo {
+    name: "spelled-out-separator",
+    default: 0.01,
+    range: 0.0..=1.0,
+    meaning: "The greatest share of separators that may be spelled out",
+};
+
+/// A shard with no separator is reported if the other shards' rate predicts at least this many.
+const MIN_EXPECTED: f64 = 30.0;
+/// With fewer separators than this, spelled-out ones may be mere mentions, so they are reported only if they are the
+/// large majority.
+const MIN_SEPARATORS: u64 = 100;
+
+struct Separators<'a> {
+    context: &'a Context<'a>,
+    id: u32,
+    spelling: Option<SpelledSeparator<'a>>,
+    spelled: ShareCheck<'a>,
+}
+
+/// The ends of the separator's text merge with neighbouring text in many ways, so the search is for a token from its
+/// middle.
+struct SpelledSeparator<'a> {
+    tokenizer: &'a Tokenizer,
+    text: &'a [u8],
+    anchor: u32,
+}
+
+#[derive(Default)]
+pub struct SeparatorsState {
+    spelled: Shares,
+    /// The shards with no separator, and the tokens read of each.
+    without_separator: Vec<(usize, u64)>,
+}
+
+fn has_index(shard: &Shard) -> bool {
+    !matches!(shard.contents.rows, Rows::Undivided)
+}
+
+fn start<'a>(context: &'a Context<'a>, report: &mut Report) -> Result<Option<Started<'a>>> {
+    let tokenizer = context.encoder_for(&[SPELLED_OUT_SEPARATOR], report);
+    if context.dataset.shards.iter().any(has_index) {
+        report.skip(NO_SEPARATORS, "The format has an index, so it needs no separators.");
+    }
+    let Some(id) = context.separator_for(&[NO_SEPARATORS, SPELLED_OUT_SEPARATOR], report) else {
+        return Ok(None);
+    };
+    let spelling = tokenizer.and_then(|tokenizer| SpelledSeparator::of(tokenizer, id));
+    report.require(spelling.as_ref(), &[SPELLED_OUT_SEPARATOR], "The separator cannot be encoded as ordinary text.");
+    let spelled = ShareCheck {
+        dataset: context.dataset,
+        code: SPELLED_OUT_SEPARATOR,
+        limit: context.limit(&SPELLED_OUT_SEPARATOR_LIMIT),
+        min_total: 0,
+        noun: "separators",
+        predicate: "are spelled out as ordinary text",
+    };
+    Separators { context, id, spelling, spelled }.started()
+}
+
+impl<'a> SpelledSeparator<'a> {
+    fn of(tokenizer: &'a Tokenizer, separator: u32) -> Option<Self> {
+        let text = tokenizer.vocabulary.bytes_of(separator)?;
+        let ids = tokenizer.encode(str::from_utf8(text).ok()?, SpecialText::Plain).ok()?;
+        let middle = if ids.len() > 2 { &ids[1..ids.len() - 1] } else { &ids };
+        // Letters do not merge with the punctuation around them, and a higher id is rarer.
+        let has_letters =
+            |id| tokenizer.vocabulary.bytes_of(id).is_some_and(|bytes| bytes.iter().any(u8::is_ascii_alphabetic));
+        let anchor =
+            middle.iter().copied().max_by_key(|&id| (has_letters(id), id)).filter(|_| !ids.contains(&separator))?;
+        Some(Self { tokenizer, text, anchor })
+    }
+
+    /// The tokens of a marker that covers `anchor`, which is an index into `ids`.
+    fn around(&self, ids: impl Iterator<Item = u32>, anchor: usize) -> Option<std::ops::Range<usize>> {
+        let vocabulary = &self.tokenizer.vocabulary;
+        let (mut bytes, mut ends) = (Vec::with_capacity(512), Vec::with_capacity(64));
+        for id in ids {
+            bytes.extend(vocabulary.bytes_of(id).filter(|_| !vocabulary.is_special(id)).unwrap_or(b"\0"));
+            ends.push(bytes.len());
+        }
+        let token_of = |byte: usize| ends.partition_point(|&end| end <= byte);
+        let mut markers = memmem::find_iter(&bytes, self.text)
+            .map(|start| token_of(start)..token_of(start + self.text.len() - 1) + 1);
+        markers.find(|tokens| tokens.contains(&anchor))
+    }
+}
+
+impl Probe for Separators<'_> {
+    type SegmentResult = Share;
+    type State = SeparatorsState;
+
+    fn scan_segment(&self, ScannedSegment { segment, counts, separators, documents }: &ScannedSegment) -> Share {
+        let mut share = Share::default();
+        if let Some(spelling) = self.spelling.as_ref().filter(|spelling| counts.of(spelling.anchor) > 0) {
+            let reach = spelling.text.len().min(256) as u64;
+            segment.tokens().find(spelling.anchor, |index| {
+                let offset = segment.range.start + index as u64;
+                let from = offset.saturating_sub(reach);
+                if let Some(marker) =
+                    spelling.around(segment.slice_with_margins(from..offset + reach).iter(), (offset - from) as usize)
+                {
+                    let at = segment.shard.start + from + marker.start as u64;
+                    share.record(1, Example { at, tokens: marker.len() as u64, other: None });
+                }
+            });
+        }
+        // With an index, measure against its document count, so that a few mentions do not look like most of the
+        // separators.
+        let indexed = documents.filter(|_| self.context.dataset.indexed).map_or(0, BlockDocuments::begun);
+        Share { total: (share.count + separators.len() as u64).max(indexed), ..share }
+    }
+
+    fn merge(&self, state: &mut SeparatorsState, share: Share) {
+        state.spelled.shard.add(share);
+    }
+
+    fn shard(&self, state: &mut SeparatorsState, scanned: &ScannedShard, report: &mut Report) {
+        let share = state.spelled.shard;
+        self.check_for(share).close_shard(&mut state.spelled, scanned, report);
+        if scanned.counts.of(self.id) == 0 && !has_index(scanned.shard) {
+            state.without_separator.push((scanned.index, scanned.counts.tokens));
+        }
+    }
+
+    fn finish(&self, state: &mut SeparatorsState, scan: &Scan, report: &mut Report) -> Result<()> {
+        let set = state.spelled.set;
+        if set.count > 0 {
+            self.check_for(set).check_set(&state.spelled, report);
+        }
+        let (real, name) = (scan.counts.of(self.id), self.context.name_of(self.id));
+        let rate = real as f64
+            / (scan.counts.tokens - state.without_separator.iter().map(|&(_, tokens)| tokens).sum::<u64>()).max(1)
+                as f64;
+        let finding = |index: usize, message, expected| {
+            Finding::of(NO_SEPARATORS, message)
+                .in_shard(index, &self.context.dataset.shards[index].file)
+                .values(expected, 0)
+        };
+        for &(index, tokens) in
+            state.without_separator.iter().filter(|&&(_, tokens)| real == 0 || rate * tokens as f64 >= MIN_EXPECTED)
+        {
+            let message = format!("the separator {name} is not among its {}.", counted(tokens, "token"));
+            let expected =
+                if real == 0 { "at least 1".into() } else { format!("about {}", exact((rate * tokens as f64) as u64)) };
+            report.add(finding(index, message, expected));
+        }
+        if real == 0 && report.faults_of(NO_SEPARATORS) > 1 {
+            let message =
+                format!("the separator {name} is not among the set's {}.", counted(scan.counts.tokens, "token"));
+            report.add_for_set(finding(state.without_separator[0].0, message, "at least 1".into()));
+        }
+        Ok(())
+    }
+}
+
+impl<'a> Separators<'a> {
+    fn check_for(&self, share: Share) -> ShareCheck<'a> {
+        let mostly_spelled = share.count > 2 * (share.total - share.count);
+        ShareCheck { min_total: if mostly_spelled { 0 } else { MIN_SEPARATORS }, ..self.spelled }
+    }
+}

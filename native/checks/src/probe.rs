@@ -1,0 +1,153 @@
+//! What a check has to provide, and what it is given.
+
+use std::sync::Mutex;
+
+use base::{
+    failure::Result,
+    model::{Code, Finding, Report},
+    task::Task,
+    text::{Opt, Text, text},
+};
+use dataset::{Dataset, Shard};
+use scan::{Counts, InOrder, Scan, ScannedSegment};
+use tokenizer::Tokenizer;
+
+use crate::{OnceLock, Threshold, TrainerOptions, TrainerReport, thresholds::ThresholdInfo};
+
+pub struct Check {
+    /// The codes that it lists in a report. It may also raise those of another check.
+    pub codes: &'static [Code],
+    pub thresholds: &'static [ThresholdInfo],
+    /// Runs the part of the check that needs no scan, and returns a probe if it has more to do during the scan. If the
+    /// check cannot run, it records why in the report.
+    pub start: for<'a> fn(&'a Context<'a>, &mut Report) -> Result<Option<Started<'a>>>,
+}
+
+pub struct Context<'a> {
+    pub dataset: &'a Dataset,
+    /// Whether only a part of the data is read: samples, or the shards that decode.
+    pub sampled: bool,
+    /// Whether the user asked for samples only.
+    pub quick: bool,
+    pub thresholds: Vec<Threshold>,
+    pub trainer: Option<TrainerOptions>,
+    /// What the trainer's check has worked out.
+    pub trainer_report: OnceLock<TrainerReport>,
+    pub task: &'a Task,
+}
+
+impl<'a> Context<'a> {
+    pub fn limit(&self, threshold: &ThresholdInfo) -> f64 {
+        self.thresholds.iter().find(|it| it.name == threshold.name).expect("a check lists its thresholds").value
+    }
+
+    /// How many shards have tokens.
+    pub fn readable_shards(&self) -> usize {
+        self.dataset.shards.iter().filter(|shard| shard.tokens() > 0).count()
+    }
+
+    /// The tokenizer, or none after noting that these checks cannot run.
+    pub fn tokenizer_for(&self, codes: &[Code], report: &mut Report) -> Option<&'a Tokenizer> {
+        report.require(
+            self.dataset.tokenizer(),
+            codes,
+            text!("No tokenizer is known. Name it with {}.", Opt::Tokenizer),
+        )
+    }
+
+    /// As [`Self::tokenizer_for`], for checks that encode text.
+    pub fn encoder_for(&self, codes: &[Code], report: &mut Report) -> Option<&'a Tokenizer> {
+        let able = Some(self.tokenizer_for(codes, report)?).filter(|tokenizer| tokenizer.ensure_can_encode().is_ok());
+        report.require(
+            able,
+            codes,
+            text!("The tokenizer can only decode. Name one that encodes with {}.", Opt::Tokenizer),
+        )
+    }
+
+    pub fn separator_for(&self, codes: &[Code], report: &mut Report) -> Option<u32> {
+        report.require(
+            self.dataset.separator(),
+            codes,
+            text!("No separator is known. Name it with {}.", Opt::Separator),
+        )
+    }
+
+    /// For checks of documents, which an index can give without a separator.
+    pub fn documents_for(&self, codes: &[Code], report: &mut Report) -> Option<()> {
+        if self.dataset.indexed { Some(()) } else { self.separator_for(codes, report).map(drop) }
+    }
+
+    pub fn whole_data_for(&self, codes: &[Code], report: &mut Report) -> Option<()> {
+        report.require((!self.sampled).then_some(()), codes, "It needs all of the data, and only samples were read.")
+    }
+
+    /// A token as a message names it: `220 (" ")`.
+    pub fn name_of(&self, id: u32) -> String {
+        let label = self.dataset.tokenizer().and_then(|tokenizer| tokenizer.vocabulary.label(id));
+        label.map_or_else(|| id.to_string(), |label| format!("{id} ({label:?})"))
+    }
+}
+
+/// A shard that has just been read.
+pub struct ScannedShard<'a> {
+    pub index: usize,
+    pub shard: &'a Shard,
+    pub counts: &'a Counts,
+}
+
+impl ScannedShard<'_> {
+    pub fn finding(&self, code: Code, message: impl Into<Text>) -> Finding {
+        Finding::of(code, message).in_shard(self.index, &self.shard.file)
+    }
+}
+
+pub trait Probe: Sync {
+    /// What the probe computes from one segment.
+    type SegmentResult: Send;
+    type State: Default + Send;
+
+    /// Called on any thread, in any order. The heavy work belongs here.
+    fn scan_segment(&self, scanned: &ScannedSegment) -> Self::SegmentResult;
+
+    /// Called for each segment, in stream order.
+    fn merge(&self, state: &mut Self::State, result: Self::SegmentResult);
+
+    /// After a shard's last segment.
+    fn shard(&self, state: &mut Self::State, scanned: &ScannedShard, report: &mut Report);
+
+    fn finish(&self, _state: &mut Self::State, _scan: &Scan, _report: &mut Report) -> Result<()> {
+        Ok(())
+    }
+
+    fn started<'a>(self) -> Result<Option<Started<'a>>>
+    where
+        Self: Sized + 'a,
+    {
+        Ok(Some(Box::new((self, Mutex::default()))))
+    }
+}
+
+pub type Started<'a> = Box<dyn Running + 'a>;
+
+/// A probe and its state, type-erased.
+pub trait Running: Sync {
+    fn segment(&self, scanned: &ScannedSegment) -> InOrder<'_>;
+    fn shard(&self, scanned: &ScannedShard, report: &mut Report);
+    fn finish(&self, scan: &Scan, report: &mut Report) -> Result<()>;
+}
+
+impl<P: Probe> Running for (P, Mutex<P::State>) {
+    fn segment(&self, scanned: &ScannedSegment) -> InOrder<'_> {
+        let result = self.0.scan_segment(scanned);
+        Box::new(move || self.0.merge(&mut self.1.lock().unwrap(), result))
+    }
+
+    fn shard(&self, scanned: &ScannedShard, report: &mut Report) {
+        self.0.shard(&mut self.1.lock().unwrap(), scanned, report);
+    }
+
+    fn finish(&self, scan: &Scan, report: &mut Report) -> Result<()> {
+        self.0.finish(&mut self.1.lock().unwrap(), scan, report)
+    }
+}

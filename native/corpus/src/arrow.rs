@@ -1,0 +1,140 @@
+//! The text column of an Arrow file, or of an Arrow stream as `datasets` saves it.
+
+use std::io::BufReader;
+
+use arrow_array::{Array, ArrayRef, RecordBatchReader, cast::AsArray};
+use arrow_ipc::reader::{FileReader as ArrowFileReader, StreamReader};
+use arrow_schema::{ArrowError, DataType, Fields};
+
+use base::failure::Result;
+use storage::ReadMode;
+
+use crate::{Batching, Cutter, FilePart, Input, field::Field, parquet::catch_damage, record::column_value};
+
+const FILE_MAGIC: &[u8] = b"ARROW1\0";
+const CONTINUATION: &[u8] = b"\xFF\xFF\xFF\xFF";
+const END_OF_STREAM: &[u8] = b"\xFF\xFF\xFF\xFF\0\0\0\0";
+
+fn open(input: &Input, column: Option<usize>) -> Result<Box<dyn RecordBatchReader + Send>> {
+    let (file, projection) = (input.source.reader(ReadMode::Sequential)?, column.map(|column| vec![column]));
+    let (head, tail) = (file.read_up_to(0..8)?, file.read_up_to(file.size().saturating_sub(8)..file.size())?);
+    let bytes = BufReader::new(file.cursor(0..file.size()));
+    catch_damage(input, || -> std::result::Result<Box<dyn RecordBatchReader + Send>, _> {
+        if head.starts_with(FILE_MAGIC) {
+            Ok(Box::new(ArrowFileReader::try_new(bytes, projection)?))
+        } else if head.starts_with(CONTINUATION) && tail.ends_with(END_OF_STREAM) {
+            Ok(Box::new(StreamReader::try_new(bytes, projection)?))
+        } else {
+            // Without this check, the reader would accept a stream that was truncated between two batches.
+            Err(ArrowError::IpcError("the stream's start or end marker is missing".into()))
+        }
+    })
+}
+
+fn holds_text(kind: &DataType) -> bool {
+    match kind {
+        DataType::Dictionary(_, values) => holds_text(values),
+        _ => matches!(
+            kind,
+            DataType::Utf8 | DataType::LargeUtf8 | DataType::Utf8View | DataType::Binary | DataType::LargeBinary
+        ),
+    }
+}
+
+/// Each field that is not a struct, with its path of child indexes.
+fn leaves(fields: &Fields) -> Vec<(Field, Vec<usize>)> {
+    let of_field = |(index, field): (usize, &arrow_schema::FieldRef)| match field.data_type() {
+        DataType::Struct(inner) => (leaves(inner).into_iter())
+            .map(|(leaf, path)| {
+                (Field { name: format!("{}.{}", field.name(), leaf.name), ..leaf }, [vec![index], path].concat())
+            })
+            .collect(),
+        kind => vec![(Field { name: field.name().clone(), holds_text: holds_text(kind) }, vec![index])],
+    };
+    fields.iter().enumerate().flat_map(of_field).collect()
+}
+
+pub fn fields(input: &Input) -> Result<Vec<Field>> {
+    Ok(leaves(open(input, None)?.schema().fields()).into_iter().map(|(field, _)| field).collect())
+}
+
+/// One record batch's texts.
+struct TextArray {
+    /// The nested arrays from the column down to the strings. A null at any level makes the text null.
+    levels: Vec<ArrayRef>,
+    values: ArrayRef,
+    /// For a dictionary, each row's index into `values`.
+    keys: Option<Vec<usize>>,
+}
+
+impl TextArray {
+    fn new(column: &ArrayRef, path: &[usize]) -> Self {
+        let mut levels = vec![column.clone()];
+        path.iter().for_each(|&index| levels.push(levels[levels.len() - 1].as_struct().column(index).clone()));
+        let strings = levels[levels.len() - 1].clone();
+        match strings.as_any_dictionary_opt() {
+            Some(dictionary) if dictionary.values().is_empty() => {
+                Self { levels, values: dictionary.values().clone(), keys: None }
+            }
+            Some(dictionary) => {
+                Self { levels, values: dictionary.values().clone(), keys: Some(dictionary.normalized_keys()) }
+            }
+            None => Self { levels, values: strings, keys: None },
+        }
+    }
+
+    fn get(&self, row: usize) -> &[u8] {
+        let (index, values) = (self.keys.as_ref().map_or(row, |keys| keys[row]), &self.values);
+        match values.data_type() {
+            _ if self.levels.iter().any(|level| level.is_null(row)) || values.is_null(index) => &[],
+            DataType::Utf8 => values.as_string::<i32>().value(index).as_bytes(),
+            DataType::LargeUtf8 => values.as_string::<i64>().value(index).as_bytes(),
+            DataType::Utf8View => values.as_string_view().value(index).as_bytes(),
+            DataType::Binary => values.as_binary::<i32>().value(index),
+            _ => values.as_binary::<i64>().value(index),
+        }
+    }
+}
+
+pub(super) fn cutter<'a>(input: &'a Input, field: &'a str, batching: Batching<'a>, from: u64) -> Result<Cutter<'a>> {
+    let leaves = leaves(open(input, None)?.schema().fields());
+    let path = leaves.into_iter().find(|(leaf, _)| leaf.name == field).map_or(vec![0], |(_, path)| path);
+    let mut reader = open(input, Some(path[0]))?;
+    let mut current: Option<(std::sync::Arc<TextArray>, std::ops::Range<usize>)> = None;
+    let (mut rows_done, mut bytes_done) = (0, 0);
+    Ok(Box::new(move || {
+        while current.as_ref().is_none_or(|(_, rows)| rows.is_empty()) {
+            let Some(batch) = catch_damage(input, || reader.next().transpose())? else {
+                return Ok(FilePart {
+                    read: Box::new(|_| Ok(0)),
+                    end: Some(rows_done),
+                    file_position: bytes_done,
+                    last: true,
+                });
+            };
+            let skipped = from.saturating_sub(rows_done).min(batch.num_rows() as u64);
+            rows_done += skipped;
+            current = Some((TextArray::new(batch.column(0), &path[1..]).into(), skipped as usize..batch.num_rows()));
+        }
+        let (texts, left) = current.as_mut().expect("filled above");
+        let (texts, first, mut bytes) = (texts.clone(), left.start, 0);
+        while bytes < batching.bytes
+            && let Some(row) = left.next()
+        {
+            bytes += 1 + texts.get(row).len();
+        }
+        let rows = first..left.start;
+        (rows_done, bytes_done) = (rows_done + rows.len() as u64, bytes_done + bytes as u64);
+        let read = move |visit: super::Visit| {
+            rows.clone().zip(0..).try_for_each(|(row, line)| visit(line, column_value(texts.get(row))))?;
+            Ok(rows.len() as u64)
+        };
+        // Estimate the file position from the text read, which is most of the file unless it is compressed.
+        Ok(FilePart {
+            read: Box::new(read),
+            end: Some(rows_done),
+            file_position: bytes_done.min(input.source.bytes),
+            last: false,
+        })
+    }))
+}

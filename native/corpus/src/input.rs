@@ -1,0 +1,200 @@
+//! Detects a corpus file's format, by its content first and its name second.
+
+use std::path::Path;
+
+use encoding_rs::Encoding;
+
+use base::{
+    bom::without_bom,
+    failure::{Failure, FailureCode, Result},
+    model::InputFormat,
+    text::{Command, Opt, Text, text},
+};
+use formats::foreign;
+use storage::{
+    SourceFile,
+    walk::{FoundFile, file_name},
+};
+
+use crate::{
+    ReadOptions, arrow,
+    decode::{self, Compression},
+    field::{self, Field},
+    json, parquet,
+    share::InputSpan,
+    table,
+};
+
+const HEAD_BYTES: usize = 4096;
+/// In a folder, these files describe the corpus and are not part of it. Names are compared in lower case.
+const DESCRIPTION_STEMS: &[&str] =
+    &["readme", "license", "licence", "copying", "notice", "_success", "_metadata", "_common_metadata"];
+const DESCRIPTION_NAMES: &[&str] =
+    &["dataset_info.json", "dataset_infos.json", "dataset_dict.json", "state.json", "thumbs.db", "desktop.ini"];
+
+pub struct Input {
+    pub source: SourceFile,
+    pub format: InputFormat,
+    pub(super) compression: Option<Compression>,
+    /// `None` for UTF-8.
+    pub(super) encoding: Option<&'static Encoding>,
+    /// Taken from its schema, its header or its first records.
+    pub(super) fields: Vec<Field>,
+    /// The offset in the decoded text at which records begin, after any byte-order mark, opening bracket or header, and
+    /// the number of lines before it.
+    pub(super) body: (u64, u64),
+    pub(super) dialect: table::Dialect,
+    pub(super) is_json_array: bool,
+    pub(super) span: InputSpan,
+}
+
+/// Whether this file would be read as part of a corpus if it were found in a folder.
+pub fn is_corpus_file(path: &Path) -> bool {
+    reason_to_ignore(path).is_none()
+}
+
+fn reason_to_ignore(path: &Path) -> Option<&'static str> {
+    let name = file_name(path).to_lowercase();
+    let stem = name.split(['.', '-']).next().unwrap_or_default();
+    if manifest::is_own_file(&name) {
+        Some("Shardscope's own output")
+    } else if name.starts_with("cache-") && name.ends_with(".arrow") {
+        Some("a working copy that `datasets` made")
+    } else {
+        (DESCRIPTION_STEMS.contains(&stem) || DESCRIPTION_NAMES.contains(&name.as_str()))
+            .then_some("describes the corpus")
+    }
+}
+
+fn extension_of(path: &Path) -> String {
+    let name = file_name(path).to_lowercase();
+    let name = name.trim_end_matches(".gz").trim_end_matches(".zstd").trim_end_matches(".zst");
+    name.rsplit_once('.').map_or("", |(_, extension)| extension).into()
+}
+
+impl Input {
+    /// Returns the input, or the reason to skip a file that was found in a folder.
+    pub(super) fn recognize(
+        found: &FoundFile,
+        options: ReadOptions,
+    ) -> Result<std::result::Result<Self, &'static str>> {
+        let (path, extension) = (&found.path, extension_of(&found.path));
+        if let Some(reason) = reason_to_ignore(path).filter(|_| !found.named) {
+            return Ok(Err(reason));
+        }
+        let (source, mut head) = SourceFile::with_head(path, HEAD_BYTES)?;
+        if formats::has_shard_magic(&head) {
+            let hint = text!("Read it with {}, or check it with {}.", Command::Show, Command::Validate);
+            return if found.named {
+                Err(unsupported(path, "a shard, not a corpus", hint))
+            } else {
+                Ok(Err("a shard"))
+            };
+        }
+        if head.is_empty() && (found.named || matches!(&extension[..], "parquet" | "arrow")) {
+            let hint = "A copy or download probably failed. Fetch it again, or leave it out.";
+            return Err(Failure::at(FailureCode::EmptyInput, path, "the file is empty.", hint));
+        }
+
+        let mut input = Self {
+            span: InputSpan::whole(source.bytes),
+            source,
+            format: InputFormat::Text,
+            compression: Compression::of(&head),
+            encoding: None,
+            fields: vec![],
+            body: (0, 0),
+            dialect: table::Dialect::default(),
+            is_json_array: false,
+        };
+        if input.compression.is_some() {
+            head = decode::head(&input, HEAD_BYTES)?.into();
+        }
+        let binary = binary_format(&input, &head, &extension, options.format)?;
+        if binary.is_none() {
+            let from_bom = Encoding::for_bom(&head).map(|(encoding, _)| encoding);
+            input.encoding = from_bom.or(options.encoding).filter(|&encoding| encoding != encoding_rs::UTF_8);
+            if input.encoding.is_some() {
+                head = decode::head(&input, HEAD_BYTES)?.into();
+            }
+        }
+        let text = without_bom(&head);
+        input.body.0 = (head.len() - text.len()) as u64;
+        input.format = binary.or(options.format).map_or_else(|| text_format(path, text, &extension, options), Ok)?;
+        match input.format {
+            InputFormat::Text => {}
+            InputFormat::Jsonl | InputFormat::Json => json::inspect(&mut input, text)?,
+            InputFormat::Csv => table::inspect(&mut input, options.text_field, extension == "tsv")?,
+            InputFormat::Parquet => input.fields = parquet::fields(&input)?,
+            InputFormat::Arrow => input.fields = arrow::fields(&input)?,
+        }
+        Ok(Ok(input))
+    }
+
+    /// The name of the field to read. If the file showed no fields, that is `wanted`.
+    pub(super) fn field<'a>(&'a self, wanted: &'a str) -> Result<&'a str> {
+        let is_columnar = matches!(self.format, InputFormat::Parquet | InputFormat::Arrow);
+        let problem = match field::choose(&self.fields, wanted) {
+            Some(field) if field.holds_text || !is_columnar => return Ok(&field.name),
+            None if self.fields.is_empty() && !is_columnar => return Ok(wanted),
+            Some(field) => super::BadRecordCause {
+                cause: format!("the column \"{}\" does not hold one text in each row.", field.name),
+                ..field::missing(wanted, &[])
+            },
+            None => field::missing(wanted, &self.fields),
+        };
+        Err(Failure::at(problem.code, &self.source.path, problem.cause, problem.hint))
+    }
+
+    /// Whether the file is uncompressed UTF-8, and so can be read in place.
+    pub(super) fn is_plain(&self) -> bool {
+        self.compression.is_none() && self.encoding.is_none()
+    }
+}
+
+fn unsupported(path: &Path, what: &str, hint: impl Into<Text>) -> Failure {
+    Failure::at(FailureCode::UnsupportedInput, path, format!("this is {what}."), hint)
+}
+
+/// Detects Parquet or Arrow. `None` means text, and any other known file type is a failure.
+fn binary_format(
+    input: &Input,
+    head: &[u8],
+    extension: &str,
+    requested: Option<InputFormat>,
+) -> Result<Option<InputFormat>> {
+    let format = match (requested, foreign::by_signature(head), extension) {
+        (Some(format), ..) => Some(format).filter(|format| matches!(format, InputFormat::Parquet | InputFormat::Arrow)),
+        _ if head.starts_with(foreign::PARQUET) && (head.contains(&0) || extension == "parquet") => {
+            Some(InputFormat::Parquet)
+        }
+        _ if formats::arrow::has_signature(head) => Some(InputFormat::Arrow),
+        (_, Some(foreign), _) if !head.starts_with(foreign::PARQUET) => {
+            return Err(unsupported(
+                &input.source.path,
+                &format!("{}, which cannot be tokenized", foreign.what),
+                foreign.hint,
+            ));
+        }
+        (.., "parquet") => Some(InputFormat::Parquet),
+        (.., "arrow" | "feather") => Some(InputFormat::Arrow),
+        _ => None,
+    };
+    if format.is_some() && input.compression.is_some() {
+        return Err(unsupported(&input.source.path, "a Parquet or Arrow file inside an archive", "Unpack it first."));
+    }
+    Ok(format)
+}
+
+fn text_format(path: &Path, head: &[u8], extension: &str, options: ReadOptions) -> Result<InputFormat> {
+    if head.iter().filter(|&&byte| byte == 0).count() * 10 > head.len() {
+        let hint = text!("Leave it out. If it is text, name its encoding, as in {}.", Opt::Encoding.set_to("utf-16le"));
+        return Err(unsupported(path, "binary data, or UTF-16 text without a byte-order mark", hint));
+    }
+    let named_json = matches!(extension, "jsonl" | "ndjson" | "json");
+    Ok(match json::recognize(head, options.text_field, named_json, extension != "txt") {
+        Some(format) => format,
+        None if matches!(extension, "csv" | "tsv") => InputFormat::Csv,
+        None => InputFormat::Text,
+    })
+}

@@ -1,0 +1,167 @@
+//! The text of one JSON record. Parsed with `jiter`, which also takes the `NaN` and `Infinity` that Python writes.
+
+use jiter::{Jiter, JiterError, JiterErrorType, JsonErrorType, JsonValue, Peek};
+
+use base::text::{Opt, text};
+
+use crate::{
+    BadRecordCause, Content,
+    field::{self, Field},
+};
+
+#[derive(Clone, Copy, PartialEq)]
+enum FieldValue {
+    Nothing,
+    Text,
+    Other(Peek),
+}
+
+/// Buffers that are reused between records.
+#[derive(Default)]
+pub struct RecordParser {
+    text: String,
+    tape: Vec<u8>,
+}
+
+impl RecordParser {
+    /// `offset` is the record's offset in the file.
+    pub fn read(&mut self, record: &[u8], field: &str, offset: u64) -> Content<'_> {
+        let found = self.parse(record, field);
+        if matches!(found, Ok(FieldValue::Text)) {
+            return Content::Text(&self.text);
+        }
+        if let Err(error) = str::from_utf8(record) {
+            return Content::Bad(BadRecordCause::not_utf8(offset + error.valid_up_to() as u64));
+        }
+        let repaired = without_lone_surrogates(record);
+        match self.parse(&repaired, field) {
+            Ok(FieldValue::Text) => Content::Mended(&self.text),
+            found => Content::Bad(problem(&repaired, field, found)),
+        }
+    }
+
+    fn parse(&mut self, record: &[u8], field: &str) -> Result<FieldValue, JiterError> {
+        let mut parser = Jiter::with_tape(record, std::mem::take(&mut self.tape)).with_allow_inf_nan();
+        let found = find(&mut parser, field, &mut self.text).and_then(|found| parser.finish().map(|()| found));
+        self.tape = parser.into_tape();
+        found
+    }
+}
+
+/// Reads an object, copying out the string at `path`. As in Python, the last of two equal keys wins.
+fn find(parser: &mut Jiter, path: &str, text: &mut String) -> Result<FieldValue, JiterError> {
+    let mut found = FieldValue::Nothing;
+    let mut key = parser.next_object()?;
+    while let Some(name) = key {
+        let rest = path.strip_prefix(name);
+        let inner = rest.and_then(|rest| rest.strip_prefix('.'));
+        match parser.peek()? {
+            value @ (Peek::String | Peek::Null) if rest == Some("") || (value == Peek::Null && inner.is_some()) => {
+                text.clear();
+                if value == Peek::String {
+                    text.push_str(parser.known_str()?)
+                } else {
+                    parser.known_null()?
+                }
+                found = FieldValue::Text;
+            }
+            Peek::Object if inner.is_some() => found = find(parser, inner.unwrap_or_default(), text)?,
+            value => {
+                parser.known_skip(value)?;
+                found = if rest == Some("") { FieldValue::Other(value) } else { found };
+            }
+        }
+        key = parser.next_key()?;
+    }
+    Ok(found)
+}
+
+/// Replaces lone surrogates with U+FFFD. Text truncated by a program that counts UTF-16 units can end in half an emoji,
+/// such as `\ud83d`.
+fn without_lone_surrogates(record: &[u8]) -> Vec<u8> {
+    let unit_at = |at: usize| {
+        let digits = record.get(at..at + 6)?.strip_prefix(b"\\u")?;
+        u16::from_str_radix(str::from_utf8(digits).ok()?, 16).ok()
+    };
+    let (mut repaired, mut at) = (record.to_vec(), 0);
+    while let Some(length) = record.get(at..).and_then(|rest| memchr::memchr(b'\\', rest)) {
+        at += length;
+        at += match (unit_at(at), unit_at(at + 6)) {
+            (Some(0xD800..0xDC00), Some(0xDC00..0xE000)) => 12,
+            (Some(0xD800..0xE000), _) => {
+                repaired[at..at + 6].copy_from_slice(b"\\uFFFD");
+                6
+            }
+            _ => 2,
+        };
+    }
+    repaired
+}
+
+fn problem(record: &[u8], field: &str, found: Result<FieldValue, JiterError>) -> BadRecordCause {
+    match found {
+        Ok(FieldValue::Other(value)) => {
+            let kind = match value {
+                Peek::Array => "a list",
+                Peek::Object => "an object",
+                Peek::True | Peek::False => "a boolean",
+                _ => "a number",
+            };
+            let hint = text!("Fix the record, or name another field with {}.", Opt::TextField);
+            BadRecordCause::new(format!("the field \"{field}\" holds {kind}, not text."), hint)
+        }
+        Ok(_) => field::missing(field, &fields(record)),
+        Err(JiterError { error_type: JiterErrorType::WrongType { .. }, .. }) => BadRecordCause::new(
+            "the record is not a JSON object.",
+            "Each record is an object with the text in a field.",
+        ),
+        Err(JiterError { error_type: JiterErrorType::JsonError(JsonErrorType::RecursionLimitExceeded), .. }) => {
+            BadRecordCause::new("the record is nested over 200 levels deep.", "Flatten or remove it.")
+        }
+        Err(JiterError { error_type, index }) => BadRecordCause::new(
+            format!("the record is not valid JSON: {error_type} at its byte {}.", index + 1),
+            "Fix or remove it.",
+        ),
+    }
+}
+
+pub fn fields(record: &[u8]) -> Vec<Field> {
+    fn collect(value: &JsonValue, prefix: &str, fields: &mut Vec<Field>) {
+        let JsonValue::Object(members) = value else { return };
+        for (name, member) in members.iter() {
+            match member {
+                JsonValue::Object(_) => collect(member, &format!("{prefix}{name}."), fields),
+                _ => fields
+                    .push(Field { name: format!("{prefix}{name}"), holds_text: matches!(member, JsonValue::Str(_)) }),
+            }
+        }
+    }
+    let mut fields = Vec::new();
+    if let Ok(record) = JsonValue::parse(&without_lone_surrogates(record), true) {
+        collect(&record, "", &mut fields);
+    }
+    fields
+}
+
+/// Whether `head` begins with an object that has the text field, or with `any_record` with any object.
+pub fn starts_record(head: &[u8], field: &str, any_record: bool) -> bool {
+    use JsonErrorType::{EofWhileParsingList, EofWhileParsingObject, EofWhileParsingString, EofWhileParsingValue};
+    let head = without_lone_surrogates(head);
+    let mut parser = Jiter::new(&head).with_allow_inf_nan();
+    match find(&mut parser, field, &mut String::new()) {
+        // Prose can start with an object too, but then something other than JSON follows it.
+        Ok(found) => {
+            let next = head[parser.current_index()..].trim_ascii_start().first();
+            (any_record || found == FieldValue::Text) && matches!(next, None | Some(b'{' | b',' | b']' | 0xEF))
+        }
+        // The head ends inside the record, which is valid up to there.
+        Err(JiterError { error_type: JiterErrorType::JsonError(kind), .. }) => {
+            head.len() > 1024
+                && matches!(
+                    kind,
+                    EofWhileParsingList | EofWhileParsingObject | EofWhileParsingString | EofWhileParsingValue
+                )
+        }
+        Err(_) => false,
+    }
+}

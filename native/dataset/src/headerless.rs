@@ -1,0 +1,81 @@
+//! Files with no known header and no sidecar. They are read as raw ids only if nothing suggests that they are damaged
+//! shards of another format.
+
+use std::{collections::HashMap, path::Path};
+
+use base::{
+    failure::Result,
+    model::{Code, Dtype},
+};
+use formats::{
+    Evidence, Parsed, ShardFormat, raw,
+    width::{self, Inferred},
+};
+use storage::{access, walk::file_name};
+
+use crate::{
+    Folder,
+    discover::{OpenFile, OpenedFile},
+};
+
+/// Files of one extension in one folder.
+fn family(path: &Path) -> (Option<std::path::PathBuf>, Option<std::ffi::OsString>) {
+    (path.parent().map(Into::into), path.extension().map(Into::into))
+}
+
+/// Megatron's preprocessing gives these names, and writes the index last.
+fn format_by_name(path: &Path) -> Option<ShardFormat> {
+    ["_document.bin", "_sentence.bin"].iter().any(|end| file_name(path).ends_with(end)).then_some(ShardFormat::Megatron)
+}
+
+pub(super) fn infer_formats(files: &mut [OpenedFile], folders: &[Folder], open: OpenFile) -> Result<()> {
+    let layout = |file: &OpenedFile| file.header.as_ref().ok()?.0.layout;
+    let known: HashMap<_, _> =
+        files.iter().filter_map(|file| Some((family(&file.path), layout(file)?.format))).collect();
+    let manifests = folders.iter().filter_map(|folder| Some((&folder.path, folder.manifest()?)));
+    let listed: HashMap<_, _> = manifests
+        .flat_map(|(folder, manifest)| manifest.shards.iter().map(move |shard| (folder.join(&shard.file), manifest)))
+        .collect();
+
+    let (mut unclear, mut widths) = (Vec::new(), HashMap::new());
+    // Raw ids can look like text or like any magic number, so the manifest takes precedence.
+    let is_listed_as_raw = |file: &OpenedFile| {
+        file.has_no_read_as && listed.get(&file.path).is_some_and(|it| it.format == ShardFormat::Raw)
+    };
+    for OpenedFile { path, header, .. } in
+        files.iter_mut().filter(|file| file.may_be_bare_ids || is_listed_as_raw(file))
+    {
+        let Ok((parsed, Some(source))) = header else { continue };
+        let manifest = listed.get(path);
+        let expected = manifest.map(|it| it.format).or(known.get(&family(path)).copied()).or(format_by_name(path));
+        if let Some(format) = expected.filter(|&format| format != ShardFormat::Raw) {
+            formats::without_index(format, path).into_iter().for_each(|lacking| *parsed = lacking);
+            continue;
+        }
+        if file_name(path).starts_with("chunk-") && access::exists(path.with_file_name("index.json")) {
+            let cause = "this is a LitData chunk, which Shardscope does not read.".into();
+            *parsed = Parsed::unreadable(Code::NOT_A_SHARD, cause, "Open the data that it was made from.");
+            continue;
+        }
+        let inferred = match manifest {
+            Some(manifest) => Inferred::Ids(manifest.dtype, "The manifest records it.".into()),
+            None => width::infer(&width::sample(&open(path)?)?),
+        };
+        match inferred {
+            Inferred::Ids(dtype, evidence) => {
+                widths.entry(family(path)).or_insert(dtype);
+                *parsed = raw::of_ids(dtype, evidence, source.bytes);
+            }
+            Inferred::Unclear => unclear.push((path, parsed, source.bytes)),
+            Inferred::NotIds => {}
+        }
+    }
+    for (path, parsed, bytes) in unclear {
+        if let Some(&dtype) = widths.get(&family(path)) {
+            *parsed = raw::of_ids(dtype, Evidence::guess("the files beside it have this width."), bytes);
+        } else if access::exists(path.with_file_name("meta.pkl")) {
+            *parsed = raw::of_ids(Dtype::Uint16, Evidence::guess("nanoGPT's meta.pkl lies beside it."), bytes);
+        }
+    }
+    Ok(())
+}

@@ -1,0 +1,18 @@
+//! Questions about an open dataset: search, distributions, the vocabulary and the page cache. It writes no file.
+
+mod compare;
+mod distributions;
+mod kind;
+mod matching;
+pub mod page_cache;
+mod playground;
+mod search;
+mod source;
+mod vocabulary;
+
+pub use compare::{CompareOptions, Comparison, Side, compare};
+pub use distributions::Distributions;
+pub use playground::{EncodeOptions, EncodedText, encode_text};
+pub use search::{Query, SearchOptions, SearchResult, search};
+pub use source::{DocumentSource, source_at};
+pub use vocabulary::{TokenFacts, VocabularyOptions, VocabularyPage, token_facts, vocabulary_page};

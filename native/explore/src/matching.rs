@@ -1,0 +1,101 @@
+//! Finds text in ids by decoding them, so that it is found however it was split into tokens.
+
+use std::ops::Range;
+
+use regex::bytes::{Regex, RegexBuilder};
+
+use base::failure::{Failure, FailureCode, Result};
+use tokenizer::Vocabulary;
+
+const MAX_TEXT_BYTES: usize = 4096;
+const INLINE: usize = 15;
+/// Stands for an unknown id. It is in no UTF-8 text, so nothing matches across it.
+const UNKNOWN: &[u8] = b"\xFF";
+
+/// Tokens by index, and the bytes of the first and last that lie outside the match.
+#[derive(Debug, Clone)]
+pub struct Match {
+    pub tokens: Range<u64>,
+    pub lead: usize,
+    pub trail: usize,
+}
+
+pub fn bytes_of(vocabulary: &Vocabulary, id: u32) -> &[u8] {
+    vocabulary.bytes_of(id).unwrap_or(UNKNOWN)
+}
+
+#[derive(Clone)]
+pub struct TextMatcher<'a> {
+    vocabulary: &'a Vocabulary,
+    pattern: Regex,
+    /// For each id, its bytes and then their length, so that most tokens decode with one fixed-size copy.
+    short_tokens: std::sync::Arc<[[u8; INLINE + 1]]>,
+    /// The most tokens that a match can cover.
+    pub reach: u64,
+    text: Vec<u8>,
+    ends: Vec<usize>,
+}
+
+impl<'a> TextMatcher<'a> {
+    pub fn new(vocabulary: &'a Vocabulary, text: &str, ignore_case: bool) -> Result<Self> {
+        if text.len() > MAX_TEXT_BYTES {
+            let message = format!("The text to find is over {MAX_TEXT_BYTES} bytes.");
+            return Err(Failure::new(FailureCode::OverLimit, message, "Search for a part of it."));
+        }
+        let pattern = RegexBuilder::new(&regex::escape(text)).case_insensitive(ignore_case).build();
+        let entry = |id| {
+            let (bytes, mut entry) = (bytes_of(vocabulary, id), [u8::MAX; INLINE + 1]);
+            if bytes.len() <= INLINE {
+                entry[..bytes.len()].copy_from_slice(bytes);
+                entry[INLINE] = bytes.len() as u8;
+            }
+            entry
+        };
+        Ok(Self {
+            vocabulary,
+            pattern: pattern.map_err(Failure::internal)?,
+            short_tokens: (0..vocabulary.size()).map(entry).collect(),
+            // Another case of a letter may have more bytes, and each byte may be a token.
+            reach: 4 * text.chars().count() as u64,
+            text: Vec::new(),
+            ends: Vec::new(),
+        })
+    }
+
+    /// Visits every match that starts in the first `own` of `ids`, overlapping ones too.
+    pub fn find(&mut self, ids: &[u32], own: usize, mut visit: impl FnMut(Match)) {
+        let length = self.decode(ids);
+        let (text, ends) = (&self.text[..length], &self.ends);
+        let (mut from, mut first) = (0, 0);
+        while let Some(found) = self.pattern.find_at(text, from).filter(|found| found.start() < ends[own - 1]) {
+            first += ends[first..].iter().take_while(|&&end| end <= found.start()).count();
+            let last = first + ends[first..].iter().take_while(|&&end| end < found.end()).count();
+            let lead = found.start() - first.checked_sub(1).map_or(0, |before| ends[before]);
+            visit(Match { tokens: first as u64..last as u64 + 1, lead, trail: ends[last] - found.end() });
+            from = found.start() + 1;
+        }
+    }
+
+    fn decode(&mut self, ids: &[u32]) -> usize {
+        let room = ids.len() * INLINE + 1;
+        self.text.resize(self.text.len().max(room), 0);
+        self.ends.resize(ids.len(), 0);
+        let mut length = 0;
+        for (&id, end) in ids.iter().zip(&mut self.ends) {
+            match self.short_tokens.get(id as usize).filter(|entry| entry[INLINE] != u8::MAX) {
+                Some(entry) => {
+                    self.text[length..=length + INLINE].copy_from_slice(entry);
+                    length += usize::from(entry[INLINE]);
+                }
+                None => {
+                    let bytes = bytes_of(self.vocabulary, id);
+                    self.text.resize(self.text.len().max(length + bytes.len() + room), 0);
+                    self.text[length..length + bytes.len()].copy_from_slice(bytes);
+                    length += bytes.len();
+                }
+            }
+            *end = length;
+        }
+        length
+    }
+}

@@ -1,0 +1,137 @@
+//! The one pass over a dataset that statistics and checks share. Workers summarise segments, and the summaries are
+//! merged in stream order. It knows of no check, and keeps no result.
+
+mod cache;
+mod counts;
+mod merge;
+pub mod plan;
+mod sketch;
+mod stats;
+
+use std::{collections::BTreeMap, sync::Arc};
+
+use serde::{Deserialize, Serialize};
+
+use base::{
+    failure::Result,
+    parallel,
+    task::{Phase, Task, Throttle},
+};
+use dataset::{
+    Dataset,
+    documents::{BlockDocuments, DocumentPositions},
+};
+
+use crate::{
+    counts::Counter,
+    merge::{ScanMerger, SegmentSummary},
+};
+
+pub use cache::ScanCache;
+pub use counts::Counts;
+pub use plan::{Coverage, PlannedSegment, Segment};
+pub use sketch::{Sketch, divergence_term};
+pub use stats::{DEFAULT_TOP_TOKENS, ShardStats, Stats};
+
+/// A segment, with the results that all checks share.
+pub struct ScannedSegment<'a> {
+    pub segment: &'a Segment<'a>,
+    pub counts: &'a Counts,
+    /// Positions in the stream.
+    pub separators: &'a [u64],
+    /// `None` when nothing tells the documents apart.
+    pub documents: Option<&'a BlockDocuments<'a>>,
+}
+
+/// The part of an observer's work that needs order. It runs on one thread, segment after segment.
+pub type InOrder<'a> = Box<dyn FnOnce() + Send + 'a>;
+
+/// Receives a scan's segments and shards.
+pub trait Observer: Sync {
+    /// Called on any thread, in any order.
+    fn segment(&self, scanned: &ScannedSegment) -> InOrder<'_>;
+
+    /// Called after the last segment of a shard, with the counts of all of them.
+    fn shard(&self, index: usize, counts: &Counts);
+}
+
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct Section {
+    pub at: u64,
+    pub tokens: u64,
+    /// The mean over its segments, by their length.
+    pub entropy_bits: f64,
+    pub sketch: Sketch,
+}
+
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+pub struct Scan {
+    /// Whether it covers every token.
+    pub complete: bool,
+    #[serde(skip)]
+    pub from_cache: bool,
+    pub counts: Counts,
+    pub val_counts: Counts,
+    pub documents: u64,
+    /// How many documents have each length, separator included.
+    pub lengths: BTreeMap<u64, u64>,
+    /// `None` for a shard that has not been read.
+    pub shards: Vec<Option<ShardStats>>,
+    pub positions: DocumentPositions,
+    pub sections: Vec<Section>,
+}
+
+/// In a scan of the whole dataset, `on_progress` gets the partial result from time to time, and then the final one.
+pub fn scan(
+    dataset: &Dataset,
+    coverage: Coverage,
+    observers: &[&dyn Observer],
+    on_progress: &dyn Fn(Arc<Scan>),
+    task: &Task,
+) -> Result<Arc<Scan>> {
+    task.add_total_bytes(plan::planned_bytes(dataset, coverage));
+    task.enter(Phase::Scanning);
+    let new_worker = || {
+        let (mut counter, mut separators, mut reader) = (Counter::default(), Vec::new(), dataset.documents().ok());
+        move |planned: PlannedSegment| {
+            let segment = planned.load()?;
+            separators.clear();
+            let counts = counter.count(segment.tokens(), |start, block| {
+                let first = segment.at() + start as u64;
+                dataset
+                    .separator()
+                    .into_iter()
+                    .for_each(|id| block.find(id, |index| separators.push(first + index as u64)));
+            });
+            let documents = reader.as_mut().map(|reader| reader.split(segment.span(), &separators)).transpose()?;
+            let scanned = ScannedSegment {
+                segment: &segment,
+                counts: &counts,
+                separators: &separators,
+                documents: documents.as_ref(),
+            };
+            let in_order: Vec<_> = observers.iter().map(|observer| observer.segment(&scanned)).collect();
+            Ok((SegmentSummary::of(&segment, counts, documents.as_ref()), in_order))
+        }
+    };
+    let (mut merger, mut throttle) = (ScanMerger::new(dataset, coverage == Coverage::Whole), Throttle::default());
+    let merge = |(summary, in_order): (SegmentSummary, Vec<InOrder>)| {
+        let (index, tokens) = (summary.shard_index, summary.counts.tokens);
+        task.advance(dataset.shards[index].bytes_of(tokens), summary.documents, tokens);
+        in_order.into_iter().for_each(|step| step());
+        if let Some(counts) = merger.add(summary) {
+            dataset.shards[index].ensure_unchanged()?;
+            observers.iter().for_each(|observer| observer.shard(index, &counts));
+        }
+        if coverage == Coverage::Whole && throttle.is_due() {
+            on_progress(Arc::new(merger.snapshot()));
+        }
+        Ok(())
+    };
+    parallel::in_order(task, dataset.threads, plan::segments(dataset, coverage), new_worker, merge)?;
+    let scan = Arc::new(merger.finish());
+    if scan.complete {
+        on_progress(scan.clone());
+    }
+    Ok(scan)
+}

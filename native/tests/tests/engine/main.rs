@@ -1,0 +1,12 @@
+//! Datasets, tested on real files.
+
+#![allow(clippy::disallowed_methods)]
+
+#[allow(dead_code)]
+mod cases;
+mod dataset;
+mod documents;
+mod formats;
+mod layers;
+#[cfg(unix)]
+mod served;

@@ -1,0 +1,15 @@
+//! Reading corpora and running jobs, tested on real files.
+
+#![allow(clippy::disallowed_methods)]
+
+mod array;
+#[allow(dead_code)]
+#[path = "../engine/cases.rs"]
+mod cases;
+mod conversions;
+mod corpus;
+mod formats;
+
+mod resume;
+mod shares;
+mod tokenizing;

@@ -1,0 +1,141 @@
+//! Resolves the tokenizer option, a name or a path, to a file on this machine.
+
+mod download;
+mod hub;
+mod known;
+
+use std::{
+    env,
+    path::{Path, PathBuf},
+};
+
+use base::failure::{Failure, FailureCode, Result};
+use manifest::TOKENIZER_FILE;
+use storage::{
+    SourceFile, access,
+    walk::{self, file_name},
+};
+
+use self::{download::Method, hub::HubName};
+use crate::{
+    BUILT_IN,
+    files::{
+        self,
+        settings::SETTINGS_FILES,
+        tiktoken::{self, ENCODINGS, Encoding},
+        vocab_merges,
+    },
+};
+
+pub use known::known_sources;
+
+/// The files in which a model folder may keep its tokenizer, in order of preference.
+const MODEL_FILES: &[&str] =
+    &["tokenizer.json", "tokenizer.model", "spiece.model", "sentencepiece.bpe.model", "vocab.json"];
+const TIKTOKEN_FILES: &str = "https://openaipublic.blob.core.windows.net/encodings";
+
+pub struct TokenizerLocation {
+    pub file: PathBuf,
+    /// The name or path that finds it again.
+    pub source: String,
+    pub name: String,
+    pub(super) encoding: Option<&'static Encoding>,
+    /// Whether the engine chose the file, among its resources or in a cache.
+    by_name: bool,
+}
+
+impl TokenizerLocation {
+    /// Lifts the confinement if the engine chose the file. Hold the guard while reading the file and those beside it.
+    pub(super) fn allow_access(&self) -> Option<access::OwnFiles> {
+        self.by_name.then(access::own_files)
+    }
+
+    pub fn identity(&self) -> Result<SourceFile> {
+        let _own_files = self.allow_access();
+        Ok(SourceFile::with_head(&self.file, 0)?.0)
+    }
+
+    /// Whether this is a model folder's tokenizer. The folder's settings do not apply to any other tokenizer in it.
+    pub(super) fn is_model_file(&self) -> bool {
+        MODEL_FILES.contains(&file_name(&self.file).as_str())
+    }
+}
+
+fn env_var(name: &str) -> Option<String> {
+    env::var(name).ok().filter(|value| !value.is_empty())
+}
+
+/// The tokenizer of a model folder.
+pub fn model_in(folder: &Path) -> Option<PathBuf> {
+    let is_whole = |file: &PathBuf| !file.ends_with("vocab.json") || vocab_merges::merges_beside(file).is_some();
+    MODEL_FILES.iter().map(|name| folder.join(name)).find(|file| access::is_file(file) && is_whole(file))
+}
+
+/// The tokenizer that lies among some shards: a model's, nanoGPT's `meta.pkl` or llm.c's `gpt2_tokenizer.bin`.
+pub fn beside_shards(folder: &Path) -> Option<PathBuf> {
+    model_in(folder).or_else(|| {
+        let files = access::list(folder).ok()?.into_iter();
+        files.filter(|file| file.ends_with("meta.pkl") || file_name(file).ends_with("tokenizer.bin")).min()
+    })
+}
+
+/// The main file, if `file` is one of several that make up a tokenizer.
+fn main_file(file: &Path) -> Option<PathBuf> {
+    let is_settings = SETTINGS_FILES.contains(&file_name(file).as_str());
+    if is_settings { model_in(file.parent()?) } else { vocab_merges::vocab_beside(file) }
+}
+
+/// Whether a file of unknown purpose is a tokenizer or a part of one.
+pub fn is_tokenizer_file(file: &Path) -> bool {
+    main_file(file).is_some() || files::looks_like_tokenizer(file)
+}
+
+/// Finds a built-in name, a file, a folder, a tiktoken encoding or a Hub name, in that order. It may download.
+pub fn locate(source: &str, resources: &Path) -> Result<TokenizerLocation> {
+    let by_name = |file, encoding| {
+        Ok(TokenizerLocation { file, source: source.into(), name: source.into(), encoding, by_name: true })
+    };
+    if BUILT_IN.contains(&source) {
+        return by_name(resources.join("tokenizers").join(source).join("tokenizer.json"), None);
+    }
+    let path = walk::absolute(source.as_ref())?;
+    let file = if access::is_dir(&path) {
+        Some(path.join(TOKENIZER_FILE)).filter(|copy| access::is_file(copy)).or_else(|| beside_shards(&path))
+    } else {
+        access::is_file(&path).then(|| main_file(&path).unwrap_or(path.clone()))
+    };
+    if let Some(file) = file {
+        let (source, name) = (file.display().to_string(), known::name_of(&file));
+        return Ok(TokenizerLocation { source, name, file, encoding: None, by_name: false });
+    }
+    if let Some(encoding) = Encoding::named(source) {
+        return by_name(cached_ranks(encoding)?, Some(encoding));
+    }
+    if let Some(name) = HubName::parse(source).filter(|_| !access::exists(&path)) {
+        let _own_files = access::own_files();
+        return by_name(name.locate()?, None);
+    }
+    access::ensure_served(&path).map_err(|error| Failure::reading(&path, &error))?;
+    let names: Vec<_> = BUILT_IN.iter().copied().chain(ENCODINGS.iter().map(|encoding| encoding.name)).collect();
+    let hint =
+        format!("Give a tokenizer's file or folder, a Hub name such as owner/model, or one of: {}.", names.join(", "));
+    Err(Failure::at(FailureCode::NotFound, &path, "there is no such tokenizer.", hint))
+}
+
+/// An encoding's file in the cache that Python's `tiktoken` keeps.
+fn cached_ranks(encoding: &Encoding) -> Result<PathBuf> {
+    let _own_files = access::own_files();
+    let folder = env_var("TIKTOKEN_CACHE_DIR").or_else(|| env_var("DATA_GYM_CACHE_DIR"));
+    let file =
+        folder.map_or_else(|| env::temp_dir().join("data-gym-cache"), PathBuf::from).join(encoding.ranks.cache_name);
+    if !access::is_file(&file) {
+        let address = format!("{TIKTOKEN_FILES}/{}.tiktoken", encoding.ranks.name);
+        let response = download::request(Method::Get, encoding.name, &address, None)?;
+        if tiktoken::sha256(&response.body) != encoding.ranks.sha256 {
+            let message = format!("{address} did not give the published file (status {}).", response.status);
+            return Err(Failure::new(FailureCode::Unreadable, message, "Check the network, or give a .tiktoken file."));
+        }
+        download::store(&file, &response.body)?;
+    }
+    Ok(file)
+}

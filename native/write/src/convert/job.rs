@@ -1,0 +1,128 @@
+//! Runs a conversion: workers write whole shards, and this thread makes a checkpoint of each, in order.
+
+use std::{collections::HashSet, path::Path};
+
+use base::{
+    failure::{Failure, FailureCode, Result},
+    parallel,
+    task::Phase,
+};
+use manifest::{TokenizerRecord, sources};
+use storage::access;
+
+use super::{
+    ConvertOptions, ConvertReport, Targets, archive, describe,
+    plan::{ConvertPlan, ConvertState, CopyCounts},
+    source::{PartChecksum, SourceReader},
+};
+use crate::output::{ClosedShard, JobOutput, OutputFolder, journal};
+
+/// What a worker made of one planned shard.
+pub(crate) struct TargetOutput<'a> {
+    /// Empty if the filter dropped every document.
+    pub closed: Vec<ClosedShard>,
+    pub counts: CopyCounts,
+    /// Checksums of the source ranges that were read.
+    pub checksums: Vec<PartChecksum<'a>>,
+}
+
+pub(crate) struct Conversion<'a> {
+    pub reader: SourceReader<'a>,
+    pub targets: &'a Targets<'a>,
+    pub plan: &'a ConvertPlan,
+    pub options: &'a ConvertOptions,
+    pub workers: usize,
+}
+
+impl Conversion<'_> {
+    pub fn run(&self, out: &Path) -> Result<ConvertReport> {
+        let (folder, files) = (OutputFolder::lock(out)?, self.targets.files());
+        let (mut output, mut state) = match folder.journal_to_resume::<ConvertPlan>(self.options.resume)? {
+            Some(journal) => JobOutput::resume(folder, self.plan, journal)?,
+            None => {
+                let names: HashSet<_> = files.iter().flatten().map(String::as_str).collect();
+                let is_ours = |file: &str| names.contains(file);
+                (
+                    JobOutput::start(folder, self.plan, Default::default(), &is_ours, self.options.overwrite)?,
+                    ConvertState::default(),
+                )
+            }
+        };
+        let outcome = match self.write_rest(&mut output, &mut state, files.len()) {
+            Ok(()) => self.finish(output, state.counts),
+            Err(failure) => {
+                // Keep the journal only for these failures. Resuming after any other would fail the same way.
+                if ![FailureCode::Cancelled, FailureCode::Unwritable, FailureCode::Unreadable].contains(&failure.code) {
+                    output.folder.abandon();
+                }
+                drop(output);
+                Err(failure)
+            }
+        };
+        outcome.map_err(|failure| journal::with_resume_hint(failure, out))
+    }
+
+    fn write_rest(&self, output: &mut JobOutput<ConvertPlan>, state: &mut ConvertState, count: usize) -> Result<()> {
+        let (SourceReader { dataset, task, .. }, partials) = (self.reader, output.folder.partials.clone());
+        let (documents, tokens) =
+            output.closed.iter().map(|it| &it.shard).fold((0, 0), |sum, it| (sum.0 + it.documents, sum.1 + it.tokens));
+        task.add_total_bytes(self.bytes_from(state.done));
+        task.advance(0, documents, tokens.min(dataset.tokens));
+        let write = |index: usize| match self.targets {
+            Targets::Archive(files) => files[index].write(self.reader, &partials),
+            Targets::Shards(shards) => shards.write(index, self.reader, &partials),
+        };
+        let mut rest = state.done..count;
+        let mut record = |TargetOutput { closed, counts, checksums }| {
+            state.source_crc32 = checksums.iter().try_fold(state.source_crc32, |crc32, part| part.after(crc32))?;
+            state.counts.add(counts);
+            state.done += 1;
+            output.checkpoint(closed, state)
+        };
+        if self.workers == 1 {
+            // Disk operations then happen on this thread in a fixed order, so a test can fail each in turn.
+            rest.try_for_each(|index| record(write(index)?))?;
+        } else {
+            parallel::in_order(task, self.workers, rest.map(Ok), || &write, record)?;
+        }
+        if output.closed.is_empty() {
+            return Err(Failure::new(FailureCode::EmptyInput, "Every document was dropped.", "Keep at least one."));
+        }
+        Ok(())
+    }
+
+    /// The bytes to read for target `first` and those after it.
+    fn bytes_from(&self, first: usize) -> u64 {
+        let dataset = self.reader.dataset;
+        match self.targets {
+            Targets::Archive(files) => files.iter().skip(first).map(|file| file.layout.data_bytes()).sum(),
+            Targets::Shards(shards) => {
+                let start = shards.cuts.ranges.get(first).map_or(dataset.tokens, |it| it.tokens.start);
+                dataset.parts(start..dataset.tokens).map(|(shard, part)| shard.bytes_of(part.end - part.start)).sum()
+            }
+        }
+    }
+
+    fn finish(&self, output: JobOutput<ConvertPlan>, counts: CopyCounts) -> Result<ConvertReport> {
+        let dataset = self.reader.dataset;
+        self.reader.task.enter(Phase::Syncing);
+        let manifest = describe::manifest(dataset, self.targets, output.shards());
+        let JobOutput { mut folder, closed, .. } = output;
+        if let (Some(tokenizer), Some(TokenizerRecord { built_in: false, .. })) =
+            (dataset.tokenizer(), &manifest.tokenizer)
+        {
+            folder.publish_bytes(manifest::TOKENIZER_FILE, &tokenizer.json)?;
+        }
+        if let Some(source) = describe::folder_with_valid_records(dataset, &manifest, counts) {
+            for name in
+                [sources::FILE, manifest::SKIPPED_FILE].into_iter().filter(|name| access::exists(source.join(name)))
+            {
+                let (partial, copy) = archive::copy(&source.join(name), name, &folder.partials, self.reader.task)?;
+                folder.publish_recorded(partial, name, copy.bytes)?;
+            }
+        }
+        let out = folder.path.clone();
+        folder.finish(&manifest)?;
+        Ok(describe::report(self.reader, self.targets, &closed, counts, manifest, &out))
+    }
+}

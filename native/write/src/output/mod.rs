@@ -1,0 +1,16 @@
+//! A job's crash-safe output folder.
+
+mod append_file;
+pub mod disk;
+pub mod folder;
+mod job;
+pub mod journal;
+pub mod lock;
+mod old_journals;
+mod partial;
+
+pub use append_file::{AppendFile, SavedFile};
+pub use folder::OutputFolder;
+pub use job::JobOutput;
+pub use journal::{ClosedShard, Journal};
+pub use partial::{Partials, is_partial};

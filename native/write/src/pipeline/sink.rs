@@ -1,0 +1,178 @@
+//! Lays documents out as shards: it chooses their split, places their separators, and closes each shard that is full.
+
+use serde::{Deserialize, Serialize};
+
+use base::{
+    failure::Result,
+    model::{Split, recode},
+};
+use manifest::sources::Origin;
+
+use super::{
+    DocumentChunk,
+    shard_writer::{SavedShard, ShardStyle, ShardWriter},
+};
+use crate::output::{AppendFile, ClosedShard, Partials, SavedFile};
+
+#[derive(Debug, Clone, Copy)]
+pub struct Separator {
+    pub id: u32,
+    /// Whether it goes after its document, as opposed to before.
+    pub trails: bool,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub enum Splits {
+    /// The first document and every nth after it go to validation, unless there is only one. 0 sends none.
+    EveryNthToVal(u64),
+    All(Split),
+}
+
+/// Takes a shard's split, its number in that split, and whether it was the split's only one when the job ended.
+pub type NameShard<'a> = Box<dyn Fn(Split, usize, bool) -> String + 'a>;
+
+pub struct SinkSettings<'a> {
+    pub style: ShardStyle,
+    /// `None` leaves the ids as they come.
+    pub separator: Option<Separator>,
+    pub splits: Splits,
+    /// A shard closes after the document that brings it to this many tokens.
+    pub shard_tokens: u64,
+    pub name: NameShard<'a>,
+}
+
+#[derive(Debug, Clone, Copy, Serialize, Deserialize)]
+pub struct SavedSink {
+    documents: u64,
+    /// Validation, then train.
+    open: [Option<SavedShard>; 2],
+    numbers: [usize; 2],
+    pub sources: Option<SavedFile>,
+}
+
+pub struct ShardSink<'a> {
+    pub partials: Partials,
+    settings: SinkSettings<'a>,
+    recoded: Vec<u8>,
+    pub documents: u64,
+    /// The current document's split.
+    split: Split,
+    open: [Option<ShardWriter>; 2],
+    /// The number of the next shard of each split.
+    numbers: [usize; 2],
+    /// The sources file, to which each document's origin is appended.
+    pub sources: Option<AppendFile>,
+    /// Shards that are complete and synced, but not yet renamed.
+    pub closed: Vec<ClosedShard>,
+}
+
+impl<'a> ShardSink<'a> {
+    pub fn new(partials: &Partials, settings: SinkSettings<'a>, sources: Option<AppendFile>) -> Self {
+        Self {
+            partials: partials.clone(),
+            settings,
+            recoded: vec![],
+            documents: 0,
+            split: Split::Train,
+            open: [None, None],
+            numbers: [0, 0],
+            sources,
+            closed: vec![],
+        }
+    }
+
+    pub fn reopen(partials: &Partials, settings: SinkSettings<'a>, saved: SavedSink) -> Result<Self> {
+        let sources = saved.sources.map(|sources| AppendFile::reopen(partials, sources)).transpose()?;
+        let [val, train] =
+            saved.open.map(|shard| shard.map(|it| ShardWriter::reopen(partials, &settings.style, it)).transpose());
+        Ok(Self {
+            documents: saved.documents,
+            open: [val?, train?],
+            numbers: saved.numbers,
+            ..Self::new(partials, settings, sources)
+        })
+    }
+
+    /// Call only between documents.
+    pub fn save(&mut self) -> Result<SavedSink> {
+        let [val, train] = self.open.each_mut().map(|shard| shard.as_mut().map(ShardWriter::save).transpose());
+        let sources = self.sources.as_mut().map(AppendFile::save).transpose()?;
+        Ok(SavedSink { documents: self.documents, open: [val?, train?], numbers: self.numbers, sources })
+    }
+
+    pub fn write(&mut self, DocumentChunk { mut ids, dtype, start, ends, separated }: DocumentChunk) -> Result<()> {
+        if start.is_some() {
+            self.begin_document()?;
+        }
+        let SinkSettings { style, separator, .. } = &self.settings;
+        let shard = match &mut self.open[self.split as usize] {
+            Some(shard) => shard,
+            vacant => vacant.insert(ShardWriter::create(&self.partials, style)?),
+        };
+        let separate =
+            |shard: &mut ShardWriter, after: bool| match separator.filter(|it| separated && it.trails == after) {
+                Some(Separator { id, .. }) => shard.append(&u64::from(id).to_le_bytes()[..style.dtype.width()]),
+                None => Ok(()),
+            };
+        if let Some(start) = start {
+            if let Some((sources, origin)) = self.sources.as_mut().zip(start.origin) {
+                // The cast is safe: a document starts before its shard is full, and with a sources file `shard_tokens`
+                // fits 32 bits.
+                sources.append(bytemuck::bytes_of(&Origin { token_offset: shard.tokens as u32, ..origin }))?;
+            }
+            separate(shard, false)?;
+        }
+        if dtype.width() != style.dtype.width() {
+            recode(ids, dtype, style.dtype, &mut self.recoded);
+            ids = &self.recoded;
+        }
+        shard.append(ids)?;
+        if !ends {
+            return Ok(());
+        }
+        separate(shard, true)?;
+        shard.end_document()?;
+        if self.is_first_undecided() { Ok(()) } else { self.close_if_full(self.split) }
+    }
+
+    /// Closes the last shard of each split.
+    pub fn close_all(&mut self) -> Result<()> {
+        if self.is_first_undecided() {
+            self.open.swap(Split::Val as usize, Split::Train as usize);
+        }
+        [Split::Val, Split::Train]
+            .into_iter()
+            .try_for_each(|split| self.close(split, self.numbers[split as usize] == 0))
+    }
+
+    fn begin_document(&mut self) -> Result<()> {
+        if self.is_first_undecided() {
+            self.close_if_full(Split::Val)?;
+        }
+        self.split = match self.settings.splits {
+            Splits::EveryNthToVal(nth) if nth > 0 && self.documents.is_multiple_of(nth) => Split::Val,
+            Splits::EveryNthToVal(_) => Split::Train,
+            Splits::All(split) => split,
+        };
+        self.documents += 1;
+        Ok(())
+    }
+
+    /// The first document stays in validation only if there is a second, so its shard stays open until then.
+    fn is_first_undecided(&self) -> bool {
+        self.documents == 1 && matches!(self.settings.splits, Splits::EveryNthToVal(1..))
+    }
+
+    fn close_if_full(&mut self, split: Split) -> Result<()> {
+        let is_full = self.open[split as usize].as_ref().is_some_and(|it| it.tokens >= self.settings.shard_tokens);
+        if is_full { self.close(split, false) } else { Ok(()) }
+    }
+
+    fn close(&mut self, split: Split, is_only: bool) -> Result<()> {
+        let Some(shard) = self.open[split as usize].take() else { return Ok(()) };
+        let file = (self.settings.name)(split, self.numbers[split as usize], is_only);
+        self.numbers[split as usize] += 1;
+        self.closed.push(shard.close(&self.partials, &self.settings.style, file, split)?);
+        Ok(())
+    }
+}

@@ -1,0 +1,135 @@
+//! Encodes one batch of records to ids, on a worker thread.
+
+use base::{
+    failure::{FailureCode, Result},
+    model::OnBadRecord,
+    task::Task,
+};
+use corpus::{Advance, BadRecordCause, Batch, Content, CorpusPosition};
+use manifest::sources::Origin;
+use tokenizer::{Encoder, Ids, Tokenizer};
+
+use super::{TokenizeOptions, records::RecordCounts};
+use crate::{DocumentStart, pipeline::DocumentChunk};
+
+struct EncodedRecord {
+    /// Its byte range in the batch's ids.
+    bytes: std::ops::Range<usize>,
+    /// Its line in the batch, if it begins a document.
+    line: Option<u64>,
+    ends: bool,
+}
+
+pub struct Encoded {
+    pub ids: Ids,
+    records: Vec<EncodedRecord>,
+    /// Each with its line in the batch.
+    pub bad: Vec<(u64, BadRecordCause)>,
+    pub counts: RecordCounts,
+    pub input_bytes: u64,
+    pub advance: Advance,
+}
+
+impl Encoded {
+    /// `position` is where the batch starts.
+    pub fn chunks(&self, position: CorpusPosition) -> impl Iterator<Item = DocumentChunk<'_>> {
+        let start = move |line| {
+            let origin = Origin { input: position.input as u32, token_offset: 0, line: position.line + line + 1 };
+            DocumentStart { origin: Some(origin), position: None }
+        };
+        self.records.iter().map(move |record| DocumentChunk {
+            ids: &self.ids.as_bytes()[record.bytes.clone()],
+            dtype: self.ids.dtype(),
+            start: record.line.map(start),
+            ends: record.ends,
+            separated: true,
+        })
+    }
+}
+
+pub struct BatchEncoder<'a> {
+    tokenizer: &'a Tokenizer,
+    encoder: Encoder<'a>,
+    separator: u32,
+    stops_at_bad: bool,
+    task: &'a Task,
+}
+
+impl<'a> BatchEncoder<'a> {
+    pub fn new(
+        tokenizer: &'a Tokenizer,
+        options: &TokenizeOptions,
+        separator: u32,
+        corpus_bytes: u64,
+        task: &'a Task,
+    ) -> Self {
+        let encoder = tokenizer.encoder(options.special_text, tokenizer.dtype(), corpus_bytes);
+        Self { tokenizer, encoder, separator, stops_at_bad: options.on_bad_record == OnBadRecord::Stop, task }
+    }
+
+    /// `ids` is empty, and of the tokenizer's element type.
+    pub fn encode(&mut self, batch: Batch, mut ids: Ids) -> Result<Encoded> {
+        let (mut records, mut bad, mut counts, input_bytes) =
+            (Vec::new(), Vec::new(), RecordCounts::default(), batch.input_bytes);
+        let advance = batch.read(&mut |line, content| {
+            self.task.check_cancelled()?;
+            let (start, (begins, ends)) = (ids.as_bytes().len(), content.edges());
+            match content {
+                _ if self.stops_at_bad && !bad.is_empty() => {}
+                Content::Bad(problem) => bad.push((line, problem)),
+                Content::Text("") | Content::Mended("") => counts.empty += 1,
+                content => match self.encode_content(&content, &mut ids) {
+                    Ok(spelled_specials) => {
+                        counts.add(&RecordCounts {
+                            documents: begins.into(),
+                            mended: matches!(content, Content::Mended(_)).into(),
+                            spelled_specials,
+                            ..RecordCounts::default()
+                        });
+                        records.push(EncodedRecord {
+                            bytes: start..ids.as_bytes().len(),
+                            line: begins.then_some(line),
+                            ends,
+                        });
+                    }
+                    // A fragment cannot be skipped: some of its document may be written already.
+                    Err(failure) if failure.code == FailureCode::Cancelled || !(begins && ends) => return Err(failure),
+                    Err(failure) => {
+                        ids.truncate_bytes(start);
+                        bad.push((
+                            line,
+                            BadRecordCause {
+                                code: failure.code,
+                                cause: failure.message.to_string(),
+                                hint: failure.hint,
+                            },
+                        ));
+                    }
+                },
+            }
+            Ok(())
+        })?;
+        // Each document gets a separator when it is written.
+        (counts.tokens, counts.bad) = (ids.count() as u64 + counts.documents, bad.len() as u64);
+        counts.unknown_tokens =
+            self.tokenizer.reachable_unknown_id().filter(|&id| id != self.separator).map_or(0, |id| count(&ids, id));
+        Ok(Encoded { ids, records, bad, counts, input_bytes, advance })
+    }
+
+    /// Returns how many special tokens the text spells out.
+    fn encode_content(&mut self, content: &Content, ids: &mut Ids) -> Result<u64> {
+        match *content {
+            Content::Text(text) | Content::Mended(text) => self.encoder.encode(text, ids, self.task)?,
+            Content::Bytes { bytes, begins: true, .. } => self.encoder.encode_bytes(bytes, ids, self.task)?,
+            Content::Bytes { bytes, .. } => self.encoder.encode_continuation(bytes, ids, self.task)?,
+            Content::Bad(_) => {}
+        }
+        Ok(self.tokenizer.count_special_texts(content.bytes()))
+    }
+}
+
+pub fn count(ids: &Ids, id: u32) -> u64 {
+    let dtype = ids.dtype();
+    let wanted = &id.to_le_bytes()[..dtype.width()];
+    ids.as_bytes().chunks_exact(dtype.width()).filter(|stored| *stored == wanted).count() as u64
+}

@@ -1,0 +1,263 @@
+//! A tokenizing job: workers read and encode batches, and this thread feeds them to the pipeline in order.
+
+use std::{path::Path, sync::Mutex};
+
+use serde::{Deserialize, Serialize};
+use serde_json::json;
+
+use base::{
+    failure::Result,
+    model::OnBadRecord,
+    parallel,
+    task::{Phase, Task},
+    wording::counted,
+};
+use corpus::{Batching, Corpus, CorpusPosition};
+use manifest::{Manifest, sources};
+use storage::walk;
+use tokenizer::{Ids, Tokenizer};
+
+use super::{
+    TokenizeOptions, TokenizePlan, TokenizeReport,
+    encode::{BatchEncoder, Encoded},
+    forecast,
+    records::{BadRecord, RecordLog, SavedRecordLog},
+    report,
+    unfinished::TokenizeRequest,
+};
+use crate::{
+    output::{AppendFile, JobOutput, OutputFolder, Partials, journal},
+    pipeline::{Pipeline, SavedPipeline, ShardSink},
+    plan::Plan,
+    tasks,
+};
+
+/// The sizes of batches and checkpoints. Tests make these tiny. The output does not depend on them.
+#[derive(Clone, Copy)]
+pub struct BatchSizes {
+    pub batch_bytes: usize,
+    /// Bytes of ids between checkpoints, when no shard closes.
+    pub checkpoint_bytes: u64,
+}
+
+impl Default for BatchSizes {
+    fn default() -> Self {
+        Self { batch_bytes: 1 << 20, checkpoint_bytes: 256 << 20 }
+    }
+}
+
+/// After this much input, the job warns if it will run out of disk or has many unknown tokens.
+const FORECAST_BYTES: u64 = 8 << 20;
+
+pub(crate) struct JobContext<'a> {
+    pub options: &'a TokenizeOptions,
+    pub corpus: &'a Corpus<'a>,
+    pub tokenizer: &'a Tokenizer,
+    pub plan: &'a TokenizePlan,
+    pub sizes: BatchSizes,
+    pub task: &'a Task,
+    /// For a task of an array, its number.
+    pub task_index: Option<u32>,
+}
+
+pub fn tokenize(
+    options: &TokenizeOptions,
+    tokenizer: &Tokenizer,
+    sizes: BatchSizes,
+    task: &Task,
+) -> Result<TokenizeReport> {
+    options.check_output()?;
+    tokenizer.ensure_can_encode()?;
+    let separator =
+        tokenizer.separator_at(options.format.convention().separator_trails, options.separator.as_deref())?;
+    let corpus = options.corpus(task)?;
+    let notes = corpus.field_notes()?;
+    let plan = TokenizePlan::new(options, &corpus, tokenizer, separator);
+    let out = walk::absolute(&options.out)?;
+    let context = JobContext { options, corpus: &corpus, tokenizer, plan: &plan, sizes, task, task_index: None };
+    let manifest = context.run_in(&out).map_err(|failure| journal::with_resume_hint(failure, &out))?;
+    Ok(report::report(manifest, &out, plan, tokenizer, corpus.ignored, notes, task))
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct TokenizeState {
+    position: CorpusPosition,
+    pub records: SavedRecordLog,
+    pipeline: SavedPipeline,
+    /// Whether only the renames and the manifest remain.
+    done: bool,
+}
+
+impl JobContext<'_> {
+    pub fn run_in(&self, out: &Path) -> Result<Manifest> {
+        let (options, folder) = (self.options, OutputFolder::lock(out)?);
+        if let Some(journal) = folder.journal_to_resume::<TokenizePlan>(options.resume)? {
+            let (output, state) = JobOutput::resume(folder, self.plan, journal)?;
+            if state.done {
+                return self.finish(output, &state);
+            }
+            let records = RecordLog::reopen(&output.folder.partials, state.records)?;
+            let pipeline = Pipeline::reopen(&output.folder.partials, self.plan.sink_settings(), state.pipeline)?;
+            return Job { context: self, records, position: state.position, unsaved_bytes: 0, output }.run(pipeline);
+        }
+        if let Some(manifest) = self.finished_in(out)? {
+            return Ok(manifest);
+        }
+        let paths = options.inputs.iter().map(|path| walk::absolute(path)).collect::<Result<_>>()?;
+        let request = json!(TokenizeRequest { paths, tokenizer_source: self.tokenizer.source.clone() });
+        let is_ours = |file: &str| options.format.is_file_of(&options.name, file);
+        let output = JobOutput::start(folder, self.plan, request, &is_ours, options.overwrite)?;
+        let pipeline = self.new_pipeline(&output.folder.partials)?;
+        Job {
+            context: self,
+            records: RecordLog::default(),
+            position: CorpusPosition::default(),
+            unsaved_bytes: 0,
+            output,
+        }
+        .run(pipeline)
+    }
+
+    /// Resuming a job that has finished gives its result again.
+    fn finished_in(&self, out: &Path) -> Result<Option<Manifest>> {
+        let manifest = self.options.resume.then(|| Manifest::read(out)?.ok()).flatten();
+        let Some(earlier) = manifest.as_ref().and_then(TokenizePlan::of_finished) else { return Ok(None) };
+        match self.plan.ensure_same(&earlier, out) {
+            Err(_) if self.options.overwrite => Ok(None),
+            same => same.map(|()| manifest),
+        }
+    }
+
+    fn new_pipeline(&self, partials: &Partials) -> Result<Pipeline<'_>> {
+        let mut sources = AppendFile::create(partials)?;
+        sources.append(sources::HEADER)?;
+        let pipeline = Pipeline::new(ShardSink::new(partials, self.plan.sink_settings(), Some(sources)));
+        if self.options.shuffle.is_some() { pipeline.spooled() } else { Ok(pipeline) }
+    }
+
+    fn finish(&self, output: JobOutput<TokenizePlan>, last: &TokenizeState) -> Result<Manifest> {
+        let (manifest, mut folder) =
+            (report::manifest(self.plan.clone(), &last.records.counts, output.shards()), output.folder);
+        for (saved, name) in [(last.pipeline.sink.sources, sources::FILE), (last.records.list, manifest::SKIPPED_FILE)]
+        {
+            saved.map_or(Ok(()), |saved| folder.publish_recorded(saved.partial, name, saved.bytes))?;
+        }
+        if self.task_index.is_some() {
+            folder.publish_bytes(tasks::END_FILE, json!(last.position).to_string().as_bytes())?;
+        }
+        if !self.plan.tokenizer.built_in && self.task_index.is_none_or(|index| index == 0) {
+            folder.publish_bytes(manifest::TOKENIZER_FILE, &self.tokenizer.json)?;
+        }
+        folder.finish(&manifest).map(|()| manifest)
+    }
+}
+
+struct Job<'a> {
+    context: &'a JobContext<'a>,
+    records: RecordLog,
+    position: CorpusPosition,
+    unsaved_bytes: u64,
+    // Declared last, so that the other files are closed before dropping the folder deletes them.
+    output: JobOutput<TokenizePlan>,
+}
+
+impl Job<'_> {
+    fn run(mut self, mut pipeline: Pipeline) -> Result<Manifest> {
+        let &JobContext { options, tokenizer, task, task_index, .. } = self.context;
+        self.encode(&mut pipeline)?;
+        let counts = self.records.counts;
+        if counts.documents == 0 && task_index.is_none() {
+            let (empty, bad) = (counted(counts.empty, "record"), counts.bad);
+            return Err(report::no_text(format!("The corpus holds no text: {empty} null or empty, and {bad} bad.")));
+        }
+        if let Some(seed) = options.shuffle.filter(|_| counts.documents > 0) {
+            self.checkpoint(&mut pipeline, false)?;
+            let wrote = |pipeline: &mut Pipeline, bytes, is_between_documents| {
+                self.wrote(pipeline, bytes, is_between_documents)
+            };
+            pipeline.shuffle(seed, tokenizer.dtype(), parallel::thread_count(options.threads), task, wrote)?;
+        }
+        task.enter(Phase::Syncing);
+        pipeline.sink.close_all()?;
+        let last = self.checkpoint(&mut pipeline, true)?;
+        drop((pipeline, self.records));
+        self.context.finish(self.output, &last)
+    }
+
+    fn encode(&mut self, pipeline: &mut Pipeline) -> Result<()> {
+        let &JobContext { options, corpus, tokenizer, plan, sizes, task, .. } = self.context;
+        let left: u64 = corpus.inputs.iter().skip(self.position.input).map(|input| input.bytes_to_read()).sum();
+        task.add_total_bytes(left);
+        task.advance(0, self.records.counts.documents, self.records.counts.tokens);
+        task.enter(Phase::Tokenizing);
+        // Buffers are reused, since fresh ones cost a page fault for every 4 KiB of output.
+        let spare_buffers = &Mutex::new(Vec::new());
+        let new_worker = || {
+            let mut encoder = BatchEncoder::new(tokenizer, options, plan.separator.id, left, task);
+            move |batch| {
+                let spare = spare_buffers.lock().unwrap().pop();
+                encoder.encode(batch, spare.unwrap_or_else(|| Ids::new(tokenizer.dtype())))
+            }
+        };
+        let safe_cut = |text: &[u8], from| tokenizer.safe_cut(text, from);
+        let batching = Batching {
+            bytes: sizes.batch_bytes,
+            sample: false,
+            takes_bytes: tokenizer.takes_bytes(),
+            safe_cut: Some(&safe_cut),
+        };
+        let (batches, is_fresh, mut read) =
+            (corpus.batches(batching, self.position), self.position == CorpusPosition::default(), 0);
+        parallel::in_order(task, parallel::thread_count(options.threads), batches, new_worker, |encoded: Encoded| {
+            let earlier = read;
+            read += encoded.input_bytes;
+            let mut ids = self.write(pipeline, encoded)?;
+            ids.clear();
+            spare_buffers.lock().unwrap().push(ids);
+            if is_fresh && (earlier..read).contains(&FORECAST_BYTES) {
+                let counts = self.records.counts;
+                let to_come = plan.style().bytes_of(counts.tokens) as f64 * (left - read) as f64 / read as f64;
+                let warnings = [
+                    forecast::too_little_disk(options, to_come as u64),
+                    forecast::many_unknown(counts.unknown_tokens, counts.tokens),
+                ];
+                task.offer(&warnings.into_iter().flatten().collect::<Vec<_>>());
+            }
+            Ok(())
+        })
+    }
+
+    fn write(&mut self, pipeline: &mut Pipeline, mut encoded: Encoded) -> Result<Ids> {
+        let input = &self.context.corpus.inputs[self.position.input];
+        for (line, problem) in std::mem::take(&mut encoded.bad) {
+            let line = input.lines_before()? + self.position.line + line + 1;
+            if self.context.options.on_bad_record == OnBadRecord::Stop {
+                return Err(problem.at(input, line));
+            }
+            let record = BadRecord { file: input.source.path.display().to_string(), line, cause: problem.cause };
+            self.records.list(&self.output.folder.partials, &record)?;
+        }
+        for chunk in encoded.chunks(self.position) {
+            self.context.task.check_cancelled()?;
+            pipeline.write(chunk)?;
+        }
+        let Encoded { ids, counts, input_bytes, advance, .. } = encoded;
+        self.records.counts.add(&counts);
+        self.context.task.advance(input_bytes, counts.documents, counts.tokens);
+        let is_between_documents = self.position.advance(advance);
+        self.wrote(pipeline, counts.tokens as usize * ids.dtype().width(), is_between_documents).map(|()| ids)
+    }
+
+    fn wrote(&mut self, pipeline: &mut Pipeline, bytes: usize, is_between_documents: bool) -> Result<()> {
+        self.unsaved_bytes += bytes as u64;
+        let is_due = !pipeline.sink.closed.is_empty() || self.unsaved_bytes >= self.context.sizes.checkpoint_bytes;
+        if is_between_documents && is_due { self.checkpoint(pipeline, false).map(drop) } else { Ok(()) }
+    }
+
+    fn checkpoint(&mut self, pipeline: &mut Pipeline, done: bool) -> Result<TokenizeState> {
+        let state =
+            TokenizeState { position: self.position, pipeline: pipeline.save()?, records: self.records.save()?, done };
+        self.unsaved_bytes = 0;
+        self.output.checkpoint(std::mem::take(&mut pipeline.sink.closed), &state).map(|()| state)
+    }
+}

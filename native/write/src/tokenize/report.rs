@@ -1,0 +1,145 @@
+//! The manifest and the report of a finished tokenizing job.
+
+use std::path::Path;
+
+use serde::Serialize;
+use ts_rs::TS;
+
+use base::{
+    failure::{Failure, FailureCode},
+    model::{Dtype, SpecialText, SpecialToken},
+    task::Task,
+    text::{Opt, Text, text},
+    wording::{counted, percent},
+};
+use corpus::IgnoredFile;
+use formats::ShardFormat;
+use manifest::{Manifest, WrittenShard};
+use tokenizer::{Tokenizer, TokenizerInfo};
+
+use super::{
+    forecast,
+    plan::TokenizePlan,
+    records::{self, BadRecord, RecordCounts},
+};
+
+#[derive(Debug, Serialize, TS)]
+#[serde(rename_all = "camelCase")]
+pub struct TokenizeReport {
+    pub out: String,
+    /// Always `documents` plus `skipped`.
+    pub records: u64,
+    pub documents: u64,
+    /// Separators included.
+    pub tokens: u64,
+    /// Null, empty and bad records.
+    pub skipped: u64,
+    pub bad_records: u64,
+    /// The first 1,000 of them. `shardscope.skipped.jsonl` in the folder lists all.
+    pub bad: Vec<BadRecord>,
+    /// Special tokens that documents spell out.
+    pub spelled_specials: u64,
+    pub unknown_tokens: u64,
+    pub input_bytes: u64,
+    pub seconds: f64,
+    pub format: ShardFormat,
+    pub dtype: Dtype,
+    pub tokenizer: TokenizerInfo,
+    pub separator: SpecialToken,
+    pub shards: Vec<WrittenShard>,
+    pub ignored: Vec<IgnoredFile>,
+    pub notes: Vec<Text>,
+}
+
+pub fn manifest(plan: TokenizePlan, counts: &RecordCounts, shards: Vec<WrittenShard>) -> Manifest {
+    Manifest {
+        format_version: manifest::VERSION,
+        written_by: manifest::WRITTEN_BY.into(),
+        format: plan.format.convention().format,
+        dtype: plan.style().dtype,
+        separator_trails: plan.format.convention().separator_trails,
+        tokenizer: Some(plan.tokenizer),
+        separator: Some(plan.separator),
+        options: Some(plan.options),
+        inputs: plan.inputs,
+        documents: counts.documents,
+        tokens: counts.tokens,
+        skipped: counts.empty + counts.bad,
+        bad_records: counts.bad,
+        mended_records: counts.mended,
+        spelled_specials: counts.spelled_specials,
+        unknown_tokens: counts.unknown_tokens,
+        shards,
+    }
+}
+
+pub fn report(
+    manifest: Manifest,
+    out: &Path,
+    plan: TokenizePlan,
+    tokenizer: &Tokenizer,
+    ignored: Vec<IgnoredFile>,
+    notes: Vec<String>,
+    task: &Task,
+) -> TokenizeReport {
+    let mut notes: Vec<_> = notes.into_iter().map(Text::from).collect();
+    notes.extend(notes_on(&manifest, &plan).into_iter().flatten());
+    notes.extend((plan.format.convention().advice)(&manifest).map(Text::from));
+    TokenizeReport {
+        out: out.display().to_string(),
+        records: manifest.documents + manifest.skipped,
+        documents: manifest.documents,
+        tokens: manifest.tokens,
+        skipped: manifest.skipped,
+        bad_records: manifest.bad_records,
+        bad: records::first_listed(out),
+        spelled_specials: manifest.spelled_specials,
+        unknown_tokens: manifest.unknown_tokens,
+        input_bytes: plan.inputs.iter().map(|input| input.bytes).sum(),
+        seconds: task.seconds(),
+        format: manifest.format,
+        dtype: manifest.dtype,
+        tokenizer: tokenizer.info_at(manifest.separator_trails),
+        separator: plan.separator,
+        shards: manifest.shards,
+        ignored,
+        notes,
+    }
+}
+
+fn notes_on(manifest: &Manifest, plan: &TokenizePlan) -> [Option<Text>; 6] {
+    let split = match (manifest.documents, plan.options.val_every) {
+        (1, 1..) => Some("The corpus is one document, so it went to train and there is no validation shard."),
+        (_, 1) => Some("Every document went to validation, so there is no train shard."),
+        _ => None,
+    };
+    let empty_files = plan.inputs.iter().filter(|input| input.bytes == 0);
+    let empty = empty_files.clone().next().map(|first| {
+        let count = counted(empty_files.count() as u64, "empty file");
+        format!("The corpus has {count}, starting with {}. Check that it was copied whole.", first.file)
+    });
+    let some = |count: u64, noun| (count > 0).then(|| counted(count, noun));
+    let fate = match plan.options.special_text {
+        SpecialText::Plain => {
+            text!("encoded as ordinary text; {} would give their ids", Opt::SpecialText.set_to("parse"))
+        }
+        SpecialText::Parse => "turned into their ids".into(),
+    };
+    let unknown_share = percent(manifest.unknown_tokens as f64 / manifest.tokens.max(1) as f64);
+    let few_unknown = some(manifest.unknown_tokens, "unknown token")
+        .map(|count| format!("The shards hold {count} ({unknown_share})."));
+    [
+        split.map(Text::from),
+        empty.map(Text::from),
+        some(manifest.bad_records, "bad record")
+            .map(|count| text!("Skipped {}, listed in {}.", count, manifest::SKIPPED_FILE)),
+        some(manifest.mended_records, "record")
+            .map(|count| text!("Half a surrogate pair, which is no character, became U+FFFD in {}.", count)),
+        some(manifest.spelled_specials, "special token").map(|count| text!("Documents spell out {}, {}.", count, fate)),
+        forecast::many_unknown(manifest.unknown_tokens, manifest.tokens).or(few_unknown).map(Text::from),
+    ]
+}
+
+pub fn no_text(message: String) -> Failure {
+    Failure::new(FailureCode::EmptyInput, message, text!("Check the input files and {}.", Opt::TextField))
+}

@@ -1,0 +1,64 @@
+//! A tokenizing job that stopped, and the options that finish it.
+
+use std::path::{Path, PathBuf};
+
+use serde::{Deserialize, Serialize};
+use ts_rs::TS;
+
+use base::failure::Result;
+
+use super::{TokenizeOptions, TokenizePlan, job::TokenizeState};
+use crate::{
+    output::journal::{self, Journal},
+    plan::Plan,
+};
+
+/// A job that can be resumed.
+#[derive(Debug, Serialize, TS)]
+pub struct Unfinished {
+    /// What finishes it, with `resume` set.
+    pub options: TokenizeOptions,
+    pub documents: u64,
+    pub tokens: u64,
+    pub shards: usize,
+}
+
+/// What a journal stores besides the plan, so that the job's options can be rebuilt.
+#[derive(Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub(super) struct TokenizeRequest {
+    pub paths: Vec<PathBuf>,
+    pub tokenizer_source: String,
+}
+
+pub fn unfinished(folder: &Path) -> Result<Option<Unfinished>> {
+    let Some(journal) = Journal::read(folder)?.filter(|it| it.header.kind == TokenizePlan::KIND) else {
+        return Ok(None);
+    };
+    let plan: TokenizePlan = journal::parse(&journal.header.plan, folder)?;
+    let request: TokenizeRequest = journal::parse(&journal.header.request, folder)?;
+    let counts = journal::parse::<TokenizeState>(&journal.state, folder)?.records.counts;
+    let recorded = plan.options;
+    let options = TokenizeOptions {
+        inputs: request.paths,
+        out: folder.into(),
+        name: recorded.name,
+        format: plan.format,
+        tokenizer: request.tokenizer_source,
+        separator: Some(plan.separator.id.to_string()),
+        input_format: recorded.input_format,
+        encoding: recorded.encoding,
+        text_field: recorded.text_field,
+        split: recorded.split,
+        split_on: recorded.split_on,
+        special_text: recorded.special_text,
+        on_bad_record: recorded.on_bad_record,
+        shuffle: recorded.shuffle,
+        shard_tokens: recorded.shard_tokens,
+        val_every: recorded.val_every,
+        overwrite: false,
+        resume: true,
+        threads: None,
+    };
+    Ok(Some(Unfinished { options, documents: counts.documents, tokens: counts.tokens, shards: journal.closed.len() }))
+}
