@@ -91,7 +91,11 @@ indexed: boolean,
 /**
  * Whether nothing states the element type, so that it was inferred.
  */
-dtypeGuessed: boolean, evidence: Evidence,
+dtypeGuessed: boolean,
+/**
+ * Whether no file can be read until the user gives an element type.
+ */
+needsDtype: boolean, evidence: Evidence,
 /**
  * What the headers alone show.
  */

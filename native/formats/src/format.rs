@@ -61,7 +61,7 @@ pub(crate) struct ColumnFormat {
     pub is_named: fn(&Path) -> bool,
     pub recognizes: fn(&FileReader, head: &[u8]) -> bool,
     /// Reads no more than the schema. `None` for a format that is never a corpus.
-    pub columns: Option<fn(&FileReader) -> ParseResult<Vec<Column>>>,
+    pub columns: Option<ReadColumns>,
     /// What a message calls the part that describes the file, such as "its footer".
     pub header: &'static str,
     /// `listed` is what the folder's listing says of the file.
@@ -111,3 +111,5 @@ impl ShardFormat {
             .filter_map(|&id| if let Reader::Columns(it) = &id.describe().reader { Some((id, it)) } else { None })
     }
 }
+
+type ReadColumns = fn(&FileReader) -> ParseResult<Vec<Column>>;
