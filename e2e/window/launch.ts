@@ -34,9 +34,14 @@ export async function launch(scratch: string, args: string[] = []): Promise<Laun
 export async function drop(page: Page, ...files: string[]): Promise<void> {
   const session = await page.context().newCDPSession(page);
   const data = { items: [], files, dragOperationsMask: 1 };
-  for (const type of ["dragEnter", "dragOver", "drop"] as const) {
-    await session.send("Input.dispatchDragEvent", { type, x: 400, y: 300, data });
-  }
+  const send = (type: "dragEnter" | "dragOver" | "drop") =>
+    session.send("Input.dispatchDragEvent", { type, x: 400, y: 300, data });
+  await send("dragEnter");
+  await send("dragOver");
+  // The page covers itself when a drag enters. A drop while that changes what is under the pointer is lost.
+  await page.evaluate(() => new Promise(requestAnimationFrame));
+  await send("dragOver");
+  await send("drop");
   await session.detach();
 }
 

@@ -86,18 +86,19 @@ impl<'a> Tokens<'a> {
 fn find<T: Copy + PartialEq>(ids: &[T], id: T, mut visit: impl FnMut(usize)) {
     const BLOCK: usize = 64;
     let (blocks, rest) = ids.as_chunks::<BLOCK>();
-    let mut visit_block = |block: &[T], start: usize| {
-        block.iter().enumerate().filter(|&(_, &other)| other == id).for_each(|(index, _)| visit(start + index));
-    };
     cpu::with_wide_vectors(
         #[inline(always)]
         || {
             for (number, block) in blocks.iter().enumerate() {
                 if block.iter().fold(false, |found, &other| found | (other == id)) {
-                    visit_block(block, number * BLOCK);
+                    let mut hits = (0..BLOCK).fold(0, |hits, index| hits | u64::from(block[index] == id) << index);
+                    while hits != 0 {
+                        visit(number * BLOCK + hits.trailing_zeros() as usize);
+                        hits &= hits - 1;
+                    }
                 }
             }
         },
     );
-    visit_block(rest, blocks.len() * BLOCK);
+    (blocks.len() * BLOCK..).zip(rest).filter(|&(_, &other)| other == id).for_each(|(index, _)| visit(index));
 }
