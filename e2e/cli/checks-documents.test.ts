@@ -62,15 +62,17 @@ describe.for([
   });
 });
 
-test("shares of documents are judged from 100 up, and leaks from 20", async ({ work }) => {
+test("shares of documents are judged from 100 up, and leaks from 20 unless most tokens leak", async ({ work }) => {
   const cut = (count) => ({ [train(0)]: joined(DOCUMENTS.slice(0, count).map((ids) => ids.slice(0, 32))) });
   const few = await validate(work, cut(99), ...GPT2);
   expect([few.codes, few.check("length-spike").status]).toEqual([[], "skipped"]);
   expect((await validate(work, cut(100), ...GPT2)).codes).toEqual(["length-spike"]);
 
-  const leak = (count) => ({ ...HEALTHY, [VAL]: joined(DOCUMENTS.slice(100, 100 + count)) });
+  const leak = (count) => ({ ...HEALTHY, [VAL]: joined(DOCUMENTS.slice(103 - count, 103)) });
   expect((await validate(work, leak(19), ...GPT2)).codes).toEqual([]);
   expect((await validate(work, leak(20), ...GPT2)).codes).toEqual(["val-leak"]);
+  const whole = await validate(work, { ...HEALTHY, [VAL]: joined(DOCUMENTS.slice(100, 110)) }, ...GPT2);
+  expect(whole.codes).toEqual(["val-leak"]);
 });
 
 test("a span of 64 tokens that train shares with validation is a note, and one of 63 is nothing", async ({ work }) => {

@@ -54,7 +54,7 @@ test("any tensor comes back as its original, and integers become llm.c shards on
   work.write("in/w.npy", floats);
   await work.json("convert", "in", "--out", "packed", ...ARCHIVE);
   expect(await work.json("stats", "packed")).toMatchObject({ shape: [2, 2], dtype: "float64", mean: 2 });
-  expect((await work.json("validate", "packed")).exit).toBe(0);
+  expect((await work.json("validate", "packed")).findings).toMatchObject([{ code: "non-finite-values" }]);
   await work.json("convert", "packed", "--format", "original", "--out", "back");
   expect(readFileSync(work.path("back/w.npy"))).toEqual(floats);
 

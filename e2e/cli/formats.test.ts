@@ -214,7 +214,7 @@ test("documents cut to one length are a spike, and packed samples are not", asyn
   const cut = PLAIN.map((ids, at) => (at % 2 ? ids : [...ids, ...ids, ...ids].slice(0, 64)));
   expect((await validate(work, megatron("a", cut))).codes).toEqual(["length-spike"]);
   const packed = await validate(work, megatron("a", chunks(DOCUMENTS.flat(), 65)));
-  expect([packed.codes, packed.check("length-spike").status]).toEqual([[], "skipped"]);
+  expect([packed.codes, packed.check("length-spike").status]).toEqual([["no-separators"], "skipped"]);
   const windows = chunks(joined(DOCUMENTS), 512);
   const pieces = windows.flatMap((ids) => {
     const ends = [...ids.keys()].filter((at) => ids[at] === SEPARATOR || at === 511);

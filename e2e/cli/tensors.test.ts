@@ -13,8 +13,9 @@ test("floats get a grid and a summary", async ({ work }) => {
   expect(stats).toMatchObject({ format: "npy", min: -2, max: 4, mean: 1, nanCount: 1, infinityCount: 1, elements: 6 });
   expect(stats.histogram.filter(({ count }) => count > 0)).toHaveLength(4);
   expect((await work.run("stats", "a.npy")).stdout).toMatch(/2 × 3, float32.*Mean +1\n/s);
-  const { exit, checks } = await work.json("validate", "a.npy");
-  expect([exit, checks.find(({ code }) => code === "repetition").status]).toEqual([0, "skipped"]);
+  const { exit, checks, findings } = await work.json("validate", "a.npy");
+  expect([exit, checks.find(({ code }) => code === "repetition").status]).toEqual([1, "skipped"]);
+  expect(findings).toMatchObject([{ code: "non-finite-values", message: expect.stringContaining("1 are NaN") }]);
   expect(await work.run("show", "a.npy", "--at", "6")).toMatchObject({
     code: 2,
     stderr: expect.stringContaining("no value 6"),

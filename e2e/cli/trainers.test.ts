@@ -1,10 +1,25 @@
 // Each trainer's figures, against its loader's rules played out step by step.
-import { truncateSync } from "node:fs";
+import { readFileSync, truncateSync } from "node:fs";
+import { join } from "node:path";
 import { expect } from "vitest";
+import { datatrove } from "./format-files.ts";
 import { sum } from "./oracle.ts";
 import { joined, seeded } from "./prose.ts";
-import { SEPARATOR, shard, test } from "./run.ts";
-import { DOCUMENTS, GPT2, HEALTHY, setOf, spoiled, train, VAL, VICTIM, VICTIM_IDS, validate, WIDE } from "./sets.ts";
+import { jsonl, root, SEPARATOR, shard, test } from "./run.ts";
+import {
+  DOCUMENTS,
+  GPT2,
+  HEALTHY,
+  setOf,
+  spoiled,
+  TEXTS,
+  train,
+  VAL,
+  VICTIM,
+  VICTIM_IDS,
+  validate,
+  WIDE,
+} from "./sets.ts";
 
 const sizes = (name, ...[batch, sequence, world]) =>
   ["--trainer", name, "--micro-batch", batch, "--seq-len", sequence, "--world-size", world, ...GPT2].map(String);
@@ -30,13 +45,18 @@ test.for([
   });
 });
 
-test("llm.c needs a step and a token in every shard, 16 bits, its own ids and validation", async ({ work }) => {
+test("llm.c needs a step and a token in every shard, one width, its own ids and validation", async ({ work }) => {
   const under = async (files, ...flags) => unfit(await validate(work, files, "--trainer", "llmc", ...flags));
   expect(await under(spoiled(VICTIM_IDS.slice(0, 4097)))).toEqual([]);
   expect(await under(spoiled(VICTIM_IDS.slice(0, 4096)))).toMatchObject([
     { severity: "error", file: VICTIM, expected: "at least 4,097" },
   ]);
-  expect(await under({ [VAL]: shard(VICTIM_IDS, WIDE) })).toMatchObject([saying("16-bit")]);
+  const wide = shard(VICTIM_IDS, WIDE);
+  expect(await under({ [VAL]: wide })).toMatchObject([{ severity: "note", ...saying("train_llama3.py") }]);
+  expect(await under({ [VAL]: shard(VICTIM_IDS.with(9, 128_256), WIDE) })).toContainEqual(
+    expect.objectContaining({ severity: "error", actual: "128256" }),
+  );
+  expect(await under(spoiled(wide))).toMatchObject([saying("16-bit")]);
   expect(await under(spoiled(VICTIM_IDS.with(9, 50_257)))).toMatchObject([{ actual: "50257" }]);
   expect(await under({ [VICTIM]: VICTIM_IDS })).toMatchObject([{ severity: "warning", ...saying("validation") }]);
 });
@@ -119,6 +139,50 @@ test("modded-nanogpt needs two train shards, its own separator and a world that 
   });
   const { trainer } = await work.json("validate", "set", "--trainer", "modded-nanogpt", "--quick");
   expect(trainer).toMatchObject({ microBatch: 8, seqLen: 2048, worldSize: 8, stepsPerEpoch: null, unusedTokens: null });
+});
+
+test("with no sizes given, modded-nanogpt's later stages and its one pass are checked", async ({ work }) => {
+  const below = seeded(1);
+  const under = async (length) => {
+    const shardOf = () => joined(Array.from({ length: 1500 }, () => Array.from({ length }, () => below(9000))));
+    const files = { [train(1)]: shardOf(), [train(2)]: shardOf() };
+    return unfit(await validate(work, files, "--trainer", "modded-nanogpt")).filter(
+      (it) => it.expected !== "at least 1",
+    );
+  };
+  const tooShort = { severity: "warning", expected: "at least 338,821,120" };
+  expect(await under(420)).toMatchObject([tooShort]);
+  // 360 tokens fit the tables of the first two stages.
+  const crowded = { severity: "error", expected: "at most 127", ...saying("49,152") };
+  expect(await under(360)).toMatchObject([crowded, crowded, tooShort]);
+});
+
+test.for([
+  ["/models/tokenizer.json", 1],
+  ["cl100k_base", 1],
+  ["HuggingFaceTB/SmolLM2-135M", 0],
+])("nanotron with the tokenizer %s exits with %i", async ([name, exit], { work }) => {
+  const documents = DOCUMENTS.map((ids) => [...ids, SEPARATOR]);
+  const report = await validate(work, datatrove("a", documents, Uint16Array, name), "--trainer", "nanotron");
+  expect([report.exit, unfit(report).length]).toEqual([exit, exit]);
+});
+
+test("a separator that is not the model's eos_token is a warning, and for Megatron its pad token is an error", async ({
+  work,
+}) => {
+  work.write("model/tokenizer.json", readFileSync(join(root, "resources/tokenizers/gpt2/tokenizer.json")));
+  work.write("in.jsonl", jsonl(TEXTS.slice(0, 100)));
+  const tokenize = ["tokenize", "in.jsonl", "--out", "out", "--format", "megatron", "--val-every", "0", "--overwrite"];
+  for (const [settings, severities] of [
+    [{ eos_token: "<|endoftext|>", pad_token: "<|endoftext|>" }, []],
+    [{ eos_token: "!" }, ["warning"]],
+    [{ eos_token: "!", pad_token: "<|endoftext|>" }, ["error"]],
+  ]) {
+    work.write("model/tokenizer_config.json", JSON.stringify(settings));
+    await work.json(...tokenize, "--tokenizer", "model", "--separator", String(SEPARATOR));
+    const { findings } = await work.json("validate", "out", "--trainer", "megatron");
+    expect(findings.map(({ severity }) => severity)).toEqual(severities);
+  }
 });
 
 test("nanoGPT would train on a header, and needs more than one sequence", async ({ work }) => {

@@ -31,13 +31,14 @@ def mds(name: str, rows: list[list[int]], encoding: str, dtype: str, text: bool 
     from streaming.base.format.mds.writer import MDSWriter
 
     columns = {"tokens": encoding, "number": "int"} | ({"text": "str"} if text else {})
-    out = case(name, rows, dtype, format="mds", packed=rows is PACKED, hashed="hashes" in options)
+    columns |= {"loss_mask": "ndarray:uint8"} if text else {}
+    trained = sum(sum(token % 2 for token in row) for row in rows) if text else None
+    out = case(name, rows, dtype, format="mds", packed=rows is PACKED, hashed="hashes" in options, trained=trained)
     with MDSWriter(out=out, columns=columns, size_limit=1 << 16, **options) as writer:
         for number, row in enumerate(rows):
             ids = np.array(row, dtype)
-            writer.write(
-                {"tokens": ids.tobytes() if encoding == "bytes" else ids, "number": number, "text": "é" * number}
-            )
+            others = {"number": number, "text": "é" * number, "loss_mask": (ids % 2).astype("uint8")}
+            writer.write({"tokens": ids.tobytes() if encoding == "bytes" else ids} | others)
 
 
 def table(rows: list[list[int]], kind: pa.DataType) -> pa.Table:

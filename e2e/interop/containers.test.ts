@@ -13,6 +13,7 @@ interface ContainerCase {
   lengths: number[];
   packed: boolean;
   hashed?: boolean;
+  trained?: number | null;
 }
 
 const scratch = mkdtempSync(join(tmpdir(), "shardscope-interop-"));
@@ -46,13 +47,14 @@ test("what MDSWriter, datasets and pyarrow write converts with the same tokens a
 });
 
 test("it passes validation, with its hashes, and its rows are documents unless they are packed", async () => {
-  for (const { name, format, dtype, lengths, packed, hashed } of cases) {
+  for (const { name, format, dtype, lengths, packed, hashed, trained } of cases) {
     const path = join(scratch, name);
     // An error would end the command with code 1. No id is this separator, so packed samples are one document.
     const [{ checks }, stats] = await Promise.all(
       ["validate", "stats"].map((command) => ours(command, path, "--separator", "50257")),
     );
     expect(stats, name).toMatchObject({ format, dtype, documents: packed ? 1 : lengths.length });
+    if (trained !== undefined) expect(stats.trainedTokens, name).toBe(trained);
     const hashes = { code: "checksum-mismatch", status: hashed ? "passed" : "skipped" };
     expect(checks, name).toContainEqual(expect.objectContaining(hashes));
     if (!packed) {

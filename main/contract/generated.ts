@@ -19,6 +19,11 @@ line: number, cause: string, };
  */
 export type Bin = { first: number, last: number, count: number, };
 
+/**
+ * What most of the first documents have before and after their text. Each token is its text, or else its id.
+ */
+export type BoundaryPattern = { before: Array<string>, after: Array<string>, };
+
 export type CacheStats = {
 /**
  * Includes chunks that are still loading.
@@ -32,6 +37,10 @@ export type CheckResult = { code: string, title: string,
  * A note does not fail a check.
  */
 status: CheckStatus,
+/**
+ * Null unless the check was skipped.
+ */
+skipCause: SkipCause | null,
 /**
  * Why the check was skipped, or why it covered only part of the data.
  */
@@ -83,7 +92,15 @@ tokens: number, addedSeparators: number,
  */
 skipped: number, inputBytes: number, outputBytes: number, seconds: number, shards: Array<WrittenShard>, notes: Array<EngineText>, };
 
-export type DatasetInfo = { id: number, name: string, paths: Array<string>, format: ShardFormat | null, dtype: Dtype | null, tokens: number, bytes: number, shards: Array<ShardInfo>, tokenizer: TokenizerInfo | null, separator: number | null,
+export type DatasetInfo = { id: number, name: string, paths: Array<string>, format: ShardFormat | null, dtype: Dtype | null, tokens: number, bytes: number, shards: Array<ShardInfo>, tokenizer: TokenizerInfo | null,
+/**
+ * With no tokenizer: those that the ids look like, best first.
+ */
+tokenizerCandidates: Array<TokenizerCandidate>, separator: number | null, boundaryPattern: BoundaryPattern | null,
+/**
+ * The names of the columns or files that mask its tokens.
+ */
+masks: Array<string>,
 /**
  * Whether the shards' own indexes say where documents are, so that no separator is needed.
  */
@@ -115,7 +132,7 @@ tokens: number,
  */
 ranks: Array<RankPoint>,
 /**
- * Tokens by range of ids. A last, wider bin holds any ids past the vocabulary.
+ * Tokens by range of ids. A last, wider bin holds any ids past the vocabulary. Negative ids are in none.
  */
 byId: Array<Bin>,
 /**
@@ -252,6 +269,10 @@ shard: number | null,
  * Counted from the start of `file`.
  */
 tokenOffset: number | null,
+/**
+ * The same token, counted from the start of the dataset.
+ */
+position: number | null,
 /**
  * How many tokens the finding covers, starting at `token_offset`.
  */
@@ -410,7 +431,11 @@ export type Piece = { at: number, count: number, kind: PieceKind, text: string, 
 
 export type PieceKind = "text" | "separator" | "special" | "invalid" | "unknown";
 
-export type Place = { file: string, shard: number, tokenOffset: number, };
+export type Place = { file: string, shard: number, tokenOffset: number,
+/**
+ * The same token, counted from the start of the dataset.
+ */
+position: number, };
 
 export type Position = { dataset: number, at: number, };
 
@@ -585,6 +610,8 @@ export type ShardStats = {
  */
 documents: number | null, entropyBits: number, };
 
+export type SkipCause = "not-applicable" | "explained" | "needs-tokenizer" | "cannot-check";
+
 /**
  * How to encode a special token's text when a document contains it.
  */
@@ -606,7 +633,11 @@ tokens: number,
 /**
  * Null with neither an index nor a separator.
  */
-documents: number | null, distinctTokens: number, entropyBits: number,
+documents: number | null,
+/**
+ * Those that count in the loss. Null if the data has no mask.
+ */
+trainedTokens: number | null, distinctTokens: number, entropyBits: number,
 /**
  * Of the decoded text, with special tokens and unknown ids left out of both sides.
  */
@@ -741,11 +772,20 @@ export type TokenKind = "latin" | "cyrillic" | "cjk" | "other-script" | "digits"
 /**
  * The texts of adjoining windows join up exactly. Without a tokenizer, `pieces` is empty.
  */
-export type TokenWindow = { at: number, ids: Array<number>, pieces: Array<Piece>,
+export type TokenWindow = { at: number,
+/**
+ * Negative where a file of signed integers holds a negative value.
+ */
+ids: Array<number>, pieces: Array<Piece>,
 /**
  * Where the format's index starts a document that no separator marks. Absent if there is no index.
  */
-starts?: Array<number>, };
+starts?: Array<number>,
+/**
+ * The runs of tokens that a mask leaves out of the loss, each as a position and an exclusive end. Absent if the
+ * data has no mask.
+ */
+untrained?: Array<[number, number]>, };
 
 export type TokenizeOptions = { inputs: Array<string>, out: string, name: string, format: OutputFormat, tokenizer: string, separator: string | null, inputFormat: InputFormat | null,
 /**
@@ -778,6 +818,16 @@ bad: Array<BadRecord>,
  * Special tokens that documents spell out.
  */
 spelledSpecials: number, unknownTokens: number, inputBytes: number, seconds: number, format: ShardFormat, dtype: Dtype, tokenizer: TokenizerInfo, separator: SpecialToken, shards: Array<WrittenShard>, ignored: Array<IgnoredFile>, notes: Array<EngineText>, };
+
+export type TokenizerCandidate = {
+/**
+ * The name that loads it, which may download it.
+ */
+name: string,
+/**
+ * What it is known as, such as "Llama 3".
+ */
+title: string, vocabSize: number, evidence: string, };
 
 export type TokenizerInfo = {
 /**
@@ -828,6 +878,14 @@ quick?: boolean, trainer?: TrainerOptions,
 thresholds?: { [key in string]: number }, };
 
 export type Validation = { verdict: Verdict,
+/**
+ * The checks that were skipped for want of a tokenizer. While there are any, a verdict of `ok` proves little.
+ */
+unverified: string[],
+/**
+ * The widely used tokenizers that the ids look like and do not exceed, best first.
+ */
+tokenizerCandidates: Array<TokenizerCandidate>,
 /**
  * Whether only headers and samples were read.
  */
@@ -922,6 +980,8 @@ export type Calls = {
   unfinished: { params: Paths; result: Unfinished | null; partial: null };
   open: { params: OpenOptions; result: DatasetInfo; partial: null };
   close: { params: DatasetRef; result: null; partial: null };
+  /** Whether a file of it was added, removed or changed since it was opened. */
+  changed: { params: DatasetRef; result: boolean; partial: null };
   /** At most 65,536 tokens; cut short at the end of the stream. */
   read: { params: ReadOptions; result: TokenWindow; partial: null };
   token: { params: Position; result: TokenFacts; partial: null };

@@ -90,6 +90,8 @@ calls! {
     unfinished(Paths) -> Option<Unfinished>;
     open(OpenOptions) -> DatasetInfo;
     close(DatasetRef) -> ();
+    /// Whether a file of it was added, removed or changed since it was opened.
+    changed(DatasetRef) -> bool;
     /// At most 65,536 tokens; cut short at the end of the stream.
     read(ReadTokensOptions) -> TokenWindow;
     token(Position) -> TokenFacts;
@@ -182,13 +184,17 @@ fn unfinished(_: &Engine, Paths { paths }: Paths, _: &Task) -> Result<Option<Unf
 
 fn open(engine: &Engine, options: OpenOptions, task: &Task) -> Result<DatasetInfo> {
     let dataset = Dataset::open(&options, &|source| engine.tokenizer(source), task)?;
-    let opened = Arc::new(OpenDataset::new(dataset, options.cache.then(|| engine.cache.clone())));
+    let opened = Arc::new(OpenDataset::new(dataset, options.cache.then(|| engine.cache.clone()), task)?);
     Ok(opened.dataset.info(engine.keep(opened.clone())))
 }
 
 #[derive(Deserialize, TS)]
 struct DatasetRef {
     dataset: u32,
+}
+
+fn changed(engine: &Engine, DatasetRef { dataset }: DatasetRef, task: &Task) -> Result<bool> {
+    engine.opened(dataset)?.has_changed(task)
 }
 
 fn close(engine: &Engine, DatasetRef { dataset }: DatasetRef, _: &Task) -> Result<()> {

@@ -3,19 +3,24 @@
 use std::sync::{Arc, Mutex, OnceLock};
 
 use base::{failure::Result, task::Task};
-use dataset::Dataset;
+use dataset::{Dataset, DiskState};
 use scan::{Coverage, Scan, ScanCache};
 
 pub struct OpenDataset {
     pub dataset: Dataset,
     cache: Option<ScanCache>,
+    opened_as: DiskState,
     /// Filled from the cache when first asked for, since validation has no use for it.
     latest: OnceLock<Mutex<Option<Arc<Scan>>>>,
 }
 
 impl OpenDataset {
-    pub fn new(dataset: Dataset, cache: Option<ScanCache>) -> Self {
-        Self { dataset, cache, latest: OnceLock::new() }
+    pub fn new(dataset: Dataset, cache: Option<ScanCache>, task: &Task) -> Result<Self> {
+        Ok(Self { opened_as: dataset.disk_state(task)?, dataset, cache, latest: OnceLock::new() })
+    }
+
+    pub fn has_changed(&self, task: &Task) -> Result<bool> {
+        Ok(self.dataset.disk_state(task)? != self.opened_as)
     }
 
     /// A cached scan, a finished one, or one under way.

@@ -2,6 +2,7 @@
 //! are reading.
 
 mod checks;
+mod garbled;
 mod grams;
 mod probe;
 mod share;
@@ -17,10 +18,11 @@ use ts_rs::TS;
 
 use base::{
     failure::{FailureCode, Result},
-    model::{CheckResult, Code, Finding, Report, Verdict},
+    model::{CheckResult, Code, Finding, Report, SkipCause, Verdict},
     task::{Task, Throttle},
 };
-use dataset::{Dataset, Shard};
+use dataset::{Dataset, MAX_PLAUSIBLE_IDS, Shard, TokenizerCandidate, masks::runs_within};
+use formats::Damage;
 use scan::{Counts, Coverage, InOrder, Observer, Scan, ScannedSegment, Stats};
 
 use self::probe::{Context, ScannedShard, Started};
@@ -43,8 +45,14 @@ pub struct ValidateOptions {
 }
 
 #[derive(Debug, Serialize, TS)]
+#[serde(rename_all = "camelCase")]
 pub struct Validation {
     pub verdict: Verdict,
+    /// The checks that were skipped for want of a tokenizer. While there are any, a verdict of `ok` proves little.
+    #[ts(type = "string[]")]
+    pub unverified: Vec<Code>,
+    /// The widely used tokenizers that the ids look like and do not exceed, best first.
+    pub tokenizer_candidates: Vec<TokenizerCandidate>,
     /// Whether only headers and samples were read.
     pub sampled: bool,
     pub findings: Vec<Finding>,
@@ -68,20 +76,39 @@ struct Probes<'a> {
     context: &'a Context<'a>,
     started: Vec<Started<'a>>,
     report: Mutex<(Report, Throttle)>,
+    /// The masked padding of the current shard, by id.
+    padding: Mutex<BTreeMap<u32, u64>>,
 }
 
 impl Observer for Probes<'_> {
+    /// The probes get the documents without their masked padding.
     fn segment(&self, scanned: &ScannedSegment) -> InOrder<'_> {
-        let merges: Vec<_> = self.started.iter().map(|probe| probe.segment(scanned)).collect();
-        Box::new(|| merges.into_iter().for_each(|merge| merge()))
+        let padding = scanned.masked.map_or(&[][..], |masked| &masked.padding);
+        let unpadded =
+            scanned.documents.filter(|_| !padding.is_empty()).map(|it| it.without(padding, scanned.separators));
+        let scanned = ScannedSegment { documents: unpadded.as_ref().or(scanned.documents), ..*scanned };
+        let merges: Vec<_> = self.started.iter().map(|probe| probe.segment(&scanned)).collect();
+        let mut padded = BTreeMap::new();
+        for run in runs_within(padding, scanned.segment.span()) {
+            scanned.segment.slice(run).iter().for_each(|id| *padded.entry(id).or_insert(0) += 1);
+        }
+        Box::new(move || {
+            let mut padding = self.padding.lock().unwrap();
+            padded.into_iter().for_each(|(id, count)| *padding.entry(id).or_default() += count);
+            merges.into_iter().for_each(|merge| merge());
+        })
     }
 
     fn shard(&self, index: usize, counts: &Counts) {
-        let (report, throttle) = &mut *self.report.lock().unwrap();
-        let scanned = ScannedShard { index, shard: &self.context.dataset.shards[index], counts };
+        let ((report, throttle), dataset) = (&mut *self.report.lock().unwrap(), self.context.dataset);
+        let padding = std::mem::take(&mut *self.padding.lock().unwrap());
+        let padding = Counts { tokens: padding.values().sum(), ids: padding.into_iter().collect() };
+        let content = (padding.tokens > 0).then(|| counts.without(&padding));
+        let scanned =
+            ScannedShard { index, shard: &dataset.shards[index], counts, content: content.as_ref().unwrap_or(counts) };
         self.started.iter().for_each(|probe| probe.shard(&scanned, report));
         if throttle.is_due() {
-            self.context.task.offer(&report.listed(&codes()));
+            self.context.task.offer(&dataset.listed(report, &codes()));
         }
     }
 }
@@ -110,9 +137,15 @@ pub fn validate(
     }
 }
 
-/// The parts of a shard that do not decode.
+/// The parts of a shard, and of its masks, that do not decode.
 fn undecodable(index: usize, shard: &Shard, task: &Task) -> Result<Vec<Finding>> {
-    let damage = shard.tensor()?.find_damage(task)?;
+    let mut damage = shard.tensor()?.find_damage(task)?;
+    if let Some(masks) = shard.masks()?.filter(|_| damage.is_empty()) {
+        for (mask, tensor) in shard.contents.masks.iter().zip(masks.into_tensors()) {
+            let in_mask = |it: Damage| Damage { cause: format!("in \"{}\", {}", mask.name, it.cause), ..it };
+            damage.extend(tensor.find_damage(task)?.into_iter().map(in_mask));
+        }
+    }
     Ok(damage.into_iter().map(|damage| Finding::from(damage).in_shard(index, &shard.file)).collect())
 }
 
@@ -124,10 +157,15 @@ fn validate_part(
     on_progress: &dyn Fn(Arc<Scan>),
     task: &Task,
 ) -> Result<Validation> {
+    let is_left_out = |index: &usize| {
+        dataset.shards[*index].tokens() > 0
+            && matches!(coverage, Coverage::Shards(intact) if intact.binary_search(index).is_err())
+    };
+    let undecodable: Vec<_> = (0..dataset.shards.len()).filter(is_left_out).collect();
     let context = Context {
         dataset,
-        sampled: coverage != Coverage::Whole,
-        quick: coverage == Coverage::Sample,
+        sampled: coverage == Coverage::Sample,
+        undecodable: &undecodable,
         thresholds: thresholds(&options.thresholds.clone().unwrap_or_default())?,
         trainer: options.trainer,
         trainer_report: OnceLock::new(),
@@ -137,19 +175,33 @@ fn validate_part(
         .iter()
         .filter_map(|check| (check.start)(&context, &mut report).transpose())
         .collect::<Result<_>>()?;
-    let probes = Probes { context: &context, started, report: Mutex::new((report, Throttle::default())) };
+    let probes = Probes {
+        context: &context,
+        started,
+        report: Mutex::new((report, Throttle::default())),
+        padding: Mutex::default(),
+    };
     let scan = scan::scan(dataset, coverage, &[&probes], on_progress, task)?;
     let (mut report, _) = probes.report.into_inner().unwrap();
     probes.started.iter().try_for_each(|probe| probe.finish(&scan, &mut report))?;
-    let findings = report.listed(&codes());
+    let findings = dataset.listed(&report, &codes());
+    let checks: Vec<_> = codes().into_iter().map(|code| report.result_of(code)).collect();
+    let unverified = checks.iter().filter(|check| check.skip_cause == Some(SkipCause::NeedsTokenizer));
+    let highest = scan.counts.ids.iter().map(|&(id, _)| id).rfind(|&id| id < MAX_PLAUSIBLE_IDS);
     Ok(Validation {
         verdict: findings.first().map_or(Verdict::Ok, |finding| finding.severity.into()),
+        unverified: unverified.map(|check| check.code).collect(),
+        tokenizer_candidates: dataset.recognition()?.candidates(highest.unwrap_or(0)),
         sampled: context.sampled,
         findings,
-        checks: codes().into_iter().map(|code| report.result_of(code)).collect(),
+        checks,
         verdicts: report.verdicts().to_vec(),
         thresholds: context.thresholds.clone(),
         trainer: context.trainer_report.get().copied(),
         stats: scan.stats(dataset, scan::DEFAULT_TOP_TOKENS),
     })
+}
+
+fn gcd(a: u64, b: u64) -> u64 {
+    if b == 0 { a } else { gcd(b, a % b) }
 }

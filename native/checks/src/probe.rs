@@ -4,7 +4,7 @@ use std::sync::Mutex;
 
 use base::{
     failure::Result,
-    model::{Code, Finding, Report},
+    model::{Code, Finding, Report, SkipCause},
     task::Task,
     text::{Opt, Text, text},
 };
@@ -25,10 +25,10 @@ pub struct Check {
 
 pub struct Context<'a> {
     pub dataset: &'a Dataset,
-    /// Whether only a part of the data is read: samples, or the shards that decode.
+    /// Whether only samples are read.
     pub sampled: bool,
-    /// Whether the user asked for samples only.
-    pub quick: bool,
+    /// The shards that are left out because they do not decode.
+    pub undecodable: &'a [usize],
     pub thresholds: Vec<Threshold>,
     pub trainer: Option<TrainerOptions>,
     /// What the trainer's check has worked out.
@@ -43,7 +43,7 @@ impl<'a> Context<'a> {
 
     /// How many shards have tokens.
     pub fn readable_shards(&self) -> usize {
-        self.dataset.shards.iter().filter(|shard| shard.tokens() > 0).count()
+        self.dataset.shards.iter().filter(|shard| shard.tokens() > 0).count() - self.undecodable.len()
     }
 
     /// The tokenizer, or none after noting that these checks cannot run.
@@ -51,6 +51,7 @@ impl<'a> Context<'a> {
         report.require(
             self.dataset.tokenizer(),
             codes,
+            SkipCause::NeedsTokenizer,
             text!("No tokenizer is known. Name it with {}.", Opt::Tokenizer),
         )
     }
@@ -61,14 +62,17 @@ impl<'a> Context<'a> {
         report.require(
             able,
             codes,
+            SkipCause::CannotCheck,
             text!("The tokenizer can only decode. Name one that encodes with {}.", Opt::Tokenizer),
         )
     }
 
     pub fn separator_for(&self, codes: &[Code], report: &mut Report) -> Option<u32> {
+        let cause = if self.dataset.tokenizer().is_some() { SkipCause::CannotCheck } else { SkipCause::NeedsTokenizer };
         report.require(
             self.dataset.separator(),
             codes,
+            cause,
             text!("No separator is known. Name it with {}.", Opt::Separator),
         )
     }
@@ -79,13 +83,21 @@ impl<'a> Context<'a> {
     }
 
     pub fn whole_data_for(&self, codes: &[Code], report: &mut Report) -> Option<()> {
-        report.require((!self.sampled).then_some(()), codes, "It needs all of the data, and only samples were read.")
+        for &code in codes.iter().filter(|_| !self.undecodable.is_empty()) {
+            report.limit(code, "The shards that do not decode were left out.");
+        }
+        report.require(
+            (!self.sampled).then_some(()),
+            codes,
+            SkipCause::CannotCheck,
+            "It needs all of the data, and only samples were read.",
+        )
     }
 
     /// A token as a message names it: `220 (" ")`.
     pub fn name_of(&self, id: u32) -> String {
         let label = self.dataset.tokenizer().and_then(|tokenizer| tokenizer.vocabulary.label(id));
-        label.map_or_else(|| id.to_string(), |label| format!("{id} ({label:?})"))
+        label.map_or_else(|| self.dataset.value_of(id).to_string(), |label| format!("{id} ({label:?})"))
     }
 }
 
@@ -94,6 +106,8 @@ pub struct ScannedShard<'a> {
     pub index: usize,
     pub shard: &'a Shard,
     pub counts: &'a Counts,
+    /// The same without masked padding.
+    pub content: &'a Counts,
 }
 
 impl ScannedShard<'_> {
@@ -125,6 +139,33 @@ pub trait Probe: Sync {
         Self: Sized + 'a,
     {
         Ok(Some(Box::new((self, Mutex::default()))))
+    }
+}
+
+/// A probe that needs only the counts of each shard and of the set.
+pub trait OfCounts: Sync {
+    type State: Default + Send;
+
+    fn shard(&self, _state: &mut Self::State, _scanned: &ScannedShard, _report: &mut Report) {}
+
+    fn finish(&self, state: &mut Self::State, scan: &Scan, report: &mut Report);
+}
+
+impl<T: OfCounts> Probe for T {
+    type SegmentResult = ();
+    type State = T::State;
+
+    fn scan_segment(&self, _: &ScannedSegment) {}
+
+    fn merge(&self, _: &mut Self::State, (): ()) {}
+
+    fn shard(&self, state: &mut Self::State, scanned: &ScannedShard, report: &mut Report) {
+        OfCounts::shard(self, state, scanned, report);
+    }
+
+    fn finish(&self, state: &mut Self::State, scan: &Scan, report: &mut Report) -> Result<()> {
+        OfCounts::finish(self, state, scan, report);
+        Ok(())
     }
 }
 

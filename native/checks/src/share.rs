@@ -3,7 +3,7 @@
 //! dataset has some.
 
 use base::{
-    model::{Code, Finding, Report, Severity},
+    model::{Code, Finding, Report, Severity, SkipCause},
     wording::{exact, percent},
 };
 use dataset::Dataset;
@@ -88,9 +88,13 @@ impl ShareCheck<'_> {
     pub fn check_set(&self, state: &Shares, report: &mut Report) {
         let (share, faults) = (state.set, report.faults_of(self.code));
         if share.total < self.min_total.max(1) && state.explained {
-            report.skip(self.code, "Another finding accounts for what it would report.");
+            report.skip_as_explained(self.code);
         } else if share.total < self.min_total {
-            report.skip(self.code, format!("There are fewer than {} {}, too few to check.", self.min_total, self.noun));
+            report.skip(
+                self.code,
+                SkipCause::CannotCheck,
+                format!("There are fewer than {} {}, too few to check.", self.min_total, self.noun),
+            );
         }
         match self.finding(share, "set") {
             // If exactly one shard is over the limit, its own finding is more precise.

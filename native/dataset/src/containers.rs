@@ -140,6 +140,17 @@ fn even_length(shard: &Shard) -> Result<Option<u64>> {
     Ok(ends.iter().zip(1..).all(|(&end, row)| end == row * length).then_some(length))
 }
 
+/// Whether masks show that many of the first rows were padded to this length. Each is then a document.
+fn is_padded(shard: &Shard, length: u64) -> bool {
+    let tokens = shard.tokens().min(MEASURED_TOKENS.max(MIN_PACKED_ROWS * length));
+    let padded_rows = || -> Result<u64> {
+        let Some(masks) = shard.masks()? else { return Ok(0) };
+        let padding = masks.read(0, 0, shard.tensor()?.ids(0..tokens, [0, 0])?.tokens())?.padding;
+        Ok(padding.iter().filter(|run| run.start % length == 0 || run.end % length == 0).count() as u64)
+    };
+    padded_rows().is_ok_and(|rows| rows > 1 && rows * 10 > tokens / length)
+}
+
 /// Treats the rows as packed samples if each shard's rows are equally long. This usually decodes only one piece of one
 /// shard.
 pub(super) fn detect_packed_rows(shards: &mut [Shard], task: &Task) -> Result<()> {
@@ -154,7 +165,7 @@ pub(super) fn detect_packed_rows(shards: &mut [Shard], task: &Task) -> Result<()
         }
         task.check_cancelled()?;
         match even_length(shard) {
-            Ok(Some(length)) if rows(shard) >= MIN_PACKED_ROWS => lengths.push(length),
+            Ok(Some(length)) if rows(shard) >= MIN_PACKED_ROWS && !is_padded(shard, length) => lengths.push(length),
             Ok(_) => return Ok(()),
             // Validation reports the damage, and the other shards decide.
             Err(_) => {}

@@ -132,8 +132,10 @@ pub fn discover(paths: &[PathBuf], options: &OpenOptions, task: &Task) -> Result
         if named && paths.len() == 1 && is_listing(path) {
             return discover(&[folder], options, task);
         }
-        match formats::companion(path) {
-            Some(Companion::Of(data)) => *wanted.entry(data).or_default() |= named,
+        match formats::companion(path).or_else(|| formats::shard_of_mask(path).map(Companion::Of)) {
+            Some(Companion::Of(data)) => {
+                *wanted.entry(formats::shard_of_mask(&data).unwrap_or(data)).or_default() |= named
+            }
             Some(Companion::Orphan(data)) => opened.push(OpenedFile::missing(data, &found)),
             // datatrove's merger writes its totals to a file of this kind that has no data.
             None if name.ends_with(".ds.metadata") => {}
@@ -183,7 +185,11 @@ pub fn discover(paths: &[PathBuf], options: &OpenOptions, task: &Task) -> Result
         .collect();
 
     headerless::infer_formats(&mut opened, &folders, open)?;
-    let mut opened: Vec<_> = opened.into_iter().map(|it| (ShardName::of(&it.path), it.path, it.header)).collect();
+    let with_mask = |OpenedFile { path, header, .. }| {
+        let header = header.and_then(|mut it| formats::add_mask_file(&path, &mut it.0, open).map(|()| it));
+        (ShardName::of(&path), path, header)
+    };
+    let mut opened: Vec<_> = opened.into_iter().map(with_mask).collect();
     opened.sort_by(|a, b| order(&a.0, &a.1).cmp(&order(&b.0, &b.1)));
 
     let (mut shards, mut header_report, mut start) = (Vec::new(), Report::new(opened.len()), 0);

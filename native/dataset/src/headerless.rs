@@ -8,7 +8,7 @@ use base::{
     model::{Code, Dtype},
 };
 use formats::{
-    Evidence, Parsed, ShardFormat, raw,
+    Evidence, Parsed, ShardFormat, llmc, raw,
     width::{self, Inferred},
 };
 use storage::{access, walk::file_name};
@@ -59,22 +59,31 @@ pub(super) fn infer_formats(files: &mut [OpenedFile], folders: &[Folder], open: 
         }
         let inferred = match manifest {
             Some(manifest) => Inferred::Ids(manifest.dtype, "The manifest records it.".into()),
-            None => width::infer(&width::sample(&open(path)?)?),
+            None => match width::sample(&open(path)?).map(|sample| (width::infer(&sample), sample))? {
+                // An llm.c header whose start was overwritten still has most of its zero padding.
+                (inferred, sample) if inferred != Inferred::Zeros && llmc::is_padded(&sample, 64) => continue,
+                (inferred, _) => inferred,
+            },
         };
         match inferred {
             Inferred::Ids(dtype, evidence) => {
                 widths.entry(family(path)).or_insert(dtype);
                 *parsed = raw::of_ids(dtype, evidence, source.bytes);
             }
-            Inferred::Unclear => unclear.push((path, parsed, source.bytes)),
+            Inferred::Unclear | Inferred::Zeros => {
+                unclear.push((path, parsed, source.bytes, inferred == Inferred::Zeros))
+            }
             Inferred::NotIds => {}
         }
     }
-    for (path, parsed, bytes) in unclear {
+    for (path, parsed, bytes, is_zeros) in unclear {
         if let Some(&dtype) = widths.get(&family(path)) {
             *parsed = raw::of_ids(dtype, Evidence::guess("the files beside it have this width."), bytes);
         } else if access::exists(path.with_file_name("meta.pkl")) {
             *parsed = raw::of_ids(Dtype::Uint16, Evidence::guess("nanoGPT's meta.pkl lies beside it."), bytes);
+        } else if is_zeros {
+            *parsed =
+                raw::of_ids(Dtype::Uint16, Evidence::guess("it is nearly all zeros, which fit any width."), bytes);
         }
     }
     Ok(())

@@ -12,7 +12,7 @@ use formats::{Layout, Rows, ShardFormat};
 use storage::walk::file_name;
 use tokenizer::{Tokenizer, TokenizerInfo};
 
-use crate::{Dataset, Shard};
+use crate::{BoundaryPattern, Dataset, Shard, TokenizerCandidate};
 
 #[derive(Debug, Serialize, TS)]
 pub struct ShardInfo {
@@ -77,7 +77,14 @@ pub struct DatasetInfo {
     pub bytes: u64,
     pub shards: Vec<ShardInfo>,
     pub tokenizer: Option<TokenizerInfo>,
+    /// With no tokenizer: those that the ids look like, best first.
+    #[serde(rename = "tokenizerCandidates")]
+    pub tokenizer_candidates: Vec<TokenizerCandidate>,
     pub separator: Option<u32>,
+    #[serde(rename = "boundaryPattern")]
+    pub boundary_pattern: Option<BoundaryPattern>,
+    /// The names of the columns or files that mask its tokens.
+    pub masks: Vec<String>,
     /// Whether the shards' own indexes say where documents are, so that no separator is needed.
     pub indexed: bool,
     /// Whether nothing states the element type, so that it was inferred.
@@ -151,7 +158,22 @@ impl Dataset {
             bytes: self.shards.iter().map(Shard::bytes).sum(),
             shards: shards.collect(),
             tokenizer: self.tokenizer().map(Tokenizer::info),
+            tokenizer_candidates: self
+                .recognition
+                .get()
+                .filter(|_| self.tokenizer().is_none())
+                .map_or(vec![], |it| it.candidates(0)),
             separator: self.separator(),
+            boundary_pattern: self.boundary_pattern.clone(),
+            masks: self
+                .shards
+                .iter()
+                .map(|shard| &shard.contents.masks)
+                .find(|masks| !masks.is_empty())
+                .into_iter()
+                .flatten()
+                .map(|mask| mask.name.clone())
+                .collect(),
             indexed: self.indexed,
             dtype_guessed: dtype.is_guess,
             needs_dtype: layout.is_none() && findings.iter().any(|it| it.hint.options().contains(&Opt::Dtype)),

@@ -2,17 +2,25 @@
 //! dataset never changes, and knows of no scan, check or job.
 
 pub mod agreement;
+mod boundary;
 mod containers;
 mod discover;
+mod disk_state;
 pub mod documents;
 mod findings;
 mod headerless;
 mod info;
 mod interpretation;
+pub mod masks;
 mod name;
+mod recognition;
 mod shard;
 
-use std::{ops::Range, path::PathBuf, sync::Arc};
+use std::{
+    ops::Range,
+    path::PathBuf,
+    sync::{Arc, OnceLock},
+};
 
 use serde::Deserialize;
 use ts_rs::TS;
@@ -20,7 +28,7 @@ use ts_rs::TS;
 use base::{
     MAX_REPLY_ITEMS,
     failure::{Failure, FailureCode, Result},
-    model::{Code, Finding, Place, Report},
+    model::{Code, Finding, Place, Report, Tokens},
     parallel,
     task::Task,
     wording::{counted, exact},
@@ -29,16 +37,19 @@ use formats::{Layout, ReadAs, container::listing::Listings};
 use storage::{Loader, LoaderSettings, ReadMode};
 use tokenizer::{
     Tokenizer,
-    pieces::{CONTEXT, TokenWindow},
+    pieces::{CONTEXT, PieceKind, TokenWindow},
 };
 
-use crate::interpretation::Interpretation;
+use crate::{interpretation::Interpretation, masks::Masked, recognition::Recognition};
 
+pub use boundary::{BoundaryPattern, Edge};
 pub use containers::is_container_shard;
 pub use discover::{Folder, is_shard_file, is_tensor_file};
+pub use disk_state::DiskState;
 pub use findings::changed_sidecar;
 pub use info::DatasetInfo;
 pub use name::ShardName;
+pub use recognition::{MAX_PLAUSIBLE_IDS, TokenizerCandidate};
 pub use shard::Shard;
 
 #[derive(Debug, Clone, Default, Deserialize, TS)]
@@ -85,6 +96,8 @@ pub struct Dataset {
     pub interpretation: Interpretation,
     /// The findings from names, headers and manifests, made while opening.
     pub header_report: Report,
+    boundary_pattern: Option<BoundaryPattern>,
+    recognition: OnceLock<Recognition>,
 }
 
 impl Dataset {
@@ -95,6 +108,8 @@ impl Dataset {
         if options.read_mode() != ReadMode::BypassPageCache {
             let load = |source: &str| task.check_cancelled().and_then(|()| load(source));
             dataset.interpretation = interpretation::interpret(&dataset, options, &load)?;
+            dataset.boundary_pattern = dataset.find_boundary_pattern()?;
+            findings::mixed_tokenizers(&mut dataset, &load);
         }
         // Opening treats most failures, even a cancelled read, as damage or as a tokenizer that does not fit. So check
         // for cancellation again.
@@ -103,14 +118,27 @@ impl Dataset {
 
     /// Most severe first.
     pub fn header_findings(&self) -> Vec<Finding> {
-        self.header_report.listed(&[Code::OF_FILES, Code::OF_SETS].concat())
+        self.listed(&self.header_report, &[Code::OF_FILES, Code::OF_SETS].concat())
+    }
+
+    /// [`Report::listed`], with each finding's position.
+    pub fn listed(&self, report: &Report, codes: &[Code]) -> Vec<Finding> {
+        let position = |it: &Finding| Some(self.shards[it.shard?].start + it.token_offset?);
+        report.listed(codes).into_iter().map(|finding| Finding { position: position(&finding), ..finding }).collect()
+    }
+
+    /// The value that the files hold for an id, which is negative if their type is signed and its top bit is set.
+    pub fn value_of(&self, id: u32) -> i64 {
+        let is_negative =
+            (id as i32) < 0 && self.shards.iter().any(|it| it.layout.is_some_and(|it| it.dtype.is_signed_integer()));
+        if is_negative { (id as i32).into() } else { id.into() }
     }
 
     /// The file and the offset of a position in the stream.
     pub fn place(&self, at: u64) -> Place {
         let index = self.shard_at(at);
         let shard = &self.shards[index];
-        Place { file: shard.file.clone(), shard: index, token_offset: at - shard.start }
+        Place { file: shard.file.clone(), shard: index, token_offset: at - shard.start, position: at }
     }
 
     pub fn tokenizer(&self) -> Option<&Tokenizer> {
@@ -174,6 +202,26 @@ impl Dataset {
         }
     }
 
+    /// Up to `count` evenly spaced samples that do not overlap.
+    fn samples(&self, count: u64, tokens: u64) -> Result<Vec<Vec<u32>>> {
+        let starts = (0..self.tokens).step_by((self.tokens / count).max(tokens) as usize);
+        starts.take(count as usize).map(|at| self.sample(at..at + tokens)).collect()
+    }
+
+    /// What the masks say of `ids`, which start at a position. `None` if their shards have no mask.
+    fn masked(&self, at: u64, ids: &[u32]) -> Result<Option<Masked>> {
+        let mut all = None;
+        for (shard, inside) in self.parts(at..at + ids.len() as u64) {
+            let Some(masks) = shard.masks()? else { continue };
+            let ids = &ids[(shard.start + inside.start - at) as usize..][..(inside.end - inside.start) as usize];
+            let (all, own): (&mut Masked, _) =
+                (all.get_or_insert_default(), masks.read(shard.start, inside.start, Tokens::Wide(ids))?);
+            all.untrained.extend(own.untrained);
+            all.padding.extend(own.padding);
+        }
+        Ok(all)
+    }
+
     pub fn shard(&self, index: usize) -> Result<&Shard> {
         let missing =
             || Failure::new(FailureCode::OutOfRange, format!("There is no shard {index}."), "Shards count from 0.");
@@ -186,12 +234,20 @@ impl Dataset {
         }
         let end = (at + count.min(MAX_REPLY_ITEMS)).min(self.tokens);
         let starts = self.unmarked_starts(at..end)?;
-        let Some(tokenizer) = self.tokenizer() else {
-            return Ok(TokenWindow { at, ids: self.ids(at..end)?, pieces: vec![], starts });
-        };
-        let from = at.saturating_sub(CONTEXT as u64);
-        let ids = self.ids(from..end + CONTEXT as u64)?;
+        let context = if self.tokenizer().is_some() { CONTEXT as u64 } else { 0 };
+        let from = at.saturating_sub(context);
+        let ids = self.ids(from..end + context)?;
         let shown = (at - from) as usize..(end - from) as usize;
-        Ok(TokenWindow { starts, ..TokenWindow::decode(&tokenizer.vocabulary, self.separator(), &ids, shown, at) })
+        let decode =
+            |it: &Tokenizer| TokenWindow::decode(&it.vocabulary, self.separator(), &ids, shown.clone(), at).pieces;
+        let mut pieces = self.tokenizer().map(decode).unwrap_or_default();
+        let values: Vec<_> = ids[shown.clone()].iter().map(|&id| self.value_of(id)).collect();
+        for piece in pieces.iter_mut().filter(|piece| piece.kind == PieceKind::Unknown) {
+            piece.text = values[(piece.at - at) as usize].to_string();
+        }
+        // The tokens can still be read when a mask is damaged. Validation reports that.
+        let masked = self.masked(at, &ids[shown]).ok().flatten();
+        let untrained = masked.map(|masked| masked.untrained.iter().map(|run| (run.start, run.end)).collect());
+        Ok(TokenWindow { at, ids: values, pieces, starts, untrained })
     }
 }

@@ -28,7 +28,7 @@ pub struct CompareOptions {
 #[derive(Debug, Serialize, TS)]
 #[serde(rename_all = "camelCase")]
 pub struct TokenDifference {
-    pub id: u32,
+    pub id: i64,
     /// Under the tokenizer of `a`.
     pub text: Option<String>,
     pub count_a: u64,
@@ -60,14 +60,20 @@ pub fn compare(a: Side, b: Side, top: usize, task: &Task) -> Result<Comparison> 
     let (tokens_a, tokens_b) = (counts_a.tokens, counts_b.tokens);
     let difference = |(id, count_a, count_b): (u32, u64, u64)| {
         let divergence = divergence_term(count_a as f64 / tokens_a as f64, count_b as f64 / tokens_b as f64);
-        TokenDifference { id, text: None, count_a, count_b, divergence }
+        TokenDifference {
+            id: a.dataset.value_of(id).min(b.dataset.value_of(id)),
+            text: None,
+            count_a,
+            count_b,
+            divergence,
+        }
     };
     let mut differences: Vec<_> = counts_a.zip_by_id(&counts_b).map(difference).collect();
     let distance = differences.iter().map(|it| it.divergence).sum::<f64>().clamp(0.0, 1.0).sqrt();
     differences.sort_by(|first, second| second.divergence.total_cmp(&first.divergence));
     differences.truncate(top.min(MAX_REPLY_ITEMS as usize));
     for difference in &mut differences {
-        difference.text = a.dataset.tokenizer().and_then(|tokenizer| tokenizer.vocabulary.label(difference.id));
+        difference.text = a.dataset.tokenizer().and_then(|tokenizer| tokenizer.vocabulary.label(difference.id as u32));
     }
     Ok(Comparison { distance, tokens_a, tokens_b, differences })
 }

@@ -19,7 +19,7 @@ const PERCENTILES: [u64; 9] = [0, 1, 5, 25, 50, 75, 95, 99, 100];
 pub struct RankPoint {
     /// From 1.
     pub rank: u64,
-    pub id: u32,
+    pub id: i64,
     pub text: Option<String>,
     pub count: u64,
     /// The share of all tokens that the ids up to this rank make.
@@ -67,7 +67,7 @@ pub struct Distributions {
     pub tokens: u64,
     /// Evenly spaced on a log axis.
     pub ranks: Vec<RankPoint>,
-    /// Tokens by range of ids. A last, wider bin holds any ids past the vocabulary.
+    /// Tokens by range of ids. A last, wider bin holds any ids past the vocabulary. Negative ids are in none.
     pub by_id: Vec<Bin>,
     /// Documents by length, separator included, in bins that are even on a log axis. Empty when none are known.
     pub lengths: Vec<Bin>,
@@ -108,20 +108,27 @@ fn ranks(dataset: &Dataset, counts: &Counts) -> Vec<RankPoint> {
         if rank as f64 >= next_rank || rank == distinct {
             next_rank = rank as f64 * growth;
             let text = dataset.tokenizer().and_then(|tokenizer| tokenizer.vocabulary.label(id));
-            points.push(RankPoint { rank, id, text, count, coverage: covered as f64 / counts.tokens as f64 });
+            points.push(RankPoint {
+                rank,
+                id: dataset.value_of(id),
+                text,
+                count,
+                coverage: covered as f64 / counts.tokens as f64,
+            });
         }
     }
     points
 }
 
 fn by_id(dataset: &Dataset, counts: &Counts) -> Vec<Bin> {
-    let Some(highest) = counts.ids.last().map(|&(id, _)| u64::from(id)) else { return vec![] };
+    let ids = &counts.ids[..counts.ids.partition_point(|&(id, _)| dataset.value_of(id) >= 0)];
+    let Some(highest) = ids.last().map(|&(id, _)| u64::from(id)) else { return vec![] };
     let size = dataset.tokenizer().map_or(highest + 1, |tokenizer| tokenizer.vocabulary.size().into());
     let width = size.div_ceil(ID_BINS.into()).max(1);
     let firsts = (0..size).step_by(width as usize);
     let mut bins: Vec<_> = firsts.map(|first| Bin { first, last: (first + width).min(size) - 1, count: 0 }).collect();
     bins.extend((highest >= size).then_some(Bin { first: size, last: highest, count: 0 }));
-    fill(&mut bins, counts.ids.iter().map(|&(id, count)| (id.into(), count)));
+    fill(&mut bins, ids.iter().map(|&(id, count)| (id.into(), count)));
     bins
 }
 

@@ -44,8 +44,9 @@ pub enum Query {
         text: String,
         ignore_case: bool,
     },
+    /// A negative value finds itself in a file of signed integers.
     Ids {
-        ids: Vec<u32>,
+        ids: Vec<i64>,
     },
     /// Each token whose id is in a range. Both ends count.
     IdRange {
@@ -125,7 +126,7 @@ impl SegmentHits {
 #[derive(Clone)]
 enum Finder<'a> {
     Text(TextMatcher<'a>),
-    Ids(&'a [u32]),
+    Ids(Vec<u32>),
     AnyId(Arc<dyn Fn(u32) -> bool + Send + Sync>),
     /// By length.
     Documents(RangeInclusive<u64>),
@@ -160,7 +161,10 @@ impl<'a> Finder<'a> {
             (Query::Ids { ids }, _) if ids.len() > MAX_IDS => {
                 refuse(FailureCode::OverLimit, "There are over 4,096 ids to find.", "Search for a part of them.".into())
             }
-            (Query::Ids { ids }, _) => Ok(Self::Ids(ids)),
+            (Query::Ids { ids }, _) if ids.iter().any(|&id| !(i32::MIN.into()..=u32::MAX.into()).contains(&id)) => {
+                refuse(FailureCode::BadOption, "An id does not fit 32 bits.", "Check the ids.".into())
+            }
+            (Query::Ids { ids }, _) => Ok(Self::Ids(ids.iter().map(|&id| id as u32).collect())),
             (&Query::Documents { shortest, longest }, _) => {
                 dataset.documents().map(|_| Self::Documents(shortest.max(1)..=longest))
             }
@@ -278,7 +282,7 @@ fn quote(dataset: &Dataset, Match { tokens, lead, trail }: Match) -> Result<Hit>
         [before, &rest[..length.min(MAX_QUOTED_TOKENS) as usize], rest.get(length as usize..).unwrap_or_default()];
 
     let [before, text, after] = match dataset.tokenizer() {
-        None => parts.map(|ids| ids.iter().map(|id| format!("{id} ")).collect()),
+        None => parts.map(|ids| ids.iter().map(|&id| format!("{} ", dataset.value_of(id))).collect()),
         Some(tokenizer) => {
             let decode =
                 |ids: &[u32]| ids.iter().flat_map(|&id| bytes_of(&tokenizer.vocabulary, id)).copied().collect();

@@ -8,7 +8,6 @@ use ts_rs::TS;
 use base::{MAX_REPLY_ITEMS, failure::Result};
 use dataset::Dataset;
 use scan::{Counts, Scan};
-use tokenizer::Vocabulary;
 
 use crate::kind::TokenKind;
 
@@ -40,7 +39,7 @@ pub struct VocabularyOptions {
 
 #[derive(Debug, Serialize, TS)]
 pub struct VocabularyRow {
-    pub id: u32,
+    pub id: i64,
     /// Null when the tokenizer lacks the id, or none is known.
     pub text: Option<String>,
     /// In hex, such as `20 74 68 65`.
@@ -59,10 +58,11 @@ pub struct VocabularyPage {
     pub rows: Vec<VocabularyRow>,
 }
 
-fn row(vocabulary: Option<&Vocabulary>, id: u32, count: u64) -> VocabularyRow {
+fn row(dataset: &Dataset, id: u32, count: u64) -> VocabularyRow {
+    let vocabulary = dataset.tokenizer().map(|tokenizer| &tokenizer.vocabulary);
     let hex = |bytes: &[u8]| bytes.iter().map(|byte| format!("{byte:02X}")).collect::<Vec<_>>().join(" ");
     VocabularyRow {
-        id,
+        id: dataset.value_of(id),
         text: vocabulary.and_then(|vocabulary| vocabulary.label(id)),
         bytes: vocabulary.and_then(|vocabulary| vocabulary.bytes_of(id)).map(hex),
         kind: vocabulary.map(|vocabulary| TokenKind::of(vocabulary, id)),
@@ -84,7 +84,7 @@ pub fn vocabulary_page(dataset: &Dataset, scan: &Scan, options: &VocabularyOptio
             options.occurs.is_none_or(|occurs| occurs == (count > 0))
                 && options.ids.is_none_or(|(first, last)| (first..=last).contains(&id))
                 && options.kind.is_none_or(|kind| vocabulary.is_some_and(|it| TokenKind::of(it, id) == kind))
-                && (text.is_empty() || wanted_id == Some(id) || holds_text(id))
+                && (text.is_empty() || wanted_id == Some(dataset.value_of(id)) || holds_text(id))
         })
         .collect();
     match options.sort {
@@ -96,7 +96,7 @@ pub fn vocabulary_page(dataset: &Dataset, scan: &Scan, options: &VocabularyOptio
         kept.reverse();
     }
     let page = kept.iter().skip(options.offset).take(options.limit.min(MAX_REPLY_ITEMS as usize));
-    let rows = page.map(|&(id, count)| row(vocabulary, id, count)).collect();
+    let rows = page.map(|&(id, count)| row(dataset, id, count)).collect();
     VocabularyPage { total: kept.len(), tokens: scan.counts.tokens, partial: !scan.complete, rows }
 }
 
@@ -117,7 +117,7 @@ pub fn token_facts(dataset: &Dataset, scan: &Scan, at: u64) -> Result<TokenFacts
     let (id, index) = (dataset.ids(at..at + 1)?[0], dataset.shard_at(at));
     let shard = &dataset.shards[index];
     Ok(TokenFacts {
-        token: row(dataset.tokenizer().map(|tokenizer| &tokenizer.vocabulary), id, scan.counts.of(id)),
+        token: row(dataset, id, scan.counts.of(id)),
         shard: index,
         token_offset: at - shard.start,
         byte_offset: shard

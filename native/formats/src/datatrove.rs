@@ -12,8 +12,8 @@ use base::{
 use storage::{FileReader, ReadMode, SourceFile, walk::file_name};
 
 use crate::{
-    Audit, Contents, Damage, DocumentEnds, DocumentIndex, Evidence, Format, Layout, OpenData, Parsed, ReadAs, Rows,
-    ShardFormat,
+    Audit, Contents, Damage, DocumentEnds, DocumentIndex, Evidence, Format, Layout, Mask, OpenData, Parsed, ReadAs,
+    Rows, ShardFormat,
     format::{Reader, SidecarFormat},
     integers::ReadIntegers,
     rows::{blocks, packed_length},
@@ -143,6 +143,7 @@ fn parse(sidecars: Sidecars<FileReader>, data_bytes: u64, read_as: &ReadAs) -> R
         // nanotron reads one file's metadata and assumes that all files match it.
         shared_setting: tokenizer_name.as_ref().map(|name| format!("the tokenizer \"{name}\"")),
         tokenizer_name,
+        masks: sidecars.loss.iter().filter(|loss| loss.bytes == held).map(|loss| Mask::of_bytes(loss, 0)).collect(),
         sidecars: sidecars.all().cloned().collect(),
         format_evidence: format!("Its sidecars say so: {}.", names.join(", ")),
         dtype_evidence,

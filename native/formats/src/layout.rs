@@ -10,7 +10,7 @@ use base::{
 use storage::SourceFile;
 
 use crate::{
-    Audit, Rows, ShardFormat,
+    Audit, Mask, Rows, ShardFormat,
     archive::{FrameIndex, Framing, OriginalFile},
     container::Container,
     open::MAX_HEADER_BYTES,
@@ -66,6 +66,9 @@ pub struct Contents {
     pub origin: Option<OriginalFile>,
     pub rows: Rows,
     pub audit: Option<Arc<dyn Audit>>,
+    pub masks: Vec<Mask>,
+    /// The names of mask columns whose values cannot be read, such as floats.
+    pub unread_masks: Vec<String>,
     /// The other files that were read to understand this one.
     pub sidecars: Vec<SourceFile>,
     /// The tokenizer's name, as the format records it.

@@ -53,7 +53,7 @@ fn looks_like_header(head: &[u8]) -> bool {
 }
 
 /// Whether zeros fill a header from this byte on.
-pub(crate) fn is_padded(head: &[u8], from: usize) -> bool {
+pub fn is_padded(head: &[u8], from: usize) -> bool {
     head.get(from..HEADER_BYTES).is_some_and(|rest| rest.iter().all(|&byte| byte == 0))
 }
 

@@ -24,6 +24,8 @@ use crate::{
 pub const MAGIC: &[u8; 9] = b"MMIDIDX\0\0";
 const HEADER_BYTES: u64 = 34;
 const FAIRSEQ_HEADER_BYTES: u64 = 26;
+const OVERFLOW_HINT: &str =
+    "Its writer added up offsets in 32 bits. The tokens are intact, so write the index again with 64-bit sums.";
 const LOOK_ALIKES: [(&[u8], &str); 2] = [
     (b"TNTIDX\0\0", "a legacy TNTIDX index, of the lazy or cached kind"),
     (b"MMIDRET\0\0", "an MMIDRET index of NeMo's retrieval data"),
@@ -127,6 +129,16 @@ fn parse(reader: &FileReader, data_bytes: u64) -> Result<Parsed> {
         let (start, length) =
             (reader.number::<8>(index.starts_at(), last)?, reader.number::<4>(index.lengths_at(), last)?);
         index.tokens = (start / width).saturating_add(length);
+        // A pointer that overflowed 32 bits is off by a multiple of 2^32 bytes, and the data is whole.
+        let end = start.wrapping_add(length * width);
+        if end != data_bytes && (end as u32 == data_bytes as u32 || (start as i64) < 0) {
+            let (expected, actual) = (exact(data_bytes.saturating_sub(length * width)), signed(start));
+            let cause = format!(
+                "the pointers in {name} overflowed 32 bits: its last sequence is at byte {actual}, not {expected}."
+            );
+            let damage = Damage::new(Code::INDEX_MISMATCH, cause, OVERFLOW_HINT).values(expected, actual);
+            return without_documents(contents, damage);
+        }
     }
     if let Some(entries) = table {
         let [first, last] = [0, entries.saturating_sub(1)].map(|entry| reader.number::<8>(index.table_at(), entry));
@@ -150,6 +162,10 @@ fn parse(reader: &FileReader, data_bytes: u64) -> Result<Parsed> {
     };
     contents.audit = Some(index);
     Ok(sidecar::measured(layout, contents, &name, tokens, data_bytes))
+}
+
+fn signed(pointer: u64) -> String {
+    format!("{}{}", if (pointer as i64) < 0 { "-" } else { "" }, exact((pointer as i64).unsigned_abs()))
 }
 
 /// The type and the number of sequences.
@@ -231,7 +247,12 @@ impl Audit for MegatronIndex {
             let lengths = reader.numbers::<4>(self.lengths_at(), block.clone())?;
             let starts = reader.numbers::<8>(self.starts_at(), block.clone())?;
             for ((length, start), sequence) in lengths.into_iter().zip(starts).zip(block) {
-                let damage = if start != byte {
+                let damage = if start != byte && start as u32 == byte as u32 {
+                    let (expected, actual) = (exact(byte), signed(start));
+                    let place = format!("sequence {} is at byte {actual}, not {expected}", exact(sequence));
+                    let cause = format!("the pointers in {name} overflowed 32 bits: {place}.");
+                    Damage::new(Code::INDEX_MISMATCH, cause, OVERFLOW_HINT).values(expected, actual)
+                } else if start != byte {
                     let (expected, actual) = (exact(byte), exact(start));
                     let place = format!("byte {actual}, where the lengths before it end at {expected}");
                     mismatch(format!("{name} puts sequence {} at {place}.", exact(sequence))).values(expected, actual)

@@ -42,10 +42,9 @@ pub fn has_long_magic(head: &[u8]) -> bool {
     ShardFormat::with_header().any(|(_, format)| (format.has_long_magic)(head))
 }
 
-/// Whether the file may be bare ids: its start has no known header, damaged or not, and is not text.
+/// Whether the file may be bare ids: its start has no known header, and is not text.
 pub fn may_be_bare_ids(head: &[u8]) -> bool {
-    // An llm.c header whose start was overwritten still has most of its zero padding.
-    !is_recognized(head) && foreign::recognize(head).is_none() && !foreign::is_text(head) && !llmc::is_padded(head, 64)
+    !is_recognized(head) && foreign::recognize(head).is_none() && !foreign::is_text(head)
 }
 
 /// Whether the file has the header of any shard or tensor format.

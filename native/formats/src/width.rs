@@ -23,6 +23,8 @@ pub enum Inferred {
     Ids(Dtype, Evidence),
     /// Too short or too uniform. It may still be a shard like those beside it.
     Unclear,
+    /// Nearly all zeros, which fit every width.
+    Zeros,
     /// Floats or noise.
     NotIds,
 }
@@ -35,6 +37,9 @@ pub fn sample(file: &FileReader) -> Result<Vec<u8>> {
 }
 
 pub fn infer(sample: &[u8]) -> Inferred {
+    if sample.len() as u64 >= SAMPLE_BYTES && sample.iter().filter(|&&byte| byte != 0).count() * 1000 < sample.len() {
+        return Inferred::Zeros;
+    }
     // Skip zeros, which fit every width: a preallocated file that was never filled ends in them.
     let words = sample.chunks(8).filter(|word| word.iter().any(|&byte| byte != 0));
     let halves: Vec<_> = words.flat_map(|word| word.as_chunks().0).map(|&half| u16::from_le_bytes(half)).collect();

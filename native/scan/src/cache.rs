@@ -17,7 +17,7 @@ use dataset::Dataset;
 use crate::Scan;
 
 /// Raise this when [`Scan`] or the way it is computed changes.
-const VERSION: u32 = 2;
+const VERSION: u32 = 3;
 /// A scan takes about a megabyte.
 const MAX_CACHED_SCANS: usize = 200;
 
@@ -36,7 +36,8 @@ impl ScanCache {
         let mut key = Xxh3Default::new();
         (VERSION, dataset.separator(), dataset.interpretation.separator_trails, dataset.indexed).hash(&mut key);
         dataset.shards.iter().for_each(|shard| {
-            (&shard.source, shard.layout, &shard.contents.name, &shard.contents.sidecars).hash(&mut key)
+            (&shard.source, shard.layout, &shard.contents.name, &shard.contents.sidecars).hash(&mut key);
+            shard.contents.masks.iter().for_each(|mask| mask.source.hash(&mut key));
         });
         self.folder.join(format!("{:032x}", key.digest128()))
     }

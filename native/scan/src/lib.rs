@@ -20,6 +20,7 @@ use base::{
 use dataset::{
     Dataset,
     documents::{BlockDocuments, DocumentPositions},
+    masks::{MaskReader, Masked, tokens_within},
 };
 
 use crate::{
@@ -41,6 +42,8 @@ pub struct ScannedSegment<'a> {
     pub separators: &'a [u64],
     /// `None` when nothing tells the documents apart.
     pub documents: Option<&'a BlockDocuments<'a>>,
+    /// `None` when the shard has no mask.
+    pub masked: Option<&'a Masked>,
 }
 
 /// The part of an observer's work that needs order. It runs on one thread, segment after segment.
@@ -73,6 +76,8 @@ pub struct Scan {
     pub counts: Counts,
     pub val_counts: Counts,
     pub documents: u64,
+    /// How many tokens the masks leave out of the loss. `None` if no shard has a mask.
+    pub untrained: Option<u64>,
     /// How many documents have each length, separator included.
     pub lengths: BTreeMap<u64, u64>,
     /// `None` for a shard that has not been read.
@@ -93,8 +98,13 @@ pub fn scan(
     task.enter(Phase::Scanning);
     let new_worker = || {
         let (mut counter, mut separators, mut reader) = (Counter::default(), Vec::new(), dataset.documents().ok());
+        let mut masks: Option<(usize, Option<MaskReader>)> = None;
         move |planned: PlannedSegment| {
             let segment = planned.load()?;
+            let open = masks.take().filter(|&(index, _)| index == segment.shard_index);
+            let (_, open) =
+                masks.insert(open.map_or_else(|| segment.shard.masks().map(|it| (segment.shard_index, it)), Ok)?);
+            let masked = open.as_ref().map(|masks| segment.masked(masks)).transpose()?;
             separators.clear();
             let counts = counter.count(segment.tokens(), |start, block| {
                 let first = segment.at() + start as u64;
@@ -109,9 +119,11 @@ pub fn scan(
                 counts: &counts,
                 separators: &separators,
                 documents: documents.as_ref(),
+                masked: masked.as_ref(),
             };
             let in_order: Vec<_> = observers.iter().map(|observer| observer.segment(&scanned)).collect();
-            Ok((SegmentSummary::of(&segment, counts, documents.as_ref()), in_order))
+            let untrained = masked.map(|masked| tokens_within(&masked.untrained, segment.span()));
+            Ok((SegmentSummary::of(&segment, counts, documents.as_ref(), untrained), in_order))
         }
     };
     let (mut merger, mut throttle) = (ScanMerger::new(dataset, coverage == Coverage::Whole), Throttle::default());

@@ -18,11 +18,12 @@ pub struct SegmentSummary {
     lengths: FxHashMap<u64, u64>,
     fragments: Vec<DocumentPart>,
     section: Section,
+    untrained: Option<u64>,
     ends_shard: bool,
 }
 
 impl SegmentSummary {
-    pub fn of(segment: &Segment, counts: Counts, documents: Option<&BlockDocuments>) -> Self {
+    pub fn of(segment: &Segment, counts: Counts, documents: Option<&BlockDocuments>, untrained: Option<u64>) -> Self {
         let (at, tokens, mut lengths) = (segment.at(), counts.tokens, FxHashMap::default());
         for Document { span, count, .. } in documents.into_iter().flat_map(BlockDocuments::whole) {
             *lengths.entry(span.end - span.start).or_default() += count;
@@ -34,6 +35,7 @@ impl SegmentSummary {
             fragments: documents.into_iter().flat_map(BlockDocuments::fragments).collect(),
             section: Section { at, tokens, entropy_bits: counts.entropy_bits(), sketch: Sketch::of(&counts) },
             ends_shard: segment.ends_shard(),
+            untrained,
             counts,
         }
     }
@@ -64,7 +66,9 @@ impl<'a> ScanMerger<'a> {
 
     /// Returns a shard's counts when this was its last segment.
     pub fn add(&mut self, summary: SegmentSummary) -> Option<Counts> {
-        let SegmentSummary { shard_index, counts, documents, lengths, fragments, section, ends_shard } = summary;
+        let SegmentSummary { shard_index, counts, documents, lengths, fragments, section, untrained, ends_shard } =
+            summary;
+        untrained.into_iter().for_each(|tokens| *self.scan.untrained.get_or_insert(0) += tokens);
         self.scan.documents += documents;
         if self.is_full_scan {
             self.scan.positions.marks.push(Mark { at: section.at + section.tokens, documents: self.scan.documents });

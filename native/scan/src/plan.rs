@@ -5,7 +5,10 @@ use std::{ops::Range, sync::Arc};
 use bytes::Bytes;
 
 use base::{failure::Result, model::Tokens};
-use dataset::{Dataset, Shard};
+use dataset::{
+    Dataset, Shard,
+    masks::{MaskReader, Masked},
+};
 use formats::tensor::{IdBuffer, LazyTensor};
 
 /// The stream is divided into this many equal sections, one for each point of a chart.
@@ -94,6 +97,13 @@ impl Segment<'_> {
     /// The tokens as a manifest's checksum covers them.
     pub fn stored(&self) -> &[u8] {
         self.stored.as_deref().unwrap_or_else(|| self.tokens().as_bytes())
+    }
+
+    /// What the masks say of its tokens, and of a few on each side.
+    pub(crate) fn masked(&self, masks: &MaskReader) -> Result<Masked> {
+        const REACH: u64 = 8;
+        let from = self.range.start.saturating_sub(REACH);
+        masks.read(self.shard.start, from, self.slice_with_margins(from..self.range.end + REACH))
     }
 
     pub fn token_count(&self) -> u64 {

@@ -14,7 +14,7 @@ pub const DEFAULT_TOP_TOKENS: usize = 100;
 
 #[derive(Debug, Serialize, TS)]
 pub struct TokenCount {
-    pub id: u32,
+    pub id: i64,
     pub count: u64,
     /// Null when the tokenizer lacks the id, or none is known.
     pub text: Option<String>,
@@ -40,6 +40,8 @@ pub struct Stats {
     pub tokens: u64,
     /// Null with neither an index nor a separator.
     pub documents: Option<u64>,
+    /// Those that count in the loss. Null if the data has no mask.
+    pub trained_tokens: Option<u64>,
     pub distinct_tokens: u64,
     pub entropy_bits: f64,
     /// Of the decoded text, with special tokens and unknown ids left out of both sides.
@@ -55,8 +57,11 @@ impl Scan {
     pub fn stats(&self, dataset: &Dataset, top: usize) -> Stats {
         let layout = dataset.main_layout();
         let vocabulary = dataset.tokenizer().map(|tokenizer| &tokenizer.vocabulary);
-        let named =
-            |(id, count)| TokenCount { id, count, text: vocabulary.and_then(|vocabulary| vocabulary.label(id)) };
+        let named = |(id, count)| TokenCount {
+            id: dataset.value_of(id),
+            count,
+            text: vocabulary.and_then(|vocabulary| vocabulary.label(id)),
+        };
         Stats {
             partial: !self.complete,
             from_cache: self.from_cache,
@@ -64,6 +69,7 @@ impl Scan {
             dtype: layout.map(|layout| layout.dtype),
             tokens: self.counts.tokens,
             documents: dataset.boundaries().map(|_| self.documents),
+            trained_tokens: self.untrained.map(|untrained| self.counts.tokens - untrained),
             distinct_tokens: self.counts.ids.len() as u64,
             entropy_bits: self.counts.entropy_bits(),
             bytes_per_token: vocabulary.and_then(|vocabulary| bytes_per_token(&self.counts, vocabulary)),

@@ -3,6 +3,7 @@
 //! greedy vocabularies have encoders of their own.
 
 mod encoder;
+pub mod facts;
 mod files;
 mod general;
 mod greedy;
@@ -12,6 +13,7 @@ pub mod pieces;
 mod sentencepiece;
 mod separator;
 mod sources;
+mod special_ids;
 pub mod text_file;
 mod trie;
 mod tuned;
@@ -36,7 +38,8 @@ use crate::files::{MAX_FILE_BYTES, portable, settings::Settings};
 
 pub use encoder::Encoder;
 pub use ids::Ids;
-pub use sources::{beside_shards, is_tokenizer_file, known_sources, locate, model_in};
+pub use sources::{beside_shards, files_near, is_pretrained_name, is_tokenizer_file, known_sources, locate, model_in};
+pub use special_ids::SpecialIds;
 pub use vocabulary::{MAX_IDS, Vocabulary};
 
 /// Tokenizers that ship in `resources/tokenizers`.
@@ -81,6 +84,7 @@ pub struct Tokenizer {
     /// The whole tokenizer as one file for [`Self::from_json`]: a `tokenizer.json`, or our own wrapper for other kinds.
     pub json: Vec<u8>,
     pub vocabulary: Vocabulary,
+    pub special_ids: SpecialIds,
     model: Backend,
     default_separators: [Option<(u32, String)>; 2],
     special_finder: AhoCorasick,
@@ -101,7 +105,10 @@ impl Tokenizer {
         let content = access::read(file).map_err(|error| Failure::reading(file, &error))?;
         let settings = if located.is_model_file() { Settings::beside(file) } else { Settings::default() };
         let json = files::self_contained(file, content, located.encoding).map_err(unusable)?;
-        let tokenizer = Self::build(json, &settings).map_err(unusable)?;
+        let mut tokenizer = Self::build(json, &settings).map_err(unusable)?;
+        if let Some(settings) = sources::settings_of_original(file) {
+            tokenizer.special_ids = SpecialIds::of(&tokenizer, &settings);
+        }
         Ok(Self { source: located.source, name: located.name, ..tokenizer })
     }
 
@@ -127,15 +134,17 @@ impl Tokenizer {
             .match_kind(MatchKind::LeftmostLongest)
             .build(vocabulary.specials().iter().filter(|special| !is_matched(special.id)).map(|special| &special.text))
             .map_err(|error| error.to_string())?;
-        Ok(Self {
+        let tokenizer = Self {
             source: String::new(),
             name: String::new(),
             json,
             vocabulary,
+            special_ids: SpecialIds::default(),
             model,
             default_separators,
             special_finder,
-        })
+        };
+        Ok(Self { special_ids: SpecialIds::of(&tokenizer, settings), ..tokenizer })
     }
 
     pub fn info(&self) -> TokenizerInfo {

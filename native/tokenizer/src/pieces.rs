@@ -37,12 +37,18 @@ pub struct Piece {
 #[derive(Debug, Clone, Serialize, TS)]
 pub struct TokenWindow {
     pub at: u64,
-    pub ids: Vec<u32>,
+    /// Negative where a file of signed integers holds a negative value.
+    pub ids: Vec<i64>,
     pub pieces: Vec<Piece>,
     /// Where the format's index starts a document that no separator marks. Absent if there is no index.
     #[serde(skip_serializing_if = "Option::is_none")]
     #[ts(optional)]
     pub starts: Option<Vec<u64>>,
+    /// The runs of tokens that a mask leaves out of the loss, each as a position and an exclusive end. Absent if the
+    /// data has no mask.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    #[ts(optional)]
+    pub untrained: Option<Vec<(u64, u64)>>,
 }
 
 impl TokenWindow {
@@ -85,7 +91,7 @@ impl TokenWindow {
                 }
             }
         }
-        Self { at, ids: ids[shown].to_vec(), pieces, starts: None }
+        Self { at, ids: ids[shown].iter().map(|&id| id.into()).collect(), pieces, starts: None, untrained: None }
     }
 }
 

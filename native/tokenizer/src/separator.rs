@@ -7,7 +7,7 @@ use base::{
     wording::quoted_list,
 };
 
-use crate::{Tokenizer, TokenizerInfo, Vocabulary};
+use crate::{Tokenizer, TokenizerInfo, Vocabulary, special_ids::TURN_MARKERS};
 
 pub const END_OF_TEXT: &str = "<|endoftext|>";
 /// Best first. A separator that precedes its document should be a start marker rather than an end marker.
@@ -15,8 +15,6 @@ pub const USUAL_SEPARATORS: &[&str] =
     &[END_OF_TEXT, "<|begin_of_text|>", "<｜begin▁of▁sentence｜>", "<bos>", "<s>", "</s>", "<eos>", "[SEP]"];
 /// The same for a format whose separator follows its document.
 const USUAL_ENDS: &[&str] = &[END_OF_TEXT, "<|end_of_text|>", "<｜end▁of▁sentence｜>", "<eos>", "</s>", "[SEP]"];
-/// A chat model's files declare these as start and end tokens, but they separate turns and not documents.
-const TURN_MARKERS: &[&str] = &["<|im_start|>", "<|im_end|>", "<|eot_id|>", "<end_of_turn>", "<|return|>", "<|end|>"];
 
 /// A token to which the tokenizer's own files assign a role.
 pub struct DeclaredToken {

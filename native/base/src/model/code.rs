@@ -17,7 +17,7 @@ pub struct Code(pub &'static CodeInfo);
 pub struct CodeInfo {
     pub name: &'static str,
     pub severity: Severity,
-    /// Names what is checked, and reads as well beside "failed" as beside "passed".
+    /// Names the problem that is looked for.
     pub title: &'static str,
     /// When the code is raised, as the manual describes it.
     pub when: &'static str,
@@ -73,7 +73,8 @@ impl Code {
         Code::UNEVEN_COLUMNS,
     ];
     /// The codes about a whole dataset that opening can raise, in the same order.
-    pub const OF_SETS: &[Code] = &[Code::MISSING_SHARD, Code::MIXED_FORMATS, Code::UNFINISHED, Code::BAD_MANIFEST];
+    pub const OF_SETS: &[Code] =
+        &[Code::NO_TOKENS, Code::MISSING_SHARD, Code::MIXED_FORMATS, Code::UNFINISHED, Code::BAD_MANIFEST];
 
     pub const UNREADABLE: Code = Code(&CodeInfo {
         name: "unreadable",
@@ -98,7 +99,7 @@ impl Code {
     pub const BAD_HEADER: Code = Code(&CodeInfo {
         name: "bad-header",
         severity: Severity::Error,
-        title: "Headers",
+        title: "Bad headers",
         when: "The magic number, the version or the token count is not one that the format allows.",
         hint: || "Write or fetch the shard again.".into(),
         explained_by: &[],
@@ -128,7 +129,7 @@ impl Code {
     pub const INDEX_MISMATCH: Code = Code(&CodeInfo {
         name: "index-mismatch",
         severity: Severity::Error,
-        title: "Indexes",
+        title: "Index mismatches",
         when: "An index or another sidecar is missing, contradicts itself, counts other tokens than the file holds, or puts documents where the separators do not.",
         hint: || {
             "The files may come from different runs, or one is damaged. Fetch or write them again together.".into()
@@ -140,7 +141,7 @@ impl Code {
     pub const CORRUPT_FRAME: Code = Code(&CodeInfo {
         name: "corrupt-frame",
         severity: Severity::Error,
-        title: "Compressed frames",
+        title: "Corrupt frames",
         when: "An archive's frame, an MDS sample, a Parquet page or an Arrow batch does not decode, fails its checksum, or claims an absurd size.",
         hint: || "Fetch or write the file again.".into(),
         explained_by: &[],
@@ -160,11 +161,23 @@ impl Code {
     pub const UNEVEN_COLUMNS: Code = Code(&CodeInfo {
         name: "uneven-columns",
         severity: Severity::Error,
-        title: "Column lengths",
+        title: "Uneven columns",
         when: "In a row group or a record batch, a column such as `attention_mask` has more or fewer values than the ids.",
         hint: || "A step probably cut or padded one column and not the other. Write the shard again.".into(),
         explained_by: &[],
         needs_tokens: true,
+    });
+
+    pub const NO_TOKENS: Code = Code(&CodeInfo {
+        name: "no-tokens",
+        severity: Severity::Error,
+        title: "Empty sets",
+        when: "The files are well formed, and hold no token at all.",
+        hint: || {
+            "The writer probably read no records, or the wrong field of them. Check its input, and run it again.".into()
+        },
+        explained_by: &[],
+        needs_tokens: false,
     });
 
     pub const MISSING_SHARD: Code = Code(&CodeInfo {
@@ -181,7 +194,7 @@ impl Code {
         name: "mixed-formats",
         severity: Severity::Error,
         title: "Mixed formats",
-        when: "A shard's format, width, chunk size, columns or named tokenizer differ from that of most of the set.",
+        when: "A shard's format, width, chunk size, columns or named tokenizer differ from that of most of the set, or two folders' manifests name different tokenizers.",
         hint: || "Two runs probably wrote to one folder. Keep the shards of one of them.".into(),
         explained_by: &[],
         needs_tokens: false,
@@ -190,7 +203,7 @@ impl Code {
     pub const CHECKSUM_MISMATCH: Code = Code(&CodeInfo {
         name: "checksum-mismatch",
         severity: Severity::Error,
-        title: "Checksums",
+        title: "Checksum mismatches",
         when: "A shard differs from its manifest or from its hash in an MDS index, or is not in the manifest. Without either, a changed but legal id cannot be seen.",
         hint: || "It changed after it was written. Copy it again, or tokenize again.".into(),
         explained_by: &[Code::TRUNCATED, Code::TRAILING_BYTES, Code::INDEX_MISMATCH, Code::CORRUPT_FRAME],
@@ -210,7 +223,7 @@ impl Code {
     pub const BAD_MANIFEST: Code = Code(&CodeInfo {
         name: "bad-manifest",
         severity: Severity::Warning,
-        title: "Manifest",
+        title: "Damaged manifests",
         when: "`shardscope.json` is damaged, or comes from a newer Shardscope.",
         hint: || "Copy it again from where the shards were made, or update Shardscope.".into(),
         explained_by: &[],

@@ -62,6 +62,10 @@ impl Dtype {
         if self == Self::Uint16 { self } else { Self::Uint32 }
     }
 
+    pub fn is_signed_integer(self) -> bool {
+        matches!(self, Self::Int8 | Self::Int16 | Self::Int32 | Self::Int64)
+    }
+
     pub fn is_integer(self) -> bool {
         !matches!(self, Self::Float16 | Self::Bfloat16 | Self::Float32 | Self::Float64)
     }

@@ -20,6 +20,8 @@ pub struct Place {
     pub file: String,
     pub shard: usize,
     pub token_offset: u64,
+    /// The same token, counted from the start of the dataset.
+    pub position: u64,
 }
 
 #[derive(Debug, Clone, Serialize, TS)]
@@ -34,6 +36,8 @@ pub struct Finding {
     pub shard: Option<usize>,
     /// Counted from the start of `file`.
     pub token_offset: Option<u64>,
+    /// The same token, counted from the start of the dataset.
+    pub position: Option<u64>,
     /// How many tokens the finding covers, starting at `token_offset`.
     pub tokens: Option<u64>,
     /// For a duplicate or a leak, where the same tokens also occur.
@@ -57,6 +61,7 @@ impl Finding {
             file: None,
             shard: None,
             token_offset: None,
+            position: None,
             tokens: None,
             other: None,
             expected: None,
@@ -78,7 +83,7 @@ impl Finding {
         Self { token_offset: Some(token_offset), tokens: Some(tokens), ..self }
     }
 
-    pub fn at_place(self, Place { file, shard, token_offset }: Place, tokens: u64) -> Self {
+    pub fn at_place(self, Place { file, shard, token_offset, .. }: Place, tokens: u64) -> Self {
         Self { shard: Some(shard), ..self.in_file(file).at(token_offset, tokens) }
     }
 

@@ -12,6 +12,6 @@ pub use code::{Code, CodeInfo};
 pub use dtype::{Dtype, recode};
 pub use finding::{Finding, Place, Severity};
 pub use options::{InputFormat, OnBadRecord, SpecialText, SpecialToken, TextSplit};
-pub use report::{CheckResult, CheckStatus, Report, Verdict};
+pub use report::{CheckResult, CheckStatus, Report, SkipCause, Verdict};
 pub use split::Split;
 pub use tokens::Tokens;

@@ -37,13 +37,28 @@ pub enum CheckStatus {
     Skipped,
 }
 
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, TS)]
+#[serde(rename_all = "kebab-case")]
+pub enum SkipCause {
+    /// The data cannot have this fault.
+    NotApplicable,
+    /// Another finding has the same cause.
+    Explained,
+    NeedsTokenizer,
+    /// Something other than a tokenizer is lacking, such as a manifest or enough data.
+    CannotCheck,
+}
+
 #[derive(Debug, Serialize, TS)]
+#[serde(rename_all = "camelCase")]
 pub struct CheckResult {
     #[ts(type = "string")]
     pub code: Code,
     pub title: String,
     /// A note does not fail a check.
     pub status: CheckStatus,
+    /// Null unless the check was skipped.
+    pub skip_cause: Option<SkipCause>,
     /// Why the check was skipped, or why it covered only part of the data.
     pub reason: Option<Text>,
     /// The total, including findings that are not listed.
@@ -55,7 +70,7 @@ pub struct Report {
     findings: HashMap<Code, Vec<Finding>>,
     /// The errors and warnings raised, by code and shard. A shard of `None` means the whole dataset.
     faults: HashSet<(Code, Option<usize>)>,
-    skipped: HashMap<Code, Text>,
+    skipped: HashMap<Code, (SkipCause, Text)>,
     limited: HashMap<Code, Text>,
     verdicts: Vec<Verdict>,
 }
@@ -77,10 +92,14 @@ impl Report {
 
     pub fn add(&mut self, finding: Finding) {
         if finding.shard.is_some_and(|shard| self.explains(finding.code, shard)) {
-            self.skip(finding.code, "Another finding accounts for what it would report.");
-            return;
+            return self.skip_as_explained(finding.code);
         }
-        if let Some(shard) = finding.shard.filter(|_| finding.severity != Severity::Note) {
+        self.add_in_shards(finding.shard, finding);
+    }
+
+    /// Adds one finding that is a fault of each of these shards.
+    pub fn add_in_shards(&mut self, shards: impl IntoIterator<Item = usize>, finding: Finding) {
+        for shard in shards.into_iter().filter(|_| finding.severity != Severity::Note) {
             self.verdicts[shard] = self.verdicts[shard].max(finding.severity.into());
             self.faults.insert((finding.code, Some(shard)));
         }
@@ -98,23 +117,47 @@ impl Report {
     /// Removes a finding that was based on a shard's header, once its tokens have shown the real cause.
     pub fn withdraw(&mut self, code: Code, shard: usize) {
         if self.faults.contains(&(code, Some(shard))) {
-            self.findings.entry(code).or_default().retain(|finding| finding.shard != Some(shard));
-            self.skip(code, "Another finding accounts for what it would report.");
+            self.withdraw_if(code, |finding| finding.shard == Some(shard));
         }
+    }
+
+    /// Removes the findings that a later check has found the real cause of.
+    pub fn withdraw_if(&mut self, code: Code, is_explained: impl Fn(&Finding) -> bool) {
+        let findings = self.findings.entry(code).or_default();
+        if findings.extract_if(.., |finding| is_explained(finding)).count() > 0 {
+            self.skip_as_explained(code);
+        }
+    }
+
+    pub fn set_hint_if(&mut self, code: Code, hint: &str, fits: impl Fn(&Finding) -> bool) {
+        self.findings.entry(code).or_default().iter_mut().filter(|it| fits(it)).for_each(|it| it.hint = hint.into());
     }
 
     pub fn faults_of(&self, code: Code) -> usize {
         self.findings.get(&code).into_iter().flatten().filter(|finding| finding.severity != Severity::Note).count()
     }
 
-    pub fn skip(&mut self, code: Code, reason: impl Into<Text>) {
-        self.skipped.entry(code).or_insert_with(|| reason.into());
+    /// Of several causes, the first in [`SkipCause`] is kept, so a check that does not apply never asks for a tokenizer.
+    pub fn skip(&mut self, code: Code, cause: SkipCause, reason: impl Into<Text>) {
+        if self.skipped.get(&code).is_none_or(|&(known, _)| cause < known) {
+            self.skipped.insert(code, (cause, reason.into()));
+        }
+    }
+
+    pub fn skip_as_explained(&mut self, code: Code) {
+        self.skip(code, SkipCause::Explained, "Another finding accounts for what it would report.");
     }
 
     /// Returns `needed`. If it is `None`, marks the checks in `codes` as skipped.
-    pub fn require<T>(&mut self, needed: Option<T>, codes: &[Code], reason: impl Into<Text>) -> Option<T> {
+    pub fn require<T>(
+        &mut self,
+        needed: Option<T>,
+        codes: &[Code],
+        cause: SkipCause,
+        reason: impl Into<Text>,
+    ) -> Option<T> {
         let reason = reason.into();
-        codes.iter().filter(|_| needed.is_none()).for_each(|&code| self.skip(code, reason.clone()));
+        codes.iter().filter(|_| needed.is_none()).for_each(|&code| self.skip(code, cause, reason.clone()));
         needed
     }
 
@@ -151,12 +194,12 @@ impl Report {
     }
 
     pub fn result_of(&self, code: Code) -> CheckResult {
-        let (status, reason) = match self.skipped.get(&code) {
-            _ if self.faults_of(code) > 0 => (CheckStatus::Failed, self.limited.get(&code)),
-            Some(reason) => (CheckStatus::Skipped, Some(reason)),
-            None => (CheckStatus::Passed, self.limited.get(&code)),
+        let (status, skip_cause, reason) = match self.skipped.get(&code) {
+            _ if self.faults_of(code) > 0 => (CheckStatus::Failed, None, self.limited.get(&code)),
+            Some((cause, reason)) => (CheckStatus::Skipped, Some(*cause), Some(reason)),
+            None => (CheckStatus::Passed, None, self.limited.get(&code)),
         };
         let findings = self.findings.get(&code).map_or(0, Vec::len) as u64;
-        CheckResult { code, title: code.0.title.into(), status, reason: reason.cloned(), findings }
+        CheckResult { code, title: code.0.title.into(), status, skip_cause, reason: reason.cloned(), findings }
     }
 }

@@ -12,6 +12,7 @@ use super::prelude::*;
 /// The codes that this check does not raise itself are raised when the dataset opens.
 pub const CHECK: Check = Check {
     codes: &[
+        Code::NO_TOKENS,
         Code::MISSING_SHARD,
         DUPLICATE_SHARD,
         Code::MIXED_FORMATS,
@@ -56,6 +57,7 @@ fn start<'a>(context: &'a Context<'a>, report: &mut Report) -> Result<Option<Sta
     report.require(
         (manifest.is_some() || context.dataset.shards.iter().any(is_hashed)).then_some(()),
         &[Code::CHECKSUM_MISMATCH],
+        SkipCause::CannotCheck,
         "There is no manifest, so a change from one valid id to another cannot be detected.",
     );
     context.whole_data_for(&[Code::CHECKSUM_MISMATCH], report);

@@ -32,7 +32,7 @@ pub const VAL_LEAK: Code = Code(&CodeInfo {
     name: "val-leak",
     severity: Severity::Warning,
     title: "Validation documents in train",
-    when: "Too many validation documents occur in train. Shared spans of 64 tokens or more are always a note, since licence headers and boilerplate make them common.",
+    when: "Too many validation documents occur in train, exactly or for 90% of their tokens. Other shared spans of 64 tokens or more are a note, since licence headers and boilerplate make them common.",
     hint: || "The validation loss will look better than it is. Deduplicate the corpus before you split it.".into(),
     explained_by: &[WRONG_WIDTH],
     needs_tokens: true,
@@ -54,7 +54,7 @@ const VAL_LEAK_LIMIT: ThresholdInfo = ThresholdInfo {
 
 /// The limit on hashes kept per split. It keeps a hash table at 2^22 slots, which bounds memory.
 pub const MAX_HASHES: usize = 3_500_000;
-const MIN_VAL_DOCUMENTS: u64 = 20;
+pub const MIN_VAL_DOCUMENTS: u64 = 20;
 
 struct Copies<'a> {
     dataset: &'a Dataset,
@@ -128,7 +128,12 @@ pub struct CopiesState {
 fn start<'a>(context: &'a Context<'a>, report: &mut Report) -> Result<Option<Started<'a>>> {
     let (dataset, codes) = (context.dataset, [DUPLICATE_DOCUMENTS, VAL_LEAK]);
     let has = |is_val| dataset.shards.iter().any(|shard| shard.tokens() > 0 && shard.is_val() == is_val);
-    report.require((has(true) && has(false)).then_some(()), &[VAL_LEAK], "It needs both validation and train shards.");
+    report.require(
+        (has(true) && has(false)).then_some(()),
+        &[VAL_LEAK],
+        SkipCause::NotApplicable,
+        "It needs both validation and train shards.",
+    );
     if context.whole_data_for(&codes, report).and_then(|()| context.documents_for(&codes, report)).is_none() {
         return Ok(None);
     }

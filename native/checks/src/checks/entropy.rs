@@ -1,18 +1,18 @@
 //! Shards with very low entropy, or that are mostly one id.
 
-use super::{prelude::*, width::WRONG_WIDTH};
+use super::{padding::PADDING, prelude::*, width::WRONG_WIDTH};
 
 pub const CHECK: Check = Check { codes: &[LOW_ENTROPY], thresholds: &[LOW_ENTROPY_LIMIT, TOP_ID_SHARE_LIMIT], start };
 
 pub const LOW_ENTROPY: Code = Code(&CodeInfo {
     name: "low-entropy",
     severity: Severity::Warning,
-    title: "Entropy",
+    title: "Low entropy",
     when: "One id is most of a shard, or the shard's entropy is very low. Shards under 256 tokens are not checked.",
     hint: || {
         "A tokenizer that does not know the text gives its unknown token for all of it. Read the shard, and check how it was made.".into()
     },
-    explained_by: &[WRONG_WIDTH],
+    explained_by: &[WRONG_WIDTH, PADDING],
     needs_tokens: true,
 });
 
@@ -37,20 +37,15 @@ struct Entropy<'a>(&'a Context<'a>);
 
 fn start<'a>(context: &'a Context<'a>, report: &mut Report) -> Result<Option<Started<'a>>> {
     let long_enough = context.dataset.shards.iter().find(|shard| shard.tokens() >= MIN_TOKENS);
-    report.require(long_enough, &[LOW_ENTROPY], "No shard has 256 tokens.");
+    report.require(long_enough, &[LOW_ENTROPY], SkipCause::CannotCheck, "No shard has 256 tokens.");
     Entropy(context).started()
 }
 
-impl Probe for Entropy<'_> {
-    type SegmentResult = ();
+impl OfCounts for Entropy<'_> {
     type State = ();
 
-    fn scan_segment(&self, _: &ScannedSegment) {}
-
-    fn merge(&self, (): &mut (), (): ()) {}
-
     fn shard(&self, (): &mut (), scanned: &ScannedShard, report: &mut Report) {
-        let counts = scanned.counts;
+        let counts = scanned.content;
         let top = counts.ids.iter().rev().max_by_key(|&&(_, count)| count);
         let Some(&(id, count)) = top.filter(|_| counts.tokens >= MIN_TOKENS) else { return };
         let (share, bits) = (count as f64 / counts.tokens as f64, counts.entropy_bits());
@@ -66,11 +61,16 @@ impl Probe for Entropy<'_> {
             self.0.name_of(id),
             percent(share)
         );
-        report.add(scanned.finding(LOW_ENTROPY, message).at(0, MIN_TOKENS).values(expected, actual));
+        let finding = scanned.finding(LOW_ENTROPY, message).at(0, MIN_TOKENS).values(expected, actual);
+        report.add(match id {
+            0 if self.0.dataset.interpretation.special.unknown != Some(0) => finding.with_hint(
+                "A file that was sized and never filled is all 0, and 0 is often the unknown token too. Check how the shard was made.",
+            ),
+            _ => finding,
+        });
     }
 
-    fn finish(&self, _: &mut Self::State, _: &Scan, report: &mut Report) -> Result<()> {
+    fn finish(&self, _: &mut Self::State, _: &Scan, report: &mut Report) {
         report.merge_if_in_all(LOW_ENTROPY, self.0.readable_shards());
-        Ok(())
     }
 }

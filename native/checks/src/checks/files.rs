@@ -1,9 +1,8 @@
-//! Checks that read whole files outside the token scan: each format's audit of its indexes and sidecars, and the
-//! checksums of float tensors.
+//! Runs each format's audit of its indexes and sidecars, which reads whole files outside the token scan.
 
-use base::{failure::FailureCode, parallel, task::Task};
+use base::{parallel, task::Task};
 use dataset::{Dataset, Shard};
-use formats::{Damage, Rows, archive::Preset, tensor::read_sequentially};
+use formats::{Damage, Rows};
 
 use super::prelude::*;
 
@@ -11,16 +10,21 @@ use super::prelude::*;
 pub const CHECK: Check = Check { codes: Code::OF_FILES, thresholds: &[], start };
 
 fn start<'a>(
-    &Context { dataset, quick, task, .. }: &'a Context<'a>,
+    &Context { dataset, sampled, task, .. }: &'a Context<'a>,
     report: &mut Report,
 ) -> Result<Option<Started<'a>>> {
-    check_floats(dataset, quick, report, task)?;
-    run_audits(dataset, quick, report, task).map(|()| None)
+    if dataset.tokens == 0 {
+        let has_floats = dataset.shards.iter().any(|shard| shard.elements() > 0);
+        let reason = if has_floats { "The data is floats, not tokens." } else { "There are no tokens to check." };
+        let of_tokens = crate::codes().into_iter().filter(|code| code.0.needs_tokens);
+        of_tokens.for_each(|code| report.skip(code, SkipCause::NotApplicable, reason));
+    }
+    run_audits(dataset, sampled, report, task).map(|()| None)
 }
 
 fn run_audits(dataset: &Dataset, sampled: bool, report: &mut Report, task: &Task) -> Result<()> {
     if dataset.shards.iter().all(|shard| matches!(shard.contents.rows, Rows::Undivided)) {
-        report.skip(Code::INDEX_MISMATCH, "No shard has an index.");
+        report.skip(Code::INDEX_MISMATCH, SkipCause::NotApplicable, "No shard has an index.");
     }
     // Skip an index that already has a finding from opening, which the audit would only repeat.
     let is_due = |&(index, shard): &(usize, &Shard)| {
@@ -46,42 +50,4 @@ fn run_audits(dataset: &Dataset, sampled: bool, report: &mut Report, task: &Task
         Ok(())
     };
     parallel::in_order(task, dataset.threads, due.into_iter().map(Ok), || &audit, collect)
-}
-
-fn check_floats(dataset: &Dataset, sampled: bool, report: &mut Report, task: &Task) -> Result<()> {
-    for (index, shard) in dataset.shards.iter().enumerate().filter(|(_, shard)| shard.tokens() < shard.elements()) {
-        if dataset.tokens == 0 {
-            let of_tokens = crate::codes().into_iter().filter(|code| code.0.needs_tokens);
-            of_tokens.for_each(|code| report.skip(code, "The data is floats, not tokens."));
-        }
-        if sampled {
-            report.skip(Code::CORRUPT_FRAME, "It needs all of the data, and only headers were read.");
-            continue;
-        }
-        match (checksum(shard, task), &shard.listed) {
-            (Err(failure), _) if failure.code == FailureCode::CorruptFrame => {
-                crate::undecodable(index, shard, task)?.into_iter().for_each(|finding| report.add(finding));
-            }
-            (Err(failure), _) => return Err(failure),
-            (Ok(crc32), Some(listed)) if crc32 != listed.crc32 => {
-                let message = format!("its CRC-32 is {crc32}, the manifest says {}.", listed.crc32);
-                let finding = Finding::of(Code::CHECKSUM_MISMATCH, message).values(&listed.crc32, crc32);
-                report.add(finding.in_shard(index, &shard.file));
-            }
-            _ => {}
-        }
-    }
-    Ok(())
-}
-
-fn checksum(shard: &Shard, task: &Task) -> Result<String> {
-    let (tensor, mut sum) = (shard.tensor()?, crc32fast::Hasher::new());
-    task.add_total_bytes(tensor.layout.data_bytes());
-    sum.update(&shard.header(&tensor)?);
-    read_sequentially(&tensor, &Preset::Fast.settings(), &mut |_| {}, |bytes| {
-        sum.update(bytes);
-        task.advance(bytes.len() as u64, 0, 0);
-        task.check_cancelled()
-    })?;
-    Ok(manifest::hex(sum.finalize()))
 }

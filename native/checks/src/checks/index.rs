@@ -1,6 +1,7 @@
 //! Compares an index with the separators in the data. Both mark documents, so they must agree.
 
-use super::{prelude::*, width::WRONG_WIDTH};
+use super::{padding::PADDING, prelude::*, width::WRONG_WIDTH};
+use crate::gcd;
 
 pub const CHECK: Check = Check { codes: &[], thresholds: &[], start };
 
@@ -29,10 +30,6 @@ pub struct IndexCounts {
     documents: u64,
     leading: Misses,
     trailing: Misses,
-}
-
-fn gcd(a: u64, b: u64) -> u64 {
-    if b == 0 { a } else { gcd(b, a % b) }
 }
 
 impl Misses {
@@ -100,7 +97,8 @@ impl Probe for IndexAgreement<'_> {
         let Some(offset) = misses.first.filter(|_| separators_mark_documents && documents >= MIN_DOCUMENTS) else {
             return;
         };
-        let is_damaged = [Code::INDEX_MISMATCH, WRONG_WIDTH].iter().any(|&it| report.has_fault(it, scanned.index));
+        let is_damaged =
+            [Code::INDEX_MISMATCH, WRONG_WIDTH, PADDING].iter().any(|&it| report.has_fault(it, scanned.index));
         if is_damaged || misses.are_chunk_edges(scanned.shard.tokens()) {
             return;
         }

@@ -9,7 +9,8 @@ use dataset::{
 use formats::Rows;
 
 use super::{
-    entropy::LOW_ENTROPY, prelude::*, runs::CONSTANT_RUN, tokenizer_fit::TOKENIZER_MISMATCH, width::WRONG_WIDTH,
+    entropy::LOW_ENTROPY, padding::PADDING, prelude::*, runs::CONSTANT_RUN, tokenizer_fit::TOKENIZER_MISMATCH,
+    width::WRONG_WIDTH,
 };
 use crate::{BTreeMap, share::MIN_DOCUMENTS};
 
@@ -22,7 +23,7 @@ pub const EMPTY_DOCUMENTS: Code = Code(&CodeInfo {
     title: "Empty documents",
     when: "Too many separators follow another at once, or too many documents of an index have no tokens.",
     hint: || "The writer probably adds a separator that the text or the tokenizer already has. Add only one.".into(),
-    explained_by: &[WRONG_WIDTH, Code::INDEX_MISMATCH, TOKENIZER_MISMATCH, CONSTANT_RUN, LOW_ENTROPY],
+    explained_by: &[WRONG_WIDTH, Code::INDEX_MISMATCH, TOKENIZER_MISMATCH, CONSTANT_RUN, LOW_ENTROPY, PADDING],
     needs_tokens: true,
 });
 
@@ -32,7 +33,7 @@ pub const LENGTH_SPIKE: Code = Code(&CodeInfo {
     title: "Documents of one length",
     when: "Too many documents have one and the same length. Packed samples are not documents.",
     hint: || "The tokenizer probably cut them there. Switch off its truncation and padding, and tokenize again.".into(),
-    explained_by: &[WRONG_WIDTH, Code::INDEX_MISMATCH, TOKENIZER_MISMATCH, LOW_ENTROPY],
+    explained_by: &[WRONG_WIDTH, Code::INDEX_MISMATCH, TOKENIZER_MISMATCH, LOW_ENTROPY, PADDING],
     needs_tokens: true,
 });
 
@@ -49,6 +50,9 @@ const LENGTH_SPIKE_LIMIT: ThresholdInfo = ThresholdInfo {
     range: 0.0..=1.0,
     meaning: "The greatest share of documents that may have one length",
 };
+
+/// No one truncates documents to fewer tokens than this.
+const MIN_TRUNCATED_TOKENS: u64 = 30;
 
 struct Lengths<'a> {
     dataset: &'a Dataset,
@@ -105,7 +109,11 @@ fn is_packed(shard: &Shard) -> bool {
 
 fn start<'a>(context: &'a Context<'a>, report: &mut Report) -> Result<Option<Started<'a>>> {
     if context.dataset.shards.iter().any(is_packed) {
-        report.skip(LENGTH_SPIKE, "The rows are packed samples, whose length is the writer's choice.");
+        report.skip(
+            LENGTH_SPIKE,
+            SkipCause::NotApplicable,
+            "The rows are packed samples, whose length is the writer's choice.",
+        );
     }
     if context.documents_for(&[EMPTY_DOCUMENTS, LENGTH_SPIKE], report).is_none() {
         return Ok(None);
@@ -184,6 +192,10 @@ impl Probe for Lengths<'_> {
         let share = state.set.most_common();
         state.spike.set = if self.spike.is_over(share) { share } else { Share { count: 0, ..share } };
         self.spike.check_set(&state.spike, report);
+        let hint = "Documents this short are often a placeholder for missing text, or an error message. Read one.";
+        report.set_hint_if(LENGTH_SPIKE, hint, |finding| {
+            finding.tokens.is_some_and(|tokens| tokens < MIN_TRUNCATED_TOKENS)
+        });
         Ok(())
     }
 }

@@ -12,17 +12,25 @@ macro_rules! checks {
 // of one severity in this order too.
 checks! {
     files,
+    floats,
+    manifest_totals,
     width,
+    recognition,
+    padding,
     index,
     id_range,
     checksum,
+    loss_mask,
     entropy,
     runs,
     filler,
+    unknown_tokens,
     tokenizer_fit,
     separators,
+    boundaries,
     lengths,
     copies,
+    garbled_text,
     spans,
     outliers,
     trainers,
@@ -34,14 +42,14 @@ pub use trainers::{Trainer, TrainerOptions, TrainerReport};
 mod prelude {
     pub use base::{
         failure::Result,
-        model::{Code, CodeInfo, Finding, Report, Severity},
+        model::{Code, CodeInfo, Finding, Report, Severity, SkipCause},
         text::{Opt, text},
         wording::{counted, exact, percent},
     };
     pub use scan::{Scan, ScannedSegment};
 
     pub use crate::{
-        probe::{Check, Context, Probe, ScannedShard, Started},
+        probe::{Check, Context, OfCounts, Probe, ScannedShard, Started},
         share::{Example, Share, ShareCheck, Shares},
         thresholds::ThresholdInfo,
     };

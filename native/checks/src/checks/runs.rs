@@ -3,8 +3,9 @@
 use std::ops::Range;
 
 use base::with_ids;
+use dataset::masks::tokens_within;
 
-use super::{entropy::LOW_ENTROPY, prelude::*, width::WRONG_WIDTH};
+use super::{entropy::LOW_ENTROPY, padding::PADDING, prelude::*, width::WRONG_WIDTH};
 
 pub const CHECK: Check =
     Check { codes: &[CONSTANT_RUN, REPETITION], thresholds: &[CONSTANT_RUN_LIMIT, REPETITION_LIMIT], start };
@@ -15,7 +16,7 @@ pub const CONSTANT_RUN: Code = Code(&CodeInfo {
     title: "Runs of one id",
     when: "One id comes thousands of times in a row.",
     hint: || "A writer that sizes its file first leaves such a run when it is stopped. Write the shard again.".into(),
-    explained_by: &[WRONG_WIDTH],
+    explained_by: &[WRONG_WIDTH, PADDING],
     needs_tokens: true,
 });
 
@@ -25,7 +26,7 @@ pub const REPETITION: Code = Code(&CodeInfo {
     title: "Looping text",
     when: "A period of 1 to 13 tokens is repeated 32 times or more, in too much of a shard. Whitespace alone is a note, as is a run of one id when no tokenizer is known.",
     hint: || "Loops can make the loss spike. Filter the documents that hold them.".into(),
-    explained_by: &[WRONG_WIDTH],
+    explained_by: &[WRONG_WIDTH, PADDING],
     needs_tokens: true,
 });
 
@@ -131,7 +132,7 @@ impl Probe for Runs<'_> {
     type SegmentResult = SegmentRuns;
     type State = RunsState;
 
-    fn scan_segment(&self, ScannedSegment { segment, .. }: &ScannedSegment) -> SegmentRuns {
+    fn scan_segment(&self, ScannedSegment { segment, masked, .. }: &ScannedSegment) -> SegmentRuns {
         let (own, shortest_constant) = (&segment.range, self.context.limit(&CONSTANT_RUN_LIMIT) as u64);
         // Far enough past both edges to tell whether a run that crosses one is long enough.
         let margin = shortest_constant.max((MAX_PERIOD * MIN_REPEATS) as u64);
@@ -145,7 +146,8 @@ impl Probe for Runs<'_> {
             let (start, end) = (from + run.start as u64, from + run.end as u64);
             let part = start.max(own.start)..end.min(own.end);
             let mut phrase = (run.start..run.start + period).filter_map(|index| tokens.get(index));
-            if part.is_empty() {
+            let in_stream = segment.shard.start + part.start..segment.shard.start + part.end;
+            if part.is_empty() || masked.is_some_and(|masked| tokens_within(&masked.padding, in_stream) > 0) {
                 return;
             }
             if period == 1 && end - start >= shortest_constant {

@@ -3,12 +3,15 @@
 use memchr::memmem;
 
 use base::model::SpecialText;
-use dataset::{Shard, documents::BlockDocuments};
+use dataset::{Dataset, Shard, documents::BlockDocuments};
 use formats::Rows;
 use tokenizer::Tokenizer;
 
 use super::{
+    boundaries::{BOUNDARY_TOKENS, OTHER_SETTINGS},
     entropy::LOW_ENTROPY,
+    id_range::ID_OUT_OF_RANGE,
+    padding::PADDING,
     prelude::*,
     tokenizer_fit::TOKENIZER_MISMATCH,
     width::{VOCAB_EXCEEDS_WIDTH, WRONG_WIDTH},
@@ -32,15 +35,24 @@ pub const SPELLED_OUT_SEPARATOR: Code = Code(&CodeInfo {
 pub const NO_SEPARATORS: Code = Code(&CodeInfo {
     name: "no-separators",
     severity: Severity::Warning,
-    title: "Document separators",
-    when: "The set has no separator at all, or a shard has none where the others would give it 30. A format with an index needs none.",
+    title: "Missing separators",
+    when: "The set has no separator at all, or a shard has none where the others would give it 30. With no tokenizer, no id behaves like one. An index of documents needs none, nor does a chat, but packed rows do.",
     hint: || {
         text!(
             "The model cannot tell where documents end. Tokenize again with a separator, or name yours with {}.",
             Opt::Separator
         )
     },
-    explained_by: &[WRONG_WIDTH, VOCAB_EXCEEDS_WIDTH, LOW_ENTROPY, TOKENIZER_MISMATCH, SPELLED_OUT_SEPARATOR],
+    explained_by: &[
+        Code::MIXED_FORMATS,
+        WRONG_WIDTH,
+        VOCAB_EXCEEDS_WIDTH,
+        LOW_ENTROPY,
+        TOKENIZER_MISMATCH,
+        SPELLED_OUT_SEPARATOR,
+        PADDING,
+        ID_OUT_OF_RANGE,
+    ],
     needs_tokens: true,
 });
 
@@ -56,6 +68,8 @@ const MIN_EXPECTED: f64 = 30.0;
 /// With fewer separators than this, spelled-out ones may be mere mentions, so they are reported only if they are the
 /// large majority.
 const MIN_SEPARATORS: u64 = 100;
+const MIN_TOKENS_WITHOUT_ONE: u64 = 1 << 14;
+const MIN_IDS_OF_SUBWORDS: usize = 300;
 
 struct Separators<'a> {
     context: &'a Context<'a>,
@@ -77,22 +91,37 @@ pub struct SeparatorsState {
     spelled: Shares,
     /// The shards with no separator, and the tokens read of each.
     without_separator: Vec<(usize, u64)>,
+    /// Whether a shard so far has one.
+    has_separators: bool,
 }
 
 fn has_index(shard: &Shard) -> bool {
-    !matches!(shard.contents.rows, Rows::Undivided)
+    matches!(shard.contents.rows, Rows::Documents(_) | Rows::Lost)
 }
 
 fn start<'a>(context: &'a Context<'a>, report: &mut Report) -> Result<Option<Started<'a>>> {
     let tokenizer = context.encoder_for(&[SPELLED_OUT_SEPARATOR], report);
-    if context.dataset.shards.iter().any(has_index) {
-        report.skip(NO_SEPARATORS, "The format has an index, so it needs no separators.");
-    }
+    let dataset = context.dataset;
+    let needs_none = if dataset.shards.iter().all(|shard| shard.tokens() == 0 || has_index(shard)) {
+        Some("The format has an index, so it needs no separators.")
+    } else {
+        dataset.interpretation.is_chat.then_some("The data is a chat, whose turns have markers of their own.")
+    };
+    needs_none.into_iter().for_each(|reason| report.skip(NO_SEPARATORS, SkipCause::NotApplicable, reason));
     let Some(id) = context.separator_for(&[NO_SEPARATORS, SPELLED_OUT_SEPARATOR], report) else {
-        return Ok(None);
+        return if needs_none.is_none() && dataset.tokenizer().is_none() {
+            NoneFound(dataset).started()
+        } else {
+            Ok(None)
+        };
     };
     let spelling = tokenizer.and_then(|tokenizer| SpelledSeparator::of(tokenizer, id));
-    report.require(spelling.as_ref(), &[SPELLED_OUT_SEPARATOR], "The separator cannot be encoded as ordinary text.");
+    report.require(
+        spelling.as_ref(),
+        &[SPELLED_OUT_SEPARATOR],
+        SkipCause::CannotCheck,
+        "The separator cannot be encoded as ordinary text.",
+    );
     let spelled = ShareCheck {
         dataset: context.dataset,
         code: SPELLED_OUT_SEPARATOR,
@@ -102,6 +131,28 @@ fn start<'a>(context: &'a Context<'a>, report: &mut Report) -> Result<Option<Sta
         predicate: "are spelled out as ordinary text",
     };
     Separators { context, id, spelling, spelled }.started()
+}
+
+/// For data with no tokenizer, in which no id behaves like a separator.
+struct NoneFound<'a>(&'a Dataset);
+
+impl OfCounts for NoneFound<'_> {
+    type State = ();
+
+    fn finish(&self, (): &mut (), Scan { counts, .. }: &Scan, report: &mut Report) {
+        // Characters, audio codes and random ids need no separator, and a short text may be one document.
+        let is_long_text = counts.tokens >= MIN_TOKENS_WITHOUT_ONE
+            && counts.ids.len() >= MIN_IDS_OF_SUBWORDS
+            && counts.top(1).iter().all(|&(_, count)| count * 100 >= counts.tokens);
+        let index = self.0.shard_at(0);
+        if is_long_text && !(0..self.0.shards.len()).any(|index| report.explains(NO_SEPARATORS, index)) {
+            let message =
+                "no id behaves like a separator: none at either end of the vocabulary recurs all through the data.";
+            report.add_for_set(
+                Finding::of(NO_SEPARATORS, message).in_shard(index, &self.0.shards[index].file).values("at least 1", 0),
+            );
+        }
+    }
 }
 
 impl<'a> SpelledSeparator<'a> {
@@ -136,7 +187,7 @@ impl Probe for Separators<'_> {
     type SegmentResult = Share;
     type State = SeparatorsState;
 
-    fn scan_segment(&self, ScannedSegment { segment, counts, separators, documents }: &ScannedSegment) -> Share {
+    fn scan_segment(&self, ScannedSegment { segment, counts, separators, documents, .. }: &ScannedSegment) -> Share {
         let mut share = Share::default();
         if let Some(spelling) = self.spelling.as_ref().filter(|spelling| counts.of(spelling.anchor) > 0) {
             let reach = spelling.text.len().min(256) as u64;
@@ -164,8 +215,20 @@ impl Probe for Separators<'_> {
     fn shard(&self, state: &mut SeparatorsState, scanned: &ScannedShard, report: &mut Report) {
         let share = state.spelled.shard;
         self.check_for(share).close_shard(&mut state.spelled, scanned, report);
-        if scanned.counts.of(self.id) == 0 && !has_index(scanned.shard) {
-            state.without_separator.push((scanned.index, scanned.counts.tokens));
+        let (interpretation, count) = (&self.context.dataset.interpretation, |id| scanned.counts.of(id));
+        if count(self.id) > 0 || has_index(scanned.shard) || interpretation.is_chat {
+            state.has_separators |= count(self.id) > 0;
+            return;
+        }
+        let mut others = [interpretation.special.bos, interpretation.special.eos].into_iter().flatten();
+        match others.find(|&id| state.has_separators && count(id) as f64 >= MIN_EXPECTED) {
+            Some(other) => {
+                let [expected, actual] = [self.id, other].map(|id| format!("id {}", self.context.name_of(id)));
+                let message = format!("its documents have only {actual} between them, and lack the set's {expected}.");
+                let finding = scanned.finding(BOUNDARY_TOKENS, message).with_hint(OTHER_SETTINGS);
+                report.add(finding.at(0, 1).values(expected, actual));
+            }
+            None => state.without_separator.push((scanned.index, scanned.counts.tokens)),
         }
     }
 

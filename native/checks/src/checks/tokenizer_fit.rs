@@ -1,11 +1,14 @@
 //! Checks that the tokenizer made the data, by re-encoding a sample of each segment.
 
-use dataset::agreement::Agreement;
-use tokenizer::Tokenizer;
+use base::{model::Tokens, text::Text};
+use dataset::{Dataset, Shard, agreement::Agreement, masks::tokens_within};
+use tokenizer::{Tokenizer, facts};
 
 use super::{
     entropy::LOW_ENTROPY,
     prelude::*,
+    recognition,
+    unknown_tokens::UNKNOWN_TOKENS,
     width::{VOCAB_EXCEEDS_WIDTH, WRONG_WIDTH},
 };
 
@@ -14,12 +17,12 @@ pub const CHECK: Check = Check { codes: &[TOKENIZER_MISMATCH], thresholds: &[TOK
 pub const TOKENIZER_MISMATCH: Code = Code(&CodeInfo {
     name: "tokenizer-mismatch",
     severity: Severity::Warning,
-    title: "Tokenizer fit",
-    when: "Decoding and re-encoding samples changes too many pairs of adjacent ids. It needs 100 different pairs.",
+    title: "Wrong tokenizer",
+    when: "Decoding and re-encoding samples changes too many pairs of adjacent ids. It needs 100 different pairs. With no tokenizer, a shard looks like another widely used one than the set does.",
     hint: || {
         text!("Another tokenizer probably made the data. Check {} against the one that you train with.", Opt::Tokenizer)
     },
-    explained_by: &[WRONG_WIDTH, VOCAB_EXCEEDS_WIDTH, LOW_ENTROPY],
+    explained_by: &[Code::MIXED_FORMATS, WRONG_WIDTH, VOCAB_EXCEEDS_WIDTH, LOW_ENTROPY, UNKNOWN_TOKENS],
     needs_tokens: true,
 });
 
@@ -34,6 +37,7 @@ const SAMPLE_TOKENS: u64 = 512;
 const MIN_PAIRS: u64 = 100;
 
 struct Fit<'a> {
+    dataset: &'a Dataset,
     tokenizer: &'a Tokenizer,
     min_agreement: f64,
     shards: usize,
@@ -49,16 +53,35 @@ pub struct FitState {
 
 fn start<'a>(context: &'a Context<'a>, report: &mut Report) -> Result<Option<Started<'a>>> {
     let Some(tokenizer) = context.encoder_for(&[TOKENIZER_MISMATCH], report) else { return Ok(None) };
-    Fit { tokenizer, shards: context.readable_shards(), min_agreement: context.limit(&TOKENIZER_MISMATCH_LIMIT) }
-        .started()
+    Fit {
+        dataset: context.dataset,
+        tokenizer,
+        shards: context.readable_shards(),
+        min_agreement: context.limit(&TOKENIZER_MISMATCH_LIMIT),
+    }
+    .started()
+}
+
+impl Fit<'_> {
+    fn hint_naming_another(&self, shard: &Shard) -> Option<Text> {
+        let ids = self.dataset.ids(shard.start..shard.end().min(shard.start + recognition::SAMPLE_TOKENS)).ok()?;
+        let best = facts::recognize(Tokens::Wide(&ids)).first()?.facts;
+        let is_another = best.size != self.tokenizer.vocabulary.size() && ids.iter().all(|&id| id < best.size);
+        is_another.then(|| {
+            text!("The ids look like {}'s. Check {} against the one that you train with.", &best.title, Opt::Tokenizer)
+        })
+    }
 }
 
 impl Probe for Fit<'_> {
     type SegmentResult = (Agreement, u64);
     type State = FitState;
 
-    fn scan_segment(&self, ScannedSegment { segment, .. }: &ScannedSegment) -> Self::SegmentResult {
-        let sample = segment.tokens().iter().take(SAMPLE_TOKENS as usize).collect();
+    fn scan_segment(&self, ScannedSegment { segment, masked, .. }: &ScannedSegment) -> Self::SegmentResult {
+        let is_text =
+            |&(at, _): &(u64, u32)| masked.is_none_or(|masked| tokens_within(&masked.padding, at..at + 1) == 0);
+        let text = segment.span().zip(segment.tokens().iter()).filter(is_text);
+        let sample = text.map(|(_, id)| id).take(SAMPLE_TOKENS as usize).collect();
         (Agreement::measure(self.tokenizer, &[sample]), segment.range.start)
     }
 
@@ -81,6 +104,7 @@ impl Probe for Fit<'_> {
             );
             let finding = scanned
                 .finding(TOKENIZER_MISMATCH, message)
+                .with_hint(self.hint_naming_another(scanned.shard).unwrap_or(TOKENIZER_MISMATCH.hint()))
                 .at(offset, SAMPLE_TOKENS.min(scanned.shard.tokens() - offset));
             report.add(finding.values(format!("at least {}", percent(self.min_agreement)), percent(agreement.share())));
         }
@@ -91,6 +115,7 @@ impl Probe for Fit<'_> {
         report.require(
             state.has_enough_pairs.then_some(()),
             &[TOKENIZER_MISMATCH],
+            SkipCause::CannotCheck,
             "No shard has the 100 different token pairs that this check needs.",
         );
         Ok(())

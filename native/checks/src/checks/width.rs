@@ -12,8 +12,8 @@ pub const CHECK: Check = Check { codes: &[WRONG_WIDTH, VOCAB_EXCEEDS_WIDTH], thr
 pub const WRONG_WIDTH: Code = Code(&CodeInfo {
     name: "wrong-width",
     severity: Severity::Error,
-    title: "Id width",
-    when: "The ids are wider than the header says, so at least every second value is nearly 0; or they are narrower.",
+    title: "Wrong id width or byte order",
+    when: "The ids are wider than the header says, so at least every second value is nearly 0; or they are narrower; or their bytes are swapped.",
     hint: || "The writer's array had another type than its header. Fix the writer, and write the shard again.".into(),
     explained_by: &[],
     needs_tokens: true,
@@ -22,8 +22,8 @@ pub const WRONG_WIDTH: Code = Code(&CodeInfo {
 pub const VOCAB_EXCEEDS_WIDTH: Code = Code(&CodeInfo {
     name: "vocab-exceeds-width",
     severity: Severity::Error,
-    title: "Vocabulary size against id width",
-    when: "The tokenizer has ids of 65,536 or more and the shard is 16-bit, so those ids were wrapped.",
+    title: "Wrapped ids",
+    when: "The tokenizer has ids of 65,536 or more and the shard is 16-bit, so those ids were wrapped. With no tokenizer, the ids are those of a widely used one with their upper bits lost.",
     hint: || {
         text!("The wrapped ids cannot be recovered. Tokenize again into 32-bit shards, or check {}.", Opt::Tokenizer)
     },
@@ -40,9 +40,7 @@ const MAX_LIKELY_IDS: u32 = 1 << 19;
 struct Width<'a>(&'a Context<'a>);
 
 fn start<'a>(context: &'a Context<'a>, report: &mut Report) -> Result<Option<Started<'a>>> {
-    let named =
-        context.tokenizer_for(&[VOCAB_EXCEEDS_WIDTH], report).filter(|_| !context.dataset.interpretation.guessed);
-    report.require(named, &[VOCAB_EXCEEDS_WIDTH], text!("The tokenizer is a guess. Name it with {}.", Opt::Tokenizer));
+    context.tokenizer_for(&[VOCAB_EXCEEDS_WIDTH], report);
     Width(context).started()
 }
 
@@ -136,9 +134,9 @@ impl Probe for Width<'_> {
     }
 
     fn finish(&self, _: &mut Self::State, _: &Scan, report: &mut Report) -> Result<()> {
-        [WRONG_WIDTH, VOCAB_EXCEEDS_WIDTH]
-            .into_iter()
-            .for_each(|code| report.merge_if_in_all(code, self.0.readable_shards()));
+        for code in [WRONG_WIDTH, VOCAB_EXCEEDS_WIDTH] {
+            report.merge_if_in_all(code, self.0.readable_shards());
+        }
         Ok(())
     }
 }

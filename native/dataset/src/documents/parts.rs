@@ -2,6 +2,8 @@
 
 use std::ops::Range;
 
+use crate::masks::runs_within;
+
 /// Positions are in the stream.
 #[derive(Debug, Clone, PartialEq)]
 pub struct Document {
@@ -98,6 +100,29 @@ impl<'a> BlockDocuments<'a> {
             }
         }
         Self(BlockParts::Listed(parts))
+    }
+
+    /// The same documents with the padding cut out, so that they no longer cover the block. `padding` must include any
+    /// that touches the block's edges.
+    pub fn without(&self, padding: &[Range<u64>], separators: &[u64]) -> BlockDocuments<'static> {
+        let is_padding = |at: u64| runs_within(padding, at..at + 1).next().is_some();
+        let mut parts = Vec::new();
+        for part in self.parts() {
+            let (Range { start, end }, mut from) = (part.span.clone(), part.span.start);
+            if start == end && !is_padding(start) {
+                parts.push(part);
+                continue;
+            }
+            for gap in runs_within(padding, start..end).chain(std::iter::once(end..end)) {
+                if from < gap.start {
+                    let begins = (from == start && part.begins) || (from > 0 && is_padding(from - 1));
+                    let ends = (gap.start == end && part.ends) || is_padding(gap.start);
+                    parts.push(DocumentPart { span: from..gap.start, begins, ends, ..part.clone() });
+                }
+                from = gap.end;
+            }
+        }
+        BlockDocuments::listed(parts, 0, separators)
     }
 
     #[inline]

@@ -3,7 +3,7 @@
 use std::{collections::HashSet, path::Path};
 
 use base::{
-    model::{Code, Finding, Report},
+    model::{Code, Finding, Report, SkipCause},
     wording::counted,
 };
 use formats::container::{
@@ -22,7 +22,7 @@ pub fn check(dataset: &Dataset, report: &mut Report) {
         .filter_map(|(index, it)| Some((index, it, &**it.contents.container.as_ref()?)));
     let Some((_, first, usual)) = containers.clone().next() else {
         for code in [Code::NULL_VALUES, Code::UNEVEN_COLUMNS] {
-            report.skip(code, "No shard has columns.");
+            report.skip(code, SkipCause::NotApplicable, "No shard has columns.");
         }
         return missing_shards(dataset, report);
     };

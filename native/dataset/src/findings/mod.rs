@@ -8,14 +8,14 @@ pub use sidecars::changed_sidecar;
 use std::collections::{BTreeMap, HashSet};
 
 use base::{
-    model::{Code, Finding, Report},
+    model::{Code, Finding, Report, SkipCause, Verdict},
     text::{Command, text},
     wording::exact,
 };
 use manifest::tasks::TaskFolder;
 use storage::access;
 
-use crate::{Dataset, Folder};
+use crate::{Dataset, Folder, LoadTokenizer, interpretation::tokenizer::recorded_in};
 
 /// Returns the findings of each file's header, plus those about the set as a whole.
 pub fn check_set(dataset: &Dataset) -> Report {
@@ -28,10 +28,46 @@ pub fn check_set(dataset: &Dataset) -> Report {
     listings::check(dataset, &mut report);
     gaps_in_numbering(dataset, &mut report);
     if dataset.folders.iter().all(|folder| folder.manifest.is_none()) {
-        report.skip(Code::BAD_MANIFEST, "There is no manifest.");
-        report.skip(Code::UNFINISHED, "There is no manifest to say how the shards were written.");
+        report.skip(Code::BAD_MANIFEST, SkipCause::NotApplicable, "There is no manifest.");
+        report.skip(
+            Code::UNFINISHED,
+            SkipCause::NotApplicable,
+            "There is no manifest to say how the shards were written.",
+        );
     }
+    no_tokens(dataset, &mut report);
     report
+}
+
+fn no_tokens(dataset: &Dataset, report: &mut Report) {
+    if dataset.shards.iter().any(|shard| shard.elements() > 0) {
+        return;
+    }
+    if report.verdicts().contains(&Verdict::Error)
+        || report.faults_of(Code::UNFINISHED) + report.faults_of(Code::MISSING_SHARD) > 0
+    {
+        return report.skip_as_explained(Code::NO_TOKENS);
+    }
+    report.add(Finding::of(Code::NO_TOKENS, "the set holds no tokens.").values("at least 1", 0));
+}
+
+/// Two files can hold one tokenizer, so those with different checksums are compared by their tokens.
+pub fn mixed_tokenizers(Dataset { folders, shards, header_report, .. }: &mut Dataset, load: LoadTokenizer) {
+    let mut recorded = folders.iter().filter_map(|folder| Some((folder, folder.manifest()?.tokenizer.as_ref()?)));
+    let Some((first, usual)) = recorded.next() else { return };
+    let has_same_tokens =
+        |other| Some(recorded_in(first, load)?.vocabulary.has_same_tokens(&recorded_in(other, load)?.vocabulary));
+    for (other, record) in
+        recorded.filter(|(other, it)| it.crc32 != usual.crc32 && has_same_tokens(other) != Some(true))
+    {
+        let [expected, actual] = [usual, record].map(|it| format!("{} ({} ids)", it.name, exact(it.vocab_size.into())));
+        let message =
+            format!("it names the tokenizer {actual}, and {}{} names {expected}.", first.prefix, manifest::FILE);
+        let hint = "One id means different text in each. Train on one of them, or tokenize both with one tokenizer.";
+        let finding = Finding::new(Code::MIXED_FORMATS, message, hint).values(expected, actual);
+        let inside = (0..shards.len()).filter(|&index| shards[index].path.parent() == Some(&other.path));
+        header_report.add_in_shards(inside, finding.in_file(format!("{}{}", other.prefix, manifest::FILE)));
+    }
 }
 
 fn mixed_formats(dataset: &Dataset, report: &mut Report) {

@@ -9,7 +9,7 @@ use arrow_schema::Fields;
 use base::wording::exact;
 use storage::FileReader;
 
-use super::schema::{ColumnPosition, ListLayout, integer_lists};
+use super::schema::{ColumnPosition, ListLayout, holds_bits, integer_lists};
 use crate::container::{
     builder::{COMPRESSED_PART_BYTES, ContainerBuilder, Decoded, Nulls, PIECE_TOKENS},
     byte_range::{ByteRange, Codec, ReadDeclared},
@@ -127,7 +127,8 @@ impl BatchReader<'_> {
                 (RowBounds::Offsets(self.buffer(position.buffer + 1, rows + 1, width)?, width), position.buffer + 2)
             }
         };
-        let values = self.buffer(child + 1, slots, width)?;
+        let is_bits = holds_bits(self.fields[builder.chosen].data_type());
+        let values = self.buffer(child + 1, if is_bits { slots.div_ceil(8) } else { slots }, width)?;
         let starts = bounds.read(self.file, 0..rows + 1)?;
         let used = starts[0]..starts[rows as usize];
         if !starts.is_sorted() || used.end > slots {
@@ -158,7 +159,13 @@ impl BatchReader<'_> {
                 let (bounds, values) = &*buffers;
                 let starts =
                     bounds.read(file, own_rows.clone())?.into_iter().map(|at| at.saturating_sub(start)).collect();
-                Ok(Decoded { ids: values.read(file, start * width, (end - start) * width)?.into(), starts })
+                let ids = if is_bits {
+                    let bytes = values.read(file, start / 8, end.div_ceil(8) - start / 8)?;
+                    (start..end).map(|bit| bytes[(bit / 8 - start / 8) as usize] >> (bit % 8) & 1).collect()
+                } else {
+                    values.read(file, start * width, (end - start) * width)?.into()
+                };
+                Ok(Decoded { ids, starts })
             };
             builder.add_part(("record batch", self.number), first_row, end - start, Box::new(decode));
         }

@@ -35,8 +35,18 @@ pub fn integer_lists(kind: &DataType) -> Option<(ListLayout, Dtype)> {
         }
         _ => return None,
     };
-    let element = Some(element.data_type()).filter(|it| it.is_integer())?;
-    Some((lists, Dtype::named(&element.to_string())?))
+    let dtype = match element.data_type() {
+        DataType::Boolean => Dtype::Uint8,
+        element if element.is_integer() => Dtype::named(&element.to_string())?,
+        _ => return None,
+    };
+    Some((lists, dtype))
+}
+
+/// Whether the elements of a list are booleans, which take one bit each.
+pub fn holds_bits(kind: &DataType) -> bool {
+    use DataType::{Boolean, FixedSizeList, LargeList, List};
+    matches!(kind, List(element) | LargeList(element) | FixedSizeList(element, _) if *element.data_type() == Boolean)
 }
 
 /// The type's name as pyarrow prints it, without element names, which differ between writers.

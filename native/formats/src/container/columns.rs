@@ -11,15 +11,22 @@ use crate::ReadAs;
 /// In order of preference.
 const TOKEN_NAMES: [&str; 3] = ["input_ids", "tokens", "token_ids"];
 /// Columns with one value per token. `labels` is not one: it may be a class, or the other side of a translation.
-const PER_TOKEN_NAMES: [&str; 5] =
-    ["attention_mask", "token_type_ids", "special_tokens_mask", "position_ids", "loss_mask"];
+const PER_TOKEN_NAMES: [&str; 7] = [
+    "attention_mask",
+    "token_type_ids",
+    "special_tokens_mask",
+    "position_ids",
+    "loss_mask",
+    "completion_mask",
+    "assistant_masks",
+];
 
 #[derive(Debug, Clone, PartialEq)]
 pub struct Column {
     pub name: String,
     /// Its type, as the format names it.
     pub kind: String,
-    /// Whether each row has a list of integers in it.
+    /// Whether each row has a list of integers in it. Booleans read as 0 and 1.
     pub holds_integers: bool,
 }
 

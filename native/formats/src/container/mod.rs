@@ -21,8 +21,8 @@ use storage::{FileReader, walk::file_name};
 
 use self::{builder::ContainerBuilder, fault::Fault, rows::RowIndex};
 use crate::{
-    Contents, Damage, HEAD_BYTES, Layout, Parsed, ReadAs, Rows, ShardFormat, arrow, container::listing::Listed,
-    foreign, format::ColumnFormat, has_long_magic,
+    Contents, Damage, HEAD_BYTES, Layout, Mask, MaskKind, Parsed, ReadAs, Rows, ShardFormat, arrow,
+    container::listing::Listed, foreign, format::ColumnFormat, has_long_magic, mask,
 };
 
 pub use columns::Column;
@@ -67,7 +67,10 @@ pub fn holds_tokens(file: &FileReader, id: ShardFormat) -> bool {
 pub fn open(file: &FileReader, id: ShardFormat, read_as: &ReadAs, listed: Option<Listed>) -> Result<Parsed> {
     let format = column_format(id);
     let fault = match (format.open)(file, read_as, listed) {
-        Ok(builder) => return Ok(parsed(builder, id, read_as)),
+        Ok(builder) => {
+            let mut tokens = parsed(builder, id, read_as);
+            return add_masks(file, id, listed, &mut tokens.contents).map(|()| tokens);
+        }
         Err(Fault::Failed(failure)) => return Err(failure),
         Err(fault) => fault,
     };
@@ -80,6 +83,27 @@ pub fn open(file: &FileReader, id: ShardFormat, read_as: &ReadAs, listed: Option
     };
     let damage = builder::damage_of(Code::BAD_HEADER, format.header, fault, file)?;
     Ok(Parsed { layout: None, contents: Contents::default(), damage: Some(damage) })
+}
+
+/// Opens each mask column as a container of its own. One of another length is left out: opening has reported it, or it
+/// is a `labels` column that holds a class or a translation.
+fn add_masks(file: &FileReader, id: ShardFormat, listed: Option<Listed>, contents: &mut Contents) -> Result<()> {
+    let Some(tokens) = contents.container.clone() else { return Ok(()) };
+    for (name, kind) in mask::COLUMNS.into_iter().filter(|&(name, _)| contents.name.as_deref() != Some(name)) {
+        let Some(column) = tokens.columns.iter().find(|column| column.name == name) else { continue };
+        let read_as = ReadAs { tensor: Some(name.into()), ..ReadAs::default() };
+        match column.holds_integers.then(|| (column_format(id).open)(file, &read_as, listed)) {
+            Some(Ok(builder)) if (builder.tokens(), builder.rows) == (tokens.tokens(), tokens.rows) => {
+                let Parsed { layout, contents: own, .. } = parsed(builder, id, &read_as);
+                let mask =
+                    |layout| Mask { name: name.into(), kind, source: file.source.clone(), layout, contents: own };
+                contents.masks.extend(layout.map(mask));
+            }
+            Some(Err(Fault::Failed(failure))) => return Err(failure),
+            _ => contents.unread_masks.extend((kind != MaskKind::Labels).then(|| name.into())),
+        }
+    }
+    Ok(())
 }
 
 fn parsed(mut builder: ContainerBuilder, format: ShardFormat, read_as: &ReadAs) -> Parsed {

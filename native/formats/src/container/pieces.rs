@@ -38,6 +38,8 @@ pub struct Container {
     pub pieces: Vec<ContainerPiece>,
     pub rows: u64,
     pub columns: Vec<Column>,
+    /// The index of the column that is read.
+    pub(crate) chosen: usize,
     pub declared: Option<MdsHeader>,
     /// The damage found while opening it.
     pub damage: Vec<Damage>,
@@ -54,7 +56,7 @@ impl fmt::Debug for Container {
 
 impl Container {
     pub(crate) fn new(
-        ContainerBuilder { parts, rows, columns, declared, damage, dtype, .. }: ContainerBuilder,
+        ContainerBuilder { parts, rows, columns, chosen, declared, damage, dtype, .. }: ContainerBuilder,
     ) -> Self {
         let mut pieces: Vec<ContainerPiece> = Vec::new();
         let is_counted = |index: usize| parts[index..].iter().take(2).all(|part| part.first_row.is_some());
@@ -73,7 +75,7 @@ impl Container {
                 }),
             }
         }
-        Self { pieces, rows, columns, declared, damage, dtype, parts, row_starts: Mutex::default() }
+        Self { pieces, rows, columns, chosen, declared, damage, dtype, parts, row_starts: Mutex::default() }
     }
 
     pub fn tokens(&self) -> u64 {

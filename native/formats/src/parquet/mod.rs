@@ -52,6 +52,7 @@ pub const FORMAT: Format = Format::new(Reader::Columns(ColumnFormat {
 fn integer_type(leaf: &ColumnDescriptor) -> Option<Dtype> {
     match (leaf.physical_type(), leaf.converted_type()) {
         _ if !matches!(leaf.logical_type_ref(), None | Some(LogicalType::Integer { .. })) => None,
+        (Type::BOOLEAN, _) => Some(Dtype::Uint8),
         (Type::INT32, ConvertedType::INT_8) => Some(Dtype::Int8),
         (Type::INT32, ConvertedType::INT_16) => Some(Dtype::Int16),
         (Type::INT32, ConvertedType::INT_32 | ConvertedType::NONE) => Some(Dtype::Int32),
@@ -71,7 +72,9 @@ fn describe(schema: &SchemaDescriptor) -> Vec<Column> {
         let is_list = root.get_basic_info().converted_type() == ConvertedType::LIST;
         // A list adds two internal levels to the path. Any more are the fields of a struct.
         let is_plain = path.len() == 1 || (is_list && path.len() <= 1 + 2 * depth);
-        let element = integer_type(leaf).map_or(leaf.physical_type().to_string().to_lowercase(), |it| it.name().into());
+        let element = integer_type(leaf)
+            .filter(|_| leaf.physical_type() != Type::BOOLEAN)
+            .map_or(leaf.physical_type().to_string().to_lowercase(), |it| it.name().into());
         Column {
             name: if is_plain { path[0].clone() } else { path.join(".") },
             kind: format!("{}{element}{}", "list<".repeat(depth), ">".repeat(depth)),

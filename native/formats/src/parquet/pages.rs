@@ -6,7 +6,7 @@ use bytes::Bytes;
 use parquet::{
     basic::{Compression, Type},
     column::reader::ColumnReaderImpl,
-    data_type::{DataType, Int32Type, Int64Type},
+    data_type::{BoolType, DataType, Int32Type, Int64Type},
     errors::ParquetError,
     file::{metadata::ColumnChunkMetaData, serialized_reader::SerializedPageReader},
     schema::types::ColumnDescPtr,
@@ -112,12 +112,17 @@ impl ColumnChunk {
             [&run.dictionary, &run.pages].map(|it| file.read_declared(it.start, it.end - it.start));
         let pages = Bytes::from([dictionary?, pages?].concat());
         match self.column.physical_type() {
+            Type::BOOLEAN => self.decode_as::<BoolType>(pages, run.levels),
             Type::INT32 => self.decode_as::<Int32Type>(pages, run.levels),
             _ => self.decode_as::<Int64Type>(pages, run.levels),
         }
     }
 
-    fn decode_as<T: DataType<T: bytemuck::Pod>>(&self, pages: Bytes, levels: u64) -> ParseResult<(Decoded, Nulls)> {
+    fn decode_as<T: DataType<T: bytemuck::NoUninit>>(
+        &self,
+        pages: Bytes,
+        levels: u64,
+    ) -> ParseResult<(Decoded, Nulls)> {
         let (mut definitions, mut repetitions, mut values) = (Vec::new(), Vec::new(), Vec::new());
         catch_panic(|| -> Result<_, ParquetError> {
             // Present these pages to the crate as a column chunk of their own.

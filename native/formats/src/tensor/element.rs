@@ -131,8 +131,8 @@ impl IdBuffer {
 
     pub fn new(bytes: Bytes, Layout { dtype, big_endian, .. }: Layout) -> Self {
         fn widened<T: Element>(bytes: Bytes, big_endian: bool) -> Vec<u32> {
-            // The cast saturates, so a value of 2^32 or more comes out as the highest id too.
-            let id = |value: f64| if value < 0.0 { u32::MAX } else { value as u32 };
+            // These casts saturate. A signed type keeps its sign in the top bit, as 32-bit ids that are not copied do.
+            let id = |value: f64| if T::DTYPE.is_signed_integer() { value as i32 as u32 } else { value as u32 };
             Elements::<T>::new(bytes, big_endian).iter().map(|element| id(element.to_f64())).collect()
         }
         match dtype {

@@ -77,8 +77,8 @@ impl LazyTensor {
         Ok(Elements::new(self.ordered(range, margins)?, self.layout.big_endian))
     }
 
-    /// Reads integers as token ids, with `margins` extra ids before and after. A value that does not fit an id reads as
-    /// 2^31 or more, which is outside every vocabulary.
+    /// Reads integers as token ids, with `margins` extra ids before and after. A negative value reads as its two's
+    /// complement and a huge one saturates, so both are outside every vocabulary.
     pub fn ids(&self, range: Range<u64>, margins: [u64; 2]) -> Result<IdBuffer> {
         Ok(IdBuffer::new(self.ordered(range, margins)?, self.layout))
     }

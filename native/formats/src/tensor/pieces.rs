@@ -36,8 +36,8 @@ impl LazyTensor {
         let Pieces { container, row_starts } = self.pieces();
         let tokens = &container.pieces[piece].tokens;
         let content = tokens.start.saturating_mul(self.width())..tokens.end.saturating_mul(self.width());
-        // Pieces of empty rows can share a token offset, so key by piece number.
-        let key = ChunkKey { offset: piece as u64, ..self.chunk_key(&content) };
+        // Pieces of empty rows can share a token offset, so key by column and piece number.
+        let key = ChunkKey { offset: (container.chosen as u64) << 40 | piece as u64, ..self.chunk_key(&content) };
         let mut ids = self.loader.cache.get(key, &self.file, || {
             let (mut chunk, starts) = self.decode_piece(piece)?;
             chunk.extend_from_slice(bytemuck::cast_slice(&starts));

@@ -73,8 +73,9 @@ pub fn from_file(tokenizer: &Arc<Tokenizer>, text: &[u8], step: usize, special_t
     }
     let step = step.max(text.len() / 8);
     let windows = (0..text.len()).step_by(step).map(|at| file.window(at, step, &task).unwrap());
-    let shown =
-        windows.flat_map(|window| window.tokens.ids.into_iter().zip(window.offsets.into_iter().map(|at| at as usize)));
+    let shown = windows.flat_map(|window| {
+        window.tokens.ids.into_iter().map(|id| id as u32).zip(window.offsets.into_iter().map(|at| at as usize))
+    });
     assert_eq!(shown.collect::<Vec<_>>(), listed);
     listed
 }

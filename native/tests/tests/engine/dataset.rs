@@ -42,14 +42,14 @@ proptest! {
         }
         let (dataset, stream) = (open(folder.path(), threads), shards.concat());
         let at = at.min(stream.len());
-        prop_assert_eq!(dataset.window(at as u64, 300).unwrap().ids, &stream[at..stream.len().min(at + 300)]);
+        prop_assert_eq!(dataset.window(at as u64, 300).unwrap().ids.into_iter().map(|id| id as u32).collect::<Vec<_>>(), &stream[at..stream.len().min(at + 300)]);
 
         let scan = scan::scan(&dataset, Coverage::Whole, &[], &|_| {}, &Task::default()).unwrap();
         let stats = scan.stats(&dataset, usize::MAX);
         let mut counts = BTreeMap::new();
         stream.iter().for_each(|&id| *counts.entry(id).or_insert(0_u64) += 1);
         let entropy: f64 = counts.values().map(|&n| n as f64 / stream.len() as f64).map(|p| -p * p.log2()).sum();
-        prop_assert_eq!(stats.top_tokens.iter().map(|top| (top.id, top.count)).collect::<BTreeMap<_, _>>(), counts);
+        prop_assert_eq!(stats.top_tokens.iter().map(|top| (top.id as u32, top.count)).collect::<BTreeMap<_, _>>(), counts);
         prop_assert!(stats.top_tokens.is_sorted_by(|a, b| a.count >= b.count));
         prop_assert!((stats.entropy_bits - entropy).abs() < 1e-9);
 

@@ -130,7 +130,7 @@ proptest! {
         let range = from as u64..data.len() as u64;
         with_tensor(&bytes, ReadAs::default(), loader, |tensor| {
             assert_eq!(*tensor.range::<i64>(range.clone()).unwrap(), data[from..]);
-            let expected = data[from..].iter().map(|&value| u32::try_from(value).unwrap_or(u32::MAX));
+            let expected = data[from..].iter().map(|&value| value.clamp(i32::MIN.into(), i32::MAX.into()) as u32);
             assert!(tensor.ids(range.clone(), [0, 0]).unwrap().tokens().iter().eq(expected));
         });
     }

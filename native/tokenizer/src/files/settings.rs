@@ -34,6 +34,11 @@ impl Settings {
         Self { config, special_tokens, added_tokens, model }
     }
 
+    /// The id of the token that a key such as `pad_token` names.
+    pub fn id_of(&self, key: &str, vocabulary: &Vocabulary) -> Option<u32> {
+        [&self.config, &self.special_tokens].iter().find_map(|file| vocabulary.id_of(token_text(&file[key])?))
+    }
+
     /// The declared tokens that could separate documents, best first.
     pub fn declared(&self, vocabulary: &Vocabulary) -> Vec<DeclaredToken> {
         let files = [(&self.config, TOKENIZER_CONFIG), (&self.special_tokens, SPECIAL_TOKENS)];

@@ -19,6 +19,10 @@ use crate::files::settings::SETTINGS_FILES;
 const FILE_ENDINGS: &[&str] = &[".json", ".txt", ".model", ".tiktoken", ".bin", ".pkl", ".bpe", ".vocab"];
 const COMMIT: &str = "x-repo-commit";
 
+pub fn is_named_like_a_file(name: &str) -> bool {
+    FILE_ENDINGS.iter().any(|ending| name.to_lowercase().ends_with(ending))
+}
+
 fn home() -> Option<PathBuf> {
     let user_cache = || env_var("XDG_CACHE_HOME").map(PathBuf::from).or_else(|| Some(env::home_dir()?.join(".cache")));
     env_var("HF_HOME").map(PathBuf::from).or_else(|| Some(user_cache()?.join("huggingface")))
@@ -52,8 +56,7 @@ impl<'a> HubName<'a> {
     pub fn parse(source: &'a str) -> Option<Self> {
         let (model, revision) = source.split_once('@').unwrap_or((source, "main"));
         let is_name = model.splitn(2, '/').chain([revision]).all(is_safe_name);
-        (is_name && !FILE_ENDINGS.iter().any(|ending| model.to_lowercase().ends_with(ending)))
-            .then_some(Self { model, revision })
+        (is_name && !is_named_like_a_file(model)).then_some(Self { model, revision })
     }
 
     /// The tokenizer's file in the cache, downloaded if missing. A cached file is never refreshed, so ids do not
@@ -61,14 +64,21 @@ impl<'a> HubName<'a> {
     pub fn locate(&self) -> Result<PathBuf> {
         let no_home =
             || Failure::new(FailureCode::NotFound, "There is no home folder for the Hub's cache.", "Set HF_HOME.");
-        let folder = cache().ok_or_else(no_home)?.join(format!("models--{}", self.model.replace('/', "--")));
+        let (folder, revision) = self.place_in_cache().ok_or_else(no_home)?;
+        self.cached().map_or_else(|| self.download(&folder, &revision), Ok)
+    }
+
+    pub fn cached(&self) -> Option<PathBuf> {
+        let (folder, revision) = self.place_in_cache()?;
+        model_in(&folder.join("snapshots").join(revision))
+    }
+
+    /// The model's folder, and the commit of its revision if the cache knows it.
+    fn place_in_cache(&self) -> Option<(PathBuf, String)> {
+        let folder = cache()?.join(format!("models--{}", self.model.replace('/', "--")));
         let known = access::read_to_string(folder.join("refs").join(self.revision)).ok();
         let known = known.as_deref().map(str::trim).filter(|commit| is_safe_name(commit));
-        let revision = known.unwrap_or(self.revision);
-        match model_in(&folder.join("snapshots").join(revision)) {
-            Some(file) => Ok(file),
-            None => self.download(&folder, revision),
-        }
+        Some((folder, known.unwrap_or(self.revision).into()))
     }
 
     fn download(&self, folder: &Path, revision: &str) -> Result<PathBuf> {

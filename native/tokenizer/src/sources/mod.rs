@@ -10,7 +10,7 @@ use std::{
 };
 
 use base::failure::{Failure, FailureCode, Result};
-use manifest::TOKENIZER_FILE;
+use manifest::{Manifest, TOKENIZER_FILE};
 use storage::{
     SourceFile, access,
     walk::{self, file_name},
@@ -21,7 +21,7 @@ use crate::{
     BUILT_IN,
     files::{
         self,
-        settings::SETTINGS_FILES,
+        settings::{SETTINGS_FILES, Settings},
         tiktoken::{self, ENCODINGS, Encoding},
         vocab_merges,
     },
@@ -79,6 +79,39 @@ pub fn beside_shards(folder: &Path) -> Option<PathBuf> {
     })
 }
 
+/// Any tokenizer in a folder of shards, in a folder inside it with "tokenizer" in its name, or in the folder above.
+/// Nothing says that the shards were made with it.
+pub fn files_near(folder: &Path) -> impl Iterator<Item = PathBuf> {
+    /// Each file is read to see what it is, and a folder may hold a corpus of thousands.
+    const MAX_READ: usize = 16;
+    let mut entries = access::list(folder).unwrap_or_default();
+    entries.sort();
+    let is_named =
+        |path: &PathBuf, words: &[&str]| words.iter().any(|word| file_name(path).to_lowercase().contains(word));
+    let folders =
+        entries.iter().filter(|path| is_named(path, &["tokenizer"])).map(PathBuf::as_path).chain(folder.parent());
+    let models: Vec<_> = folders.filter_map(model_in).collect();
+    entries.retain(|path| {
+        let has_extension = path.extension().is_some_and(|it| it == "json" || it == "model" || it == "tiktoken");
+        (has_extension || is_named(path, &["vocab"]))
+            && !manifest::is_own_file(&file_name(path))
+            && access::is_file(path)
+    });
+    entries.sort_by_key(|path| !is_named(path, &["tok", "vocab", "bpe", "encoder", ".model"]));
+    entries.into_iter().take(MAX_READ).filter(|file| files::looks_like_tokenizer(file)).chain(models)
+}
+
+/// For the copy in an output folder, which has no settings: those of the model that it was copied from, if that is on
+/// this machine.
+pub(crate) fn settings_of_original(copy: &Path) -> Option<Settings> {
+    let record = Manifest::read(copy.parent().filter(|_| copy.ends_with(TOKENIZER_FILE))?)?.ok()?.tokenizer?;
+    if let Some(path) = record.path {
+        return Some(Settings::beside(&model_in(path.as_ref())?));
+    }
+    let _own_files = access::own_files();
+    Some(Settings::beside(&HubName::parse(&record.name)?.cached()?))
+}
+
 /// The main file, if `file` is one of several that make up a tokenizer.
 fn main_file(file: &Path) -> Option<PathBuf> {
     let is_settings = SETTINGS_FILES.contains(&file_name(file).as_str());
@@ -88,6 +121,11 @@ fn main_file(file: &Path) -> Option<PathBuf> {
 /// Whether a file of unknown purpose is a tokenizer or a part of one.
 pub fn is_tokenizer_file(file: &Path) -> bool {
     main_file(file).is_some() || files::looks_like_tokenizer(file)
+}
+
+/// Whether `AutoTokenizer.from_pretrained` could take this name. It takes no file and no tiktoken encoding.
+pub fn is_pretrained_name(name: &str) -> bool {
+    !hub::is_named_like_a_file(name) && !access::is_file(name) && Encoding::named(name).is_none()
 }
 
 /// Finds a built-in name, a file, a folder, a tiktoken encoding or a Hub name, in that order. It may download.

@@ -1,11 +1,11 @@
-//! Megatron Core 0.16.1: `indexed_dataset.py` and `gpt_dataset.py`. It joins a file's sequences and cuts windows from
+//! Megatron Core 0.16.1: `indexed_dataset.py`, `megatron_dataset.py` and `gpt_dataset.py`. It joins a file's sequences and cuts windows from
 //! them, each sharing its last token with the next.
 
 use base::{model::Dtype, text::Command};
 use dataset::Shard;
 use formats::ShardFormat;
 
-use super::{SeparatorNote, TrainerReport, readable, train_shards, unfit};
+use super::{EndToken, TrainerReport, readable, train_shards, unfit};
 use crate::checks::prelude::*;
 
 pub fn start<'a>(context: &'a Context<'a>, plan: TrainerReport, report: &mut Report) -> Result<Option<Started<'a>>> {
@@ -36,6 +36,11 @@ pub fn start<'a>(context: &'a Context<'a>, plan: TrainerReport, report: &mut Rep
     }
     let windows: u64 = train_shards(dataset).map(|shard| (shard.tokens() - 1) / plan.seq_len).sum();
     context.trainer_report.get_or_init(|| plan.with_steps(dataset, windows / (plan.micro_batch * plan.world_size)));
-    SeparatorNote { context, trainer: "Megatron", hint: "Preprocess with --append-eod if the model should see it." }
-        .started()
+    EndToken {
+        context,
+        trainer: "Megatron",
+        rewrites_pad: true,
+        hint: "Preprocess with --append-eod if the model should see it.",
+    }
+    .started()
 }

@@ -24,7 +24,7 @@ pub const CHECK: Check = Check { codes: &[UNFIT_FOR_TRAINER], thresholds: &[], s
 pub const UNFIT_FOR_TRAINER: Code = Code(&CodeInfo {
     name: "unfit-for-trainer",
     severity: Severity::Error,
-    title: "Trainer compatibility",
+    title: "Unfit for the trainer",
     when: "The loader of the chosen trainer would refuse the data or fail on it.",
     hint: || "Write the shards again as the trainer needs them.".into(),
     explained_by: &[WRONG_WIDTH],
@@ -79,9 +79,12 @@ impl TrainerReport {
 const MAX_TOKENS_PER_STEP: u128 = 1 << 40;
 
 fn start<'a>(context: &'a Context<'a>, report: &mut Report) -> Result<Option<Started<'a>>> {
-    let Some(options) =
-        report.require(context.trainer, &[UNFIT_FOR_TRAINER], text!("No trainer was named with {}.", Opt::Trainer))
-    else {
+    let Some(options) = report.require(
+        context.trainer,
+        &[UNFIT_FOR_TRAINER],
+        SkipCause::NotApplicable,
+        text!("No trainer was named with {}.", Opt::Trainer),
+    ) else {
         return Ok(None);
     };
     type Start = for<'a> fn(&'a Context<'a>, TrainerReport, &mut Report) -> Result<Option<Started<'a>>>;
@@ -126,10 +129,12 @@ fn unfit(message: impl Into<Text>, hint: impl Into<Text>) -> Finding {
     Finding::new(UNFIT_FOR_TRAINER, message, hint)
 }
 
+fn is_llmc(shard: &Shard, dtype: Dtype) -> bool {
+    shard.layout.is_some_and(|it| (it.format, it.dtype) == (ShardFormat::Llmc, dtype))
+}
+
 fn ensure_narrow_llmc(dataset: &Dataset, trainer: &str, report: &mut Report) {
-    let fits =
-        |shard: &Shard| shard.layout.is_some_and(|it| (it.format, it.dtype) == (ShardFormat::Llmc, Dtype::Uint16));
-    if let Some((index, shard)) = readable(dataset).find(|(_, shard)| !fits(shard)) {
+    if let Some((index, shard)) = readable(dataset).find(|(_, shard)| !is_llmc(shard, Dtype::Uint16)) {
         let hint = "Write llm.c shards with a tokenizer of at most 65,536 ids, or use a trainer that reads these.";
         let finding = unfit(format!("{trainer} reads only 16-bit shards with magic 20240520."), hint);
         report.add(finding.in_shard(index, &shard.file).values("magic 20240520", "another header"));
@@ -158,47 +163,55 @@ fn ensure_ids_below(size: u32, scan: &Scan, trainer: &str, report: &mut Report) 
 /// Checks only the highest id, for a trainer whose other requirements are checked from the headers.
 struct IdLimit(u32, &'static str);
 
-impl AfterScan for IdLimit {
-    fn check(&self, scan: &Scan, report: &mut Report) {
+impl OfCounts for IdLimit {
+    type State = ();
+
+    fn finish(&self, (): &mut (), scan: &Scan, report: &mut Report) {
         ensure_ids_below(self.0, scan, self.1, report);
     }
 }
 
-/// For a trainer that finds the ends of documents by a token, whatever the index says.
-struct SeparatorNote<'a> {
+/// For a trainer that finds the ends of documents by the tokenizer's `eos_token`, whatever the index says.
+struct EndToken<'a> {
     context: &'a Context<'a>,
     trainer: &'static str,
+    /// For data with no separator.
     hint: &'static str,
+    /// Whether the trainer replaces the pad token with id 0, and leaves it out of the loss.
+    rewrites_pad: bool,
 }
 
-impl AfterScan for SeparatorNote<'_> {
-    fn check(&self, scan: &Scan, report: &mut Report) {
-        let Context { dataset, sampled, .. } = self.context;
-        if dataset.indexed && !sampled && dataset.separator().is_some_and(|id| scan.counts.of(id) == 0) {
-            let message =
-                format!("the data has no separator, so {} joins documents with nothing between them.", self.trainer);
-            report.add(unfit(message, self.hint).with_severity(Severity::Note));
-        }
-    }
-}
-
-/// A probe that needs only the totals.
-trait AfterScan: Sync {
-    fn check(&self, scan: &Scan, report: &mut Report);
-}
-
-impl<T: AfterScan> Probe for T {
-    type SegmentResult = ();
+impl OfCounts for EndToken<'_> {
     type State = ();
 
-    fn scan_segment(&self, _: &ScannedSegment) {}
-
-    fn merge(&self, (): &mut (), (): ()) {}
-
-    fn shard(&self, (): &mut (), _: &ScannedShard, _: &mut Report) {}
-
-    fn finish(&self, (): &mut (), scan: &Scan, report: &mut Report) -> Result<()> {
-        self.check(scan, report);
-        Ok(())
+    fn finish(&self, (): &mut (), scan: &Scan, report: &mut Report) {
+        let (Context { dataset, sampled, .. }, trainer) = (self.context, self.trainer);
+        let (special, Some(separator)) = (&dataset.interpretation.special, dataset.separator()) else { return };
+        if scan.counts.of(separator) == 0 {
+            if dataset.indexed && !sampled {
+                let message =
+                    format!("the data has no separator, so {trainer} joins documents with nothing between them.");
+                report.add(unfit(message, self.hint).with_severity(Severity::Note));
+            }
+            return;
+        }
+        let Some(eos) = special.declared_eos.or(special.eos).filter(|&eos| eos != separator) else { return };
+        let [expected, actual] = [eos, separator].map(|id| self.context.name_of(id));
+        let hint = text!(
+            "Tokenize again with {}, or train with a tokenizer whose eos_token is the separator.",
+            Opt::Separator.set_to(eos)
+        );
+        // Megatron leaves the pad token alone if it is EOS too.
+        if self.rewrites_pad && special.pad == Some(separator) {
+            let message = format!(
+                "the separator {actual} is the tokenizer's pad token, which {trainer} replaces with id 0 and never trains on."
+            );
+            report.add(unfit(message, hint).values(expected, actual));
+        } else if scan.counts.of(eos) * 2 < scan.counts.of(separator) {
+            let message = format!(
+                "{trainer} ends documents at the tokenizer's eos_token, {expected}, and the separator is {actual}."
+            );
+            report.add(unfit(message, hint).with_severity(Severity::Warning).values(expected, actual));
+        }
     }
 }

@@ -6,7 +6,7 @@ use dataset::Shard;
 use formats::{ShardFormat, datatrove::NAMELESS};
 use storage::SourceFile;
 
-use super::{SeparatorNote, TrainerReport, readable, train_shards, unfit};
+use super::{EndToken, TrainerReport, readable, train_shards, unfit};
 use crate::checks::prelude::*;
 
 pub fn start<'a>(context: &'a Context<'a>, plan: TrainerReport, report: &mut Report) -> Result<Option<Started<'a>>> {
@@ -43,8 +43,13 @@ pub fn start<'a>(context: &'a Context<'a>, plan: TrainerReport, report: &mut Rep
     let steps = windows / (plan.micro_batch * plan.world_size);
     let unused = TrainerReport { seq_len: window, ..plan }.with_steps(dataset, steps);
     context.trainer_report.get_or_init(|| TrainerReport { seq_len: plan.seq_len, ..unused });
-    SeparatorNote { context, trainer: "nanotron", hint: "Tokenize with an eos_token if the model should see it." }
-        .started()
+    EndToken {
+        context,
+        trainer: "nanotron",
+        rewrites_pad: false,
+        hint: "Tokenize with an eos_token if the model should see it.",
+    }
+    .started()
 }
 
 /// nanotron reads the tokenizer and the width from whichever metadata file the OS lists first, so all must be valid.
@@ -61,6 +66,17 @@ fn folder_faults(shards: &[(usize, &Shard)]) -> Result<Vec<Finding>> {
             let message = format!("its metadata starts with \"{line}\", from which nanotron cannot load a tokenizer.");
             let finding = unfit(message, "Make that line the tokenizer's name, one \"|\", and the bytes per token.");
             findings.push(finding.in_shard(index, &shard.file).values("name|width", line));
+            break;
+        }
+        if let Some(name) = line.split('|').next().filter(|name| !tokenizer::is_pretrained_name(name)) {
+            let message = format!(
+                "its metadata names the tokenizer \"{name}\", and nanotron loads only a Hub model or a model's folder."
+            );
+            let hint = text!(
+                "Tokenize with {} set to a Hub name or a model's folder, or put one in each metadata file.",
+                Opt::Tokenizer
+            );
+            findings.push(unfit(message, hint).in_shard(index, &shard.file).values("a Hub name or a folder", name));
             break;
         }
     }
