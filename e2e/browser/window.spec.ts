@@ -65,6 +65,25 @@ test("the menus, their keys, the clipboard and downloads work", async ({ page, c
   await expect(verdict(page)).toContainText("No problems found");
 });
 
+test("a change on disk is noticed, and Reopen's keys and a reload keep the trainer", async ({ page, server, data }) => {
+  writeShard(join(data, "set", "a.bin"), greetings(30));
+  await page.goto(server.url);
+  await open(page, "set");
+  await openTab(page, "Checks");
+  await page.getByRole("tabpanel").getByRole("combobox").selectOption("llmc");
+  await button(page, "Run again").click();
+  await expect(page.getByText("Under llmc")).toBeVisible();
+  await openTab(page, "Overview");
+  writeShard(join(data, "set", "b.bin"), greetings(10));
+  await openTab(page, "Checks");
+  await expect(page.getByText("The files have changed on disk.")).toBeVisible();
+  await page.keyboard.press("Alt+Shift+R");
+  await expect(page.getByText("2 shards, 4,000 tokens")).toBeVisible();
+  await page.reload();
+  await openTab(page, "Checks");
+  await expect(page.getByText("Under llmc")).toBeVisible();
+});
+
 test("several shards are picked, and a dropped file is explained", async ({ page, server, data }) => {
   const [first = ""] = [0, 1, 2].map((number) => writeShard(join(data, `a_train_00000${number}.bin`), greetings(1)));
   await page.goto(server.url);

@@ -1,6 +1,6 @@
 import { join } from "node:path";
 import type { Page } from "@playwright/test";
-import { GPT2, greetings, writeJsonl, writeShard, writeSparseShard } from "./data.ts";
+import { GPT2, GPT2_FILE, greetings, writeJsonl, writeShard, writeSparseShard } from "./data.ts";
 import { expect, goToToken, openTab, startButton, stream, test, token } from "./fixture.ts";
 import { drop, resize } from "./launch.ts";
 
@@ -8,8 +8,7 @@ async function browse(page: Page, path: string, useGpt2 = true): Promise<void> {
   await drop(page, path);
   await openTab(page, "Browse");
   if (!useGpt2) return;
-  await page.getByRole("button", { name: /^Tokenizer:/ }).click();
-  await page.getByRole("menuitem", { name: "GPT-2" }).click();
+  await drop(page, GPT2_FILE);
   await expect(page.getByRole("button", { name: "Tokenizer: gpt2" })).toBeVisible();
   await expect(page.getByRole("main")).toHaveAttribute("aria-busy", "false");
 }
@@ -112,6 +111,8 @@ test("invalid bytes and unknown ids are drawn, not dropped", async ({ page, scra
 test("without a tokenizer, ids are shown and one is asked for", async ({ page, scratch }) => {
   await browse(page, writeSparseShard(join(scratch, "a.bin"), 100, [128_000, 99_999, GPT2.hello], [7]), false);
   await expect(token(page, 1)).toHaveText("99999");
-  await page.getByRole("button", { name: "Use GPT-2" }).click();
+  await expect(page.getByText("Which tokenizer wrote these shards?")).toBeVisible();
+  await expect(page.getByRole("button", { name: "Use GPT-2" })).toBeHidden();
+  await drop(page, GPT2_FILE);
   await expect(token(page, 2)).toHaveText("Hello");
 });

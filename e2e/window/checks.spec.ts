@@ -3,8 +3,11 @@ import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import type { Page } from "@playwright/test";
 import { encode, joined, prose } from "../cli/prose.ts";
-import { greetings, writeShard, writeSparseShard } from "./data.ts";
-import { expect, faults, openTab, stream, test, token } from "./fixture.ts";
+import { npy } from "../cli/tensor-files.ts";
+import { floatsFile } from "../cli/verdict-sets.ts";
+import { check, finding, headline, runAgain, saveReport } from "./checks-view.ts";
+import { greetings, writeFile, writeShard, writeSparseShard } from "./data.ts";
+import { expect, faults, openTab, stream, test, token, verdict } from "./fixture.ts";
 import { drop, resize, root } from "./launch.ts";
 
 const TEXTS = prose(400);
@@ -12,11 +15,6 @@ const DOCUMENTS = encode(TEXTS);
 const VAL = joined(DOCUMENTS.slice(0, 50));
 const BEFORE_LEAK = joined(DOCUMENTS.slice(50));
 const LEAKED = DOCUMENTS[7] ?? [];
-
-const headline = (page: Page) => page.getByRole("tabpanel").getByRole("heading", { level: 2 }).first();
-const finding = (page: Page, code: string) => page.getByRole("article", { name: code }).first();
-const check = (page: Page, code: string) => page.getByRole("listitem", { name: code, exact: true });
-const runAgain = (page: Page) => page.getByRole("button", { name: "Run again" }).click();
 
 /** One of 50 validation documents is in train, whose tail was never filled. */
 async function openSpoiled(page: Page, scratch: string): Promise<void> {
@@ -35,7 +33,7 @@ test("findings show their values and their text, and both places of a leak lead 
   await expect(finding(page, "constant-run")).toContainText(/Expected fewer than 4,096 in a row\s*Actual 5,000/);
   await expect(check(page, "constant-run")).toContainText("failed");
   await expect(check(page, "truncated")).toContainText("passed");
-  await expect(check(page, "checksum-mismatch")).toContainText(/skipped.*no manifest/);
+  await expect(check(page, "checksum-mismatch")).toContainText(/could not be checked.*no manifest/);
 
   await check(page, "val-leak").getByRole("button").click();
   await expect(finding(page, "constant-run")).toBeHidden();
@@ -45,11 +43,78 @@ test("findings show their values and their text, and both places of a leak lead 
   const [left, right] = [await places.first().boundingBox(), await places.last().boundingBox()];
   expect(left?.y).toBe(right?.y);
 
-  await places.last().getByRole("button").click();
   const at = VAL.length + BEFORE_LEAK.length + 1;
+  const [offset, position] = [at - VAL.length, at].map((count) => count.toLocaleString("en-US"));
+  await expect(places.first().getByRole("button")).toHaveText(/^Show token [\d,]+$/);
+  await places
+    .last()
+    .getByRole("button", { name: `Show token ${offset} (${position} in the set)` })
+    .click();
   await expect(token(page, at)).toBeInViewport();
   await expect(stream(page).locator("[data-marked]")).toHaveCount(LEAKED.length);
   await expect(token(page, at)).toHaveAttribute("data-marked");
+});
+
+test("a failed check gives its problem and figure, and those that do not apply are folded", async ({
+  page,
+  scratch,
+}) => {
+  await openSpoiled(page, scratch);
+  await expect(check(page, "val-leak")).toContainText(/^Validation documents in train: [\d.]+%/);
+  await expect(check(page, "non-finite-values")).toBeHidden();
+  await page.getByText(/^\d+ do not apply$/).click();
+  await expect(check(page, "non-finite-values")).toContainText(/does not apply.*No file holds floats/);
+
+  await openTab(page, "Overview");
+  await expect(verdict(page).getByRole("button", { name: "constant-run" })).toHaveText(
+    /^(?!web_).+constant-run web_train_000001\.bin$/,
+  );
+});
+
+test("the trainer, its sizes and thresholds survive a change of tab and a reload", async ({ page, scratch }) => {
+  async function expectSettings(): Promise<void> {
+    await expect(page.getByRole("tabpanel").getByRole("combobox")).toHaveValue("llmc");
+    await expect(page.getByLabel("Micro-batch")).toHaveValue("2");
+    await page.getByRole("button", { name: "Thresholds (1)" }).click();
+    await expect(page.getByRole("spinbutton", { name: /^val-leak/ })).toHaveValue("0.05");
+    await page.keyboard.press("Escape");
+  }
+  await openSpoiled(page, scratch);
+  await page.getByRole("tabpanel").getByRole("combobox").selectOption("llmc");
+  await page.getByLabel("Micro-batch").fill("2");
+  await page.getByRole("button", { name: "Thresholds" }).click();
+  await page.getByRole("spinbutton", { name: /^val-leak/ }).fill("0.05");
+  await page.keyboard.press("Escape");
+  await openTab(page, "Browse");
+  await openTab(page, "Checks");
+  await expectSettings();
+  await runAgain(page);
+  await expect(page.getByText("Under llmc with steps of 2 x")).toBeVisible();
+
+  await page.reload();
+  await page.getByRole("main").waitFor();
+  await drop(page, join(scratch, "web"));
+  await openTab(page, "Checks");
+  await expect(page.getByText("Under llmc with steps of 2 x")).toBeVisible();
+  await expect(check(page, "val-leak")).toContainText("passed");
+  await expectSettings();
+
+  await drop(page, writeShard(join(scratch, "other.bin"), VAL));
+  await expect(verdict(page)).toBeVisible();
+  await openTab(page, "Checks");
+  await expect(page.getByRole("tabpanel").getByRole("combobox")).toHaveValue("");
+});
+
+test("a float tensor is counted in values, and Run again stays on Checks", async ({ page, scratch }) => {
+  const path = writeFile(join(scratch, "weights.npy"), floatsFile());
+  await drop(page, path);
+  await openTab(page, "Checks");
+  await expect(page.getByText("1 file, 1,200 values")).toBeVisible();
+  await expect(finding(page, "non-finite-values")).toContainText("NaN");
+  writeFile(path, npy("<f4", [3], Float32Array.of(1, 2, 3)));
+  await runAgain(page);
+  await expect(page.getByText("1 file, 3 values")).toBeVisible();
+  await expect(headline(page)).toHaveText("No problems found");
 });
 
 test("a run with other settings gives what its copied command gives", async ({ app, page, scratch }) => {
@@ -76,7 +141,7 @@ test("a run with other settings gives what its copied command gives", async ({ a
   await page.getByLabel("Quick").check();
   await runAgain(page);
   await expect(headline(page)).toContainText("in samples");
-  await expect(check(page, "val-leak")).toContainText(/skipped.*only samples/);
+  await expect(check(page, "val-leak")).toContainText(/could not be checked.*only samples/);
 });
 
 test("settings that the trainer refuses say why, and the verdict stays", async ({ page, scratch }) => {
@@ -108,10 +173,7 @@ test("findings appear while the scan goes on, and a quick run can take its place
 test("the saved report is the command's", async ({ app, page, scratch }) => {
   await openSpoiled(page, scratch);
   const [saved, written] = [join(scratch, "saved.html"), join(scratch, "written.html")];
-  await app.evaluate(({ dialog }, filePath) => {
-    dialog.showSaveDialog = async () => ({ canceled: false, filePath });
-  }, saved);
-  await page.getByRole("button", { name: "Save report" }).click();
+  await saveReport(app, page, saved);
   const words = ["validate", join(scratch, "web"), "--no-cache", "--html", written];
   execFileSync(process.execPath, [join(root, "out/cli/shardscope.cjs"), ...words]);
   await expect(() => expect(readFileSync(saved, "utf8")).toBe(readFileSync(written, "utf8"))).toPass();
@@ -120,6 +182,9 @@ test("the saved report is the command's", async ({ app, page, scratch }) => {
 test("findings and thresholds fit 1024x700 and pass axe, light and dark", async ({ app, page, scratch }) => {
   await resize({ app, page }, 1024, 700);
   await openSpoiled(page, scratch);
+  const findings = page.getByRole("region", { name: "Findings" });
+  await expect(findings).toContainText("in the set");
+  expect(await findings.evaluate((list) => list.scrollWidth - list.clientWidth)).toBe(0);
   await page.getByRole("button", { name: "Thresholds" }).click();
   await expect(page.getByRole("button", { name: "Restore defaults" })).toBeInViewport();
   for (const colorScheme of ["light", "dark"] as const) {

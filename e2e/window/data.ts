@@ -17,6 +17,8 @@ export const HEADER_BYTES = 1024;
 /** Some of GPT-2's ids. `byteE2` alone is the start of a character that never ends. */
 export const GPT2 = { separator: 50256, hello: 15496, world: 995, stop: 13, newline: 198, the: 262, byteE2: 158 };
 
+export const GPT2_FILE = join(root, "resources", "tokenizers", "gpt2", "tokenizer.json");
+
 function header(magic: number, version: number, tokens: number): Buffer {
   const bytes = Buffer.alloc(HEADER_BYTES);
   bytes.writeInt32LE(magic, 0);
@@ -85,6 +87,6 @@ export function writeEndlessSet(folder: string): string {
   for (let number = 0; number < 100; number++) {
     writeSparseShard(join(folder, `a_train_${String(number).padStart(6, "0")}.bin`), 2e9, greetings(1), [GPT2.stop]);
   }
-  copyFileSync(join(root, "resources", "tokenizers", "gpt2", "tokenizer.json"), join(folder, "tokenizer.json"));
+  copyFileSync(GPT2_FILE, join(folder, "tokenizer.json"));
   return folder;
 }

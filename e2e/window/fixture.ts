@@ -5,19 +5,20 @@ import { join } from "node:path";
 import { test as base, type ElectronApplication, expect, type Locator, type Page } from "@playwright/test";
 import type Axe from "axe-core";
 import type { MenuCommand } from "../../main/contract/host.ts";
-import { launch } from "./launch.ts";
+import { launch, resize } from "./launch.ts";
 
 export { expect };
 
-export const test = base.extend<{ scratch: string; app: ElectronApplication }>({
+export const test = base.extend<{ scratch: string; env: Record<string, string>; app: ElectronApplication }>({
+  env: {},
   // biome-ignore lint/correctness/noEmptyPattern: Playwright reads a fixture's needs from this pattern
   scratch: async ({}, use) => {
     const scratch = realpathSync(mkdtempSync(join(tmpdir(), "shardscope-")));
     await use(scratch);
     rmSync(scratch, { recursive: true, force: true });
   },
-  app: async ({ scratch }, use) => {
-    const { app } = await launch(scratch);
+  app: async ({ scratch, env }, use) => {
+    const { app } = await launch(scratch, [], env);
     await use(app);
     await app.close();
   },
@@ -84,4 +85,13 @@ export async function faults(page: Page): Promise<string[]> {
       ...(scrollWidth > innerWidth || scrollHeight > innerHeight ? ["overflows the window"] : []),
     ];
   });
+}
+
+/** In the smallest window that is designed for, light and dark. */
+export async function expectAccessible(app: ElectronApplication, page: Page): Promise<void> {
+  await resize({ app, page }, 1024, 700);
+  for (const colorScheme of ["light", "dark"] as const) {
+    await page.emulateMedia({ colorScheme, reducedMotion: "reduce" });
+    expect(await faults(page)).toEqual([]);
+  }
 }

@@ -11,7 +11,11 @@ export interface Launched {
   page: Page;
 }
 
-export async function launch(scratch: string, args: string[] = []): Promise<Launched> {
+export async function launch(
+  scratch: string,
+  args: string[] = [],
+  ownEnv: Record<string, string> = {},
+): Promise<Launched> {
   const { ELECTRON_RUN_AS_NODE: _, HF_HUB_CACHE: __, ...env } = process.env;
   const app = await _electron.launch({
     // The package answers with ELECTRON_OVERRIDE_DIST_PATH when that is set.
@@ -22,7 +26,7 @@ export async function launch(scratch: string, args: string[] = []): Promise<Laun
       root,
       ...args,
     ],
-    env: { ...env, XDG_CACHE_HOME: join(scratch, "cache"), HF_HOME: join(scratch, "huggingface") },
+    env: { ...env, XDG_CACHE_HOME: join(scratch, "cache"), HF_HOME: join(scratch, "huggingface"), ...ownEnv },
     chromiumSandbox: process.getuid?.() !== 0,
   });
   const page = await app.firstWindow();

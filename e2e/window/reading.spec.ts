@@ -1,6 +1,15 @@
 import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
-import { GPT2, greetings, HEADER_BYTES, readShard, writeJsonl, writeShard, writeSparseShard } from "./data.ts";
+import {
+  GPT2,
+  GPT2_FILE,
+  greetings,
+  HEADER_BYTES,
+  readShard,
+  writeJsonl,
+  writeShard,
+  writeSparseShard,
+} from "./data.ts";
 import { clickMenu, expect, goToToken, openTab, startButton, stream, test, token } from "./fixture.ts";
 import { drop } from "./launch.ts";
 import { browseSample, button, clipboardText, goTo, inspector, SAMPLE_TEXTS } from "./sample.ts";
@@ -123,7 +132,8 @@ test("the minimap draws entropy and findings, and leads to them", async ({ page,
   const ids = [...varied, ...greetings(2000)].with(300_000, 60_000);
   await drop(page, writeShard(join(scratch, "a.bin"), ids));
   await openTab(page, "Browse");
-  await button(page, "Use GPT-2").click();
+  await drop(page, GPT2_FILE);
+  await expect(button(page, "Tokenizer: gpt2")).toBeVisible();
   await button(page, "Go to finding id-out-of-range").click();
   await expect(token(page, 300_000)).toHaveAttribute("data-marked");
 

@@ -18,7 +18,7 @@ test("20,000 shards are listed without drawing them all", async ({ page, scratch
   const name = (number: number) => `a_train_${String(number).padStart(6, "0")}.bin`;
   for (let number = 0; number < 20_000; number++) writeShard(join(scratch, "many", name(number)), [50256, number]);
   await drop(page, join(scratch, "many"));
-  await expect(shardRow(page, name(0))).toContainText("OK");
+  await expect(shardRow(page, name(0))).toContainText("Unverified");
   await page.getByRole("region", { name: "Shard table" }).press("End");
   await shardRow(page, name(19_999)).getByRole("button").click();
   await expect(page.getByRole("navigation").getByRole("button", { name: name(19_999) })).toBeInViewport();

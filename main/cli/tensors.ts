@@ -1,6 +1,6 @@
 // What `show` and `stats` print of a tensor's raw values, rather than its tokens.
 import type { DatasetInfo, ShardInfo, TensorStats } from "../contract/index.ts";
-import { shapeName, valueName } from "../presentation/reading.ts";
+import { elementsOf, shapeName, valueName } from "../presentation/reading.ts";
 import { exact } from "../presentation/wording.ts";
 import { barRows } from "./distributions.ts";
 import type { Session } from "./session.ts";
@@ -12,10 +12,6 @@ const MAX_COLUMNS = 8;
 export interface Measured extends TensorStats, Pick<ShardInfo, "file" | "dtype"> {
   shape: number[];
   tensor: string | null;
-}
-
-export function elementsOf({ tensor, tokens }: ShardInfo): number {
-  return tensor?.elements ?? tokens;
 }
 
 /** Positions count over the whole set, as those of tokens do. */

@@ -72,6 +72,7 @@ export async function answer<T>(method: HostMethod, run: () => T): Promise<Outco
 export type MenuCommand =
   | "open-files"
   | "open-folder"
+  | "reopen"
   | "open-sample"
   | "open-playground"
   | "choose-tokenizer"

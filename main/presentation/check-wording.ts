@@ -1,17 +1,10 @@
 // How a validation is put into words, the same in the window, the terminal and the report.
-import type {
-  CheckResult,
-  DatasetInfo,
-  Finding,
-  Place,
-  Severity,
-  TrainerReport,
-  Validation,
-} from "../contract/index.ts";
+import type { DatasetInfo, Finding, Severity, TrainerReport, Validation } from "../contract/index.ts";
+import { elementsIn, holdsFloats } from "./reading.ts";
+import { shownVerdict } from "./unverified.ts";
 import { counted, exact, percent } from "./wording.ts";
 
 export const SEVERITY_ORDER: readonly Severity[] = ["error", "warning", "note"];
-const FAILED_FIRST = ["failed", "skipped", "passed"] as const;
 
 /** "2 errors, 1 note", or nothing. */
 export function tally(findings: readonly Finding[]): string {
@@ -30,40 +23,30 @@ export function unlisted({ checks, findings }: Validation): Array<{ code: string
 
 export function headline(validation: Validation): string {
   const more = unlisted(validation).reduce((sum, { more }) => sum + more, 0);
-  const found =
-    (tally(validation.findings) || "No problems found") + (more > 0 ? `, ${exact(more)} more unlisted` : "");
-  return validation.sampled ? `${found} in samples` : found;
+  const found = tally(validation.findings) + (more > 0 ? `, ${exact(more)} more unlisted` : "");
+  const where = validation.sampled ? " in samples" : "";
+  if (shownVerdict(validation) !== "unverified") return (found || "No problems found") + where;
+  return `Unverified${found && `, with ${found}`}${where}`;
 }
 
-/** "25 passed, 0 failed, 2 skipped". */
-export function statusTally(checks: readonly CheckResult[]): string {
-  return (["passed", "failed", "skipped"] as const)
-    .map((status) => `${checks.filter((check) => check.status === status).length} ${status}`)
-    .join(", ");
-}
-
-/** Failed ones first, each with the severity of its most severe finding. A lone share joins the title. */
-export function rankChecks({
-  checks,
-  findings,
-}: Validation): Array<CheckResult & { look: Severity | "ok" | "skipped" }> {
-  return FAILED_FIRST.flatMap((wanted) => checks.filter(({ status }) => status === wanted)).map((check) => {
-    if (check.status !== "failed") return { ...check, look: check.status === "passed" ? "ok" : "skipped" };
-    const finding = findings.find(({ code }) => code === check.code);
-    const title =
-      check.findings === 1 && finding?.actual?.endsWith("%") ? `${check.title}: ${finding.actual}` : check.title;
-    return { ...check, title, look: finding?.severity ?? "error" };
-  });
-}
-
-/** "4 shards, 1,200,000 tokens, sampled (3.10% read)". */
-export function coverage({ shards, tokens }: DatasetInfo, { sampled, stats }: Validation): string {
+/** "4 shards, 1,200,000 tokens, sampled (3.10% read)", or for floats "1 file, 4,096 values". */
+export function coverage(info: DatasetInfo, { sampled, stats }: Validation): string {
+  const { shards, tokens } = info;
+  if (holdsFloats(info)) {
+    return `${counted(shards.length, "file")}, ${counted(elementsIn(info), "value")}${sampled ? ", sampled" : ""}`;
+  }
   const share = sampled ? `, sampled (${percent(stats.tokens / Math.max(tokens, 1))} read)` : "";
   return `${counted(shards.length, "shard")}, ${counted(tokens, "token")}${share}`;
 }
 
-export function placeName({ file, tokenOffset }: Place | Pick<Finding, "file" | "tokenOffset">): string {
-  return `${file}${tokenOffset === null ? "" : `, token ${exact(tokenOffset)}`}`;
+/** "token 110,692 (389,507 in the set)". The second is the number that Browse and `show --at` go by. */
+export function tokenPlace(tokenOffset: number, position: number | null): string {
+  const inSet = position === null || position === tokenOffset ? "" : ` (${exact(position)} in the set)`;
+  return `token ${exact(tokenOffset)}${inSet}`;
+}
+
+export function placeName({ file, tokenOffset, position }: Pick<Finding, "file" | "tokenOffset" | "position">): string {
+  return `${file}${tokenOffset === null ? "" : `, ${tokenPlace(tokenOffset, position)}`}`;
 }
 
 export function describeTrainer(report: TrainerReport): string {

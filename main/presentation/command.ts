@@ -124,12 +124,16 @@ export function convertCommand(source: DatasetSource, options: Omit<ConvertOptio
   ]);
 }
 
+function operand(text: string): string[] {
+  return text.startsWith("-") ? ["--", text] : [text];
+}
+
 function queryWords(query: Query): string[] {
   if (query.kind === "documents") return ["--length", `${query.shortest}-${query.longest}`];
   if (query.kind === "id-range") return ["--id-range", `${query.first}-${query.last}`];
   if (query.kind === "of-kind") return ["--kind", query.tokenKind];
-  if (query.kind === "ids") return ["--ids", query.ids.join(",")];
-  return [...(query.ignoreCase ? ["--ignore-case"] : []), ...(query.text.startsWith("-") ? ["--"] : []), query.text];
+  if (query.kind === "ids") return ["--ids", ...operand(query.ids.join(","))];
+  return [...(query.ignoreCase ? ["--ignore-case"] : []), ...operand(query.text)];
 }
 
 export function searchCommand(source: DatasetSource, query: Query): string {

@@ -16,9 +16,9 @@ export interface Excerpt {
 export type ReadTokens = (at: number, count: number) => Promise<TokenWindow | null>;
 
 /** Where a finding points, and then the other place with the same tokens. */
-export function placesOf({ file, shard, tokenOffset, other }: Finding): Place[] {
-  if (file === null || shard === null || tokenOffset === null) return [];
-  return [{ file, shard, tokenOffset }, ...(other ? [other] : [])];
+export function placesOf({ file, shard, tokenOffset, position, other }: Finding): Place[] {
+  if (file === null || shard === null || tokenOffset === null || position === null) return [];
+  return [{ file, shard, tokenOffset, position }, ...(other ? [other] : [])];
 }
 
 function spelled({ kind, text }: Piece): string {
@@ -30,12 +30,12 @@ function spelled({ kind, text }: Piece): string {
 export async function readExcerpt(
   read: ReadTokens,
   shards: readonly ShardInfo[],
-  place: Place,
+  place: Pick<Place, "shard" | "position">,
   tokens: number | null,
 ): Promise<Excerpt | null> {
   const shard = shards[place.shard];
   if (!shard?.tokens) return null;
-  const [start, length, shardEnd] = [shard.start + place.tokenOffset, tokens ?? 1, shard.start + shard.tokens];
+  const [start, length, shardEnd] = [place.position, tokens ?? 1, shard.start + shard.tokens];
   const from = Math.max(shard.start, start - CONTEXT_TOKENS);
   const to = Math.min(shardEnd, start + (length > MAX_TOKENS ? MAX_TOKENS : length + CONTEXT_TOKENS));
   const window = await read(from, to - from);

@@ -49,6 +49,7 @@ export const MENUS: Array<{ label: string; entries: MenuEntry[] }> = [
       item("open-files", "&Open…", "CmdOrCtrl+O"),
       item("open-folder", "Open &Folder…", "CmdOrCtrl+Shift+O"),
       "recent",
+      { ...datasetItem("reopen", "Reope&n", "CmdOrCtrl+Shift+R"), browserKeys: "Alt+Shift+R" },
       item("open-sample", "Open &Sample Corpus"),
       item("open-playground", "Open &Playground"),
       "rule",

@@ -1,6 +1,15 @@
 // The choices of how files are read, converted and replayed, as both the window and the command line offer them.
 import { SHARD_FORMAT_FACTS } from "../contract/generated.ts";
-import type { DatasetInfo, Dtype, LoaderStats, Preset, ReadPattern, ShardFormat, Strategy } from "../contract/index.ts";
+import type {
+  DatasetInfo,
+  Dtype,
+  LoaderStats,
+  Preset,
+  ReadPattern,
+  ShardFormat,
+  ShardInfo,
+  Strategy,
+} from "../contract/index.ts";
 import { exact } from "./wording.ts";
 
 export const DTYPES: Dtype[] = [
@@ -25,6 +34,14 @@ export const PRESETS: Preset[] = ["default", "fast", "low-memory"];
 
 export function holdsFloats({ dtype }: Pick<DatasetInfo, "dtype">): boolean {
   return dtype?.includes("float") ?? false;
+}
+
+export function elementsOf({ tensor, tokens }: ShardInfo): number {
+  return tensor?.elements ?? tokens;
+}
+
+export function elementsIn({ shards }: Pick<DatasetInfo, "shards">): number {
+  return shards.reduce((sum, shard) => sum + elementsOf(shard), 0);
 }
 
 /** Whether the format has no header with an element type, so that the user may choose one. */

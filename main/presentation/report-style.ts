@@ -18,8 +18,10 @@ h3 { font-size: 14px; font-weight: 400; }
 code, pre { font: 12px/1.6 ui-monospace, Menlo, Consolas, monospace; font-variant-ligatures: none; }
 h3 code { margin: 0 8px; font-weight: 700; }
 .verdict { margin: 10px 0 14px; font-size: 17px; }
+.notice { display: grid; gap: 4px; margin-bottom: 14px; padding: 10px 12px; border-left: 3px solid var(--accent); background: var(--panel); }
+summary { padding: 8px 0; color: var(--muted); cursor: pointer; }
 .muted, dt, th, .skipped { color: var(--muted); }
-.error { color: var(--error); } .warning { color: var(--warning); } .note { color: var(--accent); } .ok { color: var(--ok); }
+.error { color: var(--error); } .warning { color: var(--warning); } .note, .unverified { color: var(--accent); } .ok { color: var(--ok); }
 .status { font-weight: 600; white-space: nowrap; }
 dl { display: grid; grid-template-columns: max-content 1fr; gap: 2px 16px; }
 article { display: grid; gap: 4px; padding: 12px 0; border-top: 1px solid var(--line); }

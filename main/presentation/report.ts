@@ -1,12 +1,15 @@
 // A validation as one page that needs nothing else, for the command and the window.
 
 import type { DatasetInfo, Distributions, Finding, Validation } from "../contract/index.ts";
-import { coverage, describeTrainer, headline, placeName, rankChecks, statusTally, unlisted } from "./check-wording.ts";
+import { type ListedCheck, notApplying, rankChecks, statusTally } from "./check-list.ts";
+import { coverage, describeTrainer, headline, placeName, tally, unlisted } from "./check-wording.ts";
 import { placesOf, type ReadTokens, readExcerpt } from "./excerpt.ts";
 import { type Content, html, type Markup } from "./markup.ts";
 import { asSaved } from "./mentions.ts";
+import { elementsOf, holdsFloats } from "./reading.ts";
 import { reportCharts } from "./report-charts.ts";
 import { REPORT_STYLE } from "./report-style.ts";
+import { shownVerdict, tokenizerAdvice, unverifiedCause } from "./unverified.ts";
 import { byteSize, exact } from "./wording.ts";
 
 export interface ReportSource {
@@ -16,29 +19,49 @@ export interface ReportSource {
   read: ReadTokens;
 }
 
-const SIGNS = { ok: "✓", error: "✕", warning: "▲", note: "●", skipped: "–" };
-const NAMES = { ok: "OK", error: "Error", warning: "Warning", note: "Note", skipped: "Skipped" };
+const SIGNS = { ok: "✓", error: "✕", warning: "▲", note: "●", skipped: "–", unverified: "?" };
+const NAMES = {
+  ok: "OK",
+  error: "Error",
+  warning: "Warning",
+  note: "Note",
+  skipped: "Skipped",
+  unverified: "Unverified",
+};
 
 function status(look: keyof typeof SIGNS, word = NAMES[look]): Markup {
   return html`<span class="status ${look}"><span aria-hidden="true">${SIGNS[look]}</span> ${word}</span>`;
 }
 
+function unverifiedNotice(validation: Validation): Markup | null {
+  const cause = unverifiedCause(validation);
+  if (cause === null) return null;
+  const steps = tokenizerAdvice(validation.tokenizerCandidates).map(
+    ({ advice, evidence }) => html`<p>${advice} <span class="muted">${evidence}</span></p>`,
+  );
+  return html`<section class="notice"><p><b>${cause}:</b> ${validation.unverified.join(", ")}.</p>${steps}</section>`;
+}
+
 function summary({ info, validation }: ReportSource): Markup {
-  const { verdict, checks, trainer, thresholds } = validation;
+  const { checks, trainer, thresholds } = validation;
+  const verdict = shownVerdict(validation);
+  const ofTokens = (fact: string) => (holdsFloats(info) ? null : fact);
   const evidence = asSaved(info.evidence);
   const changed = thresholds.filter((it) => it.value !== it.default);
   const facts: Array<[string, Content]> = [
     ["Data", `${coverage(info, validation)}, ${byteSize(info.bytes)}`],
     ["Checks", statusTally(checks)],
-    ["Tokenizer", `${info.tokenizer?.name ?? "Unknown"}. ${evidence.tokenizer}`],
-    ["Separator", `${info.separator === null ? "" : `Id ${info.separator}. `}${evidence.separator}`],
+    ["Tokenizer", ofTokens(`${info.tokenizer?.name ?? "Unknown"}. ${evidence.tokenizer}`)],
+    ["Separator", ofTokens(`${info.separator === null ? "" : `Id ${info.separator}. `}${evidence.separator}`)],
     ["Trainer", trainer && describeTrainer(trainer)],
     ["Thresholds", changed.map((it) => `${it.name} ${it.value} (default ${it.default})`).join(", ") || "The defaults"],
   ];
-  const word = { ok: "Passed", warning: "Warnings", error: "Failed" }[verdict];
+  const word = { ok: "Passed", unverified: "Unverified", warning: "Warnings", error: "Failed" }[verdict];
+  const found = verdict === "unverified" ? tally(validation.findings) : headline(validation);
   return html`<p class="muted">Shardscope validation report</p>
 <h1><bdi>${info.name}</bdi></h1>
-<p class="verdict">${status(verdict, word)} · ${headline(validation)}</p>
+<p class="verdict">${status(verdict, word)}${found && ` · ${found}`}</p>
+${unverifiedNotice(validation)}
 <dl>${facts.map(([name, fact]) => fact !== null && html`<dt>${name}</dt><dd>${fact}</dd>`)}</dl>`;
 }
 
@@ -68,9 +91,9 @@ function charts({ validation, distributions }: ReportSource): Markup {
   return html`<div class="charts">${figures}</div>`;
 }
 
-function checkTable(validation: Validation): Markup {
-  const rows = rankChecks(validation).map(
-    (check) => html`<tr><td>${status(check.look, check.status)}</td><td>${check.title}</td>
+function checkTable(checks: ListedCheck[]): Markup {
+  const rows = checks.map(
+    (check) => html`<tr><td>${status(check.look, check.outcome)}</td><td>${check.title}</td>
 <td><code>${check.code}</code></td><td class="number">${check.findings > 0 && exact(check.findings)}</td>
 <td class="muted">${asSaved(check).reason}</td></tr>`,
   );
@@ -79,17 +102,27 @@ function checkTable(validation: Validation): Markup {
 <tbody>${rows}</tbody></table>`;
 }
 
-function shardTable({ info, validation: { verdicts, stats, sampled } }: ReportSource): Markup {
-  const names = ["Size", "Tokens", ...(sampled ? [] : ["Documents", "Entropy, bits"])];
-  const rows = info.shards.map(({ file, bytes, tokens }, index) => {
+function checkTables(validation: Validation): Markup {
+  const { applicable, inapplicable } = rankChecks(validation);
+  const folded = html`<details><summary>${notApplying(inapplicable.length)}</summary>${checkTable(inapplicable)}</details>`;
+  return html`${checkTable(applicable)}${inapplicable.length > 0 && folded}`;
+}
+
+function shardTable({ info, validation }: ReportSource): Markup {
+  const { verdicts, stats, sampled } = validation;
+  const isFloats = holdsFloats(info);
+  const names = isFloats ? ["Size", "Values"] : ["Size", "Tokens", ...(sampled ? [] : ["Documents", "Entropy, bits"])];
+  const rows = info.shards.map((shard, index) => {
+    const { file, bytes, tokens } = shard;
+    const verdict = verdicts[index];
     const { documents = null, entropyBits } = stats.shards[index] ?? {};
     const figures = [
       byteSize(bytes),
-      exact(tokens),
+      exact(isFloats ? elementsOf(shard) : tokens),
       documents === null ? null : exact(documents),
       entropyBits?.toFixed(2),
     ];
-    return html`<tr><td>${status(verdicts[index] ?? "skipped")}</td><td><bdi>${file}</bdi></td>
+    return html`<tr><td>${status(verdict ? shownVerdict(validation, verdict) : "skipped")}</td><td><bdi>${file}</bdi></td>
 ${names.map((_, column) => html`<td class="number">${figures[column] ?? "–"}</td>`)}</tr>`;
   });
   return html`<table>
@@ -118,7 +151,7 @@ ${unlisted(validation).map(({ code, more }) => html`<p class="muted">And ${exact
 <h2>Charts</h2>
 ${charts(source)}
 <h2>Checks</h2>
-${checkTable(validation)}
+${checkTables(validation)}
 <h2>Shards</h2>
 ${shardTable(source)}
 </main></body>

@@ -1,5 +1,5 @@
 // How tokens and their statistics are named, the same in the window and the terminal.
-import type { TokenKind } from "../contract/index.ts";
+import type { BoundaryPattern, TokenKind } from "../contract/index.ts";
 import { exact, percent, tokenLabel } from "./wording.ts";
 
 export const KIND_NAMES: Record<TokenKind, string> = {
@@ -18,6 +18,12 @@ export const KIND_NAMES: Record<TokenKind, string> = {
 /** A token without text is shown as its id. */
 export function tokenName({ id, text }: { id: number; text: string | null }): string {
   return text === null ? `#${id}` : tokenLabel(text);
+}
+
+/** "<s> text </s>", or with no tokenizer "#1 text #2". */
+export function patternName({ before, after }: BoundaryPattern, hasText: boolean): string {
+  const name = (token: string): string => (hasText ? tokenLabel(token) : `#${token}`);
+  return [...before.map(name), "text", ...after.map(name)].join(" ");
 }
 
 export function percentileName(rank: number): string {

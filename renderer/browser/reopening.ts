@@ -2,7 +2,7 @@
 import type { RecentDataset } from "../../main/contract/host.ts";
 import { useDataset } from "../store/dataset.ts";
 import { openRecent } from "../store/open-paths.ts";
-import { keep, kept } from "./tab-storage.ts";
+import { keep, kept } from "../store/tab-storage.ts";
 
 export function reopenAfterReload(): void {
   const earlier: RecentDataset | null = JSON.parse(kept("dataset") ?? "null");

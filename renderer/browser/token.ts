@@ -1,4 +1,4 @@
-import { keep, kept } from "./tab-storage.ts";
+import { keep, kept } from "../store/tab-storage.ts";
 
 function tokenInAddress(): string | undefined {
   return /^#token=(\w+)$/.exec(location.hash)?.[1];

@@ -1,10 +1,20 @@
-import { CircleCheck, CircleDashed, CircleMinus, Clock, Info, OctagonAlert, TriangleAlert } from "lucide-react";
+import {
+  CircleCheck,
+  CircleDashed,
+  CircleMinus,
+  CircleQuestionMark,
+  Clock,
+  Info,
+  OctagonAlert,
+  TriangleAlert,
+} from "lucide-react";
 
 const STATUSES = {
   ok: { Icon: CircleCheck, label: "OK", color: "var(--ok)" },
   error: { Icon: OctagonAlert, label: "Error", color: "var(--error)" },
   warning: { Icon: TriangleAlert, label: "Warning", color: "var(--warning)" },
   note: { Icon: Info, label: "Note", color: "var(--accent)" },
+  unverified: { Icon: CircleQuestionMark, label: "Unverified", color: "var(--accent)" },
   unchecked: { Icon: CircleDashed, label: "Not checked", color: "var(--faint)" },
   waiting: { Icon: Clock, label: "Waiting", color: "var(--muted)" },
   skipped: { Icon: CircleMinus, label: "Skipped", color: "var(--faint)" },

@@ -1,6 +1,7 @@
 import { ChevronDown } from "lucide-react";
 import { DropdownMenu } from "radix-ui";
 import { type ReactNode, useState } from "react";
+import { BUILT_IN } from "../../main/presentation/unverified.ts";
 import { visible } from "../../main/presentation/wording.ts";
 import { ask } from "../client.ts";
 import { valueOrNotify } from "../store/notice.ts";
@@ -13,11 +14,22 @@ interface Props {
   label?: string;
   /** Receives the choice. Without it, the choice applies to whatever is open. */
   onChoose?: (source: string) => void;
+  /** Items that come first. */
+  suggestions?: ReactNode;
+  offersBuiltIn?: boolean;
   /** Further items. */
   children?: ReactNode;
 }
 
-export function TokenizerMenu({ name, id, label = "Tokenizer", onChoose = adoptTokenizer, children }: Props) {
+export function TokenizerMenu({
+  name,
+  id,
+  label = "Tokenizer",
+  onChoose = adoptTokenizer,
+  suggestions,
+  offersBuiltIn = true,
+  children,
+}: Props) {
   const [naming, setNaming] = useState(false);
   async function chooseFile(): Promise<void> {
     const [path] = valueOrNotify(await ask("choose", { what: "tokenizer" })) ?? [];
@@ -32,7 +44,10 @@ export function TokenizerMenu({ name, id, label = "Tokenizer", onChoose = adoptT
       </DropdownMenu.Trigger>
       <DropdownMenu.Portal>
         <DropdownMenu.Content className="menu popup" align="end" sideOffset={4}>
-          <DropdownMenu.Item onSelect={() => onChoose("gpt2")}>GPT-2 (built in)</DropdownMenu.Item>
+          {suggestions}
+          {offersBuiltIn && (
+            <DropdownMenu.Item onSelect={() => onChoose(BUILT_IN.name)}>{BUILT_IN.title} (built in)</DropdownMenu.Item>
+          )}
           <DropdownMenu.Item onSelect={() => void chooseFile()}>Choose a file…</DropdownMenu.Item>
           <DropdownMenu.Item onSelect={() => setNaming(true)}>Enter a name…</DropdownMenu.Item>
           {children}

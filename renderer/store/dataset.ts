@@ -12,6 +12,7 @@ import type {
 import type { CheckSettings } from "../../main/presentation/command.ts";
 import { holdsFloats } from "../../main/presentation/reading.ts";
 import { call } from "../client.ts";
+import { acceptSettings, settingsFor } from "./check-settings.ts";
 import { useLoaderSettings } from "./loader-settings.ts";
 import { resetNavigation, showView } from "./navigation.ts";
 import { valueOrNotify } from "./notice.ts";
@@ -43,7 +44,12 @@ export interface Dataset {
   pagesFailure: Failure | null;
   /** Why it cannot be read any more until it is reopened. */
   lost: Failure | null;
+  /** Whether its files have changed on disk since it was opened, so that no verdict holds any more. */
+  outdated: boolean;
 }
+
+/** What is shown again if a scan does not finish. */
+type EarlierRun = Pick<Dataset, "validation" | "settings">;
 
 export const useDataset = create<{ dataset: Dataset | null; opening: AbortController | null }>(() => ({
   dataset: null,
@@ -66,8 +72,12 @@ function release(dataset: Dataset | null): void {
 export function markLostOnFailure(dataset: Dataset, failure: Failure): void {
   if (dataset.lifetime.signal.aborted) return;
   if (failure.code !== "file-changed" && failure.code !== "not-open") return;
-  update(dataset, { lost: failure });
+  update(dataset, { lost: failure, ...(failure.code === "file-changed" && { outdated: true }) });
   release(dataset);
+}
+
+export function markOutdated(dataset: Dataset): void {
+  update(dataset, { outdated: true });
 }
 
 /** The dataset went down with the engine. Returns whether there was one. */
@@ -91,7 +101,11 @@ export async function measurePages(dataset: Dataset): Promise<Residency | null> 
 }
 
 /** Takes the place of a scan under way. If it does not finish, the earlier verdict stands. */
-export async function scanDataset(dataset: Dataset, settings = dataset.settings): Promise<void> {
+export async function scanDataset(
+  dataset: Dataset,
+  settings = dataset.settings,
+  earlier: EarlierRun = dataset,
+): Promise<void> {
   if (dataset.lifetime.signal.aborted) return;
   const controller = new AbortController();
   const isLatest = (): boolean => useDataset.getState().dataset?.scan?.controller === controller;
@@ -111,10 +125,11 @@ export async function scanDataset(dataset: Dataset, settings = dataset.settings)
   );
   if (!isLatest()) return;
   if (!outcome.ok) markLostOnFailure(dataset, outcome.failure);
-  const earlier = dataset.validation && { validation: dataset.validation, settings: dataset.settings };
+  else acceptSettings(settings);
+  const restored = earlier.validation && { validation: earlier.validation, settings: earlier.settings };
   update(dataset, {
     scan: null,
-    ...(outcome.ok ? { validation: outcome.value } : { ...earlier, scanFailure: outcome.failure }),
+    ...(outcome.ok ? { validation: outcome.value } : { ...restored, scanFailure: outcome.failure }),
   });
   await measurePages(dataset);
 }
@@ -127,6 +142,10 @@ interface OpenRequest {
   report?: TokenizeReport | null;
   /** Stay in the same view, at the same token. */
   inPlace?: boolean;
+  /** In place of the settings that were last used on these paths. */
+  settings?: CheckSettings;
+  /** Only for files that are unchanged since that run. */
+  earlier?: EarlierRun;
 }
 
 /** Resolves with whether it opened, and scans from there on. If it did not, what was open stays open. */
@@ -137,6 +156,8 @@ export async function openDataset({
   readAs,
   report = null,
   inPlace = false,
+  settings,
+  earlier,
 }: OpenRequest): Promise<boolean> {
   useDataset.getState().opening?.abort();
   const lifetime = new AbortController();
@@ -155,6 +176,8 @@ export async function openDataset({
     useDataset.setState({ opening: null });
     return false;
   }
+  const before = useDataset.getState().dataset;
+  const lastUsed = settingsFor(info.paths);
   const dataset: Dataset = {
     info,
     lifetime,
@@ -162,22 +185,23 @@ export async function openDataset({
     report,
     scan: null,
     scanFailure: null,
-    settings: (inPlace && useDataset.getState().dataset?.settings) || {},
+    settings: settings ?? lastUsed,
     found: info.findings,
     validation: null,
     pagesAtOpen: null,
     pages: null,
     pagesFailure: null,
     lost: null,
+    outdated: false,
   };
-  release(useDataset.getState().dataset);
+  release(before);
   if (!inPlace) resetNavigation();
-  if (holdsFloats(info)) showView("values");
+  if (holdsFloats(info) && !(inPlace && before && holdsFloats(before.info))) showView("values");
   useDataset.setState({ dataset, opening: null });
   // Residency comes first, because the scan pulls every page into the cache.
   void measurePages(dataset).then((pagesAtOpen) => {
     update(dataset, { pagesAtOpen });
-    return scanDataset(dataset);
+    return scanDataset(dataset, dataset.settings, earlier);
   });
   return true;
 }
@@ -185,7 +209,13 @@ export async function openDataset({
 export async function reopenDataset(change: Partial<DatasetSource> = {}): Promise<void> {
   const { dataset } = useDataset.getState();
   if (!dataset) return;
-  await openDataset({ ...dataset.source, ...change, inPlace: true });
+  // A quick scan that is still running stays a quick one.
+  await openDataset({
+    ...dataset.source,
+    ...change,
+    inPlace: true,
+    ...(dataset.scan && { settings: dataset.settings }),
+  });
 }
 
 export function cancelOpening(): void {

@@ -11,7 +11,7 @@ import { followJobs } from "./job-actions.ts";
 import { isQueueBusy, mirrorQueue } from "./jobs.ts";
 import { requestFocus, showView, stepHistory } from "./navigation.ts";
 import { notify, valueOrNotify } from "./notice.ts";
-import { choose, closeCurrent, openPaths, openRecent, openSample } from "./open-paths.ts";
+import { choose, closeCurrent, openPaths, openRecent, openSample, reopenCurrent } from "./open-paths.ts";
 import { openPlayground } from "./playground.ts";
 import { clearRecent, keepRecent } from "./recent.ts";
 import { stepHit } from "./search.ts";
@@ -19,6 +19,7 @@ import { stepHit } from "./search.ts";
 const COMMANDS: Record<MenuCommand, () => unknown> = {
   "open-files": () => choose("files"),
   "open-folder": () => choose("folder"),
+  reopen: reopenCurrent,
   "open-sample": openSample,
   "open-playground": openPlayground,
   "clear-recent": clearRecent,

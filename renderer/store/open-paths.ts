@@ -99,6 +99,11 @@ export async function openRecent(dataset: RecentDataset): Promise<void> {
   await openShards(dataset);
 }
 
+export async function reopenCurrent(): Promise<void> {
+  cancelPendingOpen();
+  await reopenDataset();
+}
+
 export async function choose(what: Choice): Promise<void> {
   const paths = valueOrNotify(await ask("choose", { what })) ?? [];
   const [first] = paths;

@@ -1,9 +1,10 @@
-import type { Finding, Verdict } from "../../main/contract/index.ts";
+import type { Finding } from "../../main/contract/index.ts";
 import { headline, SEVERITY_ORDER, tally } from "../../main/presentation/check-wording.ts";
+import { type ShownVerdict, shownVerdict } from "../../main/presentation/unverified.ts";
 import type { Dataset } from "./dataset.ts";
 
-/** A shard is "unchecked", not "ok", until the scan has read it. */
-export type CheckStatus = Verdict | "unchecked";
+/** A shard is "unchecked", not "ok", until the scan has read it, and again once the files have changed. */
+export type CheckStatus = ShownVerdict | "unchecked";
 
 /** The most severe first. Until the scan ends, only those found so far. */
 export function findingsOf({ found, validation }: Pick<Dataset, "found" | "validation">): Finding[] {
@@ -12,23 +13,30 @@ export function findingsOf({ found, validation }: Pick<Dataset, "found" | "valid
 }
 
 /** One for each shard. */
-export function shardStatuses({ info, validation }: Pick<Dataset, "info" | "validation">): CheckStatus[] {
-  if (validation) return validation.verdicts;
+export function shardStatuses({
+  info,
+  validation,
+  outdated,
+}: Pick<Dataset, "info" | "validation" | "outdated">): CheckStatus[] {
   const statuses = info.shards.map((): CheckStatus => "unchecked");
+  if (outdated) return statuses;
+  if (validation) return validation.verdicts.map((verdict) => shownVerdict(validation, verdict));
   for (const { shard, severity } of info.findings) {
     if (shard !== null && severity !== "note" && statuses[shard] !== "error") statuses[shard] = severity;
   }
   return statuses;
 }
 
-export function overallStatus({ found, validation }: Dataset): CheckStatus {
-  if (validation) return validation.verdict;
+export function overallStatus({ found, validation, outdated }: Dataset): CheckStatus {
+  if (outdated) return "unchecked";
+  if (validation) return shownVerdict(validation);
   const mostSevere = findingsOf({ found, validation })[0]?.severity ?? "note";
   return mostSevere === "note" ? "unchecked" : mostSevere;
 }
 
 /** The state of the checks in a few words. */
 export function verdictLine(dataset: Dataset): string {
+  if (dataset.outdated) return "Out of date";
   if (dataset.validation) return headline(dataset.validation);
   const found = tally(dataset.found);
   if (found) return `${found} so far`;

@@ -36,6 +36,7 @@ export function TokenSpan({ cell, marked = false, hit = false, whitespace = fals
       data-hit={hit || undefined}
       data-kind={cell.kind}
       data-newline={cell.newline || undefined}
+      data-untrained={cell.untrained || undefined}
       data-marked={marked || undefined}
     >
       {whitespace && cell.kind === "text" ? withSigns(cell.text) : cell.text}

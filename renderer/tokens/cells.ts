@@ -13,6 +13,8 @@ export interface Cell {
   newline: boolean;
   /** Whether an index begins a document here, where no separator shows it. */
   opens?: boolean;
+  /** Whether a mask leaves it out of the loss. */
+  untrained?: boolean;
   /** Only where positions count bytes: the position after it, and the index of its background colour. */
   end?: number;
   turn?: number;
@@ -31,13 +33,26 @@ export function toIdCells(window: TokenWindow, separator: number | null, digits:
       newline: false,
     }),
   );
-  return withDocumentStarts(cells, window);
+  return withMask(withDocumentStarts(cells, window), window);
 }
 
 /** A token may be several cells, and only its first opens a document. */
 function withDocumentStarts(cells: Cell[], { starts = [] }: TokenWindow): Cell[] {
   const pending = new Set(starts);
   return pending.size === 0 ? cells : cells.map((cell) => (pending.delete(cell.at) ? { ...cell, opens: true } : cell));
+}
+
+/** Cells and runs both rise, so one pass does. A character split over tokens goes by its first. */
+function withMask(cells: Cell[], { untrained = [] }: TokenWindow): Cell[] {
+  if (untrained.length === 0) return cells;
+  let run = 0;
+  const masked = cells.map((cell) => {
+    while (cell.at >= (untrained[run]?.[1] ?? Infinity)) run += 1;
+    return cell.at >= (untrained[run]?.[0] ?? Infinity) ? { ...cell, untrained: true } : cell;
+  });
+  // Separators that pad a row would each get a line and a rule. Only the last of a run keeps them.
+  const pads = (cell?: Cell): boolean => cell?.kind === "separator" && cell.untrained === true;
+  return masked.map((cell, index) => (pads(cell) && pads(masked[index + 1]) ? { ...cell, kind: "special" } : cell));
 }
 
 /** Ids stand in for the text when there is no tokenizer. */
@@ -54,7 +69,7 @@ export function toCells(window: TokenWindow, separator: number | null = null): C
       .map((line, index) => ({ ...cell, text: line, newline: index < lines.length - 1 }))
       .filter((part) => part.text !== "" || part.newline || lines.length === 1);
   });
-  return withDocumentStarts(cells, window);
+  return withMask(withDocumentStarts(cells, window), window);
 }
 
 export function covers(cell: Cell, at: number | null): boolean {

@@ -1,12 +1,13 @@
 import { type Command, Option } from "commander";
 import { FailureError } from "../../contract/host.ts";
 import type { DatasetInfo, Piece } from "../../contract/index.ts";
-import { holdsFloats } from "../../presentation/reading.ts";
+import { elementsIn, holdsFloats } from "../../presentation/reading.ts";
+import { tokenizerAdvice } from "../../presentation/unverified.ts";
 import { counted, exact, pieceText, visible } from "../../presentation/wording.ts";
 import { type DatasetFlags, wholeNumber, withDatasetFlags } from "../flags.ts";
 import type { Session } from "../session.ts";
-import { elementsOf, jsonValue, readValues, valueGrid } from "../tensors.ts";
-import { errorStyle, oneLine, print, printJson, style } from "../terminal.ts";
+import { jsonValue, readValues, valueGrid } from "../tensors.ts";
+import { print, printJson, style, tell } from "../terminal.ts";
 
 const DEFAULT_COUNT = 256;
 /** Everything shown is held in memory first. */
@@ -34,7 +35,7 @@ export function show(program: Command, session: Session): void {
   withDatasetFlags(command, "shards/ --document 12").action(async (paths: string[], flags: ShowFlags) => {
     const dataset = await session.openAndWarn(paths, flags);
     // The findings have said why there is nothing to show.
-    if (dataset.shards.every((shard) => elementsOf(shard) === 0) && !flags.json) return;
+    if (elementsIn(dataset) === 0 && !flags.json) return;
     const [at, end] = await rangeToShow(session, dataset, flags);
     // Types whose values need not be valid ids are shown as raw values.
     const isPlain = dataset.shards.every(({ dtype }) => dtype === null || /^uint(8|16|32)$/.test(dtype));
@@ -58,8 +59,9 @@ export function show(program: Command, session: Session): void {
     if (flags.json) {
       printJson({ at, values, text: dataset.tokenizer ? pieces.map(pieceText).join("") : null });
     } else if (flags.ids || !dataset.tokenizer) {
-      const note = `${oneLine(dataset.evidence.tokenizer)} Name the --tokenizer to see text.`;
-      if (!flags.ids) process.stderr.write(`${errorStyle("accent", "note:")} No tokenizer is known. ${note}\n`);
+      const [best] = tokenizerAdvice(dataset.tokenizerCandidates);
+      if (!flags.ids)
+        tell("note", [`No tokenizer is known, so these are ids. ${dataset.evidence.tokenizer} ${best?.advice}`]);
       print(values.join(" "));
     } else {
       print(pieces.map(drawn).join(""));
@@ -73,9 +75,7 @@ async function rangeToShow(session: Session, dataset: DatasetInfo, flags: ShowFl
     document === undefined
       ? { at: flags.at ?? 0, tokens: flags.count ?? DEFAULT_COUNT }
       : await session.call("document", { dataset: dataset.id, document });
-  const total = holdsFloats(dataset)
-    ? dataset.shards.reduce((sum, shard) => sum + elementsOf(shard), 0)
-    : dataset.tokens;
+  const total = holdsFloats(dataset) ? elementsIn(dataset) : dataset.tokens;
   const noun = holdsFloats(dataset) ? "value" : "token";
   if (at >= total && total > 0 && document === undefined) {
     const message = `There is no ${noun} ${exact(at)}: the data holds ${counted(total, noun)}.`;

@@ -2,7 +2,7 @@ import type { Command } from "commander";
 import type { DatasetInfo, Distributions, Stats } from "../../contract/index.ts";
 import { holdsFloats } from "../../presentation/reading.ts";
 import { SPLIT_NAMES, splitsOf } from "../../presentation/splits.ts";
-import { percentileName } from "../../presentation/token-wording.ts";
+import { patternName, percentileName } from "../../presentation/token-wording.ts";
 import { byteSize, counted, exact, percent, tokenLabel } from "../../presentation/wording.ts";
 import { describeDistributions } from "../distributions.ts";
 import { type DatasetFlags, wholeNumber, withDatasetFlags } from "../flags.ts";
@@ -38,6 +38,8 @@ export function stats(program: Command, session: Session): void {
         ...(tensors.length > 1 && { tensors }),
         ...result,
         tokenizer: dataset.tokenizer?.name ?? null,
+        masks: dataset.masks,
+        boundaryPattern: dataset.boundaryPattern,
         shards: dataset.shards.map(({ file, tokens }, index) => ({ file, tokens, ...result.shards[index] })),
         splits: { train: train.tokens, val: val.tokens },
         ...(flags.distributions && { distributions }),
@@ -61,8 +63,14 @@ function splitLines({ shards, tokens: total }: DatasetInfo): string[][] {
   });
 }
 
+function trainedLines({ masks }: DatasetInfo, { trainedTokens, tokens }: Stats): string[][] {
+  if (trainedTokens === null) return [];
+  const share = percent(trainedTokens / Math.max(tokens, 1));
+  return [["Trained on", oneLine(`${counted(trainedTokens, "token")} (${share}), by ${masks.join(", ")}`)]];
+}
+
 function describe(dataset: DatasetInfo, stats: Stats, distributions: Distributions | null): string[] {
-  const { shards, bytes, tokenizer, evidence } = dataset;
+  const { shards, bytes, tokenizer, evidence, boundaryPattern } = dataset;
   const lengths = distributions?.lengthPercentiles.map((it) => `${percentileName(it.percent)} ${exact(it.tokens)}`);
   const use = tokenizer ? ` of ${exact(tokenizer.vocabSize)} (${percent(stats.vocabularyUse ?? 0)} in use)` : "";
   const source = dataset.indexed ? ", by the index" : "";
@@ -71,8 +79,10 @@ function describe(dataset: DatasetInfo, stats: Stats, distributions: Distributio
     ["Format", stats.format === null ? "unknown" : `${stats.format}, ${stats.dtype}`],
     ["Tokenizer", oneLine(`${tokenizer?.name ?? "unknown"}. ${evidence.tokenizer}`)],
     ["Tokens", exact(stats.tokens)],
+    ...trainedLines(dataset, stats),
     ...splitLines(dataset),
     ["Documents", stats.documents === null ? "unknown, since no separator is known" : exact(stats.documents) + source],
+    ...(boundaryPattern ? [["Boundaries", patternName(boundaryPattern, tokenizer !== null)]] : []),
     ...(lengths?.length ? [["Lengths", lengths.join("  ")]] : []),
     ...(stats.bytesPerToken === null ? [] : [["Text", `${stats.bytesPerToken.toFixed(3)} bytes a token`]]),
     ["Distinct", exact(stats.distinctTokens) + use],

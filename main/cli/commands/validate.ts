@@ -1,17 +1,17 @@
 import { type Command, InvalidArgumentError, Option } from "commander";
 import { TRAINERS } from "../../contract/defaults.ts";
 import { FailureError } from "../../contract/host.ts";
-import type { DatasetInfo, Trainer, TrainerOptions, Validation } from "../../contract/index.ts";
-import { coverage, describeTrainer, statusTally, unlisted } from "../../presentation/check-wording.ts";
-import { exact } from "../../presentation/wording.ts";
-import { describeFinding } from "../findings.ts";
+import type { Trainer, TrainerOptions } from "../../contract/index.ts";
+import { unverifiedCause } from "../../presentation/unverified.ts";
 import { type DatasetFlags, wholeNumber, withDatasetFlags } from "../flags.ts";
 import { ensureReportWritable, writeReport } from "../report-file.ts";
 import { DATA_HAS_ERRORS, type Session } from "../session.ts";
-import { oneLine, print, printJson, style } from "../terminal.ts";
+import { print, printJson, tell } from "../terminal.ts";
+import { describeValidation } from "../verdict.ts";
 
 interface ValidateFlags extends DatasetFlags {
   strict?: boolean;
+  requireVerified?: boolean;
   quick?: boolean;
   html?: string;
   threshold?: Record<string, number>;
@@ -27,6 +27,7 @@ export function validate(program: Command, session: Session): void {
     .description("read every token of some shards and give a verdict")
     .argument("<path...>", "shards, or folders of them")
     .option("--strict", "exit with 1 on warnings too")
+    .option("--require-verified", "exit with 1 if checks were skipped for want of a tokenizer")
     .option("--quick", "read only the headers, and samples that include each shard's tail")
     .option("--html <file>", "also write the report as one self-contained page")
     .option("--threshold <name=value>", "change a limit, such as val-leak=0.05; may be repeated", addThreshold)
@@ -42,12 +43,14 @@ export function validate(program: Command, session: Session): void {
     const dataset = await session.open(paths, flags);
     const validation = await session.call("validate", { dataset: dataset.id, ...options });
     const { verdicts, stats: _, ...report } = validation;
-    if (report.verdict === "error" || (report.verdict === "warning" && flags.strict)) {
+    const refusal = flags.requireVerified ? unverifiedCause(validation) : null;
+    if (refusal !== null || report.verdict === "error" || (report.verdict === "warning" && flags.strict)) {
       process.exitCode = DATA_HAS_ERRORS;
     }
     const shards = dataset.shards.map(({ file, tokens }, index) => ({ file, tokens, verdict: verdicts[index] }));
     if (flags.json) printJson({ ...report, shards, tokenizer: dataset.tokenizer?.name ?? null });
-    else print(...describe(dataset, validation));
+    else print(...describeValidation(dataset, validation));
+    if (refusal !== null) tell("note", [`--require-verified makes the exit code 1: ${refusal}.`]);
     if (flags.html !== undefined) await writeReport(session, flags.html, dataset, validation);
   });
 }
@@ -64,23 +67,4 @@ function trainerOf({ trainer, microBatch, seqLen, worldSize }: ValidateFlags): {
   if (Object.values(sizes).every((size) => size === null)) return {};
   const message = "--micro-batch, --seq-len and --world-size describe a trainer, and none is named.";
   throw new FailureError({ code: "bad-option", message, hint: `Add --trainer with one of ${TRAINERS.join(", ")}.` });
-}
-
-function describe(dataset: DatasetInfo, validation: Validation): string[] {
-  const { verdict, findings, checks, trainer } = validation;
-  const reasons = new Map<string, string[]>();
-  for (const { code, status, reason } of checks) {
-    const line = `${status === "skipped" ? "Skipped" : "Partly checked"} %: ${reason}`;
-    if (reason !== null) reasons.set(line, [...(reasons.get(line) ?? []), code]);
-  }
-  const headline = { ok: style("green", "OK"), warning: style("amber", "WARNINGS"), error: style("red", "FAILED") };
-  return [
-    ...findings.map((finding) => describeFinding(finding, style)),
-    ...unlisted(validation).map(({ code, more }) => `and ${exact(more)} more of ${code}`),
-    ...(findings.length > 0 ? [""] : []),
-    style("dim", oneLine(`Tokenizer: ${dataset.tokenizer?.name ?? "unknown"}. ${dataset.evidence.tokenizer}`)),
-    ...[...reasons].map(([line, codes]) => style("dim", oneLine(line.replace("%", codes.join(", "))))),
-    ...(trainer ? [describeTrainer(trainer)] : []),
-    `${headline[verdict]}  ${coverage(dataset, validation)}. Checks: ${statusTally(checks)}.`,
-  ];
 }

@@ -1,25 +1,31 @@
 import "./dataset.css";
-import { DropdownMenu, Tabs } from "radix-ui";
+import { Tabs } from "radix-ui";
 import { holdsFloats } from "../../../main/presentation/reading.ts";
 import { Banner, FailureBanner } from "../../components/Banner.tsx";
 import { ErrorBoundary } from "../../components/ErrorBoundary.tsx";
-import { TokenizerMenu } from "../../components/TokenizerMenu.tsx";
-import { type Dataset, reopenDataset } from "../../store/dataset.ts";
+import type { Dataset } from "../../store/dataset.ts";
 import { useExport } from "../../store/export.ts";
 import { requestFocus, showView, useNavigation } from "../../store/navigation.ts";
-import { adoptTokenizer, choose } from "../../store/open-paths.ts";
+import { reopenCurrent } from "../../store/open-paths.ts";
 import { tabsFor, VIEWS } from "../../views/index.ts";
 import { ExportPrompt } from "../export/ExportPrompt.tsx";
+import { DatasetTokenizerMenu } from "./DatasetTokenizerMenu.tsx";
 import { Find } from "./Find.tsx";
 import { ReadAsPrompt } from "./ReadAsPrompt.tsx";
 import { SeparatorPrompt } from "./SeparatorPrompt.tsx";
 import { Sidebar } from "./Sidebar.tsx";
+import { TokenizerBanner } from "./TokenizerBanner.tsx";
 
 export function DatasetScreen({ dataset }: { dataset: Dataset }) {
   const view = useNavigation((state) => state.view);
   const asking = useNavigation((state) => state.asking);
   const exporting = useExport((state) => state.form);
-  const { info, lost } = dataset;
+  const { info, lost, outdated } = dataset;
+  const reopen = (
+    <button type="button" className="primary" onClick={() => void reopenCurrent()}>
+      Reopen
+    </button>
+  );
   return (
     <div className="split">
       <Sidebar dataset={dataset} />
@@ -36,19 +42,20 @@ export function DatasetScreen({ dataset }: { dataset: Dataset }) {
           {!holdsFloats(info) && (
             <>
               <span className="muted push tokenizer-label">Tokenizer</span>
-              <TokenizerMenu name={info.tokenizer?.name ?? "none"}>
-                <DropdownMenu.Item onSelect={() => requestFocus("separator")}>Separator token…</DropdownMenu.Item>
-              </TokenizerMenu>
+              <DatasetTokenizerMenu dataset={dataset} />
               <Find hasText={info.tokenizer !== null} />
             </>
           )}
         </div>
-        {lost && (
-          <FailureBanner failure={lost}>
-            <button type="button" className="primary" onClick={() => void reopenDataset()}>
-              Reopen
-            </button>
-          </FailureBanner>
+        {lost && <FailureBanner failure={lost}>{reopen}</FailureBanner>}
+        {!lost && outdated && (
+          <Banner
+            status="note"
+            title="The files have changed on disk."
+            details={["What is shown is from before the change."]}
+          >
+            {reopen}
+          </Banner>
         )}
         {!lost && info.needsDtype && (
           <Banner
@@ -61,20 +68,7 @@ export function DatasetScreen({ dataset }: { dataset: Dataset }) {
             </button>
           </Banner>
         )}
-        {!lost && !info.tokenizer && info.tokens > 0 && (
-          <Banner
-            status="note"
-            title="Which tokenizer wrote these shards?"
-            details={["Until it is known, tokens are shown as ids. You can also drop a tokenizer here."]}
-          >
-            <button type="button" onClick={() => adoptTokenizer("gpt2")}>
-              Use GPT-2
-            </button>
-            <button type="button" onClick={() => void choose("tokenizer")}>
-              Choose a file…
-            </button>
-          </Banner>
-        )}
+        {!lost && !outdated && <TokenizerBanner dataset={dataset} />}
         {VIEWS.map(({ id, View }) => (
           <Tabs.Content key={id} value={id} className="view" tabIndex={-1}>
             <ErrorBoundary>

@@ -27,9 +27,9 @@ function moveFocus(event: KeyboardEvent<HTMLElement>): void {
   next.focus();
 }
 
-export function Sidebar({ dataset: { info, validation, lost } }: { dataset: Dataset }) {
+export function Sidebar({ dataset: { info, validation, lost, outdated } }: { dataset: Dataset }) {
   const { shards } = info;
-  const statuses = useMemo(() => shardStatuses({ info, validation }), [info, validation]);
+  const statuses = useMemo(() => shardStatuses({ info, validation, outdated }), [info, validation, outdated]);
   const current = useNavigation(({ view, focus }) => (view === "browse" ? shardAt(shards, focus) : -1));
   const others = useRecent((state) => state.recent).filter(({ paths }) => paths.join() !== info.paths.join());
   const scroller = useRef<HTMLDivElement>(null);

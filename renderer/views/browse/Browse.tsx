@@ -5,6 +5,7 @@ import { useAppearance } from "../../store/appearance.ts";
 import type { Dataset } from "../../store/dataset.ts";
 import { showView } from "../../store/navigation.ts";
 import { Hits } from "./Hits.tsx";
+import { MaskLegend } from "./MaskLegend.tsx";
 import { Stream } from "./Stream.tsx";
 import { Toolbar } from "./Toolbar.tsx";
 
@@ -22,6 +23,7 @@ export function Browse({ dataset }: { dataset: Dataset }) {
   return (
     <>
       <Toolbar dataset={dataset} mode={mode} />
+      {dataset.info.masks.length > 0 && <MaskLegend masks={dataset.info.masks} mode={mode} />}
       <Stream dataset={dataset} mode={mode} />
       <Hits dataset={dataset} />
     </>

@@ -1,5 +1,5 @@
 import { useEffect, useState } from "react";
-import type { TokenFacts as Facts, Piece } from "../../../main/contract/index.ts";
+import type { TokenFacts as Facts, Piece, TokenWindow } from "../../../main/contract/index.ts";
 import { exact, percent, tokenLabel, visible } from "../../../main/presentation/wording.ts";
 import { call } from "../../client.ts";
 import type { Dataset } from "../../store/dataset.ts";
@@ -15,7 +15,7 @@ const REMARKS: Partial<Record<Piece["kind"], string>> = {
 };
 
 function useFacts({ info, lifetime }: Dataset, { at, end }: Span) {
-  const [known, setKnown] = useState<{ at: number; pieces: Piece[]; tokens: Facts[] } | null>(null);
+  const [known, setKnown] = useState<{ window: TokenWindow; tokens: Facts[] } | null>(null);
   const scanned = useStatistics((state) => state.stats?.tokens);
   // biome-ignore lint/correctness/useExhaustiveDependencies: the counts grow with the scan
   useEffect(() => {
@@ -25,7 +25,7 @@ function useFacts({ info, lifetime }: Dataset, { at, end }: Span) {
     const each = Array.from({ length: count }, (_, index) => call("token", { dataset, at: at + index }));
     void Promise.all([call("read", { dataset, at, count }), ...each]).then(([window, ...outcomes]) => {
       const tokens = outcomes.flatMap((outcome) => (outcome.ok ? [outcome.value] : []));
-      if (live) setKnown(window.ok && tokens.length === count ? { at, pieces: window.value.pieces, tokens } : null);
+      if (live) setKnown(window.ok && tokens.length === count ? { window: window.value, tokens } : null);
     });
     return () => {
       live = false;
@@ -68,7 +68,8 @@ export function TokenFacts({ dataset, span, tooltip = false }: { dataset: Datase
   const known = useFacts(dataset, span);
   const first = known?.tokens[0];
   if (!known || !first) return null;
-  const { at, pieces, tokens } = known;
+  const { tokens } = known;
+  const { at, pieces, untrained } = known.window;
   const remark =
     pieces.map(({ kind }) => REMARKS[kind]).find(Boolean) ??
     (tokens.length > 1 && `Split over ${tokens.length} tokens`);
@@ -81,6 +82,11 @@ export function TokenFacts({ dataset, span, tooltip = false }: { dataset: Datase
       <span>
         {tokens.length > 1 ? "ids" : "id"} <b>{tokens.map(({ token }) => token.id).join(", ")}</b>
       </span>
+      {untrained && (
+        <span>
+          loss <b>{untrained.some(([from, end]) => from <= at && at < end) ? "not trained on" : "trained on"}</b>
+        </span>
+      )}
       {first.token.bytes !== null && (
         <span className="clipped">
           bytes <b>{tokens.map(({ token }) => token.bytes).join(" · ")}</b>

@@ -1,8 +1,10 @@
 import "./checks.css";
-import { CircleCheck, Download } from "lucide-react";
+import { CircleCheck, CircleDashed, CircleQuestionMark, Download } from "lucide-react";
 import { useMemo, useState } from "react";
 import { coverage, describeTrainer, unlisted } from "../../../main/presentation/check-wording.ts";
 import { scanCommand } from "../../../main/presentation/command.ts";
+import { holdsFloats } from "../../../main/presentation/reading.ts";
+import { unverifiedCause } from "../../../main/presentation/unverified.ts";
 import { exact } from "../../../main/presentation/wording.ts";
 import { Banner, FailureBanner } from "../../components/Banner.tsx";
 import { CopyCommand } from "../../components/CopyButton.tsx";
@@ -18,11 +20,12 @@ import { SettingsBar } from "./SettingsBar.tsx";
 
 export function ChecksBadge({ dataset }: { dataset: Dataset }) {
   const status = overallStatus(dataset);
-  return status === "error" || status === "warning" ? <StatusIcon status={status} /> : null;
+  return status === "ok" || status === "unchecked" ? null : <StatusIcon status={status} />;
 }
 
 export function Checks({ dataset }: { dataset: Dataset }) {
-  const { info, validation, scanFailure, lost } = dataset;
+  const { info, validation, scanFailure, lost, outdated } = dataset;
+  const unverified = validation && !outdated && unverifiedCause(validation);
   const failure = lost || scanFailure?.code === "cancelled" ? null : scanFailure;
   return (
     <div className="stack">
@@ -37,7 +40,7 @@ export function Checks({ dataset }: { dataset: Dataset }) {
           <button
             type="button"
             className="quiet"
-            disabled={!validation || lost !== null}
+            disabled={!validation || lost !== null || outdated}
             onClick={() => void saveReport(dataset)}
           >
             <Download />
@@ -45,31 +48,51 @@ export function Checks({ dataset }: { dataset: Dataset }) {
           </button>
         </span>
       </div>
-      <SettingsBar key={info.id} dataset={dataset} />
+      <SettingsBar dataset={dataset} />
       {failure && (validation || dataset.found.length > 0) && <FailureBanner failure={failure} />}
-      {validation?.trainer && <Banner status="note" title={describeTrainer(validation.trainer)} />}
+      {unverified && <Banner status="unverified" title={`${unverified}. Choose it to run them.`} />}
+      {validation?.trainer && !outdated && <Banner status="note" title={describeTrainer(validation.trainer)} />}
       <Results dataset={dataset} />
     </div>
   );
 }
 
+function NoFindings({ dataset: { info, validation, outdated } }: { dataset: Dataset }) {
+  if (outdated) {
+    return (
+      <Placeholder
+        icon={CircleDashed}
+        title="Not checked since the change"
+        detail="Run again reads the files as they are now."
+      />
+    );
+  }
+  const read = validation?.sampled
+    ? "Only headers and samples were read"
+    : `Every ${holdsFloats(info) ? "value" : "token"} was read`;
+  if (!validation?.unverified.length) {
+    return <Placeholder icon={CircleCheck} title="No findings" detail={`${read}, and no check that ran failed.`} />;
+  }
+  const detail = `${read}, and no check that ran failed. Wrong ids or garbled text would have gone unnoticed.`;
+  return <Placeholder icon={CircleQuestionMark} title="The text was not checked" detail={detail} />;
+}
+
 function Results({ dataset }: { dataset: Dataset }) {
-  const { found, validation } = dataset;
+  const { found, validation, outdated } = dataset;
   const [picked, pick] = useState<string | null>(null);
   const all = useMemo(() => findingsOf({ found, validation }), [found, validation]);
   if (!validation && all.length === 0) return <ScanPending dataset={dataset} what="The checks' results" />;
 
   // The next run may not have the code that was picked.
-  const only = validation && all.some(({ code }) => code === picked) ? picked : null;
+  const only = validation && !outdated && all.some(({ code }) => code === picked) ? picked : null;
   const kept = ({ code }: { code: string }): boolean => only === null || code === only;
-  const read = validation?.sampled ? "Only headers and samples were read" : "Every token was read";
   return (
     <div className="split">
       <div className="stack">
         {all.length > 0 ? (
           <FindingList key={only} dataset={dataset} findings={all.filter(kept)} />
         ) : (
-          <Placeholder icon={CircleCheck} title="No findings" detail={`${read}, and no check that ran failed.`} />
+          <NoFindings dataset={dataset} />
         )}
         {(validation ? unlisted(validation) : []).filter(kept).map(({ code, more }) => (
           <p key={code} className="unlisted muted">
@@ -77,7 +100,7 @@ function Results({ dataset }: { dataset: Dataset }) {
           </p>
         ))}
       </div>
-      {validation && <CheckList validation={validation} only={only} onPick={pick} />}
+      {validation && !outdated && <CheckList validation={validation} only={only} onPick={pick} />}
     </div>
   );
 }

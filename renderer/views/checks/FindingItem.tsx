@@ -1,7 +1,8 @@
 import { ArrowRight } from "lucide-react";
 import type { Finding } from "../../../main/contract/index.ts";
+import { tokenPlace } from "../../../main/presentation/check-wording.ts";
 import { placesOf } from "../../../main/presentation/excerpt.ts";
-import { exact, visible } from "../../../main/presentation/wording.ts";
+import { visible } from "../../../main/presentation/wording.ts";
 import { StatusIcon } from "../../components/StatusIcon.tsx";
 import type { Dataset } from "../../store/dataset.ts";
 import { showToken } from "../../store/navigation.ts";
@@ -22,7 +23,7 @@ export function FindingItem({ dataset, finding }: { dataset: Dataset; finding: F
         {file !== null && <bdi className="clipped muted">{visible(file)}</bdi>}
         {at !== null && !other && (
           <button type="button" className="link push" onClick={() => showToken(at, tokens ?? 1)}>
-            {tokenOffset === null ? "Show shard" : `Show token ${exact(at - start)}`}
+            {tokenOffset === null ? "Show shard" : `Show ${tokenPlace(at - start, at)}`}
             <ArrowRight />
           </button>
         )}

@@ -1,10 +1,11 @@
 import { RotateCw } from "lucide-react";
-import { type FormEvent, useState } from "react";
+import type { FormEvent } from "react";
 import { TRAINERS } from "../../../main/contract/defaults.ts";
-import type { Trainer } from "../../../main/contract/index.ts";
 import { exact } from "../../../main/presentation/wording.ts";
 import { parseCount } from "../../components/count.ts";
-import { type Dataset, scanDataset } from "../../store/dataset.ts";
+import { editCheckForm, useCheckSettings } from "../../store/check-settings.ts";
+import type { Dataset } from "../../store/dataset.ts";
+import { checkAgain } from "../../store/disk-changes.ts";
 import { ThresholdMenu } from "./ThresholdMenu.tsx";
 
 const SIZES = [
@@ -22,16 +23,13 @@ function isSize(text: string): boolean {
 /** Nothing runs until it is asked for, since a run may take minutes. */
 export function SettingsBar({ dataset }: { dataset: Dataset }) {
   const { settings, validation } = dataset;
-  const [name, setName] = useState<Trainer | null>(settings.trainer?.name ?? null);
-  const [sizes, setSizes] = useState(() => SIZES.map(([key]) => String(settings.trainer?.[key] ?? "")));
-  const [quick, setQuick] = useState(settings.quick ?? false);
-  const [thresholds, setThresholds] = useState(settings.thresholds ?? {});
+  const { trainer: name, sizes, quick, thresholds } = useCheckSettings((state) => state.form);
   const used = validation?.trainer?.name === name ? validation?.trainer : null;
 
   function run(event: FormEvent): void {
     event.preventDefault();
-    const [microBatch = null, seqLen = null, worldSize = null] = sizes.map(parseCount);
-    void scanDataset(dataset, { quick, thresholds, ...(name && { trainer: { name, microBatch, seqLen, worldSize } }) });
+    const [microBatch = null, seqLen = null, worldSize = null] = SIZES.map(([key]) => parseCount(sizes[key]));
+    void checkAgain(dataset, { quick, thresholds, ...(name && { trainer: { name, microBatch, seqLen, worldSize } }) });
   }
 
   return (
@@ -40,7 +38,7 @@ export function SettingsBar({ dataset }: { dataset: Dataset }) {
         <span className="muted">Trainer</span>
         <select
           value={name ?? ""}
-          onChange={({ target }) => setName(TRAINERS.find((it) => it === target.value) ?? null)}
+          onChange={({ target }) => editCheckForm({ trainer: TRAINERS.find((it) => it === target.value) ?? null })}
         >
           <option value="">None</option>
           {TRAINERS.map((trainer) => (
@@ -48,28 +46,32 @@ export function SettingsBar({ dataset }: { dataset: Dataset }) {
           ))}
         </select>
       </label>
-      {SIZES.map(([key, label], index) => (
+      {SIZES.map(([key, label]) => (
         <label key={key} className="size">
           <span className="muted">{label}</span>
           <input
             inputMode="numeric"
             disabled={name === null}
-            value={sizes[index]}
+            value={sizes[key]}
             placeholder={used && !settings.trainer?.[key] ? exact(used[key]) : "default"}
-            aria-invalid={!isSize(sizes[index] ?? "")}
-            onChange={({ target }) => {
-              target.setCustomValidity(isSize(target.value) ? "" : "Enter a whole number from 1 up, or nothing.");
-              setSizes(sizes.with(index, target.value));
-            }}
+            aria-invalid={!isSize(sizes[key])}
+            ref={(input) =>
+              input?.setCustomValidity(isSize(sizes[key]) ? "" : "Enter a whole number from 1 up, or nothing.")
+            }
+            onChange={({ target }) => editCheckForm({ sizes: { ...sizes, [key]: target.value } })}
           />
         </label>
       ))}
-      <ThresholdMenu listed={validation?.thresholds} changed={thresholds} onChange={setThresholds} />
+      <ThresholdMenu
+        listed={validation?.thresholds}
+        changed={thresholds}
+        onChange={(thresholds) => editCheckForm({ thresholds })}
+      />
       <label className="quick" title="Read only the headers, and samples that include each shard's tail">
-        <input type="checkbox" checked={quick} onChange={({ target }) => setQuick(target.checked)} />
+        <input type="checkbox" checked={quick} onChange={({ target }) => editCheckForm({ quick: target.checked })} />
         Quick
       </label>
-      <button type="submit" className="primary push" disabled={dataset.lost !== null}>
+      <button type="submit" className="primary push">
         <RotateCw />
         Run again
       </button>

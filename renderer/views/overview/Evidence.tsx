@@ -1,9 +1,11 @@
 import type { DatasetInfo } from "../../../main/contract/index.ts";
 import { takesDtype } from "../../../main/presentation/reading.ts";
+import { patternName } from "../../../main/presentation/token-wording.ts";
 import { visible } from "../../../main/presentation/wording.ts";
 import { requestFocus } from "../../store/navigation.ts";
 
-export function Evidence({ info: { format, dtype, tokenizer, separator, indexed, evidence } }: { info: DatasetInfo }) {
+export function Evidence({ info }: { info: DatasetInfo }) {
+  const { format, dtype, tokenizer, separator, indexed, evidence, boundaryPattern, masks } = info;
   const facts: Array<[string, string | null, string]> = [
     ["Format", format, evidence.format],
     ["Element type", dtype, evidence.dtype],
@@ -11,6 +13,9 @@ export function Evidence({ info: { format, dtype, tokenizer, separator, indexed,
     ["Separator", separator === null ? null : `id ${separator}`, evidence.separator],
     ["Documents", indexed ? "by index" : separator === null ? null : "by separator", evidence.documents],
   ];
+  if (boundaryPattern)
+    facts.push(["Boundaries", patternName(boundaryPattern, tokenizer !== null), "In most of the first documents."]);
+  if (masks.length > 0) facts.push(["Masks", masks.join(", "), "Browse dims what is not trained on."]);
   return (
     <section aria-label="How it is read">
       <h2>How it is read</h2>

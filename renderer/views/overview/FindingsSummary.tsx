@@ -1,4 +1,6 @@
 import { useMemo } from "react";
+import { countOutcome } from "../../../main/presentation/check-list.ts";
+import { unverifiedCause } from "../../../main/presentation/unverified.ts";
 import { counted, exact, visible } from "../../../main/presentation/wording.ts";
 import { ScanButton } from "../../components/ScanPending.tsx";
 import { StatusIcon } from "../../components/StatusIcon.tsx";
@@ -9,18 +11,22 @@ import { findingsOf, overallStatus, verdictLine } from "../../store/verdicts.ts"
 
 const SHOWN = 3;
 
-function checksLine({ validation, scanFailure, lost }: Dataset): string {
+function checksLine({ validation, scanFailure, lost, outdated }: Dataset): string {
+  if (outdated) return "The files have not been checked since they changed.";
   if (!validation) {
     if (lost || !scanFailure || scanFailure.code === "cancelled") return "Not all of the data has been checked.";
     return visible(`${scanFailure.message} ${scanFailure.hint}`);
   }
-  const count = (wanted: string): number => validation.checks.filter(({ status }) => status === wanted).length;
-  const skipped = count("skipped") > 0 ? `, ${exact(count("skipped"))} skipped` : "";
-  return `${exact(count("passed"))} of ${counted(validation.checks.length, "check")} passed${skipped}.`;
+  const { checks } = validation;
+  const applicable = checks.length - countOutcome(checks, "does not apply");
+  const unchecked = countOutcome(checks, "could not be checked");
+  const gap = unchecked > 0 ? `, ${exact(unchecked)} could not be checked` : "";
+  return `${exact(countOutcome(checks, "passed"))} of ${counted(applicable, "check")} passed${gap}.`;
 }
 
 export function FindingsSummary({ dataset }: { dataset: Dataset }) {
-  const { info, found, validation } = dataset;
+  const { info, found, validation, outdated } = dataset;
+  const unverified = validation && !outdated && unverifiedCause(validation);
   const findings = useMemo(() => findingsOf({ found, validation }), [found, validation]);
   return (
     <section className="summary" aria-label="Verdict">
@@ -28,24 +34,26 @@ export function FindingsSummary({ dataset }: { dataset: Dataset }) {
         <StatusIcon status={overallStatus(dataset)} />
         {verdictLine(dataset)}
       </h2>
-      {findings.slice(0, SHOWN).map((finding) => {
+      {findings.slice(0, outdated ? 0 : SHOWN).map((finding) => {
         const { code, file, tokenOffset, message, severity } = finding;
         const at = findingPosition(info.shards, finding);
-        const text = visible(file === null ? message : `${file}: ${message}`);
         return (
           <button
             key={`${code} ${file} ${tokenOffset} ${message}`}
             type="button"
             className="quiet"
-            title={text}
+            title={visible(message)}
             onClick={() => (at === null ? showView("checks") : showToken(at, finding.tokens ?? 1))}
           >
             <StatusIcon status={severity} />
-            <code>{code}</code>
-            <span className="clipped">{text}</span>
+            <span className="point">{visible(message)}</span>
+            <span className="clipped muted">
+              <code>{code}</code> {file !== null && <bdi>{visible(file)}</bdi>}
+            </span>
           </button>
         );
       })}
+      {unverified && <p>{unverified}. Choose it to run them.</p>}
       <p className="muted">
         {checksLine(dataset)}{" "}
         <button type="button" className="link" onClick={() => showView("checks")}>

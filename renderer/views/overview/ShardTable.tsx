@@ -18,7 +18,7 @@ interface ShardRow {
   entropyBits: number | null;
 }
 
-const SEVERITY_ORDER: CheckStatus[] = ["error", "warning", "unchecked", "ok"];
+const SEVERITY_ORDER: CheckStatus[] = ["error", "warning", "unchecked", "unverified", "ok"];
 
 /** Shards that tie stay in the order of the stream. Unknown values sort lowest. */
 const SORT_VALUES: Record<string, (row: ShardRow) => number> = {
@@ -59,18 +59,18 @@ function tableOf(rows: ShardRow[]) {
   };
 }
 
-export function ShardTable({ dataset: { info, source, validation } }: { dataset: Dataset }) {
+export function ShardTable({ dataset: { info, source, validation, outdated } }: { dataset: Dataset }) {
   const measured = useStatistics(({ stats }) => stats?.shards);
   const [order, setOrder] = useState<Order>({ key: "stream", descending: false });
   const rows = useMemo(() => {
-    const statuses = shardStatuses({ info, validation });
+    const statuses = shardStatuses({ info, validation, outdated });
     const value = SORT_VALUES[order.key] ?? (() => 0);
     const rowOf = (shard: ShardInfo, index: number): ShardRow => {
       const { documents = null, entropyBits = null } = measured?.[index] ?? {};
       return { shard, index, verdict: statuses[index] ?? "unchecked", documents, entropyBits };
     };
     return info.shards.map(rowOf).sort((a, b) => (value(a) - value(b)) * (order.descending ? -1 : 1));
-  }, [info, validation, measured, order]);
+  }, [info, validation, outdated, measured, order]);
   return (
     <>
       <div className="toolbar">

@@ -48,6 +48,20 @@ const SCANNED: Record<string, (stats: Stats, dataset: Dataset) => FigureValue> =
   }),
 };
 
+function TrainedShare({ stats: { trainedTokens, tokens } }: { stats: Stats }) {
+  if (trainedTokens === null) return null;
+  return (
+    <button
+      type="button"
+      className="quiet"
+      title={`${counted(trainedTokens, "token")} in the loss`}
+      onClick={() => showView("browse")}
+    >
+      Trained on <span className="strong">{percent(trainedTokens / (tokens || 1))}</span>
+    </button>
+  );
+}
+
 export function Totals({ dataset }: { dataset: Dataset }) {
   const { info } = dataset;
   const stats = useStatistics((state) => state.stats);
@@ -92,6 +106,7 @@ export function Totals({ dataset }: { dataset: Dataset }) {
             Compare
           </button>
         )}
+        {stats && <TrainedShare stats={stats} />}
         <span className="push" />
         <StatsLabel dataset={dataset} />
       </section>
