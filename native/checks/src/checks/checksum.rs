@@ -1,7 +1,10 @@
 //! Compares each shard with its manifest and with the other shards. CRC-32s of parts can be combined, so all cores work
 //! on one shard.
 
-use std::collections::HashMap;
+use std::{
+    collections::HashMap,
+    hash::{BuildHasher, BuildHasherDefault, DefaultHasher},
+};
 
 use crc32fast::Hasher;
 
@@ -34,9 +37,10 @@ pub const DUPLICATE_SHARD: Code = Code(&CodeInfo {
     needs_tokens: true,
 });
 
-/// Shards with equal checksums are also compared at this many offsets, since among 20,000 shards two can collide by
-/// chance.
+/// Shards that have every id equally often are also compared at this many offsets, since their order may differ.
 const PLACES_COMPARED: u64 = 16;
+/// Each epoch of a set may be stored as a shard, in another order. A shard is compared with this many of those.
+const MAX_SHARDS_COMPARED: usize = 16;
 
 struct Checksums<'a> {
     context: &'a Context<'a>,
@@ -47,8 +51,8 @@ struct Checksums<'a> {
 pub struct ChecksumState {
     header: Hasher,
     payload: Hasher,
-    /// By token count and payload checksum, the first shard that had them.
-    first_with: HashMap<(u64, u32), usize>,
+    /// The shards, by a hash of their counts.
+    by_counts: HashMap<u64, Vec<usize>>,
 }
 
 fn start<'a>(context: &'a Context<'a>, report: &mut Report) -> Result<Option<Started<'a>>> {
@@ -71,14 +75,17 @@ fn crc_of(bytes: &[u8]) -> Hasher {
 }
 
 impl Probe for Checksums<'_> {
-    type SegmentResult = (Option<Hasher>, Hasher);
+    /// `None` for a shard that no manifest lists.
+    type SegmentResult = Option<(Option<Hasher>, Hasher)>;
     type State = ChecksumState;
 
     fn scan_segment(&self, ScannedSegment { segment, .. }: &ScannedSegment) -> Self::SegmentResult {
-        ((segment.range.start == 0).then(|| crc_of(segment.header())), crc_of(segment.stored()))
+        segment.shard.listed.as_ref()?;
+        Some(((segment.range.start == 0).then(|| crc_of(segment.header())), crc_of(segment.stored())))
     }
 
-    fn merge(&self, state: &mut ChecksumState, (header, payload): Self::SegmentResult) {
+    fn merge(&self, state: &mut ChecksumState, sums: Self::SegmentResult) {
+        let Some((header, payload)) = sums else { return };
         if let Some(header) = header {
             (state.header, state.payload) = (header, Hasher::new());
         }
@@ -87,9 +94,12 @@ impl Probe for Checksums<'_> {
 
     fn shard(&self, state: &mut ChecksumState, scanned: &ScannedShard, report: &mut Report) {
         let (dataset, tokens) = (self.context.dataset, scanned.shard.tokens());
-        let first = *state.first_with.entry((tokens, state.payload.clone().finalize())).or_insert(scanned.index);
-        let original = &dataset.shards[first];
-        if first != scanned.index && self.samples_match(original, scanned.shard) {
+        let hash = BuildHasherDefault::<DefaultHasher>::new().hash_one((tokens, &scanned.counts.ids));
+        let alike = state.by_counts.entry(hash).or_default();
+        let mut earlier = alike.iter().take(MAX_SHARDS_COMPARED).map(|&index| &dataset.shards[index]);
+        let original = earlier.find(|original| self.samples_match(original, scanned.shard));
+        alike.extend(original.is_none().then_some(scanned.index));
+        if let Some(original) = original {
             let message = format!("it holds the same {} as {}.", counted(tokens, "token"), original.file);
             let finding = scanned.finding(DUPLICATE_SHARD, message).at(0, tokens);
             let other = Some(dataset.place(original.start));

@@ -133,7 +133,7 @@ impl<'a> BlockDocuments<'a> {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     fn part(&self, index: usize) -> DocumentPart {
         match &self.0 {
             BlockParts::Listed(parts) => parts[index].clone(),
