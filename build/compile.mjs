@@ -26,7 +26,7 @@ const didNotBuild = (what) => `The ${what} did not build. Fix what is reported a
 function buildAddon() {
   return buildIfStale(step("addon", ["native", ".cargo"], [addonFile]), async () => {
     const host = await ensureRust();
-    announce("Building the native engine. The first build takes a few minutes.");
+    announce("Building the native engine. The first build takes about 4 minutes on 2 cores.");
     const staging = join(nativeFolder, "target", "napi");
     await run(
       [
