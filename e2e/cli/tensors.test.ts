@@ -15,7 +15,7 @@ test("floats get a grid and a summary", async ({ work }) => {
   expect((await work.run("stats", "a.npy")).stdout).toMatch(/2 × 3, float32.*Mean +1\n/s);
   const { exit, checks, findings } = await work.json("validate", "a.npy");
   expect([exit, checks.find(({ code }) => code === "repetition").status]).toEqual([1, "skipped"]);
-  expect(findings).toMatchObject([{ code: "non-finite-values", message: expect.stringContaining("1 are NaN") }]);
+  expect(findings).toMatchObject([{ code: "non-finite-values", message: expect.stringContaining("1 NaN and") }]);
   expect(await work.run("show", "a.npy", "--at", "6")).toMatchObject({
     code: 2,
     stderr: expect.stringContaining("no value 6"),

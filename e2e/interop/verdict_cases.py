@@ -156,6 +156,14 @@ def recognition() -> None:
         parts = [MISTRAL[:100], MISTRAL[100:200], [row[ends] for row in MISTRAL[200:]]]
         write = lambda parts=parts: [raw(rows, name=f"train_{n}.bin") for n, rows in enumerate(parts)]  # noqa: E731
         case(f"one-shard-without-{name}", write, "boundary-tokens", "train_2.bin")
+    for key in "neox", "roberta", "deepseek_v3":
+        case(f"{key}-no-separator", functools.partial(raw, encode(key, CODE)), "no-separators")
+    noise = np.random.default_rng(1).integers(0, EOT, (60, 400)).tolist()
+    write = functools.partial(raw, [*GPT2[:150], *noise, *GPT2[150:]], "<u2")
+    case("partly-noise", write, "tokenizer-mismatch", "a part of it")
+    for dtype in "<u2", "<i4", "<i8":
+        write = functools.partial(raw, labels(encode("neox", after=[0]), 3), dtype)
+        case(f"labels-in-{dtype[1:]}", write, "id-out-of-range", "-100")
     case("stray-id", lambda: megatron([*MISTRAL, [1, 60_000, 2]]), "id-out-of-range")
     case("added-tokens", lambda: megatron([[*row[:9], 32_001, *row[9:]] for row in MISTRAL]))
 
@@ -197,6 +205,10 @@ def fine_tuning() -> None:
         case(f"neox-{value}", neox, codes, '"shards":\\[{[^{]*\\]')
     cut_off = [label if n % 3 else [IGNORED] * len(label) for n, label in enumerate(labels(GPT2))]
     case("responses-cut-off", lambda: parquet(input_ids=GPT2, labels=cut_off), "loss-mask", "no token to train on")
+    sums = encode("qwen3", (f"Add 10000 to {n}00000.\n{text}" for n, text in enumerate(WEB)), after=[151_643])
+    case("numbers-in-prompts", lambda: parquet(input_ids=sums, labels=labels(sums)))
+    unsigned = [[label % 2**32 for label in row] for row in labels(GPT2)]
+    case("unsigned-labels", lambda: parquet(input_ids=GPT2, labels=unsigned), "id-out-of-range")
     case("classes-as-labels", lambda: parquet(input_ids=GPT2, labels=[[*ones[1:], IGNORED] for ones in ONES]))
     case("labels-as-ids", lambda: parquet(input_ids=labels(GPT2, 3)), "id-out-of-range", "id -100 is negative")
 
@@ -213,7 +225,12 @@ def garbling() -> None:
         for page in pages[language].split():
             write = functools.partial(spoiled, lambda text, page=page: text.encode().decode(page, "replace"), line)
             case(f"{language}-as-{page}", write, "garbled-text", "mojibake")
+    for language, page in ("russian", "cp1251"), ("polish", "cp1250"):
+        misread = OTHER_SCRIPTS[language].encode(page).decode("latin-1") * 3
+        write = functools.partial(spoiled, lambda text, misread=misread: misread + text[-200:], "")
+        case(f"{page}-as-latin-1", write, "garbled-text", "another code page")
     for name, spoil in {
+        "question marks": lambda text: (OTHER_SCRIPTS["chinese"] * 9 + text[-200:]).encode("ascii", "replace").decode(),
         "bytes literals": lambda text: str(text.encode()),
         "replacement": lambda text: text.encode("cp1252", "replace").decode(errors="replace"),
         "backslash": json.dumps,

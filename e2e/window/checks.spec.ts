@@ -168,6 +168,13 @@ test("findings appear while the scan goes on, and a quick run can take its place
   await expect(headline(page)).toContainText("7 more unlisted in samples");
   await expect(check(page, "constant-run")).toContainText("107 findings");
   await expect(page.getByText("And 7 more of constant-run")).toBeVisible();
+
+  await page.getByLabel("Quick").uncheck();
+  await page.getByRole("button", { name: "Run again" }).click();
+  await expect(headline(page)).toContainText("so far");
+  await page.getByRole("button", { name: "Cancel", exact: true }).click();
+  await expect(page.getByText("These results are of the run before it")).toBeVisible();
+  await expect(headline(page)).toContainText("in samples");
 });
 
 test("the saved report is the command's", async ({ app, page, scratch }) => {

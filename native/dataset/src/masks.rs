@@ -5,10 +5,12 @@ use std::ops::Range;
 use base::{failure::Result, model::Tokens, with_ids};
 use formats::{Mask, MaskKind, tensor::LazyTensor};
 
-use crate::Shard;
+use crate::{MAX_PLAUSIBLE_IDS, Shard};
 
-/// With no attention mask, an untrained run of one id is padding from this length up. A doubled BOS is not.
+/// With no attention mask, an untrained run of one id is padding from this length up, if it follows trained text or a
+/// masked EOS. Further into a prompt it is more likely a number or indentation, unless it is long.
 const MIN_PADDING_RUN: usize = 4;
+const MIN_PADDING_RUN_IN_PROMPT: usize = 128;
 /// PyTorch's ignored label, -100, in an unsigned 16-bit type.
 const NARROW_IGNORED_LABEL: u32 = -100_i16 as u16 as u32;
 
@@ -31,6 +33,8 @@ pub struct LabelCounts {
     pub total: u64,
     pub own_id: u64,
     pub next_id: u64,
+    /// How many are past any vocabulary.
+    pub impossible: u64,
 }
 
 impl LabelCounts {
@@ -38,6 +42,7 @@ impl LabelCounts {
         self.total += other.total;
         self.own_id += other.own_id;
         self.next_id += other.next_id;
+        self.impossible += other.impossible;
     }
 }
 
@@ -84,7 +89,12 @@ impl MaskReader {
                 let is_ignored = (label as i32) < 0 || (is_narrow && label == NARROW_IGNORED_LABEL && !is_own);
                 *flag |= is_ignored;
                 if !is_ignored {
-                    labels.add(LabelCounts { total: 1, own_id: is_own.into(), next_id: (is_next && !is_own).into() });
+                    labels.add(LabelCounts {
+                        total: 1,
+                        own_id: is_own.into(),
+                        next_id: (is_next && !is_own).into(),
+                        impossible: (label >= MAX_PLAUSIBLE_IDS && !is_own).into(),
+                    });
                 }
             }
         }
@@ -105,7 +115,8 @@ fn runs_of_one_id(inside: &[Range<u64>], ids: Tokens, start: u64) -> Vec<Range<u
     for range in inside {
         let (mut at, ids) = (range.start, ids.slice((range.start - start) as usize..(range.end - start) as usize));
         with_ids!(ids, |ids| for run in ids.chunk_by(|a, b| a == b) {
-            runs.extend((run.len() >= MIN_PADDING_RUN).then(|| at..at + run.len() as u64));
+            let least = if at <= range.start + 1 { MIN_PADDING_RUN } else { MIN_PADDING_RUN_IN_PROMPT };
+            runs.extend((run.len() >= least).then(|| at..at + run.len() as u64));
             at += run.len() as u64;
         });
     }

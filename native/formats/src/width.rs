@@ -49,7 +49,13 @@ pub fn infer(sample: &[u8]) -> Inferred {
     for dtype in [Dtype::Int64, Dtype::Uint32] {
         let ids = halves.chunks_exact(dtype.width() / 2);
         let share = |test: fn(&&[u16]) -> bool| ids.clone().filter(test).count() as f64 / ids.len() as f64;
+        // Labels, and padding, may be -100 or -1.
+        let negative = share(|id| id[0] >= -100_i16 as u16 && id[1..].iter().all(|&half| half == u16::MAX));
         let small = share(|id| id[1] < UPPER_HALF_LIMIT && id[2..].iter().all(|&half| half == 0));
+        let (small, dtype) = match negative > 0.0 && small >= 0.1 {
+            true => (small + negative, if dtype == Dtype::Uint32 { Dtype::Int32 } else { dtype }),
+            false => (small, dtype),
+        };
         // With a handful of ids, as for DNA, every 16-bit value is as small as an upper half.
         if small >= 0.99 && (share(|id| id[0] >= UPPER_HALF_LIMIT) > 0.5 || share(|id| id[1] == 0) >= 0.99) {
             let (bits, small, count) = (dtype.bits(), percent(small), exact(ids.len() as u64));

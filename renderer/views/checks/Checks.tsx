@@ -50,6 +50,12 @@ export function Checks({ dataset }: { dataset: Dataset }) {
       </div>
       <SettingsBar dataset={dataset} />
       {failure && (validation || dataset.found.length > 0) && <FailureBanner failure={failure} />}
+      {validation && !outdated && scanFailure?.code === "cancelled" && (
+        <Banner
+          status="note"
+          title="The run was cancelled. These results are of the run before it, with its settings."
+        />
+      )}
       {unverified && <Banner status="unverified" title={`${unverified}. Choose it to run them.`} />}
       {validation?.trainer && !outdated && <Banner status="note" title={describeTrainer(validation.trainer)} />}
       <Results dataset={dataset} />

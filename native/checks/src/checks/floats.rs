@@ -45,8 +45,8 @@ fn check(&Context { dataset, task, .. }: &Context, shard: &Shard) -> Result<Vec<
     let mut findings = Vec::new();
     let TensorStats { elements, nan_count, infinity_count, .. } = summarize(&shard.tensor()?, dataset.threads, task)?;
     if nan_count + infinity_count > 0 {
-        let [nans, infinities] = [nan_count, infinity_count].map(exact);
-        let message = format!("of its {}, {nans} are NaN and {infinities} infinite.", counted(elements, "value"));
+        let [nans, infinities] = [counted(nan_count, "NaN"), counted(infinity_count, "infinite value")];
+        let message = format!("it has {nans} and {infinities} among {}.", counted(elements, "value"));
         let finding = Finding::of(NON_FINITE_VALUES, message).values(0, exact(nan_count + infinity_count));
         findings.push(if nan_count > 0 { finding } else { finding.with_severity(Severity::Warning) });
     }

@@ -10,7 +10,6 @@ use tokenizer::Vocabulary;
 
 use super::{
     copies::DUPLICATE_DOCUMENTS,
-    entropy::LOW_ENTROPY,
     lengths::LENGTH_SPIKE,
     prelude::*,
     tokenizer_fit::TOKENIZER_MISMATCH,
@@ -24,9 +23,9 @@ pub const GARBLED_TEXT: Code = Code(&CodeInfo {
     name: "garbled-text",
     severity: Severity::Warning,
     title: "Garbled text",
-    when: "Too many documents are mojibake, Python literals such as `b'...'`, full of U+FFFD, NULs, escapes or HTML entities, or placeholders such as `nan`. The finding quotes one.",
+    when: "Too many documents are mojibake, Python literals such as `b'...'`, full of U+FFFD, question marks, NULs, escapes or HTML entities, or placeholders such as `nan`. The finding quotes one.",
     hint: || "Fix the step that reads the corpus, and tokenize again.".into(),
-    explained_by: &[Code::MIXED_FORMATS, WRONG_WIDTH, VOCAB_EXCEEDS_WIDTH, LOW_ENTROPY, TOKENIZER_MISMATCH],
+    explained_by: &[Code::MIXED_FORMATS, WRONG_WIDTH, VOCAB_EXCEEDS_WIDTH, TOKENIZER_MISMATCH],
     needs_tokens: true,
 });
 

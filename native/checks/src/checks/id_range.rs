@@ -114,7 +114,8 @@ impl Probe for IdRange<'_> {
                 .at(offset, 1)
                 .values(expected, value)
         };
-        let is_impossible = id >= MAX_PLAUSIBLE_IDS;
+        let (is_impossible, is_wrapped) =
+            (id >= MAX_PLAUSIBLE_IDS, [-100_i16, -1].map(|it| u32::from(it as u16)).contains(&id));
         let finding = match value {
             ..0 => finding("is negative".into()),
             _ if is_impossible && self.dataset.tokenizer().is_none() => finding("is past any vocabulary".into()),
@@ -122,6 +123,14 @@ impl Probe for IdRange<'_> {
         };
         report.add(match &self.vocabulary {
             _ if is_impossible => finding.with_hint(hint_for_impossible(value, scanned.shard)),
+            _ if is_wrapped => {
+                let hint = text!(
+                    "It is {} in 16 unsigned bits. {}",
+                    (id as i16).to_string(),
+                    hint_for_impossible((id as i16).into(), scanned.shard)
+                );
+                finding.with_hint(hint).with_severity(if guessed { Severity::Warning } else { Severity::Error })
+            }
             _ if self.dataset.tokenizer().is_none()
                 && count > 1
                 && count * MIN_TOKENS_PER_STRAY > scanned.counts.tokens =>

@@ -5,7 +5,7 @@ use dataset::{
     masks::{LabelCounts, tokens_within},
 };
 
-use super::{prelude::*, width::WRONG_WIDTH};
+use super::{id_range::ID_OUT_OF_RANGE, prelude::*, width::WRONG_WIDTH};
 
 pub const CHECK: Check = Check { codes: &[LOSS_MASK], thresholds: &[TRAINED_LIMIT, UNTRAINED_DOCUMENTS_LIMIT], start };
 
@@ -146,6 +146,12 @@ impl Probe for LossMask<'_> {
                 .finding(LOSS_MASK, format!("its masks leave {count} of its {} to train on.", counted(total, "token")));
             finding.at(0, total.min(256)).values(format!("at least {}", percent(least)), percent(share))
         });
+        if labels.impossible > 0 {
+            let hint =
+                "-100 becomes 4294967196 in an unsigned type. Keep the labels signed, and write the shard again.";
+            let finding = scanned.finding(ID_OUT_OF_RANGE, "some of its labels are past any vocabulary.");
+            return report.add(finding.with_hint(hint).values("an id, or -100", "a larger value"));
+        }
         let shifted = (labels.next_id * 2 > labels.total).then(|| {
             let share = percent(labels.next_id as f64 / labels.total as f64);
             let message = format!("its labels are already shifted: {share} are the id of the next token.");

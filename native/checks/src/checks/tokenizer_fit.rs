@@ -18,7 +18,7 @@ pub const TOKENIZER_MISMATCH: Code = Code(&CodeInfo {
     name: "tokenizer-mismatch",
     severity: Severity::Warning,
     title: "Wrong tokenizer",
-    when: "Decoding and re-encoding samples changes too many pairs of adjacent ids. It needs 100 different pairs. With no tokenizer, a shard looks like another widely used one than the set does.",
+    when: "Decoding and re-encoding samples changes too many pairs of adjacent ids, in a whole shard or in a part of it. It needs 100 different pairs. With no tokenizer, a shard looks like another widely used one than the set does.",
     hint: || {
         text!("Another tokenizer probably made the data. Check {} against the one that you train with.", Opt::Tokenizer)
     },
@@ -35,6 +35,11 @@ const TOKENIZER_MISMATCH_LIMIT: ThresholdInfo = ThresholdInfo {
 
 const SAMPLE_TOKENS: u64 = 512;
 const MIN_PAIRS: u64 = 100;
+/// One sample must be this far below the limit to count as misfit. Random ids change about a tenth of their pairs.
+const SAMPLE_MARGIN: f64 = 0.02;
+/// A part of a shard is reported if at least this many of its samples misfit, and one in this many.
+const MIN_MISFITS: u64 = 3;
+const MAX_SAMPLES_PER_MISFIT: u64 = 25;
 
 struct Fit<'a> {
     dataset: &'a Dataset,
@@ -48,6 +53,9 @@ pub struct FitState {
     shard: Agreement,
     /// The agreement and the offset of the shard's worst sample.
     worst: Option<(f64, u64)>,
+    /// Of the shard: its samples with enough pairs, and those that misfit.
+    samples: u64,
+    misfits: u64,
     has_enough_pairs: bool,
 }
 
@@ -89,6 +97,10 @@ impl Probe for Fit<'_> {
         if agreement.pairs >= MIN_PAIRS && state.worst.is_none_or(|(share, _)| agreement.share() < share) {
             state.worst = Some((agreement.share(), offset));
         }
+        if agreement.pairs >= MIN_PAIRS {
+            state.samples += 1;
+            state.misfits += u64::from(agreement.share() < self.min_agreement - SAMPLE_MARGIN);
+        }
         state.shard.pairs += agreement.pairs;
         state.shard.preserved += agreement.preserved;
     }
@@ -96,6 +108,7 @@ impl Probe for Fit<'_> {
     fn shard(&self, state: &mut FitState, scanned: &ScannedShard, report: &mut Report) {
         let (agreement, offset) =
             (std::mem::take(&mut state.shard), state.worst.take().map_or(0, |(_, offset)| offset));
+        let (samples, misfits) = (std::mem::take(&mut state.samples), std::mem::take(&mut state.misfits));
         state.has_enough_pairs |= agreement.pairs >= MIN_PAIRS;
         if agreement.pairs >= MIN_PAIRS && agreement.share() < self.min_agreement {
             let message = format!(
@@ -107,6 +120,16 @@ impl Probe for Fit<'_> {
                 .with_hint(self.hint_naming_another(scanned.shard).unwrap_or(TOKENIZER_MISMATCH.hint()))
                 .at(offset, SAMPLE_TOKENS.min(scanned.shard.tokens() - offset));
             report.add(finding.values(format!("at least {}", percent(self.min_agreement)), percent(agreement.share())));
+        } else if misfits >= MIN_MISFITS && misfits * MAX_SAMPLES_PER_MISFIT >= samples {
+            let (name, share) = (&self.tokenizer.name, percent(misfits as f64 / samples as f64));
+            let message = format!(
+                "a part of it is not {name}'s: re-encoding changes {} of its {} samples ({share}).",
+                exact(misfits),
+                exact(samples)
+            );
+            let hint = "That part was overwritten, or another tokenizer made it. Read it, and write the shard again.";
+            let finding = scanned.finding(TOKENIZER_MISMATCH, message).with_hint(hint).values("no such part", share);
+            report.add(finding.at(offset, SAMPLE_TOKENS.min(scanned.shard.tokens() - offset)));
         }
     }
 

@@ -11,7 +11,12 @@ const MIN_SIGNS: usize = 3;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Garbling {
-    Mojibake { code_page: &'static str },
+    Mojibake {
+        code_page: &'static str,
+    },
+    /// Text in a legacy code page, decoded as Latin-1.
+    WrongCodePage,
+    QuestionMarks,
     BytesLiteral,
     PythonObject,
     Replaced,
@@ -49,6 +54,8 @@ impl Garbling {
         let is_entity = |&at: &usize| HTML_ENTITIES.iter().any(|entity| text[at..].starts_with(entity));
         (dense(&mut places('\0'), 4).map(|at| (Self::Utf16, at)))
             .or_else(mojibake)
+            .or_else(|| Some((Self::WrongCodePage, dense(&mut mojibake::misread_as_latin1(text), 500)?)))
+            .or_else(|| Some((Self::QuestionMarks, dense(&mut text.match_indices("???").map(|(at, _)| at), 20)?)))
             .or_else(|| Some((Self::Replaced, dense(&mut places(char::REPLACEMENT_CHARACTER), 500)?)))
             .or_else(|| {
                 // Source code has escapes too, but it also has line breaks.
@@ -67,6 +74,8 @@ impl Garbling {
     pub fn describe(self) -> String {
         match self {
             Self::Mojibake { code_page } => format!("mojibake, UTF-8 that was read as {code_page}"),
+            Self::WrongCodePage => "mojibake, another code page that was read as Latin-1".into(),
+            Self::QuestionMarks => "full of question marks in place of characters".into(),
             Self::BytesLiteral => "Python bytes literals".into(),
             Self::PythonObject => "Python lists or dicts, written as text".into(),
             Self::Replaced => "full of the replacement character U+FFFD".into(),
@@ -84,7 +93,12 @@ impl Garbling {
             Self::PythonObject => {
                 "The writer called str() on a whole record. Take the text from it, and tokenize again."
             }
-            Self::Replaced | Self::Utf16 => "Read the corpus in the encoding that it was saved in, and tokenize again.",
+            Self::QuestionMarks => {
+                "A step saved the text in an encoding that lacks them. Keep it in UTF-8, and tokenize again."
+            }
+            Self::WrongCodePage | Self::Replaced | Self::Utf16 => {
+                "Read the corpus in the encoding that it was saved in, and tokenize again."
+            }
             Self::Escaped => {
                 "The text was escaped twice, or its JSON was never parsed. Unescape it, and tokenize again."
             }

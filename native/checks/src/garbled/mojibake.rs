@@ -1,5 +1,5 @@
-//! Finds UTF-8 that was decoded as a legacy code page. Encoding such text in that code page gives UTF-8 again, which
-//! real text does only by chance, and only for a character or two.
+//! Finds text that was decoded in the wrong encoding. If it was UTF-8, encoding it in that code page gives UTF-8 again,
+//! which real text does only by chance, and only for a character or two.
 
 use std::sync::OnceLock;
 
@@ -109,4 +109,21 @@ pub fn code_page_of(text: &str) -> Option<&'static str> {
     let is_east_asian = characters.iter().any(|&character| ('\u{3000}'..'\u{FFF0}').contains(&character));
     let pages = &CODE_PAGES[..if is_east_asian { CODE_PAGES.len() } else { FIRST_EAST_ASIAN }];
     pages.iter().find(|page| characters.len() > 2 && page.explains(&characters)).map(|page| page.name)
+}
+
+/// The offsets of words that no language writes in Latin-1, and that other code pages give when read as it: all accented
+/// letters, from Cyrillic or Greek, or with a symbol among their letters, from Polish.
+pub fn misread_as_latin1(text: &str) -> impl Iterator<Item = usize> {
+    const MIN_ACCENTED: usize = 5;
+    let is_misread = |word: &&str| {
+        let characters: Vec<_> = word.chars().collect();
+        let is_accented = |run: &[char]| run.iter().all(|it| ('\u{C0}'..='\u{FF}').contains(it)) && run[0] != run[1];
+        let has_symbol =
+            |run: &[char]| run[0].is_ascii_lowercase() && "³¹¿±¶¼¾".contains(run[1]) && run[2].is_ascii_lowercase();
+        characters.windows(MIN_ACCENTED).any(is_accented) || characters.windows(3).any(has_symbol)
+    };
+    // Every character of Latin-1's upper half starts with one of these bytes.
+    let has_upper_half = memchr::memchr2(0xC2, 0xC3, text.as_bytes()).is_some();
+    let words = text.split_ascii_whitespace().take_while(move |_| has_upper_half).filter(|word| !word.is_ascii());
+    words.filter(is_misread).map(|word| word.as_ptr().addr() - text.as_ptr().addr())
 }

@@ -111,8 +111,10 @@ fn guess(dataset: &Dataset, ends: [Option<u32>; 2], found: &Interpretation) -> R
     if let Some(id) = special_in(&sample, usual, found) {
         return Ok((Some(id), "A guess: it is a special token of the tokenizer that the ids look like."));
     }
-    let is_other_special = |&id: &u32| found.special.contains(id);
-    Ok(match behaving_like_one(&sample, ends).filter(|id| !is_other_special(id)) {
+    // In a recognised vocabulary the last ids are ordinary, unless it was extended, or cut short to make room.
+    let size = dataset.recognition()?.best().map(|best| best.facts.size);
+    let is_new = |&id: &u32| size.is_none_or(|size| id >= size || (FIRST_IDS..size / 10 * 9).contains(&id));
+    Ok(match behaving_like_one(&sample, ends).filter(is_new) {
         Some(id) => (Some(id), "A guess: this id recurs all through the data, and is among the lowest or highest ids."),
         None => (usual, "A guess: it is the usual one of the tokenizer that the ids look like."),
     })

@@ -100,7 +100,7 @@ fn add_masks(file: &FileReader, id: ShardFormat, listed: Option<Listed>, content
                 contents.masks.extend(layout.map(mask));
             }
             Some(Err(Fault::Failed(failure))) => return Err(failure),
-            _ => contents.unread_masks.extend((kind != MaskKind::Labels).then(|| name.into())),
+            _ => contents.unread_masks.extend((kind != MaskKind::Labels || column.holds_integers).then(|| name.into())),
         }
     }
     Ok(())

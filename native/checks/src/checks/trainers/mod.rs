@@ -186,6 +186,11 @@ impl OfCounts for EndToken<'_> {
 
     fn finish(&self, (): &mut (), scan: &Scan, report: &mut Report) {
         let (Context { dataset, sampled, .. }, trainer) = (self.context, self.trainer);
+        if dataset.interpretation.special.declared_eos.is_none() {
+            let reason =
+                text!("The model's eos_token and pad token are unknown. Name its folder with {}.", Opt::Tokenizer);
+            report.limit(UNFIT_FOR_TRAINER, reason);
+        }
         let (special, Some(separator)) = (&dataset.interpretation.special, dataset.separator()) else { return };
         if scan.counts.of(separator) == 0 {
             if dataset.indexed && !sampled {
