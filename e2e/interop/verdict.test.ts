@@ -13,6 +13,8 @@ import { sample } from "./samples.ts";
 
 type Cases = Record<string, { codes: string[]; says: string; flags: string[] }>;
 
+/** The first run downloads sixteen tokenizers, and there are over a hundred sets to write and validate. */
+const SLOW = { timeout: 12 * 60_000 };
 const FROM_SAMPLES = {
   gpt2: "gpt2.json",
   neox: "gpt-neox-20b.json",
@@ -41,14 +43,14 @@ async function tokenizerFiles(context: TestContext): Promise<string> {
   return JSON.stringify(files);
 }
 
-test("the table of tokenizer facts is what the published files give", async (context) => {
+test("the table of tokenizer facts is what the published files give", SLOW, async (context) => {
   const made = await run([python(), join(import.meta.dirname, "tokenizer_facts.py"), await tokenizerFiles(context)]);
   const table = join(nativeFolder, "tokenizer", "src", "facts.json");
   if (process.env.UPDATE_GENERATED) writeFileSync(table, made);
   expect(readFileSync(table, "utf8")).toBe(made);
 });
 
-test("each spoiled set gets its own cause, and healthy ones get no warning", async (context) => {
+test("each spoiled set gets its own cause, and healthy ones get no warning", SLOW, async (context) => {
   const [samples, files] = [dirname(sample("megatron", context)), await tokenizerFiles(context)];
   const scratch = mkdtempSync(join(tmpdir(), "shardscope-verdicts-"));
   context.onTestFinished(() => rmSync(scratch, { recursive: true, force: true }));
