@@ -109,6 +109,11 @@ test("a headerless shard of nearly all 0 is read, and its fault named", async ({
   expect(report.codes).toEqual(["low-entropy", "constant-run"]);
 });
 
+test("a set of nothing but placeholders is told so", async ({ work }) => {
+  const report = await validate(work, { [VAL]: joined(encode(Array(500).fill("nan"))) }, ...GPT2);
+  expect(report.of("garbled-text")).toMatchObject([{ severity: "warning", ...saying("One reads: nan") }]);
+});
+
 test("an index does not hide a doubled EOS, or a shard without one", async ({ work }) => {
   const doubled = ENDED.map((ids, at) => (at % 10 ? ids : [...ids, SEPARATOR]));
   expect((await validate(work, megatron("a", doubled))).faults).toMatchObject([

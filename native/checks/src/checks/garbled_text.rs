@@ -10,6 +10,7 @@ use tokenizer::Vocabulary;
 
 use super::{
     copies::DUPLICATE_DOCUMENTS,
+    entropy::LOW_ENTROPY,
     lengths::LENGTH_SPIKE,
     prelude::*,
     tokenizer_fit::TOKENIZER_MISMATCH,
@@ -168,7 +169,10 @@ impl Probe for GarbledText<'_> {
 
     fn shard(&self, state: &mut GarbledState, scanned: &ScannedShard, report: &mut Report) {
         let tally = std::mem::take(&mut state.shard);
-        if report.explains(GARBLED_TEXT, scanned.index) {
+        // Low entropy explains odd text, but placeholders explain low entropy.
+        let is_one_id =
+            report.has_fault(LOW_ENTROPY, scanned.index) && !tally.garbled.contains_key(&Garbling::Placeholder);
+        if is_one_id || report.explains(GARBLED_TEXT, scanned.index) {
             state.is_explained = true;
             return;
         }
