@@ -68,6 +68,12 @@ fn start<'a>(context: &'a Context<'a>, report: &mut Report) -> Result<Option<Sta
     Checksums { context, has_manifest: manifest.is_some() }.started()
 }
 
+/// `None` if a file's checksum is the one that the manifest lists.
+pub fn crc_mismatch(code: Code, listed: &str, actual: &str) -> Option<Finding> {
+    let message = || format!("its CRC-32 is {actual}, the manifest says {listed}.");
+    (actual != listed).then(|| Finding::of(code, message()).values(listed, actual))
+}
+
 fn crc_of(bytes: &[u8]) -> Hasher {
     let mut hasher = Hasher::new();
     hasher.update(bytes);
@@ -140,9 +146,8 @@ impl Checksums<'_> {
         if scanned.counts.tokens != shard.tokens() {
             return None;
         }
-        if crc32 != listed.crc32 {
-            let message = format!("its CRC-32 is {crc32}, the manifest says {}.", listed.crc32);
-            return Some(mismatch(message).values(&listed.crc32, crc32));
+        if let Some(finding) = crc_mismatch(Code::CHECKSUM_MISMATCH, &listed.crc32, &crc32) {
+            return Some(finding.in_shard(scanned.index, &shard.file));
         }
         let change = changed_sidecar(shard, self.context.task)?;
         Some(mismatch(change).values("the sidecar that was written", "another, or none"))

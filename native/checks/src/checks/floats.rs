@@ -7,7 +7,7 @@ use formats::{
     tensor::{TensorStats, read_sequentially, summarize},
 };
 
-use super::prelude::*;
+use super::{checksum::crc_mismatch, prelude::*};
 
 pub const CHECK: Check = Check { codes: &[NON_FINITE_VALUES], thresholds: &[], start };
 
@@ -50,12 +50,8 @@ fn check(&Context { dataset, task, .. }: &Context, shard: &Shard) -> Result<Vec<
         let finding = Finding::of(NON_FINITE_VALUES, message).values(0, exact(nan_count + infinity_count));
         findings.push(if nan_count > 0 { finding } else { finding.with_severity(Severity::Warning) });
     }
-    if let Some(listed) = &shard.listed
-        && let crc32 = checksum(shard, task)?
-        && crc32 != listed.crc32
-    {
-        let message = format!("its CRC-32 is {crc32}, the manifest says {}.", listed.crc32);
-        findings.push(Finding::of(Code::CHECKSUM_MISMATCH, message).values(&listed.crc32, crc32));
+    if let Some(listed) = &shard.listed {
+        findings.extend(crc_mismatch(Code::CHECKSUM_MISMATCH, &listed.crc32, &checksum(shard, task)?));
     }
     Ok(findings)
 }

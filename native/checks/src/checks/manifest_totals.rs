@@ -4,7 +4,7 @@ use dataset::Folder;
 use manifest::{Manifest, TOKENIZER_FILE, sources};
 use storage::access;
 
-use super::prelude::*;
+use super::{checksum::crc_mismatch, prelude::*};
 
 pub const CHECK: Check = Check { codes: &[MANIFEST_MISMATCH], thresholds: &[], start };
 
@@ -24,11 +24,10 @@ fn start<'a>(context: &'a Context<'a>, report: &mut Report) -> Result<Option<Sta
     report.require(manifests.peek(), &[MANIFEST_MISMATCH], SkipCause::NotApplicable, "There is no manifest.");
     for (folder, manifest) in manifests {
         context.task.check_cancelled()?;
-        let found = [
-            (manifest::FILE, totals(manifest)),
-            (TOKENIZER_FILE, tokenizer_copy(folder, manifest)),
-            (sources::FILE, sources_file(folder, manifest).filter(|_| totals(manifest).is_none())),
-        ];
+        // A wrong total would also disagree with the sources file.
+        let counts = totals(manifest)
+            .map_or_else(|| (sources::FILE, sources_file(folder, manifest)), |it| (manifest::FILE, Some(it)));
+        let found = [counts, (TOKENIZER_FILE, tokenizer_copy(folder, manifest))];
         for (file, finding) in found.into_iter().filter_map(|(file, finding)| Some((file, finding?))) {
             report.add(finding.in_file(format!("{}{file}", folder.prefix)));
         }
@@ -48,16 +47,12 @@ fn totals(manifest: &Manifest) -> Option<Finding> {
 
 fn tokenizer_copy(folder: &Folder, manifest: &Manifest) -> Option<Finding> {
     let record = manifest.tokenizer.as_ref().filter(|record| folder.whole && !record.built_in)?;
-    let actual = access::read(folder.path.join(TOKENIZER_FILE)).ok().map(|json| manifest::hex(crc32fast::hash(&json)));
-    let (message, actual) = match actual {
-        Some(crc32) if crc32 == record.crc32 => return None,
-        Some(crc32) => (format!("its CRC-32 is {crc32}, the manifest says {}.", record.crc32), crc32),
-        None => (
-            format!("the manifest says that the tokenizer {} is in this file, which cannot be read.", record.name),
-            "no file".into(),
-        ),
+    let Ok(json) = access::read(folder.path.join(TOKENIZER_FILE)) else {
+        let message =
+            format!("the manifest says that the tokenizer {} is in this file, which cannot be read.", record.name);
+        return Some(Finding::of(MANIFEST_MISMATCH, message).values(&record.crc32, "no file"));
     };
-    Some(Finding::of(MANIFEST_MISMATCH, message).values(&record.crc32, actual))
+    crc_mismatch(MANIFEST_MISMATCH, &record.crc32, &manifest::hex(crc32fast::hash(&json)))
 }
 
 /// Not every job writes one, so only a wrong one is reported.
