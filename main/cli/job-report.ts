@@ -3,7 +3,7 @@ import type { IgnoredFile, TokenizeReport } from "../contract/index.ts";
 import { byteSize, counted, exact } from "../presentation/wording.ts";
 import { oneLine, print, printJson, style, table, tell } from "./terminal.ts";
 
-const MAX_LISTED = 12;
+export const MAX_LISTED = 12;
 
 export function ignoredFiles(ignored: IgnoredFile[]): string[] {
   const listed = ignored.slice(0, MAX_LISTED).map(({ file, reason }) => `Ignored ${file}: ${reason}.`);
@@ -11,12 +11,19 @@ export function ignoredFiles(ignored: IgnoredFile[]): string[] {
   return unlisted > 0 ? [...listed, `Ignored ${exact(unlisted)} more; --json lists them.`] : listed;
 }
 
-function summary(report: TokenizeReport, time = ` in ${report.seconds.toFixed(2)} s`): string[] {
-  const { shards, tokenizer, separator, badRecords } = report;
+function timeTaken({ resumed, seconds }: TokenizeReport): string {
+  return `${resumed ? ", resumed and finished" : ""} in ${seconds.toFixed(2)} s`;
+}
+
+function summary(report: TokenizeReport, time = timeTaken(report)): string[] {
+  const { shards, tokenizer, separator, pairedToken: paired, badRecords } = report;
   const rows = shards.slice(0, MAX_LISTED).map((shard) => [oneLine(shard.file), counted(shard.tokens, "token")]);
   const reasons = `${exact(report.skipped - badRecords)} null or empty${badRecords > 0 ? ` and ${exact(badRecords)} bad` : ""}`;
   const skipped = report.skipped > 0 ? ` (${reasons} skipped)` : "";
-  const method = `${tokenizer.name} (${tokenizer.path} path), separator ${separator.text} = ${separator.id}, ${report.format}, ${report.dtype}`;
+  const other = paired
+    ? ` and ${paired.text} = ${paired.id} ${report.separatorTrails ? "before" : "after"} each document`
+    : "";
+  const method = `${tokenizer.name} (${tokenizer.path} path), separator ${separator.text} = ${separator.id}${other}, ${report.format}, ${report.dtype}`;
   return [
     style("bold", `${counted(report.tokens, "token")} from ${counted(report.documents, "document")}${skipped}`),
     `${counted(shards.length, "shard")} in ${oneLine(report.out)}`,

@@ -4,6 +4,7 @@ import { byteSize, clock, compact, pace } from "../presentation/wording.ts";
 
 const VERBS: Record<Phase, string> = {
   starting: "Starting",
+  verifying: "Verifying",
   tokenizing: "Tokenizing",
   shuffling: "Shuffling",
   merging: "Merging",

@@ -235,7 +235,7 @@ export type Failure = { code: FailureCode, message: EngineText, hint: EngineText
  */
 options?: Array<OptionName>, };
 
-export type FailureCode = "cancelled" | "bad-option" | "not-found" | "unreadable" | "unwritable" | "unsupported-input" | "empty-input" | "bad-record" | "missing-field" | "bad-tokenizer" | "unknown-separator" | "output-exists" | "output-busy" | "cannot-resume" | "unfinished" | "scheduler" | "over-limit" | "file-changed" | "corrupt-frame" | "damaged-input" | "out-of-range" | "not-open" | "not-served" | "engine-stopped" | "internal";
+export type FailureCode = "cancelled" | "bad-option" | "not-found" | "unreadable" | "unwritable" | "unsupported-input" | "empty-input" | "bad-record" | "missing-field" | "bad-tokenizer" | "unknown-separator" | "output-exists" | "output-busy" | "cannot-resume" | "unfinished" | "scheduler" | "over-limit" | "file-changed" | "corrupt-frame" | "damaged-input" | "out-of-range" | "not-open" | "not-served" | "out-of-memory" | "engine-stopped" | "internal";
 
 /**
  * Page faults of the whole process since it started.
@@ -308,6 +308,16 @@ export type IgnoredFile = { file: string, reason: string, };
 
 export type InputFormat = "text" | "jsonl" | "json" | "csv" | "parquet" | "arrow";
 
+export type InputPreview = { file: string, format: InputFormat, bytes: number,
+/**
+ * Whether `open_text` can read it: it is uncompressed UTF-8.
+ */
+browsable: boolean,
+/**
+ * Estimates.
+ */
+documents: number | null, tokens: number | null, };
+
 export type KindShare = { kind: TokenKind, tokens: number, distinct: number, };
 
 export type ListFolderOptions = { path: string,
@@ -368,6 +378,20 @@ unknownBecause: string | null,
  */
 direction: Direction | null, windowBytes: number | null, };
 
+export type LostText = {
+/**
+ * Dropped, or turned into spaces.
+ */
+lineBreaks: number,
+/**
+ * All the others.
+ */
+characters: number,
+/**
+ * Those of `characters` with the lowest code points, so that the order of counting does not matter.
+ */
+examples: Array<string>, };
+
 export type MemoryOptions = { dataset: number, settings?: LoaderSettings, clearCache?: boolean, resetCounters?: boolean, };
 
 export type MemoryStatus = { settings: LoaderSettings, loader: LoaderStats, cache: CacheStats,
@@ -395,9 +419,14 @@ traceless?: boolean, };
 export type OpenTextOptions = { path: string, tokenizer: string, specialText: SpecialText, };
 
 /**
+ * What opens a dataset again as it was read. Journals store it.
+ */
+export type OpenedAs = { paths: Array<string>, tokenizer: string | null, separator: string | null, readAs: ReadAs, };
+
+/**
  * An option that a sentence can mention. Both front ends must have a name for each, or they fail to type-check.
  */
-export type OptionName = "add-separators" | "cache-memory" | "compress" | "dtype" | "encoding" | "format" | "input-format" | "micro-batch" | "name" | "offset" | "on-bad-record" | "out" | "out-dtype" | "overwrite" | "preset" | "resume" | "separator" | "seq-len" | "shape" | "shard-tokens" | "shuffle" | "special-text" | "split" | "split-on" | "task" | "tasks" | "tensor" | "text-field" | "threads" | "tokenizer" | "trainer" | "val-every" | "world-size";
+export type OptionName = "add-separators" | "bos" | "cache-memory" | "compress" | "dtype" | "encoding" | "eos" | "format" | "input-format" | "micro-batch" | "name" | "offset" | "on-bad-record" | "out" | "out-dtype" | "overwrite" | "preset" | "quoting" | "resume" | "separator" | "seq-len" | "shape" | "shard-tokens" | "shuffle" | "special-text" | "split" | "split-on" | "task" | "tasks" | "tensor" | "text-field" | "threads" | "tokenizer" | "trainer" | "val-every" | "world-size";
 
 export type OutFolder = { out: string, };
 
@@ -419,7 +448,7 @@ export type Paths = { paths: Array<string>, };
  */
 export type Percentile = { percent: number, tokens: number, };
 
-export type Phase = "starting" | "tokenizing" | "shuffling" | "merging" | "syncing" | "scanning" | "searching" | "converting" | "warming" | "evicting" | "replaying";
+export type Phase = "starting" | "verifying" | "tokenizing" | "shuffling" | "merging" | "syncing" | "scanning" | "searching" | "converting" | "warming" | "evicting" | "replaying";
 
 /**
  * Something to draw for `count` tokens from position `at`. A character that is split over tokens is drawn with the
@@ -447,11 +476,19 @@ claim: boolean, };
 
 export type Preset = "default" | "fast" | "low-memory";
 
-export type Preview = { files: number, bytes: number, formats: Array<InputFormat>, ignored: Array<IgnoredFile>,
+export type Preview = { files: number, bytes: number, formats: Array<InputFormat>,
+/**
+ * The first 1,000 files.
+ */
+inputs: Array<InputPreview>, ignored: Array<IgnoredFile>,
 /**
  * Text fields of the first record or schema.
  */
-fields: Array<string>, tokenizer: TokenizerInfo | null, separator: SpecialToken | null, separatorTrails: boolean, dtype: Dtype | null,
+fields: Array<string>, tokenizer: TokenizerInfo | null, separator: SpecialToken | null, separatorTrails: boolean,
+/**
+ * The token at each document's other end, if it gets both BOS and EOS.
+ */
+pairedToken: SpecialToken | null, dtype: Dtype | null,
 /**
  * The first train shard, and what some formats call it instead if it is the only one.
  */
@@ -483,13 +520,22 @@ export type PreviewDocument = { file: string, tokens: TokenWindow,
  */
 cut: boolean, };
 
-export type Progress = { phase: Phase, bytesDone: number, bytesTotal: number, documents: number, tokens: number, elapsedSeconds: number,
+export type Progress = { phase: Phase, bytesDone: number, bytesTotal: number, documents: number, tokens: number,
+/**
+ * The part of `bytesDone` and of `tokens` that an earlier run did, and that `elapsedSeconds` does not cover.
+ */
+bytesBefore: number, tokensBefore: number, elapsedSeconds: number,
 /**
  * The latest partial result, of the call's `partial` type, if there is a new one.
  */
 partial: unknown, };
 
 export type Query = { "kind": "text", text: string, ignoreCase: boolean, } | { "kind": "ids", ids: Array<number>, } | { "kind": "id-range", first: number, last: number, } | { "kind": "of-kind", tokenKind: TokenKind, } | { "kind": "documents", shortest: number, longest: number, };
+
+/**
+ * What a quote means in CSV and TSV.
+ */
+export type Quoting = "standard" | "none";
 
 export type RankPoint = {
 /**
@@ -580,7 +626,7 @@ export type Severity = "error" | "warning" | "note";
 /**
  * Its name in JSON is stored in manifests, so it never changes.
  */
-export type ShardFormat = "llmc" | "automodel" | "litgpt" | "stream" | "npy" | "safetensors" | "json-header" | "raw" | "megatron" | "fairseq" | "datatrove" | "olmo" | "parquet" | "arrow" | "mds";
+export type ShardFormat = "llmc" | "automodel" | "litgpt" | "stream" | "npy" | "safetensors" | "json-header" | "raw" | "megatron" | "fairseq" | "datatrove" | "olmo" | "parquet" | "arrow" | "mds" | "litdata" | "jsonl";
 
 export type ShardGroup = { dataset: number,
 /**
@@ -787,11 +833,19 @@ starts?: Array<number>,
  */
 untrained?: Array<[number, number]>, };
 
-export type TokenizeOptions = { inputs: Array<string>, out: string, name: string, format: OutputFormat, tokenizer: string, separator: string | null, inputFormat: InputFormat | null,
+export type TokenizeOptions = { inputs: Array<string>, out: string, name: string, format: OutputFormat, tokenizer: string, separator: string | null,
+/**
+ * With either of these, documents get exactly those tokens, and not the format's own separator.
+ */
+bos: boolean, eos: boolean, inputFormat: InputFormat | null,
 /**
  * For files with no byte-order mark. Null is UTF-8.
  */
-encoding: string | null, textField: string, split: TextSplit, splitOn: string, specialText: SpecialText, onBadRecord: OnBadRecord,
+encoding: string | null, textField: string,
+/**
+ * Null goes by the content.
+ */
+quoting: Quoting | null, split: TextSplit, splitOn: string, specialText: SpecialText, onBadRecord: OnBadRecord,
 /**
  * The seed.
  */
@@ -817,7 +871,15 @@ bad: Array<BadRecord>,
 /**
  * Special tokens that documents spell out.
  */
-spelledSpecials: number, unknownTokens: number, inputBytes: number, seconds: number, format: ShardFormat, dtype: Dtype, tokenizer: TokenizerInfo, separator: SpecialToken, shards: Array<WrittenShard>, ignored: Array<IgnoredFile>, notes: Array<EngineText>, };
+spelledSpecials: number, unknownTokens: number, lostText: LostText, inputBytes: number,
+/**
+ * Whether an earlier run did a part of the work, which `seconds` then does not cover.
+ */
+resumed: boolean, seconds: number, format: ShardFormat, dtype: Dtype, tokenizer: TokenizerInfo, separator: SpecialToken, separatorTrails: boolean,
+/**
+ * The token at each document's other end, if it has both BOS and EOS.
+ */
+pairedToken: SpecialToken | null, shards: Array<WrittenShard>, ignored: Array<IgnoredFile>, notes: Array<EngineText>, };
 
 export type TokenizerCandidate = {
 /**
@@ -866,6 +928,12 @@ export type Unfinished = {
  * What finishes it, with `resume` set.
  */
 options: TokenizeOptions, documents: number, tokens: number, shards: number, };
+
+export type UnfinishedExport = { source: OpenedAs,
+/**
+ * With `resume` set.
+ */
+options: Omit<ConvertOptions, "dataset">, shards: number, tokens: number, };
 
 export type ValidateOptions = { dataset: number,
 /**
@@ -978,10 +1046,13 @@ export type Calls = {
   merge: { params: OutFolder; result: TokenizeReport; partial: null };
   /** The job that can be resumed in the first of these folders. */
   unfinished: { params: Paths; result: Unfinished | null; partial: null };
+  unfinished_export: { params: Paths; result: UnfinishedExport | null; partial: null };
   open: { params: OpenOptions; result: DatasetInfo; partial: null };
   close: { params: DatasetRef; result: null; partial: null };
   /** Whether a file of it was added, removed or changed since it was opened. */
   changed: { params: DatasetRef; result: boolean; partial: null };
+  /** The report of the job that tokenized it, from its manifest. */
+  job_report: { params: DatasetRef; result: TokenizeReport | null; partial: null };
   /** At most 65,536 tokens; cut short at the end of the stream. */
   read: { params: ReadOptions; result: TokenWindow; partial: null };
   token: { params: Position; result: TokenFacts; partial: null };
@@ -1039,6 +1110,8 @@ export const SHARD_FORMAT_FACTS: Record<ShardFormat, { takesDtype: boolean }> = 
   "parquet": {"takesDtype":false},
   "arrow": {"takesDtype":false},
   "mds": {"takesDtype":false},
+  "litdata": {"takesDtype":false},
+  "jsonl": {"takesDtype":false},
 };
 
 export const OUTPUT_FORMAT_WORDING: Record<OutputFormat, { title: string; use: string }> = {

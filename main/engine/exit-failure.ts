@@ -1,6 +1,6 @@
 import type { Failure } from "../contract/index.ts";
 
-const REPORT = /^error\[(file-changed|engine-stopped)\] ([\s\S]+?)\n {2}(.+)\n/m;
+const REPORT = /^error\[(file-changed|out-of-memory|engine-stopped)\] ([\s\S]+?)\n {2}(.+)\n/m;
 const KEPT_CHARACTERS = 16_384;
 
 /** Passes on what the engine writes to standard error, and keeps the end of it. */
@@ -13,7 +13,7 @@ export function appendStderr(earlier: string, text: string): string {
 export function reportedFailure(stderr: string): Failure | null {
   const [, code, message, hint] = REPORT.exec(stderr) ?? [];
   if (message === undefined || hint === undefined) return null;
-  return { code: code === "file-changed" ? code : "engine-stopped", message, hint };
+  return { code: code === "file-changed" || code === "out-of-memory" ? code : "engine-stopped", message, hint };
 }
 
 /** `exit` is a code, or the name of a signal. */

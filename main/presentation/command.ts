@@ -11,7 +11,8 @@ import type {
   ValidateOptions,
 } from "../contract/index.ts";
 
-const VALUE_FLAGS: Record<Exclude<keyof typeof tokenizeDefaults, "overwrite" | "resume">, string> = {
+const SWITCHES = ["bos", "eos", "overwrite", "resume"] as const;
+const VALUE_FLAGS: Record<Exclude<keyof typeof tokenizeDefaults, (typeof SWITCHES)[number]>, string> = {
   name: "--name",
   format: "--format",
   tokenizer: "--tokenizer",
@@ -19,6 +20,7 @@ const VALUE_FLAGS: Record<Exclude<keyof typeof tokenizeDefaults, "overwrite" | "
   inputFormat: "--input-format",
   encoding: "--encoding",
   textField: "--text-field",
+  quoting: "--quoting",
   split: "--split",
   splitOn: "--split-on",
   specialText: "--special-text",
@@ -53,9 +55,7 @@ export function tokenizeWords(options: TokenizeOptions): string[] {
     const value = options[key];
     if (value !== null && value !== tokenizeDefaults[key]) words.push(...flag(VALUE_FLAGS[key], String(value)));
   }
-  if (options.overwrite) words.push("--overwrite");
-  if (options.resume) words.push("--resume");
-  return words;
+  return [...words, ...SWITCHES.filter((name) => options[name]).map((name) => `--${name}`)];
 }
 
 export function tokenizeCommand(options: TokenizeOptions): string {

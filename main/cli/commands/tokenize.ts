@@ -1,3 +1,4 @@
+import { relative } from "node:path";
 import { type Command, InvalidArgumentError, Option } from "commander";
 import { FailureError } from "../../contract/host.ts";
 import type { Preview, TaskReport } from "../../contract/index.ts";
@@ -5,7 +6,7 @@ import { pathWord, shellWord } from "../../presentation/command.ts";
 import { byteSize, clock, counted, exact } from "../../presentation/wording.ts";
 import { withCommonFlags } from "../flags.ts";
 import { type JobFlags, jobOptions, withJobFlags } from "../job-flags.ts";
-import { ignoredFiles, printReport } from "../job-report.ts";
+import { ignoredFiles, MAX_LISTED, printReport } from "../job-report.ts";
 import type { Session } from "../session.ts";
 import { oneLine, print, printJson, style, table, tell } from "../terminal.ts";
 
@@ -43,7 +44,7 @@ export function tokenize(program: Command, session: Session): void {
       const report = await session.call("tokenize", options, warn);
       // With only one special token there is no choice to explain.
       const { specialTokens, separatorEvidence } = report.tokenizer;
-      if (options.separator === null && specialTokens.length > 1) {
+      if (options.separator === null && !options.bos && !options.eos && specialTokens.length > 1) {
         tell("note", [`The separator is ${report.separator.text}. ${separatorEvidence}`]);
       }
       printReport(report, flags);
@@ -84,5 +85,17 @@ function printEstimate(preview: Preview, { json }: TokenizeFlags): void {
       : []),
   ];
   if (json) printJson(preview);
-  else print(...table("ll", rows));
+  else print(...table("ll", rows), ...(preview.files > 1 ? ["", ...inputTable(preview, about)] : []));
+}
+
+function inputTable({ inputs, files }: Preview, about: string): string[] {
+  const rows = inputs
+    .slice(0, MAX_LISTED)
+    .map(({ file, bytes, documents, tokens }) => [
+      oneLine(relative("", file)),
+      byteSize(bytes),
+      about + counted(documents ?? 0, "document"),
+      about + counted(tokens ?? 0, "token"),
+    ]);
+  return [...table("lrrr", rows), ...(files > rows.length ? [`  and ${exact(files - rows.length)} more`] : [])];
 }

@@ -19,14 +19,14 @@ use explore::{
 };
 use formats::tensor::{self, TensorStats, ValueOptions};
 use scan::Stats;
-use storage::{LoaderSettings, access};
+use storage::{LoaderSettings, access, walk};
 use tokenizer::{
     TokenizerInfo,
     pieces::TokenWindow,
     text_file::{TextListing, TextWindow},
 };
 use write::{
-    convert::{self, ConvertOptions, ConvertReport},
+    convert::{self, ConvertOptions, ConvertReport, UnfinishedExport},
     tasks::{self, ArrayOptions, ArrayStatus, TaskOptions, TaskReport},
     tokenize::{BatchSizes, Preview, TokenizeOptions, TokenizeReport, Unfinished},
 };
@@ -88,10 +88,13 @@ calls! {
     merge(OutFolder) -> TokenizeReport;
     /// The job that can be resumed in the first of these folders.
     unfinished(Paths) -> Option<Unfinished>;
+    unfinished_export(Paths) -> Option<UnfinishedExport>;
     open(OpenOptions) -> DatasetInfo;
     close(DatasetRef) -> ();
     /// Whether a file of it was added, removed or changed since it was opened.
     changed(DatasetRef) -> bool;
+    /// The report of the job that tokenized it, from its manifest.
+    job_report(DatasetRef) -> Option<TokenizeReport>;
     /// At most 65,536 tokens; cut short at the end of the stream.
     read(ReadTokensOptions) -> TokenWindow;
     token(Position) -> TokenFacts;
@@ -178,8 +181,18 @@ fn merge(engine: &Engine, OutFolder { out }: OutFolder, task: &Task) -> Result<T
     tasks::merge(&out, &|source| engine.tokenizer(source), task)
 }
 
-fn unfinished(_: &Engine, Paths { paths }: Paths, _: &Task) -> Result<Option<Unfinished>> {
-    paths.first().filter(|path| access::is_dir(path)).map_or(Ok(None), |folder| write::tokenize::unfinished(folder))
+impl Paths {
+    fn first_folder(&self) -> Option<PathBuf> {
+        walk::absolute(self.paths.first()?).ok().filter(|path| access::is_dir(path))
+    }
+}
+
+fn unfinished(_: &Engine, paths: Paths, _: &Task) -> Result<Option<Unfinished>> {
+    paths.first_folder().map_or(Ok(None), |folder| write::tokenize::unfinished(&folder))
+}
+
+fn unfinished_export(_: &Engine, paths: Paths, _: &Task) -> Result<Option<UnfinishedExport>> {
+    paths.first_folder().map_or(Ok(None), |folder| convert::unfinished(&folder))
 }
 
 fn open(engine: &Engine, options: OpenOptions, task: &Task) -> Result<DatasetInfo> {
@@ -195,6 +208,10 @@ struct DatasetRef {
 
 fn changed(engine: &Engine, DatasetRef { dataset }: DatasetRef, task: &Task) -> Result<bool> {
     engine.opened(dataset)?.has_changed(task)
+}
+
+fn job_report(engine: &Engine, DatasetRef { dataset }: DatasetRef, _: &Task) -> Result<Option<TokenizeReport>> {
+    Ok(write::tokenize::of_finished(&engine.opened(dataset)?.dataset))
 }
 
 fn close(engine: &Engine, DatasetRef { dataset }: DatasetRef, _: &Task) -> Result<()> {
@@ -365,5 +382,5 @@ fn measure(engine: &Engine, ShardRef { dataset, shard }: ShardRef, task: &Task) 
 }
 
 fn convert(engine: &Engine, options: ConvertOptions, task: &Task) -> Result<ConvertReport> {
-    convert::convert(&engine.opened(options.dataset)?.dataset, &options, None, task)
+    convert::convert(&engine.opened(options.dataset)?.dataset, &options, None, &|source| engine.tokenizer(source), task)
 }

@@ -36,10 +36,11 @@ fn is_index(path: &Path) -> bool {
 }
 
 pub fn identify(paths: &[PathBuf], task: &Task) -> Result<DropKind> {
+    let paths = &paths.iter().map(|path| walk::absolute(path)).collect::<Result<Vec<_>>>()?[..];
     if let [only] = paths
         && is_listing(only)
     {
-        return identify(&[walk::absolute(only)?.with_file_name("")], task);
+        return identify(&[only.with_file_name("")], task);
     }
     if !paths.is_empty() && paths.iter().all(|path| access::is_file(path) && is_tokenizer_file(path)) {
         return Ok(DropKind::Tokenizer);

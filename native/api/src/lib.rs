@@ -33,11 +33,14 @@ pub use identify::{DropKind, identify};
 /// A form previews with the same tokenizer on every keystroke, and a comparison needs two.
 const MAX_CACHED_TOKENIZERS: usize = 4;
 
+/// With the name that loaded it, and its files as they were then.
+type CachedTokenizer = (String, Vec<SourceFile>, Arc<Tokenizer>);
+
 pub struct Engine {
     resources: PathBuf,
     cache: ScanCache,
     /// The most recently used last.
-    tokenizers: Mutex<Vec<(String, SourceFile, Arc<Tokenizer>)>>,
+    tokenizers: Mutex<Vec<CachedTokenizer>>,
     datasets: Mutex<HashMap<u32, Arc<OpenDataset>>>,
     texts: Mutex<HashMap<u32, Arc<TextFile>>>,
     last_dataset_id: AtomicU32,

@@ -35,6 +35,7 @@ pub enum FailureCode {
     OutOfRange,
     NotOpen,
     NotServed,
+    OutOfMemory,
     EngineStopped,
     Internal,
 }
@@ -107,6 +108,12 @@ impl Failure {
             "the file changed after it was opened.",
             "Wait until nothing is writing to it, then open it again.",
         )
+    }
+
+    /// The system refuses a thread when it has no memory for the stack, or the user is at the limit on processes.
+    pub fn no_thread(error: &io::Error) -> Self {
+        let message = format!("The system has no room for another thread: {}.", cause_of(error));
+        Self::new(FailureCode::OutOfMemory, message, text!("Allow more memory, or lower {}.", Opt::Threads))
     }
 
     /// Converts a panic payload from `catch_unwind`, keeping its message.

@@ -43,14 +43,19 @@ pub fn in_order<Item, Output: Send, Worker: FnMut(Item) -> Result<Output>>(
     };
     thread::scope(|scope| {
         for _ in 0..threads {
-            scope.spawn(|| {
+            let work = || {
                 let mut worker = None;
                 while let Some((item, deliver)) = claim() {
                     let output = item.map(|item| catch_panic(|| worker.get_or_insert_with(&new_worker)(item?)));
                     // The receiver is gone if the sink has failed.
                     let _ = deliver.send(output);
                 }
-            });
+            };
+            if let Err(error) = thread::Builder::new().spawn_scoped(scope, work) {
+                // Without a queue, the workers that did start end at once.
+                drop(queue);
+                return Err(Failure::no_thread(&error));
+            }
         }
         for slot in queue {
             let Some(output) = slot.recv().map_err(|_| Failure::internal("a worker stopped"))? else { break };

@@ -18,6 +18,7 @@ use crate::failure::{Failure, FailureCode, Result};
 pub enum Phase {
     #[default]
     Starting,
+    Verifying,
     Tokenizing,
     Shuffling,
     Merging,
@@ -38,6 +39,9 @@ pub struct Progress {
     pub bytes_total: u64,
     pub documents: u64,
     pub tokens: u64,
+    /// The part of `bytesDone` and of `tokens` that an earlier run did, and that `elapsedSeconds` does not cover.
+    pub bytes_before: u64,
+    pub tokens_before: u64,
     pub elapsed_seconds: f64,
     /// The latest partial result, of the call's `partial` type, if there is a new one.
     #[ts(type = "unknown")]
@@ -89,6 +93,8 @@ pub struct Task {
     bytes_total: AtomicU64,
     documents: AtomicU64,
     tokens: AtomicU64,
+    bytes_before: AtomicU64,
+    tokens_before: AtomicU64,
     partial: Mutex<Option<serde_json::Value>>,
 }
 
@@ -103,6 +109,8 @@ impl Default for Task {
             bytes_total: AtomicU64::default(),
             documents: AtomicU64::default(),
             tokens: AtomicU64::default(),
+            bytes_before: AtomicU64::default(),
+            tokens_before: AtomicU64::default(),
             partial: Mutex::default(),
         }
     }
@@ -132,7 +140,15 @@ impl Task {
         self.enter(phase);
         *self.counting_since.lock().unwrap() = Instant::now();
         self.bytes_done.store(0, Relaxed);
+        self.bytes_before.store(0, Relaxed);
         self.bytes_total.store(bytes_total, Relaxed);
+    }
+
+    /// Leaves what has been counted so far out of the rate, since an earlier run did it.
+    pub fn count_as_earlier_work(&self) {
+        *self.counting_since.lock().unwrap() = Instant::now();
+        self.bytes_before.store(self.bytes_done.load(Relaxed), Relaxed);
+        self.tokens_before.store(self.tokens.load(Relaxed), Relaxed);
     }
 
     pub fn seconds(&self) -> f64 {
@@ -165,6 +181,8 @@ impl Task {
             bytes_total: self.bytes_total.load(Relaxed),
             documents: self.documents.load(Relaxed),
             tokens: self.tokens.load(Relaxed),
+            bytes_before: self.bytes_before.load(Relaxed),
+            tokens_before: self.tokens_before.load(Relaxed),
             elapsed_seconds: self.counting_since.lock().unwrap().elapsed().as_secs_f64(),
             partial: None,
         }

@@ -13,10 +13,12 @@ use ts_rs::TS;
 #[ts(rename = "OptionName")]
 pub enum Opt {
     AddSeparators,
+    Bos,
     CacheMemory,
     Compress,
     Dtype,
     Encoding,
+    Eos,
     Format,
     InputFormat,
     MicroBatch,
@@ -27,6 +29,7 @@ pub enum Opt {
     OutDtype,
     Overwrite,
     Preset,
+    Quoting,
     Resume,
     Separator,
     SeqLen,

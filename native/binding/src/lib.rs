@@ -12,6 +12,9 @@ use napi_derive::napi;
 use base::{failure::Failure, task::Task};
 use storage::access;
 
+#[global_allocator]
+static ALLOCATOR: storage::ExitWhenOutOfMemory = storage::ExitWhenOutOfMemory;
+
 #[napi(js_name = "Engine")]
 pub struct NodeEngine(Arc<api::Engine>);
 

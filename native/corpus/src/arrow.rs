@@ -9,7 +9,12 @@ use arrow_schema::{ArrowError, DataType, Fields};
 use base::failure::Result;
 use storage::ReadMode;
 
-use crate::{Batching, Cutter, FilePart, Input, field::Field, parquet::catch_damage, record::column_value};
+use crate::{
+    Batching, Cutter, FilePart, Input,
+    field::{Field, SAMPLED_VALUES, sampled_string},
+    parquet::catch_damage,
+    record::column_value,
+};
 
 const FILE_MAGIC: &[u8] = b"ARROW1\0";
 const CONTINUATION: &[u8] = b"\xFF\xFF\xFF\xFF";
@@ -49,13 +54,40 @@ fn leaves(fields: &Fields) -> Vec<(Field, Vec<usize>)> {
                 (Field { name: format!("{}.{}", field.name(), leaf.name), ..leaf }, [vec![index], path].concat())
             })
             .collect(),
-        kind => vec![(Field { name: field.name().clone(), holds_text: holds_text(kind) }, vec![index])],
+        kind => vec![(Field::new(field.name().clone(), holds_text(kind), kind), vec![index])],
     };
     fields.iter().enumerate().flat_map(of_field).collect()
 }
 
 pub fn fields(input: &Input) -> Result<Vec<Field>> {
     Ok(leaves(open(input, None)?.schema().fields()).into_iter().map(|(field, _)| field).collect())
+}
+
+/// The fields, those in lists too, with their values in the first record batch.
+pub fn sampled_fields(input: &Input) -> Result<Vec<Field>> {
+    let mut reader = open(input, None)?;
+    let Some(batch) = catch_damage(input, || reader.next().transpose())? else { return fields(input) };
+    let columns = batch.schema_ref().fields().iter().zip(batch.columns());
+    Ok(columns.flat_map(|(field, column)| sample(field.name().clone(), column)).collect())
+}
+
+fn sample(name: String, array: &ArrayRef) -> Vec<Field> {
+    let items = match array.data_type() {
+        DataType::Struct(inner) => {
+            let columns = inner.iter().zip(array.as_struct().columns());
+            return columns.flat_map(|(field, column)| sample(format!("{name}.{}", field.name()), column)).collect();
+        }
+        DataType::List(_) => array.as_list::<i32>().values(),
+        DataType::LargeList(_) => array.as_list::<i64>().values(),
+        DataType::FixedSizeList(..) => array.as_fixed_size_list().values(),
+        kind if holds_text(kind) => {
+            let texts = TextArray::new(array, &[]);
+            let strings = (0..array.len().min(SAMPLED_VALUES)).map(|row| sampled_string(texts.get(row)));
+            return vec![Field { strings: strings.collect(), ..Field::new(name, true, "empty") }];
+        }
+        kind => return vec![Field::new(name, false, kind.to_string().to_lowercase())],
+    };
+    sample(name + "[]", items)
 }
 
 /// One record batch's texts.
@@ -125,6 +157,7 @@ pub(super) fn cutter<'a>(input: &'a Input, field: &'a str, batching: Batching<'a
         }
         let rows = first..left.start;
         (rows_done, bytes_done) = (rows_done + rows.len() as u64, bytes_done + bytes as u64);
+        input.ensure_no_bomb(bytes_done, input.source.bytes)?;
         let read = move |visit: super::Visit| {
             rows.clone().zip(0..).try_for_each(|(row, line)| visit(line, column_value(texts.get(row))))?;
             Ok(rows.len() as u64)

@@ -8,7 +8,7 @@ use bytes::Bytes;
 use base::{
     failure::{Failure, FailureCode, Result},
     model::InputFormat,
-    text::{Opt, Text, text},
+    text::{Opt, text},
 };
 use storage::ReadMode;
 
@@ -21,8 +21,6 @@ use crate::{
 /// The limit on one record, which is held in memory. Plain text that is read in place has no limit.
 pub const MAX_RECORD_BYTES: usize = 1 << 30;
 const MAX_SAMPLED_RECORD_BYTES: usize = 64 << 20;
-/// Text compresses 3 to 20 times. A file that passes both this ratio and [`MAX_RECORD_BYTES`] is a decompression bomb.
-const MAX_COMPRESSION_RATIO: u64 = 500;
 
 pub struct TextChunk {
     pub bytes: Bytes,
@@ -99,17 +97,14 @@ impl<'a> TextChunker<'a> {
                     Opt::InputFormat,
                     Opt::Split
                 );
-                return Err(self.over_limit("a record is over 1 GiB.", hint));
+                let path = &self.input.source.path;
+                return Err(Failure::at(FailureCode::OverLimit, path, "a record is over 1 GiB.", hint));
             }
             if searched == max_bytes || self.stream.is_none() {
                 return Ok(self.take(searched, self.input.span.end.is_none(), searched == max_bytes));
             }
             self.read_more(max_bytes)?;
         }
-    }
-
-    fn over_limit(&self, cause: &str, hint: impl Into<Text>) -> Failure {
-        Failure::at(FailureCode::OverLimit, &self.input.source.path, cause, hint)
     }
 
     fn take(&mut self, length: usize, last: bool, cut_short: bool) -> TextChunk {
@@ -133,12 +128,7 @@ impl<'a> TextChunker<'a> {
         buffer.extend_from_slice(&std::mem::take(&mut self.pending));
         let read = stream.text.by_ref().take(wanted as u64).read_to_end(&mut buffer);
         let read = read.map_err(|error| undecodable(self.input, &error))?;
-        if self.offset > (MAX_RECORD_BYTES as u64).max(MAX_COMPRESSION_RATIO * stream.file_position()) {
-            let cause = "it decompresses to over 1 GiB, more than 500 times its size.";
-            return Err(
-                self.over_limit(cause, "Real text does not compress that well. Leave it out, or decompress it first.")
-            );
-        }
+        self.input.ensure_no_bomb(self.offset, stream.file_position())?;
         self.pending = buffer.into();
         if read < wanted {
             self.stream = None;

@@ -10,14 +10,15 @@ use base::{
     model::InputFormat,
     text::{Command, Opt, Text, text},
 };
-use formats::foreign;
+use formats::{ShardFormat, container, foreign};
 use storage::{
     SourceFile,
     walk::{FoundFile, file_name},
 };
 
 use crate::{
-    ReadOptions, arrow,
+    BadRecordCause, ReadOptions, arrow,
+    chunker::MAX_RECORD_BYTES,
     decode::{self, Compression},
     field::{self, Field},
     json, parquet,
@@ -26,6 +27,8 @@ use crate::{
 };
 
 const HEAD_BYTES: usize = 4096;
+/// Text compresses 3 to 20 times. A file that passes both this ratio and [`MAX_RECORD_BYTES`] is a decompression bomb.
+const MAX_COMPRESSION_RATIO: u64 = 500;
 /// In a folder, these files describe the corpus and are not part of it. Names are compared in lower case.
 const DESCRIPTION_STEMS: &[&str] =
     &["readme", "license", "licence", "copying", "notice", "_success", "_metadata", "_common_metadata"];
@@ -40,6 +43,8 @@ pub struct Input {
     pub(super) encoding: Option<&'static Encoding>,
     /// Taken from its schema, its header or its first records.
     pub(super) fields: Vec<Field>,
+    /// The name of the field to read.
+    field: Result<String>,
     /// The offset in the decoded text at which records begin, after any byte-order mark, opening bracket or header, and
     /// the number of lines before it.
     pub(super) body: (u64, u64),
@@ -91,6 +96,12 @@ impl Input {
                 Ok(Err("a shard"))
             };
         }
+        if let Some(format) = container::by_name(path).filter(|&format| !container::may_be_corpus(format)) {
+            let what = if format == ShardFormat::Mds { "an MDS shard" } else { "a LitData chunk" };
+            let hint =
+                text!("If it holds ids, read it with {}. If it holds text, export that as JSONL first.", Command::Show);
+            return Err(unsupported(path, &format!("{what}, not a corpus"), hint));
+        }
         if head.is_empty() && (found.named || matches!(&extension[..], "parquet" | "arrow")) {
             let hint = "A copy or download probably failed. Fetch it again, or leave it out.";
             return Err(Failure::at(FailureCode::EmptyInput, path, "the file is empty.", hint));
@@ -103,6 +114,7 @@ impl Input {
             compression: Compression::of(&head),
             encoding: None,
             fields: vec![],
+            field: Ok(options.text_field.into()),
             body: (0, 0),
             dialect: table::Dialect::default(),
             is_json_array: false,
@@ -124,30 +136,68 @@ impl Input {
         match input.format {
             InputFormat::Text => {}
             InputFormat::Jsonl | InputFormat::Json => json::inspect(&mut input, text)?,
-            InputFormat::Csv => table::inspect(&mut input, options.text_field, extension == "tsv")?,
+            InputFormat::Csv => table::inspect(&mut input, options, extension == "tsv")?,
             InputFormat::Parquet => input.fields = parquet::fields(&input)?,
             InputFormat::Arrow => input.fields = arrow::fields(&input)?,
         }
+        input.field = input.choose_field(options.text_field);
+        // A corpus may have a million files.
+        input.fields.iter_mut().for_each(|field| field.strings = vec![]);
         Ok(Ok(input))
     }
 
-    /// The name of the field to read. If the file showed no fields, that is `wanted`.
-    pub(super) fn field<'a>(&'a self, wanted: &'a str) -> Result<&'a str> {
+    fn choose_field(&self, wanted: &str) -> Result<String> {
+        // In the other formats each record has its own types, and one of the wrong type can be skipped.
         let is_columnar = matches!(self.format, InputFormat::Parquet | InputFormat::Arrow);
-        let problem = match field::choose(&self.fields, wanted) {
-            Some(field) if field.holds_text || !is_columnar => return Ok(&field.name),
-            None if self.fields.is_empty() && !is_columnar => return Ok(wanted),
-            Some(field) => super::BadRecordCause {
-                cause: format!("the column \"{}\" does not hold one text in each row.", field.name),
-                ..field::missing(wanted, &[])
-            },
-            None => field::missing(wanted, &self.fields),
+        match field::named(&self.fields, wanted) {
+            Some(field) if field.holds_text || !is_columnar => return Ok(field.name.clone()),
+            None if !is_columnar && (self.fields.is_empty() || field::is_list(&self.fields, wanted)) => {
+                return Ok(wanted.into());
+            }
+            _ => {}
+        }
+        let fields = match self.format {
+            InputFormat::Parquet => parquet::sampled_fields(self)?,
+            InputFormat::Arrow => arrow::sampled_fields(self)?,
+            _ => self.fields.clone(),
         };
-        Err(Failure::at(problem.code, &self.source.path, problem.cause, problem.hint))
+        let may_substitute =
+            !self.dialect.lacks_header && field::named(&fields, wanted).is_none() && !field::is_list(&fields, wanted);
+        field::substitute(&fields, wanted).filter(|_| may_substitute).map(|field| field.name.clone()).ok_or_else(|| {
+            let BadRecordCause { code, cause, hint } = field::missing(wanted, &fields);
+            let hint = match self.format {
+                _ if self.dialect.lacks_header => {
+                    text!("{} The first row is not a header, so the columns go by number.", hint)
+                }
+                InputFormat::Csv => {
+                    text!(
+                        "{} If the first row is not a header, go by number: {}.",
+                        hint,
+                        Opt::TextField.set_to("column2")
+                    )
+                }
+                _ => hint,
+            };
+            Failure::at(code, &self.source.path, cause, hint)
+        })
+    }
+
+    pub(super) fn field(&self) -> Result<&str> {
+        self.field.as_deref().map_err(Failure::clone)
+    }
+
+    /// Refuses a decompression bomb: `text_bytes` have come out of `file_bytes` of the file.
+    pub(super) fn ensure_no_bomb(&self, text_bytes: u64, file_bytes: u64) -> Result<()> {
+        if text_bytes > (MAX_RECORD_BYTES as u64).max(MAX_COMPRESSION_RATIO * file_bytes) {
+            let cause = "it decompresses to over 1 GiB, more than 500 times its size.";
+            let hint = "Real text does not compress that well. Leave it out, or decompress it first.";
+            return Err(Failure::at(FailureCode::OverLimit, &self.source.path, cause, hint));
+        }
+        Ok(())
     }
 
     /// Whether the file is uncompressed UTF-8, and so can be read in place.
-    pub(super) fn is_plain(&self) -> bool {
+    pub fn is_plain(&self) -> bool {
         self.compression.is_none() && self.encoding.is_none()
     }
 }

@@ -7,7 +7,6 @@ mod decode;
 mod field;
 mod input;
 mod json;
-mod pages;
 mod parquet;
 mod record;
 mod share;
@@ -25,7 +24,7 @@ use ts_rs::TS;
 
 use base::{
     failure::{Failure, FailureCode, Result},
-    model::{InputFormat, TextSplit},
+    model::{InputFormat, Quoting, TextSplit},
     task::Task,
     wording::{counted, quoted_list},
 };
@@ -47,6 +46,7 @@ pub struct ReadOptions<'a> {
     pub format: Option<InputFormat>,
     pub encoding: Option<&'static Encoding>,
     pub text_field: &'a str,
+    pub quoting: Option<Quoting>,
     pub split: TextSplit,
     pub marker: &'a str,
 }
@@ -166,7 +166,7 @@ impl<'a> Corpus<'a> {
     pub fn field_notes(&self) -> Result<Vec<String>> {
         let mut substitutes: BTreeMap<&str, u64> = BTreeMap::new();
         for input in &self.inputs {
-            let field = input.field(self.options.text_field)?;
+            let field = input.field()?;
             if field != self.options.text_field {
                 *substitutes.entry(field).or_default() += 1;
             }
@@ -205,7 +205,7 @@ impl<'a> Corpus<'a> {
     }
 
     fn cutter<'b>(&'b self, input: &'b Input, batching: Batching<'b>, from: u64) -> Result<Cutter<'b>> {
-        let field = input.field(self.options.text_field)?;
+        let field = input.field()?;
         match input.format {
             InputFormat::Text => text::cutter(input, self.options, batching, from),
             InputFormat::Jsonl | InputFormat::Json => json::cutter(input, field, batching, from),

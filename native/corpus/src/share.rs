@@ -9,7 +9,7 @@ use base::{
 };
 use storage::ReadMode;
 
-use crate::{Corpus, Input, chunker::MAX_RECORD_BYTES, parquet, text};
+use crate::{Corpus, CorpusPosition, Input, chunker::MAX_RECORD_BYTES, parquet, text};
 
 /// The part of a file that is read, in the units of a [`super::CorpusPosition`]'s offset.
 pub struct InputSpan {
@@ -56,6 +56,13 @@ impl Corpus<'_> {
         Ok(())
     }
 
+    /// A place near `byte` from which an input can be read, and the byte of the file that it is at. `None` if the file
+    /// can be read only from its start.
+    pub fn position_near(&self, input: usize, byte: u64) -> Result<Option<(CorpusPosition, u64)>> {
+        let found = Some(self.boundary_near(input, byte)?).filter(|found| found.input == input && found.offset > 0);
+        Ok(found.map(|Boundary { offset, byte, .. }| (CorpusPosition { input, offset, line: 0 }, byte)))
+    }
+
     fn boundary(&self, index: u32, count: u32) -> Result<Boundary> {
         if index == 0 {
             return Ok(Boundary::before(0));
@@ -83,7 +90,7 @@ impl Corpus<'_> {
         let found = match input.format {
             _ if byte == 0 => Some((0, 0)),
             InputFormat::Parquet => {
-                let row = parquet::row_near(input, input.field(options.text_field)?, byte)?;
+                let row = parquet::row_near(input, input.field()?, byte)?;
                 row.map(|row| (row, if row == 0 { 0 } else { byte }))
             }
             InputFormat::Jsonl if input.is_plain() => in_text(&text::line_start_from)?,

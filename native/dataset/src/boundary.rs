@@ -33,6 +33,8 @@ impl Edge {
 pub struct BoundaryPattern {
     pub before: Vec<String>,
     pub after: Vec<String>,
+    #[serde(skip)]
+    edges: (Edge, Edge),
 }
 
 impl Dataset {
@@ -52,6 +54,26 @@ impl Dataset {
             edge.length += 1;
         }
         edge
+    }
+
+    /// Whether the first documents have a boundary token at either end.
+    pub fn has_boundary_tokens(&self) -> bool {
+        self.boundary_pattern.as_ref().is_some_and(|pattern| pattern.edges != Default::default())
+    }
+
+    /// In a set whose documents have both BOS and EOS, the one that is not the separator.
+    pub fn paired_token(&self) -> Option<u32> {
+        let (separator, manifests) = (self.separator()?, self.folders.iter().filter_map(|folder| folder.manifest()));
+        let mut with_this_separator = manifests.filter(|it| it.separator.as_ref().is_some_and(|it| it.id == separator));
+        with_this_separator.find_map(|manifest| Some(manifest.paired_token.as_ref()?.id)).or_else(|| {
+            let (before, after) = self.boundary_pattern.as_ref()?.edges;
+            let (&[first], &[last]) = (before.ids(), after.ids()) else { return None };
+            (first != last && [first, last].contains(&separator)).then_some(if first == separator {
+                last
+            } else {
+                first
+            })
+        })
     }
 
     pub(crate) fn find_boundary_pattern(&self) -> Result<Option<BoundaryPattern>> {
@@ -75,6 +97,7 @@ impl Dataset {
             BoundaryPattern {
                 before: before.ids().iter().map(name).collect(),
                 after: after.ids().iter().rev().map(name).collect(),
+                edges: (before, after),
             }
         }))
     }

@@ -1,7 +1,7 @@
-//! Which MDS, Parquet and Arrow files belong to a set, and whether their rows are documents.
+//! Which containers belong to a set, and whether their rows are documents.
 
 use std::{
-    collections::{BTreeMap, BTreeSet},
+    collections::{BTreeMap, HashSet},
     path::{Path, PathBuf},
 };
 
@@ -101,18 +101,18 @@ impl Containers {
     }
 
     /// Adds the containers that belong to the set. A corpus does not, nor does a table among shards of another format.
-    /// A table without tokens among tables with tokens does: it is a damaged shard.
+    /// A table without tokens among tables of its format with tokens does: it is a damaged shard.
     pub fn join(self, others: &mut Vec<OpenedFile>) -> Listings {
         let Self { opened, listings } = self;
         let is_among_shards = others.iter().any(|file| file.is_shard && !file.named);
         let readable = opened.iter().filter(|(_, file)| file.header.as_ref().is_ok_and(|it| it.0.layout.is_some()));
-        let folders: BTreeSet<_> = readable.map(|(_, file)| folder_of(&file.path).to_owned()).collect();
+        let folders: HashSet<_> = readable.map(|(format, file)| (*format, folder_of(&file.path).to_owned())).collect();
         let (is_alone, count) = (others.is_empty() && folders.is_empty(), others.len());
         let belongs = |(format, file): &(ShardFormat, OpenedFile)| {
             let damage = file.header.as_ref().ok().and_then(|(parsed, _)| parsed.damage.as_ref());
             let is_damaged = damage.is_none_or(|damage| damage.code != Code::NOT_A_SHARD);
-            let has_sibling_shards =
-                folders.contains(folder_of(&file.path)) || (!folders.is_empty() && listings.of(&file.path).is_some());
+            let has_sibling_shards = folders.contains(&(*format, folder_of(&file.path).to_owned()))
+                || (!folders.is_empty() && listings.of(&file.path).is_some());
             file.named
                 || !container::may_be_corpus(*format)
                 || (has_sibling_shards && !is_among_shards)

@@ -22,7 +22,7 @@ use storage::{
 };
 
 use crate::{
-    Dataset, OpenOptions, Shard, ShardName,
+    Dataset, OpenOptions, OpenedAs, Shard, ShardName,
     containers::{self, Containers},
     headerless,
 };
@@ -56,7 +56,7 @@ fn is_named_by_any_format(path: &Path, extensions: fn(&Format) -> &'static [&'st
 /// Whether a file is meant as a shard. The extension counts too, or a failed download would go unnoticed.
 pub fn is_shard_file(path: &Path, head: &[u8]) -> bool {
     formats::has_shard_magic(head)
-        || (is_named_by_any_format(path, |it| it.shard_extensions) && foreign::llmc_companion(head).is_none())
+        || (is_named_by_any_format(path, |it| it.shard_extensions) && foreign::trainer_file(head).is_none())
 }
 
 pub fn is_tensor_file(path: &Path, head: &[u8]) -> bool {
@@ -217,7 +217,7 @@ pub fn discover(paths: &[PathBuf], options: &OpenOptions, task: &Task) -> Result
     let has_index = |shard: &Shard| shard.tokens() == 0 || matches!(shard.contents.rows, Rows::Documents(_));
     let indexed = start > 0 && shards.iter().all(has_index);
     Ok(Dataset {
-        paths,
+        opened_as: OpenedAs { paths, tokenizer: None, separator: options.separator.clone(), read_as },
         shards,
         folders,
         listings,

@@ -25,7 +25,8 @@ fn is_report(file: &Path) -> bool {
 impl Dataset {
     pub fn disk_state(&self, task: &Task) -> Result<DiskState> {
         let mut hasher = DefaultHasher::new();
-        let found = walk::walk(&self.paths, None, task).unwrap_or_default().files.into_iter().map(|file| file.path);
+        let found =
+            walk::walk(&self.opened_as.paths, None, task).unwrap_or_default().files.into_iter().map(|file| file.path);
         // The sidecars and the manifest of a file that was named by itself are not among those.
         let contents = self.shards.iter().map(|shard| &shard.contents);
         let sidecars = contents.flat_map(|it| it.sidecars.iter().chain(it.masks.iter().map(|mask| &mask.source)));

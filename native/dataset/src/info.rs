@@ -146,12 +146,12 @@ impl Dataset {
         let findings = self.header_findings();
         DatasetInfo {
             id,
-            name: match (&self.paths[..], &self.folders[..]) {
+            name: match (&self.opened_as.paths[..], &self.folders[..]) {
                 ([only], _) => file_name(only),
                 (_, [folder]) => file_name(&folder.path),
                 (paths, _) => format!("{} and {} more", file_name(&paths[0]), paths.len() - 1),
             },
-            paths: self.paths.iter().map(|path| path.display().to_string()).collect(),
+            paths: self.opened_as.paths.iter().map(|path| path.display().to_string()).collect(),
             format: layout.map(|layout| layout.format),
             dtype: layout.map(|layout| layout.dtype),
             tokens: self.tokens,

@@ -11,6 +11,7 @@ mod findings;
 mod headerless;
 mod info;
 mod interpretation;
+mod labels;
 pub mod masks;
 mod name;
 mod recognition;
@@ -22,7 +23,7 @@ use std::{
     sync::{Arc, OnceLock},
 };
 
-use serde::Deserialize;
+use serde::{Deserialize, Serialize};
 use ts_rs::TS;
 
 use base::{
@@ -48,6 +49,7 @@ pub use discover::{Folder, is_shard_file, is_tensor_file};
 pub use disk_state::DiskState;
 pub use findings::changed_sidecar;
 pub use info::DatasetInfo;
+pub use labels::Mislabelling;
 pub use name::ShardName;
 pub use recognition::{MAX_PLAUSIBLE_IDS, TokenizerCandidate};
 pub use shard::Shard;
@@ -78,12 +80,22 @@ impl OpenOptions {
     }
 }
 
+/// What opens a dataset again as it was read. Journals store it.
+#[derive(Debug, Clone, Default, Serialize, Deserialize, TS)]
+#[serde(rename_all = "camelCase")]
+pub struct OpenedAs {
+    pub paths: Vec<PathBuf>,
+    pub tokenizer: Option<String>,
+    pub separator: Option<String>,
+    pub read_as: ReadAs,
+}
+
 /// Loads a tokenizer by built-in name or by path.
 pub type LoadTokenizer<'a> = &'a dyn Fn(&str) -> Result<Arc<Tokenizer>>;
 
 #[derive(Default)]
 pub struct Dataset {
-    pub paths: Vec<PathBuf>,
+    pub opened_as: OpenedAs,
     /// Validation shards, then the others, each by number.
     pub shards: Vec<Shard>,
     pub folders: Vec<Folder>,
@@ -108,6 +120,9 @@ impl Dataset {
         if options.read_mode() != ReadMode::BypassPageCache {
             let load = |source: &str| task.check_cancelled().and_then(|()| load(source));
             dataset.interpretation = interpretation::interpret(&dataset, options, &load)?;
+            if options.tokenizer.is_some() {
+                dataset.opened_as.tokenizer = dataset.tokenizer().map(|tokenizer| tokenizer.source.clone());
+            }
             dataset.boundary_pattern = dataset.find_boundary_pattern()?;
             findings::mixed_tokenizers(&mut dataset, &load);
         }
@@ -202,10 +217,14 @@ impl Dataset {
         }
     }
 
-    /// Up to `count` evenly spaced samples that do not overlap.
     fn samples(&self, count: u64, tokens: u64) -> Result<Vec<Vec<u32>>> {
-        let starts = (0..self.tokens).step_by((self.tokens / count).max(tokens) as usize);
-        starts.take(count as usize).map(|at| self.sample(at..at + tokens)).collect()
+        self.samples_in(0..self.tokens, count, tokens)
+    }
+
+    /// Up to `count` evenly spaced samples that do not overlap.
+    fn samples_in(&self, range: Range<u64>, count: u64, tokens: u64) -> Result<Vec<Vec<u32>>> {
+        let starts = range.clone().step_by(((range.end - range.start) / count).max(tokens) as usize);
+        starts.take(count as usize).map(|at| self.sample(at..range.end.min(at + tokens))).collect()
     }
 
     /// What the masks say of `ids`, which start at a position. `None` if their shards have no mask.

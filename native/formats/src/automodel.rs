@@ -27,7 +27,7 @@ fn has_magic(head: &[u8]) -> bool {
 fn looks_like_header(head: &[u8]) -> bool {
     matches!([1, 3].map(|index| llmc::word(head, index)), [Some(1), Some(2 | 4)])
         && llmc::is_padded(head, 16)
-        && foreign::llmc_companion(head).is_none()
+        && foreign::trainer_file(head).is_none()
 }
 
 fn parse(head: &[u8], file_bytes: u64) -> Parsed {

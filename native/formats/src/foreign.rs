@@ -42,13 +42,25 @@ const SIGNATURES: &[Signature] = &[
     (0, b"%PDF-", "a PDF document", || "Extract its text first.".into()),
 ];
 
-/// llm.c keeps these beside its shards, with the same extension and the same kind of header.
-pub fn llmc_companion(head: &[u8]) -> Option<&'static str> {
+/// llama2.c's tokenizer file has the length of its longest token, and then for each token a score, a length and bytes.
+pub fn next_llama2c_token<'a>(rest: &mut &'a [u8]) -> Option<&'a [u8]> {
+    let length = u32::from_le_bytes(*rest.split_off(..8)?.last_chunk()?);
+    rest.split_off(..length as usize)
+}
+
+/// It has no magic number, but one of its first tokens is the start marker.
+pub fn is_llama2c_tokenizer(head: &[u8]) -> bool {
+    let mut rest = head.get(4..).unwrap_or_default();
+    std::iter::from_fn(|| next_llama2c_token(&mut rest)).take(4).any(|token| token == b"\n<s>\n")
+}
+
+/// llm.c and llama2.c keep these beside their shards, with the same extension.
+pub fn trainer_file(head: &[u8]) -> Option<&'static str> {
     match llmc::word(head, 0)? {
         20240328 => Some("llm.c's tokenizer file"),
         20240522 => Some("an llm.c evaluation file"),
         20240326 | 20240327 | 20240803 => Some("an llm.c model file"),
-        _ => None,
+        _ => is_llama2c_tokenizer(head).then_some("llama2.c's tokenizer file"),
     }
 }
 
@@ -64,7 +76,7 @@ pub fn recognize(head: &[u8]) -> Option<Foreign> {
         ("an empty file", "A copy or download probably failed. Fetch it again.")
     } else if [&b"<!doctype html"[..], b"<html", b"<?xml"].iter().any(|tag| start.starts_with(tag)) {
         ("an HTML or XML page", "A server probably answered a download with an error. Fetch it again.")
-    } else if let Some(what) = llmc_companion(head) {
+    } else if let Some(what) = trainer_file(head) {
         (what, "Open the training shards beside it.")
     } else {
         return by_signature(head);

@@ -30,3 +30,7 @@ impl ReadIntegers for FileReader {
 pub fn u64_at(head: &[u8], offset: usize) -> Option<u64> {
     Some(u64::from_le_bytes(*head.get(offset..)?.first_chunk()?))
 }
+
+pub fn u32_words(bytes: &[u8]) -> Vec<u32> {
+    bytes.as_chunks().0.iter().map(|&word| u32::from_le_bytes(word)).collect()
+}

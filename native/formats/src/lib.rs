@@ -61,4 +61,6 @@ formats! {
     Parquet => parquet,
     Arrow => arrow,
     Mds => mds,
+    Litdata => litdata,
+    Jsonl => jsonl,
 }

@@ -19,7 +19,7 @@ pub const FORMAT: Format =
 
 const HEADER: HeaderFormat = HeaderFormat {
     has_long_magic: has_magic,
-    recognizes: |head| has_magic(head) || (looks_like_header(head) && foreign::llmc_companion(head).is_none()),
+    recognizes: |head| has_magic(head) || (looks_like_header(head) && foreign::trainer_file(head).is_none()),
     header_bytes: |_| None,
     parse: |head, file_bytes, _| parse(head, file_bytes),
 };

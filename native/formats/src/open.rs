@@ -1,6 +1,6 @@
 //! Recognises a file with a header or with sidecars, and parses it.
 
-use serde::Deserialize;
+use serde::{Deserialize, Serialize};
 use ts_rs::TS;
 
 use base::{
@@ -13,16 +13,21 @@ use storage::FileReader;
 use crate::{Parsed, ShardFormat, archive, foreign, format::HeaderFormat, llmc, sidecar};
 
 /// The user's overrides, for files that do not describe themselves.
-#[derive(Debug, Clone, Default, Deserialize, TS)]
+#[derive(Debug, Clone, Default, Serialize, Deserialize, TS)]
 #[ts(optional_fields)]
 pub struct ReadAs {
     /// Skips format detection.
+    #[serde(skip_serializing_if = "Option::is_none")]
     pub format: Option<ShardFormat>,
+    #[serde(skip_serializing_if = "Option::is_none")]
     pub dtype: Option<Dtype>,
     /// Bytes before the data of a headerless file.
+    #[serde(skip_serializing_if = "Option::is_none")]
     pub offset: Option<u64>,
+    #[serde(skip_serializing_if = "Option::is_none")]
     pub shape: Option<Vec<u64>>,
     /// One of a safetensors file's tensors, or of a container's columns.
+    #[serde(skip_serializing_if = "Option::is_none")]
     pub tensor: Option<String>,
 }
 

@@ -3,6 +3,7 @@
 //!
 //! This module defines `shardscope.json`, a stored format: any field that a release has written must stay readable.
 
+mod lost_text;
 pub mod sources;
 pub mod tasks;
 
@@ -13,10 +14,12 @@ use ts_rs::TS;
 
 use base::{
     bom::without_bom,
-    model::{Dtype, InputFormat, OnBadRecord, SpecialText, SpecialToken, Split, TextSplit},
+    model::{Dtype, InputFormat, OnBadRecord, Quoting, SpecialText, SpecialToken, Split, TextSplit},
 };
 use formats::ShardFormat;
 use storage::access;
+
+pub use lost_text::LostText;
 
 pub const FILE: &str = "shardscope.json";
 /// A copy of any tokenizer that is not built in, so that the folder opens on another machine.
@@ -42,6 +45,9 @@ pub struct Manifest {
     /// Whether the separator ends each document, as opposed to starting it.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub separator_trails: bool,
+    /// The token at each document's other end, in a set that has both BOS and EOS.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub paired_token: Option<SpecialToken>,
     pub inputs: Vec<InputRecord>,
     pub documents: u64,
     pub tokens: u64,
@@ -54,6 +60,8 @@ pub struct Manifest {
     pub spelled_specials: u64,
     #[serde(default)]
     pub unknown_tokens: u64,
+    #[serde(default, skip_serializing_if = "LostText::is_empty")]
+    pub lost_text: LostText,
     pub shards: Vec<WrittenShard>,
 }
 
@@ -85,6 +93,8 @@ pub struct OptionsRecord {
     pub input_format: Option<InputFormat>,
     pub encoding: Option<String>,
     pub text_field: String,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub quoting: Option<Quoting>,
     #[serde(default)]
     pub split: TextSplit,
     pub split_on: String,
@@ -162,6 +172,7 @@ impl Default for Manifest {
             separator: None,
             options: None,
             separator_trails: false,
+            paired_token: None,
             inputs: vec![],
             documents: 0,
             tokens: 0,
@@ -170,6 +181,7 @@ impl Default for Manifest {
             mended_records: 0,
             spelled_specials: 0,
             unknown_tokens: 0,
+            lost_text: LostText::default(),
             shards: vec![],
         }
     }

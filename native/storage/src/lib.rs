@@ -7,6 +7,7 @@ mod chunk_cache;
 mod counters;
 mod loader;
 mod mapping;
+mod out_of_memory;
 mod prefetch;
 mod reader;
 pub mod residency;
@@ -19,6 +20,7 @@ pub use chunk_cache::{CacheLimits, CacheStats, CachedChunk, ChunkCache, ChunkKey
 pub use counters::LoaderStats;
 pub use loader::Loader;
 pub use mapping::Mapping;
+pub use out_of_memory::ExitWhenOutOfMemory;
 pub use prefetch::Direction;
 pub use reader::{FileCursor, FileReader, ReadMode};
 pub use settings::{LoaderSettings, Strategy};

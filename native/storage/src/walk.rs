@@ -2,6 +2,7 @@
 
 use std::{
     collections::HashSet,
+    env,
     path::{Component, Path, PathBuf},
 };
 
@@ -27,9 +28,19 @@ pub struct Walk {
     pub skipped: Vec<(PathBuf, &'static str)>,
 }
 
+/// Expands a leading `~`, which a form does not, nor a shell after `=`.
 pub fn absolute(path: &Path) -> Result<PathBuf> {
+    let in_home = path.strip_prefix("~").ok().and_then(|rest| Some(env::home_dir()?.join(rest)));
+    let whole =
+        std::path::absolute(in_home.as_deref().unwrap_or(path)).map_err(|error| Failure::reading(path, &error))?;
+    // Bytes that are not UTF-8 have become U+FFFD on their way here, so the path no longer names its file.
+    let is_garbled = |path: &Path| file_name(path).contains(char::REPLACEMENT_CHARACTER) && !access::exists(path);
+    if whole.to_str().is_none() || whole.ancestors().any(is_garbled) {
+        let hint = "Rename it, or make a link to it with a UTF-8 name and give that.";
+        return Err(Failure::at(FailureCode::BadOption, &whole, "the path is not UTF-8.", hint));
+    }
     // Collecting the components drops a trailing slash.
-    Ok(std::path::absolute(path).map_err(|error| Failure::reading(path, &error))?.components().collect())
+    Ok(whole.components().collect())
 }
 
 pub fn file_name(path: &Path) -> String {
@@ -38,9 +49,10 @@ pub fn file_name(path: &Path) -> String {
 
 /// Reads folders recursively, following links, and leaves out hidden entries and the folder `output`.
 pub fn walk(paths: &[PathBuf], output: Option<&Path>, task: &Task) -> Result<Walk> {
-    let output = output.and_then(|folder| access::canonicalize(folder).ok());
+    let output = output.and_then(|folder| access::canonicalize(absolute(folder).ok()?).ok());
     let mut walk = Walk::default();
-    for root in paths.iter().flat_map(|path| expand(path)) {
+    let paths = paths.iter().map(|path| if path.starts_with("~") { absolute(path) } else { Ok(path.clone()) });
+    for root in paths.collect::<Result<Vec<_>>>()?.iter().flat_map(|path| expand(path)) {
         let root = absolute(&root)?;
         let kind = access::metadata(&root).map_err(|error| Failure::reading(&root, &error))?;
         if kind.is_dir() {

@@ -15,7 +15,7 @@ pub struct Encoder<'a> {
 
 enum Route<'a> {
     Tuned(Box<tuned::TunedEncoder<'a>>),
-    General(&'a tokenizers::Tokenizer),
+    General(&'a tokenizers::Tokenizer, general::Cuts),
     SentencePiece(Box<sentencepiece::SentencePieceEncoder<'a>>),
     Greedy(&'a greedy::GreedyModel, SpecialText),
     DecodeOnly,
@@ -27,7 +27,7 @@ impl<'a> Encoder<'a> {
             Backend::Tuned(model) => {
                 Route::Tuned(Box::new(tuned::TunedEncoder::new(model, special_text, dtype, expected_bytes)))
             }
-            Backend::General(model) => Route::General(model.with(special_text)),
+            Backend::General(model) => Route::General(model.with(special_text), model.cuts),
             Backend::SentencePiece(model) => {
                 Route::SentencePiece(Box::new(sentencepiece::SentencePieceEncoder::new(model, special_text)))
             }
@@ -70,7 +70,7 @@ impl<'a> Encoder<'a> {
     ) -> Result<()> {
         match &mut self.route {
             Route::Tuned(encoder) => encoder.encode(text()?, continues, ids, task),
-            Route::General(tokenizer) => general::encode(tokenizer, text()?, ids),
+            Route::General(tokenizer, cuts) => general::encode(tokenizer, *cuts, text()?, ids, task),
             Route::SentencePiece(encoder) => encoder.encode(text()?, continues, false, task, |id, _| ids.push(id)),
             Route::Greedy(model, special_text) => {
                 model.encode(bytes, bytes.len(), *special_text, task, |id, _| ids.push(id)).map(drop)
@@ -85,7 +85,7 @@ impl<'a> Encoder<'a> {
         let vocabulary = &self.tokenizer.vocabulary;
         match &mut self.route {
             Route::Tuned(encoder) => encoder.locate(as_text(text)?, continues, vocabulary, task, emit),
-            Route::General(tokenizer) => general::locate(tokenizer, as_text(text)?, vocabulary, emit),
+            Route::General(tokenizer, _) => general::locate(tokenizer, as_text(text)?, vocabulary, emit),
             Route::SentencePiece(encoder) => encoder.encode(as_text(text)?, continues, true, task, emit),
             Route::Greedy(model, special_text) => model.encode(text, text.len(), *special_text, task, emit).map(drop),
             Route::DecodeOnly => self.tokenizer.ensure_can_encode(),

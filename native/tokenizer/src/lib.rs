@@ -8,6 +8,7 @@ mod files;
 mod general;
 mod greedy;
 mod ids;
+mod losses;
 mod merge;
 pub mod pieces;
 mod sentencepiece;
@@ -38,6 +39,7 @@ use crate::files::{MAX_FILE_BYTES, portable, settings::Settings};
 
 pub use encoder::Encoder;
 pub use ids::Ids;
+pub use losses::LossCounter;
 pub use sources::{beside_shards, files_near, is_pretrained_name, is_tokenizer_file, known_sources, locate, model_in};
 pub use special_ids::SpecialIds;
 pub use vocabulary::{MAX_IDS, Vocabulary};
@@ -85,6 +87,8 @@ pub struct Tokenizer {
     pub json: Vec<u8>,
     pub vocabulary: Vocabulary,
     pub special_ids: SpecialIds,
+    /// Whether it is a Hub model whose settings are neither in the cache nor known to be absent.
+    pub lacks_settings: bool,
     model: Backend,
     default_separators: [Option<(u32, String)>; 2],
     special_finder: AhoCorasick,
@@ -96,20 +100,20 @@ impl Tokenizer {
         let (file, _own_files) = (&located.file, located.allow_access());
         let unusable = |cause: String| {
             let hint = "Give a tokenizer.json, a vocab.json with its merges.txt, a SentencePiece .model, \
-                        a .tiktoken file or a list of tokens.";
+                        a .tiktoken file, a vocab.txt or a list of tokens.";
             Failure::at(FailureCode::BadTokenizer, file, format!("is not a usable tokenizer: {cause}."), hint)
         };
         if access::metadata(file).is_ok_and(|metadata| metadata.len() > MAX_FILE_BYTES) {
             return Err(unusable(format!("it is over {} MiB", MAX_FILE_BYTES >> 20)));
         }
         let content = access::read(file).map_err(|error| Failure::reading(file, &error))?;
-        let settings = if located.is_model_file() { Settings::beside(file) } else { Settings::default() };
+        let settings = if sources::is_model_file(file) { Settings::beside(file) } else { Settings::default() };
         let json = files::self_contained(file, content, located.encoding).map_err(unusable)?;
         let mut tokenizer = Self::build(json, &settings).map_err(unusable)?;
         if let Some(settings) = sources::settings_of_original(file) {
             tokenizer.special_ids = SpecialIds::of(&tokenizer, &settings);
         }
-        Ok(Self { source: located.source, name: located.name, ..tokenizer })
+        Ok(Self { source: located.source, name: located.name, lacks_settings: located.lacks_settings, ..tokenizer })
     }
 
     pub fn from_json(json: Vec<u8>) -> std::result::Result<Self, String> {
@@ -140,6 +144,7 @@ impl Tokenizer {
             json,
             vocabulary,
             special_ids: SpecialIds::default(),
+            lacks_settings: false,
             model,
             default_separators,
             special_finder,
@@ -211,7 +216,8 @@ impl Tokenizer {
         match &self.model {
             Backend::Tuned(_) | Backend::Greedy(_) => true,
             Backend::SentencePiece(model) => model.has_cuts(),
-            Backend::General(_) | Backend::DecodeOnly => false,
+            Backend::General(model) => model.cuts != general::Cuts::Nowhere,
+            Backend::DecodeOnly => false,
         }
     }
 
@@ -221,7 +227,8 @@ impl Tokenizer {
             Backend::Tuned(model) => model.allows_cut(text, at),
             Backend::Greedy(model) => model.allows_cut(text, at),
             Backend::SentencePiece(model) => model.allows_cut(text, at),
-            Backend::General(_) | Backend::DecodeOnly => false,
+            Backend::General(model) => model.cuts.allow(text, at),
+            Backend::DecodeOnly => false,
         }
     }
 

@@ -24,6 +24,7 @@ use crate::{
     encoder::not_utf8,
     general,
     pieces::{CONTEXT, TokenWindow},
+    sentencepiece,
 };
 
 /// Listing encodes this many times the requested bytes, since each range starts with a cold cache.
@@ -174,10 +175,10 @@ impl TextFile {
             })?;
             return Ok(EncodedRange { bytes: start..start + length, ids, starts });
         }
-        let limit = if matches!(self.tokenizer.model, Backend::Tuned(_)) {
-            MAX_RANGE_BYTES
-        } else {
-            general::MAX_DOCUMENT_BYTES
+        let limit = match self.tokenizer.model {
+            Backend::Tuned(_) => MAX_RANGE_BYTES,
+            Backend::SentencePiece(_) => sentencepiece::MAX_TEXT_BYTES,
+            _ => general::MAX_PIECE_BYTES,
         };
         let Some(length) =
             (min_bytes..=rest.len().min(limit)).find(|&at| at == rest.len() || self.tokenizer.allows_cut(rest, at))

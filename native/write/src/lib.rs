@@ -8,6 +8,7 @@ pub mod convert;
 mod output;
 mod pipeline;
 mod plan;
+mod separator_notes;
 pub mod tasks;
 pub mod tokenize;
 

@@ -30,6 +30,10 @@ pub trait Plan: Serialize + DeserializeOwned {
         &[]
     }
 
+    fn writes_archives(&self) -> bool {
+        false
+    }
+
     /// How this plan differs from an earlier one, in words.
     fn difference(&self, earlier: &Self) -> Option<Text> {
         let before = earlier.settings();

@@ -39,6 +39,16 @@ pub enum OnBadRecord {
     Skip,
 }
 
+/// What a quote means in CSV and TSV.
+#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize, TS)]
+#[serde(rename_all = "lowercase")]
+pub enum Quoting {
+    /// Quotes enclose a cell, and are doubled inside one.
+    Standard,
+    /// Quotes are text, and every line is a row.
+    None,
+}
+
 /// How to encode a special token's text when a document contains it.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, TS)]
 #[serde(rename_all = "kebab-case")]

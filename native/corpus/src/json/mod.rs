@@ -14,7 +14,6 @@ use self::record::RecordParser;
 use crate::{
     Batching, Cutter, Input, Visit,
     chunker::{TextChunk, TextChunker},
-    field::Field,
 };
 
 /// Field names are collected from the records in this much of a file.
@@ -115,14 +114,7 @@ pub fn inspect(input: &mut Input, head: &[u8]) -> Result<()> {
         input.body = (input.body.0 + opening.len() as u64 + 1, memchr::memchr_iter(b'\n', opening).count() as u64);
     }
     let sample = TextChunker::open(input, SAMPLE, 0)?.next(|bytes, min_bytes| cut(format, bytes, min_bytes))?.bytes;
-    let mut fields: Vec<Field> = Vec::new();
-    for field in records(format, &sample).flat_map(|record| record::fields(&sample[record])) {
-        match fields.iter_mut().find(|known| known.name == field.name) {
-            Some(known) => known.holds_text |= field.holds_text,
-            None => fields.push(field),
-        }
-    }
-    input.fields = fields;
+    records(format, &sample).for_each(|record| record::add_fields(&sample[record], &mut input.fields));
     Ok(())
 }
 

@@ -6,8 +6,11 @@ use base::text::{Opt, text};
 
 use crate::{
     BadRecordCause, Content,
-    field::{self, Field},
+    field::{self, Field, SAMPLED_VALUES},
 };
+
+/// A record may be a map with any number of keys.
+const MAX_FIELDS: usize = 10_000;
 
 #[derive(Clone, Copy, PartialEq)]
 enum FieldValue {
@@ -110,7 +113,11 @@ fn problem(record: &[u8], field: &str, found: Result<FieldValue, JiterError>) ->
             let hint = text!("Fix the record, or name another field with {}.", Opt::TextField);
             BadRecordCause::new(format!("the field \"{field}\" holds {kind}, not text."), hint)
         }
-        Ok(_) => field::missing(field, &fields(record)),
+        Ok(_) => {
+            let mut fields = Vec::new();
+            add_fields(record, &mut fields);
+            field::missing(field, &fields)
+        }
         Err(JiterError { error_type: JiterErrorType::WrongType { .. }, .. }) => BadRecordCause::new(
             "the record is not a JSON object.",
             "Each record is an object with the text in a field.",
@@ -125,22 +132,37 @@ fn problem(record: &[u8], field: &str, found: Result<FieldValue, JiterError>) ->
     }
 }
 
-pub fn fields(record: &[u8]) -> Vec<Field> {
-    fn collect(value: &JsonValue, prefix: &str, fields: &mut Vec<Field>) {
-        let JsonValue::Object(members) = value else { return };
-        for (name, member) in members.iter() {
-            match member {
-                JsonValue::Object(_) => collect(member, &format!("{prefix}{name}."), fields),
-                _ => fields
-                    .push(Field { name: format!("{prefix}{name}"), holds_text: matches!(member, JsonValue::Str(_)) }),
-            }
+/// Adds a record's fields and strings to those of the records before it.
+pub fn add_fields(record: &[u8], fields: &mut Vec<Field>) {
+    if let Ok(JsonValue::Object(members)) = JsonValue::parse(&without_lone_surrogates(record), true) {
+        members.iter().for_each(|(name, member)| add_value(member, name.to_string(), fields));
+    }
+}
+
+fn add_value(value: &JsonValue, name: String, fields: &mut Vec<Field>) {
+    let other = match value {
+        JsonValue::Object(members) => {
+            return members.iter().for_each(|(inner, member)| add_value(member, format!("{name}.{inner}"), fields));
         }
+        JsonValue::Array(items) if !items.is_empty() => {
+            return items.iter().take(SAMPLED_VALUES).for_each(|item| add_value(item, format!("{name}[]"), fields));
+        }
+        JsonValue::Array(_) => "an empty list".into(),
+        JsonValue::Str(_) => "empty".into(),
+        JsonValue::Null => "null".into(),
+        JsonValue::Bool(flag) => flag.to_string(),
+        JsonValue::Int(number) => number.to_string(),
+        JsonValue::Float(number) => number.to_string(),
+    };
+    let field = Field::new(name, matches!(value, JsonValue::Str(_)), other);
+    let index = fields.iter().position(|known| known.name == field.name).unwrap_or(fields.len());
+    if index == fields.len() && index < MAX_FIELDS {
+        fields.push(field.clone());
     }
-    let mut fields = Vec::new();
-    if let Ok(record) = JsonValue::parse(&without_lone_surrogates(record), true) {
-        collect(&record, "", &mut fields);
+    if let (Some(known), JsonValue::Str(text)) = (fields.get_mut(index), value) {
+        known.holds_text |= field.holds_text;
+        known.strings.push(text.to_string());
     }
-    fields
 }
 
 /// Whether `head` begins with an object that has the text field, or with `any_record` with any object.

@@ -1,4 +1,4 @@
-//! Compares MDS, Parquet and Arrow shards with their listing files and with each other.
+//! Compares containers with their listing files and with each other.
 
 use std::{collections::HashSet, path::Path};
 

@@ -7,8 +7,9 @@ use std::sync::Arc;
 
 use ::tokenizer::{SpecialIds, Tokenizer, facts::Distortion};
 use base::{failure::Result, text::Text};
+use manifest::Manifest;
 
-use crate::{Dataset, LoadTokenizer, OpenOptions};
+use crate::{Dataset, Folder, LoadTokenizer, OpenOptions};
 
 /// How many tokens at the start of the data are searched for special tokens.
 pub(crate) const PREFIX_TOKENS: u64 = 1 << 15;
@@ -56,6 +57,12 @@ pub fn interpret(dataset: &Dataset, options: &OpenOptions, load: LoadTokenizer) 
     } else if let Some(best) = dataset.recognition()?.best() {
         found.distortion = best.distortion;
         found.special = if best.distortion.is_none() { best.facts.special.clone() } else { SpecialIds::default() };
+    }
+    // The copy of a tokenizer comes without the settings that gave its tokens their roles.
+    if let Some(Manifest { paired_token: Some(paired), separator_trails, .. }) =
+        dataset.folders.iter().find_map(Folder::manifest)
+    {
+        *if *separator_trails { &mut found.special.bos } else { &mut found.special.eos } = Some(paired.id);
     }
     let prefix = dataset.sample(0..PREFIX_TOKENS)?;
     found.is_chat = found.special.turns.iter().filter(|id| prefix.contains(id)).count() > 1;

@@ -14,11 +14,11 @@ use crate::{Dataset, Folder, LoadTokenizer, MAX_PLAUSIBLE_IDS, agreement::Agreem
 
 const SAMPLES: u64 = 8;
 const SAMPLE_TOKENS: u64 = 512;
-const MIN_AGREEMENT: f64 = 0.95;
+pub const MIN_AGREEMENT: f64 = 0.95;
 /// At this agreement the search stops, and the remaining tokenizers are not loaded.
-const CONCLUSIVE_AGREEMENT: f64 = 0.99;
+pub const CONCLUSIVE_AGREEMENT: f64 = 0.99;
 /// With fewer pairs than this, low agreement does not rule a tokenizer out.
-const MIN_PAIRS: u64 = 20;
+pub const MIN_PAIRS: u64 = 20;
 /// A set of many folders has its tokenizer in the first ones, if anywhere.
 const MAX_FOLDERS_SEARCHED: usize = 4;
 

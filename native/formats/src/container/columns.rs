@@ -9,7 +9,7 @@ use super::fault::{Fault, ParseResult};
 use crate::ReadAs;
 
 /// In order of preference.
-const TOKEN_NAMES: [&str; 3] = ["input_ids", "tokens", "token_ids"];
+pub(crate) const TOKEN_NAMES: [&str; 3] = ["input_ids", "tokens", "token_ids"];
 /// Columns with one value per token. `labels` is not one: it may be a class, or the other side of a translation.
 const PER_TOKEN_NAMES: [&str; 7] = [
     "attention_mask",
@@ -20,6 +20,16 @@ const PER_TOKEN_NAMES: [&str; 7] = [
     "completion_mask",
     "assistant_masks",
 ];
+
+/// Whether a column of this name is meant to hold integers.
+pub(crate) fn is_known(name: &str) -> bool {
+    TOKEN_NAMES.contains(&name) || PER_TOKEN_NAMES.contains(&name) || name == "labels"
+}
+
+/// Whether a list of integers with this name holds a document's tokens.
+pub fn is_token_column(name: &str) -> bool {
+    TOKEN_NAMES.contains(&name)
+}
 
 #[derive(Debug, Clone, PartialEq)]
 pub struct Column {

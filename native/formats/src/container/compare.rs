@@ -7,7 +7,7 @@ use base::{
 
 use super::{
     Column, Container,
-    listing::{Listed, MDS_INDEX},
+    listing::{INDEX, Listed},
 };
 use crate::Damage;
 
@@ -26,11 +26,11 @@ impl Container {
         if let Some((verb, noun, expected, actual)) =
             counts.into_iter().find(|(.., expected, actual)| expected != actual)
         {
-            let message = format!("{verb} {}, {MDS_INDEX} says {}.", counted(actual, noun), exact(expected));
+            let message = format!("{verb} {}, {INDEX} says {}.", counted(actual, noun), exact(expected));
             return Some(mismatch(message).values(exact(expected), exact(actual)));
         }
         (entry.settings != declared.settings)
-            .then(|| mismatch(format!("its columns are not those that {MDS_INDEX} gives it.")))
+            .then(|| mismatch(format!("its columns are not those that {INDEX} gives it.")))
     }
 
     /// Compares its columns with those of `usual`, the container in the file named `first`.

@@ -1,9 +1,10 @@
-//! The files that list a folder's containers: MDS's `index.json`, and `state.json` and `dataset_dict.json` of
-//! `datasets`.
+//! The files that list a folder's containers: the `index.json` of MDS and of LitData, and `state.json` and
+//! `dataset_dict.json` of `datasets`.
 
 use std::{
     collections::{BTreeMap, HashMap},
     path::{Path, PathBuf},
+    sync::Arc,
 };
 
 use serde::Deserialize;
@@ -14,12 +15,16 @@ use base::{
 };
 use storage::{access, walk::file_name};
 
-use crate::{Damage, ShardFormat, mds::MdsSettings};
+use crate::{
+    Damage, ShardFormat,
+    litdata::{ChunkEntry, IndexConfig},
+    mds::MdsSettings,
+};
 
-pub const MDS_INDEX: &str = "index.json";
+pub const INDEX: &str = "index.json";
 const STATE: &str = "state.json";
 const SPLITS: &str = "dataset_dict.json";
-pub const LISTING_NAMES: [&str; 3] = [MDS_INDEX, STATE, SPLITS];
+pub const LISTING_NAMES: [&str; 3] = [INDEX, STATE, SPLITS];
 
 #[derive(Debug, Deserialize)]
 pub struct MdsFile {
@@ -40,9 +45,10 @@ pub struct MdsEntry {
 
 #[derive(Debug)]
 pub struct ListingEntry {
-    /// Any one of these files is enough. A compressed MDS shard has two paths, the uncompressed one first.
+    /// Any one of these files is enough. A compressed shard has two paths, the uncompressed one first.
     pub paths: Vec<PathBuf>,
     pub mds: Option<MdsEntry>,
+    pub litdata: Option<ChunkEntry>,
 }
 
 #[derive(Debug)]
@@ -63,6 +69,9 @@ struct DataFileJson {
 #[derive(Deserialize)]
 struct ListingJson {
     shards: Option<Vec<MdsEntry>>,
+    chunks: Option<Vec<ChunkEntry>>,
+    /// Goes with `chunks`.
+    config: Option<IndexConfig>,
     #[serde(rename = "_data_files")]
     data_files: Option<Vec<DataFileJson>>,
     splits: Option<Vec<String>>,
@@ -76,16 +85,26 @@ fn read_listing(path: &Path) -> Result<Vec<ListingEntry>, String> {
     let text = access::read(path).map_err(|error| error.to_string())?;
     let lists: ListingJson = serde_json::from_slice(without_bom(&text)).map_err(|error| error.to_string())?;
     let beside = |name: &str| path.with_file_name(name).components().collect::<PathBuf>();
-    let plain = |path| ListingEntry { paths: vec![path], mds: None };
+    let plain = |path| ListingEntry { paths: vec![path], mds: None, litdata: None };
     let of_shard = |shard: MdsEntry| {
         let files = [Some(&shard.raw_data), shard.zip_data.as_ref()];
         ListingEntry {
             paths: files.into_iter().flatten().map(|file| beside(&file.basename)).collect(),
             mds: Some(shard),
+            litdata: None,
         }
     };
+    let config = Arc::new(lists.config.unwrap_or_default());
+    let of_chunk = |mut chunk: ChunkEntry| {
+        chunk.config = config.clone();
+        let decompressed = format!("{}.bin", chunk.filename.split('.').next().unwrap_or_default());
+        let mut paths = vec![beside(&decompressed), beside(&chunk.filename)];
+        paths.dedup();
+        ListingEntry { paths, mds: None, litdata: Some(chunk) }
+    };
     let entries = match &file_name(path)[..] {
-        MDS_INDEX => lists.shards.map(|shards| shards.into_iter().map(of_shard).collect()),
+        INDEX => (lists.shards.map(|shards| shards.into_iter().map(of_shard).collect()))
+            .or(lists.chunks.map(|chunks| chunks.into_iter().map(of_chunk).collect())),
         STATE => lists.data_files.map(|files| files.iter().map(|file| plain(beside(&file.filename))).collect()),
         SPLITS => lists.splits.map(|splits| splits.iter().map(|split| plain(beside(split).join(STATE))).collect()),
         _ => None,
@@ -143,16 +162,20 @@ impl Listings {
     }
 }
 
+fn needs_index(format: ShardFormat) -> bool {
+    matches!(format, ShardFormat::Mds | ShardFormat::Litdata)
+}
+
 /// Whether shards of `format` use this kind of listing.
 pub fn belongs_to(listing: &Path, format: ShardFormat) -> bool {
-    format == if file_name(listing) == MDS_INDEX { ShardFormat::Mds } else { ShardFormat::Arrow }
+    if file_name(listing) == INDEX { needs_index(format) } else { format == ShardFormat::Arrow }
 }
 
 /// If shards of `format` need a listing that the folder lacks, returns its name and the damage to report.
 pub fn missing_from(folder: &Path, format: ShardFormat) -> Option<(&'static str, Damage)> {
-    (format == ShardFormat::Mds && !access::exists(folder.join(MDS_INDEX))).then(|| {
-        let cause = "the MDS shards have no index, which the writer adds last and a trainer reads first.";
+    (needs_index(format) && !access::exists(folder.join(INDEX))).then(|| {
+        let cause = "the shards have no index, which the writer adds last and a trainer reads first.";
         let damage = Damage::new(Code::INDEX_MISMATCH, cause.into(), "Fetch it, or write the shards again.");
-        (MDS_INDEX, Damage { severity: Some(Severity::Warning), ..damage.values("an index", "no file") })
+        (INDEX, Damage { severity: Some(Severity::Warning), ..damage.values("an index", "no file") })
     })
 }

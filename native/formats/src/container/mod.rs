@@ -1,5 +1,5 @@
-//! What the columnar formats share: MDS, Parquet and Arrow. Opening a file divides it into pieces that can each be
-//! decoded on their own, and readers get those through the chunk cache.
+//! What the columnar formats share: MDS, LitData, Parquet, Arrow and JSONL. Opening a file divides it into pieces that
+//! can each be decoded on their own, and readers get those through the chunk cache.
 
 pub(crate) mod builder;
 pub(crate) mod byte_range;
@@ -25,7 +25,7 @@ use crate::{
     container::listing::Listed, foreign, format::ColumnFormat, has_long_magic, mask,
 };
 
-pub use columns::Column;
+pub use columns::{Column, is_token_column};
 pub use pieces::{Container, RowStarts};
 pub use rows::RowReader;
 

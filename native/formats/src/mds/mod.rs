@@ -29,6 +29,7 @@ use crate::{
     },
     foreign,
     format::{ColumnFormat, Reader},
+    integers::u32_words,
     mds::digest::HashAudit,
 };
 
@@ -76,13 +77,9 @@ fn stored(file: &FileReader) -> ParseResult<ByteRange> {
     Ok(ByteRange { codec: codec.map(|it| it.1), ..plain })
 }
 
-fn words(bytes: &[u8]) -> Vec<u32> {
-    bytes.as_chunks().0.iter().map(|&word| u32::from_le_bytes(word)).collect()
-}
-
 /// Where the settings are, given a shard's first eight bytes.
 fn settings_range(start: &[u8]) -> ParseResult<Range<u64>> {
-    let [samples, first] = [0, 1].map(|index| u64::from(words(start)[index]));
+    let [samples, first] = [0, 1].map(|index| u64::from(u32_words(start)[index]));
     let range = 8 + 4 * samples..first;
     if range.is_empty() || range.end - range.start > MAX_SETTINGS_BYTES {
         let samples = counted(samples, "sample");
@@ -147,7 +144,7 @@ fn open(file: &FileReader, read_as: &ReadAs, listed: Option<Listed>) -> ParseRes
 fn read_header(cursor: &mut RangeCursor) -> ParseResult<(Vec<u32>, MdsSettings)> {
     let start = cursor.take(8)?;
     let range = settings_range(&start)?;
-    let offsets = words(&[&start[4..], &cursor.take(range.start - 8)?].concat());
+    let offsets = u32_words(&[&start[4..], &cursor.take(range.start - 8)?].concat());
     let settings: MdsSettings = serde_json::from_slice(&cursor.take(range.end - range.start)?)
         .map_err(|error| format!("its settings are not those of an MDS shard ({error})"))?;
     if [settings.column_encodings.len(), settings.column_sizes.len()] != [settings.column_names.len(); 2] {
@@ -258,7 +255,7 @@ fn add_samples(
 
 impl MdsShard {
     fn decode(&self, file: &FileReader, samples: Range<usize>) -> ParseResult<Decoded> {
-        let offsets = words(&self.stored.read(file, 4 + 4 * samples.start as u64, 4 * (samples.len() as u64 + 1))?);
+        let offsets = u32_words(&self.stored.read(file, 4 + 4 * samples.start as u64, 4 * (samples.len() as u64 + 1))?);
         let (mut cursor, mut decoded) = (self.stored.cursor(file, offsets[0].into())?, Decoded::default());
         for (bounds, number) in offsets.windows(2).zip(samples.start as u64..) {
             let sample = cursor.take(sample_bytes(bounds)?)?;

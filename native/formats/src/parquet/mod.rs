@@ -2,10 +2,12 @@
 //! them.
 
 mod footer;
+mod page_header;
 mod pages;
 mod thrift;
 
 pub use footer::read_footer;
+pub use page_header::{PageHeader, chunk_range};
 
 use parquet::{
     basic::{ConvertedType, LogicalType, Type},
@@ -115,18 +117,11 @@ fn promised_tokens(metadata: &ColumnChunkMetaData, chunk: &ColumnChunk, counts_e
 }
 
 fn chunk_of(metadata: &ColumnChunkMetaData, dtype: Dtype, file: &FileReader) -> ParseResult<ColumnChunk> {
-    // Some writers say 0 for "no dictionary".
-    let start =
-        unsigned(metadata.dictionary_page_offset().filter(|&it| it > 0).unwrap_or(metadata.data_page_offset()))?;
-    let range = start..start + unsigned(metadata.compressed_size())?;
-    if range.end > file.size() {
-        return Err("the footer puts it past the end of the file".into());
-    }
     Ok(ColumnChunk {
         column: metadata.column_descr_ptr(),
         dtype,
         compression: metadata.compression(),
-        range,
+        range: chunk_range(metadata, file)?,
         decompressed_bytes: unsigned(metadata.uncompressed_size())?,
         levels: unsigned(metadata.num_values())?,
     })

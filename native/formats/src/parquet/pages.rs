@@ -18,19 +18,16 @@ use base::{
 };
 use storage::FileReader;
 
-use super::thrift;
+use super::PageHeader;
 use crate::container::{
     builder::{Decoded, Nulls, PIECE_TOKENS},
     byte_range::ReadDeclared,
-    fault::{ParseResult, catch_panic, unsigned},
+    fault::{ParseResult, catch_panic},
 };
 
-/// A header of a page of integers takes under a tenth of this, statistics included.
-const MAX_HEADER_BYTES: u64 = 1024;
 /// Writers aim at a megabyte a page, and DuckDB at a hundred.
 const MAX_PAGE_BYTES: u64 = 1 << 29;
 const MAX_PAGE_LEVELS: u64 = 1 << 27;
-const DICTIONARY_PAGE: i64 = 2;
 
 #[derive(Clone)]
 pub struct ColumnChunk {
@@ -59,25 +56,14 @@ struct Page {
 
 impl ColumnChunk {
     fn page_at(&self, file: &FileReader, offset: u64) -> ParseResult<Page> {
-        let head = file.read_declared(offset, MAX_HEADER_BYTES.min(self.range.end - offset))?;
-        let [mut kind, mut decompressed, mut stored, mut values] = [0; 4];
-        let length = thrift::walk(&head, &mut |path, value| match path {
-            [1] => kind = value,
-            [2] => decompressed = value,
-            [3] => stored = value,
-            // The header of a data page, of a dictionary page, or of a data page of version 2.
-            [5 | 7 | 8, 1] => values = if values == 0 { value } else { -1 },
-            _ => {}
-        });
-        let length = length.map_err(|_| format!("the page at byte {} has no header", exact(offset)))?;
-        let (decompressed, values) = (unsigned(decompressed)?, unsigned(values)?);
-        let end = (offset + length as u64).saturating_add(unsigned(stored)?);
-        let max_values = if kind == DICTIONARY_PAGE { decompressed / 4 } else { self.levels.min(MAX_PAGE_LEVELS) };
-        if end > self.range.end || decompressed > self.decompressed_bytes.min(MAX_PAGE_BYTES) || values > max_values {
-            let (values, bytes) = (counted(values, "value"), counted(decompressed, "byte"));
-            return Err(format!("the page at byte {} claims {values} in {bytes}", exact(offset)).into());
+        let page = PageHeader::read(file, offset..self.range.end)?;
+        let levels = (!page.is_dictionary).then_some(page.values);
+        if page.decompressed_bytes > self.decompressed_bytes.min(MAX_PAGE_BYTES)
+            || levels.is_some_and(|levels| levels > self.levels.min(MAX_PAGE_LEVELS))
+        {
+            return Err(page.impossible(offset).into());
         }
-        Ok(Page { end, levels: (kind != DICTIONARY_PAGE).then_some(values) })
+        Ok(Page { end: page.end, levels })
     }
 
     /// Reads only the pages' headers.

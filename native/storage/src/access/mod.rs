@@ -78,7 +78,13 @@ pub fn ensure_served(path: impl AsRef<Path>) -> io::Result<()> {
 pub fn open_flagged(path: impl AsRef<Path>, options: &mut OpenOptions, flags: i32) -> io::Result<File> {
     #[cfg(unix)]
     std::os::unix::fs::OpenOptionsExt::custom_flags(options, flags | served().map_or(0, |_| libc::O_NOFOLLOW));
-    with_checked_path(path.as_ref(), Last::Target, |path| options.open(path))
+    with_checked_path(path.as_ref(), Last::Target, |path| {
+        // Opening a pipe would wait for its other end, and could not be cancelled.
+        if fs::metadata(path).is_ok_and(|found| !found.is_file() && !found.is_dir()) {
+            return Err(io::Error::other("it is a pipe or a device"));
+        }
+        options.open(path)
+    })
 }
 
 pub fn open_with(path: impl AsRef<Path>, options: &mut OpenOptions) -> io::Result<File> {

@@ -7,6 +7,7 @@ pub mod settings;
 pub mod tiktoken;
 mod token_list;
 pub mod vocab_merges;
+mod wordpiece;
 
 use std::path::Path;
 
@@ -35,6 +36,7 @@ fn binary_kind(head: &[u8]) -> Option<Kind> {
     let sentencepiece = sentencepiece::has_signature(head).then_some(Kind::Sentencepiece);
     sentencepiece
         .or(decode_table::is_llmc(head).then_some(Kind::Llmc))
+        .or(foreign::is_llama2c_tokenizer(head).then_some(Kind::Llama2c))
         .or(pickle::has_signature(head).then_some(Kind::Nanogpt))
 }
 
@@ -55,6 +57,14 @@ fn is_tokenizer_json(json: &[u8], strict: bool) -> bool {
         Ok(false)
     };
     has_model().unwrap_or(false)
+}
+
+fn wordpiece_lines(text: &[u8]) -> Option<Vec<(String, u32)>> {
+    token_list::from_lines(text).ok().filter(|tokens| wordpiece::is_wordpiece(tokens))
+}
+
+pub fn is_wordpiece_file(path: &Path) -> bool {
+    SourceFile::with_head(path, HEAD_BYTES).is_ok_and(|(_, head)| wordpiece_lines(without_bom(&head)).is_some())
 }
 
 /// Converts the content of the file at `path` to the JSON that [`super::Tokenizer::from_json`] takes.
@@ -83,6 +93,9 @@ pub fn self_contained(path: &Path, file: Vec<u8>, encoding: Option<&Encoding>) -
             (Ok(tokens), None) if vocab_merges::is_byte_level(&tokens) => {
                 return Err("it is a byte-level BPE vocabulary, and its merges.txt is not beside it".into());
             }
+            (Ok(tokens), None) if wordpiece::is_wordpiece(&tokens) => {
+                return Ok(wordpiece::to_tokenizer_json(&tokens, &Settings::beside(path)));
+            }
             (Ok(_), None) => Kind::GreedyJson,
             (Err(cause), _) if is_named_json(path) || text.starts_with(b"{\"") => {
                 return Err(format!(
@@ -92,7 +105,10 @@ pub fn self_contained(path: &Path, file: Vec<u8>, encoding: Option<&Encoding>) -
             _ if text.starts_with(b"#version") => {
                 return Err("it holds merges, and its vocab.json is not beside it".into());
             }
-            _ => Kind::GreedyLines,
+            _ => match wordpiece_lines(text) {
+                Some(tokens) => return Ok(wordpiece::to_tokenizer_json(&tokens, &Settings::beside(path))),
+                None => Kind::GreedyLines,
+            },
         }
     };
     Ok(portable::wrap(kind, &file))

@@ -20,6 +20,7 @@ pub enum Kind {
     GreedyJson,
     GreedyLines,
     Llmc,
+    Llama2c,
     Nanogpt,
 }
 
@@ -59,6 +60,7 @@ pub fn load(json: &[u8]) -> Result<(Backend, Vocabulary, Vec<DeclaredToken>), St
         Kind::Llmc => {
             decode_table::llmc(&file).map(|(vocabulary, declared)| (Backend::DecodeOnly, vocabulary, declared))
         }
+        Kind::Llama2c => Ok((Backend::DecodeOnly, decode_table::llama2c(&file)?, vec![])),
         Kind::Nanogpt => Ok((Backend::DecodeOnly, decode_table::nanogpt(&file)?, vec![])),
     }
 }

@@ -34,9 +34,9 @@ fn only_character(text: &str) -> Option<char> {
 impl PieceBpe {
     pub fn new(pieces: &[ModelPiece], space: char) -> Self {
         let mut normal: Vec<_> =
-            pieces.iter().zip(0..).filter(|(piece, _)| piece.kind == ModelPieceKind::Normal).collect();
+            pieces.iter().zip(0..).filter(|(piece, _)| piece.kind() == ModelPieceKind::Normal).collect();
         normal.sort_by(|a, b| b.0.score.total_cmp(&a.0.score));
-        let ids: FxHashMap<_, u32> = normal.iter().map(|&(piece, id)| (piece.text, id)).collect();
+        let ids: FxHashMap<_, u32> = normal.iter().map(|&(piece, id)| (&piece.text[..], id)).collect();
         let symbol = |text| ids.get(text).copied().or_else(|| Some(MAX_IDS + u32::from(only_character(text)?)));
         let (mut pairs, mut before_space) = (Vec::new(), FxHashSet::default());
         for (equals, rank) in normal.chunk_by(|a, b| a.0.score == b.0.score).zip(0..) {

@@ -1,130 +1,92 @@
 //! The fields of a `.model` file that bear on encoding. It is a protocol buffer, `ModelProto`.
 
-#[derive(Clone, Copy, PartialEq)]
+use prost::{Enumeration, Message};
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Enumeration)]
 pub enum ModelPieceKind {
-    Normal,
-    Unknown,
-    Control,
-    UserDefined,
-    Unused,
-    Byte,
+    Normal = 1,
+    Unknown = 2,
+    Control = 3,
+    UserDefined = 4,
+    Unused = 5,
+    Byte = 6,
 }
 
-pub struct ModelPiece<'a> {
-    pub text: &'a str,
+#[derive(Message)]
+pub struct ModelPiece {
+    #[prost(string, tag = "1")]
+    pub text: String,
+    #[prost(float, tag = "2")]
     pub score: f32,
-    pub kind: ModelPieceKind,
+    #[prost(enumeration = "ModelPieceKind", optional, tag = "3")]
+    kind: Option<i32>,
 }
 
-pub const UNIGRAM: u64 = 1;
-pub const BPE: u64 = 2;
+pub const UNIGRAM: i32 = 1;
+pub const BPE: i32 = 2;
 
-pub struct ModelProto<'a> {
-    pub pieces: Vec<ModelPiece<'a>>,
-    pub algorithm: u64,
-    pub byte_fallback: bool,
+#[derive(Message)]
+pub struct TrainerSpec {
+    #[prost(int32, optional, tag = "3", default = "1")]
+    algorithm: Option<i32>,
+    #[prost(bool, tag = "24")]
     pub space_is_suffix: bool,
-    pub bos_piece: &'a str,
-    pub eos_piece: &'a str,
-    pub rules_name: &'a str,
-    pub rules: &'a [u8],
-    pub dummy_space: bool,
-    pub squeeze_spaces: bool,
-    pub escape_spaces: bool,
+    #[prost(bool, tag = "35")]
+    pub byte_fallback: bool,
+    #[prost(string, optional, tag = "46", default = "<s>")]
+    bos_piece: Option<String>,
+    #[prost(string, optional, tag = "47", default = "</s>")]
+    eos_piece: Option<String>,
 }
 
-enum ProtoField<'a> {
-    Number(u64),
-    Bytes(&'a [u8]),
-    Float(f32),
+#[derive(Message)]
+pub struct NormalizerSpec {
+    #[prost(string, tag = "1")]
+    pub name: String,
+    #[prost(bytes = "vec", tag = "2")]
+    pub rules: Vec<u8>,
+    #[prost(bool, optional, tag = "3", default = "true")]
+    dummy_space: Option<bool>,
+    #[prost(bool, optional, tag = "4", default = "true")]
+    squeeze_spaces: Option<bool>,
+    #[prost(bool, optional, tag = "5", default = "true")]
+    escape_spaces: Option<bool>,
 }
 
-fn varint(rest: &mut &[u8]) -> Option<u64> {
-    let length = rest.iter().take(10).position(|byte| byte & 0x80 == 0)? + 1;
-    Some(rest.split_off(..length)?.iter().rev().fold(0, |value, byte| value << 7 | u64::from(byte & 0x7F)))
+#[derive(Message)]
+struct StoredModel {
+    #[prost(message, repeated, tag = "1")]
+    pieces: Vec<ModelPiece>,
+    #[prost(message, optional, tag = "2")]
+    trainer: Option<TrainerSpec>,
+    #[prost(message, optional, tag = "3")]
+    normalizer: Option<NormalizerSpec>,
 }
 
-fn each_field<'a>(mut rest: &'a [u8], mut take: impl FnMut(u64, ProtoField<'a>) -> Option<()>) -> Option<()> {
-    while !rest.is_empty() {
-        let key = varint(&mut rest)?;
-        let field = match key & 7 {
-            0 => ProtoField::Number(varint(&mut rest)?),
-            1 => ProtoField::Bytes(rest.split_off(..8)?),
-            2 => {
-                let length = varint(&mut rest)?.try_into().ok()?;
-                ProtoField::Bytes(rest.split_off(..length)?)
-            }
-            5 => ProtoField::Float(f32::from_le_bytes(rest.split_off(..4)?.try_into().ok()?)),
-            _ => return None,
-        };
-        take(key >> 3, field)?;
+pub struct ModelProto {
+    pub pieces: Vec<ModelPiece>,
+    pub trainer: TrainerSpec,
+    pub normalizer: NormalizerSpec,
+}
+
+impl ModelPiece {
+    fn is_valid(&self) -> bool {
+        !self.text.is_empty() && !self.score.is_nan() && self.kind.is_none_or(|it| ModelPieceKind::try_from(it).is_ok())
     }
-    Some(())
 }
 
-fn piece(message: &[u8]) -> Option<ModelPiece<'_>> {
-    use ModelPieceKind::*;
-    let mut piece = ModelPiece { text: "", score: 0.0, kind: Normal };
-    each_field(message, |number, field| {
-        match (number, field) {
-            (1, ProtoField::Bytes(text)) => piece.text = str::from_utf8(text).ok()?,
-            (2, ProtoField::Float(score)) => piece.score = score,
-            (3, ProtoField::Number(kind)) => {
-                piece.kind =
-                    *[Normal, Unknown, Control, UserDefined, Unused, Byte].get(kind.checked_sub(1)? as usize)?;
-            }
-            _ => {}
-        }
-        Some(())
-    })?;
-    (!piece.text.is_empty() && !piece.score.is_nan()).then_some(piece)
+/// A model starts with its pieces. Two that parse are not there by chance.
+pub fn has_signature(mut head: &[u8]) -> bool {
+    const KEY_OF_A_PIECE: u8 = 0x0A;
+    (0..2).all(|_| {
+        head.split_off_first() == Some(&KEY_OF_A_PIECE)
+            && ModelPiece::decode_length_delimited(&mut head).is_ok_and(|piece| piece.is_valid())
+    })
 }
 
-/// A model starts with its first piece, which starts with its text.
-pub fn has_signature(head: &[u8]) -> bool {
-    matches!(head, [0x0A, outer, 0x0A, inner, ..] if outer > inner && head.get(4 + usize::from(*inner)) == Some(&0x15))
-}
-
-pub fn parse(bytes: &[u8]) -> Option<ModelProto<'_>> {
-    let mut file = ModelProto {
-        pieces: Vec::new(),
-        algorithm: UNIGRAM,
-        byte_fallback: false,
-        space_is_suffix: false,
-        bos_piece: "<s>",
-        eos_piece: "</s>",
-        rules_name: "",
-        rules: &[],
-        dummy_space: true,
-        squeeze_spaces: true,
-        escape_spaces: true,
-    };
+pub fn parse(bytes: &[u8]) -> Option<ModelProto> {
+    let StoredModel { pieces, trainer, normalizer } = StoredModel::decode(bytes).ok()?;
     // The normalizer comes last, so a file cut short between two fields lacks it.
-    let mut has_normalizer = false;
-    each_field(bytes, |part, field| {
-        let ProtoField::Bytes(message) = field else { return Some(()) };
-        has_normalizer |= part == 3;
-        match part {
-            1 => file.pieces.push(piece(message)?),
-            2 | 3 => each_field(message, |number, field| {
-                match (part, number, field) {
-                    (2, 3, ProtoField::Number(algorithm)) => file.algorithm = algorithm,
-                    (2, 24, ProtoField::Number(flag)) => file.space_is_suffix = flag != 0,
-                    (2, 35, ProtoField::Number(flag)) => file.byte_fallback = flag != 0,
-                    (2, 46, ProtoField::Bytes(text)) => file.bos_piece = str::from_utf8(text).ok()?,
-                    (2, 47, ProtoField::Bytes(text)) => file.eos_piece = str::from_utf8(text).ok()?,
-                    (3, 1, ProtoField::Bytes(text)) => file.rules_name = str::from_utf8(text).ok()?,
-                    (3, 2, ProtoField::Bytes(rules)) => file.rules = rules,
-                    (3, 3, ProtoField::Number(flag)) => file.dummy_space = flag != 0,
-                    (3, 4, ProtoField::Number(flag)) => file.squeeze_spaces = flag != 0,
-                    (3, 5, ProtoField::Number(flag)) => file.escape_spaces = flag != 0,
-                    _ => {}
-                }
-                Some(())
-            })?,
-            _ => {}
-        }
-        Some(())
-    })?;
-    has_normalizer.then_some(file)
+    let model = ModelProto { pieces, trainer: trainer.unwrap_or_default(), normalizer: normalizer? };
+    model.pieces.iter().all(ModelPiece::is_valid).then_some(model)
 }

@@ -27,6 +27,8 @@ pub use file::has_signature;
 
 /// Loading time is quadratic in a piece's length. The trainer's own limit is 512 characters.
 const MAX_PIECE_BYTES: usize = 2048;
+/// Unigram holds some 20 bytes for each byte of a text.
+pub const MAX_TEXT_BYTES: usize = 64 << 20;
 
 enum Algorithm {
     Bpe(PieceBpe),
@@ -51,16 +53,16 @@ pub fn load(bytes: &[u8]) -> std::result::Result<(super::Backend, Vocabulary, Ve
     let file = file::parse(bytes).filter(|file| file.pieces.iter().all(|it| it.text.len() <= MAX_PIECE_BYTES));
     let file = file.ok_or(damaged)?;
     let of_kind =
-        |kind| file.pieces.iter().zip(0..).filter(move |(it, _)| it.kind == kind).map(|(it, id)| (it.text, id));
+        |kind| file.pieces.iter().zip(0..).filter(move |(it, _)| it.kind() == kind).map(|(it, id)| (&it.text[..], id));
     let (_, unknown) = of_kind(ModelPieceKind::Unknown).next().ok_or(damaged)?;
     let normalizer = Normalizer::new(&file).ok_or(damaged)?;
 
     let (mut vocabulary, mut byte_ids) = (Vocabulary::default(), [None; 256]);
     for (piece, id) in file.pieces.iter().zip(0..) {
-        let inserted = match piece.kind {
-            ModelPieceKind::Unknown | ModelPieceKind::Control => vocabulary.insert_added(id, piece.text, true),
+        let inserted = match piece.kind() {
+            ModelPieceKind::Unknown | ModelPieceKind::Control => vocabulary.insert_added(id, &piece.text, true),
             ModelPieceKind::Byte => {
-                let byte = fallback_byte(piece.text).ok_or(damaged)?;
+                let byte = fallback_byte(&piece.text).ok_or(damaged)?;
                 byte_ids[usize::from(byte)] = Some(id);
                 vocabulary.insert(id, [byte])
             }
@@ -68,7 +70,7 @@ pub fn load(bytes: &[u8]) -> std::result::Result<(super::Backend, Vocabulary, Ve
         };
         inserted.ok_or(format!("it has ids of {MAX_IDS} or more"))?;
     }
-    let algorithm = match file.algorithm {
+    let algorithm = match file.trainer.algorithm() {
         file::UNIGRAM => Algorithm::Unigram(Unigram::new(&file.pieces, unknown)),
         file::BPE if of_kind(ModelPieceKind::Unused).next().is_some() => {
             return Err("SentencePiece BPE with pieces marked as unused is not supported".into());
@@ -76,16 +78,19 @@ pub fn load(bytes: &[u8]) -> std::result::Result<(super::Backend, Vocabulary, Ve
         file::BPE => Algorithm::Bpe(PieceBpe::new(&file.pieces, normalizer.space)),
         _ => return Err("of SentencePiece's models, only BPE and Unigram are supported".into()),
     };
-    let declared = [(file.bos_piece, "start"), (file.eos_piece, "end")].into_iter().filter_map(|(name, role)| {
-        let (_, id) = of_kind(ModelPieceKind::Control).find(|&(text, _)| text == name)?;
-        Some(DeclaredToken { id, role: format!("the SentencePiece model's {role} marker"), ends: role == "end" })
-    });
+    let declared = [(file.trainer.bos_piece(), "start"), (file.trainer.eos_piece(), "end")].into_iter().filter_map(
+        |(name, role)| {
+            let (_, id) = of_kind(ModelPieceKind::Control).find(|&(text, _)| text == name)?;
+            Some(DeclaredToken { id, role: format!("the SentencePiece model's {role} marker"), ends: role == "end" })
+        },
+    );
     let algorithm = match algorithm {
         Algorithm::Bpe(bpe) if bpe.has_every_character && only_marks_spaces(&file) => {
             let characters = tuned::Characters::new(of_kind(ModelPieceKind::Normal), byte_ids).ok_or(damaged)?;
             let controls: Vec<_> = of_kind(ModelPieceKind::Control).filter(|(text, _)| !text.is_empty()).collect();
             let mut model =
-                tuned::TunedModel::of_characters(characters, bpe.pairs, &controls, file.dummy_space).ok_or(damaged)?;
+                tuned::TunedModel::of_characters(characters, bpe.pairs, &controls, file.normalizer.dummy_space())
+                    .ok_or(damaged)?;
             model.unknown = Some(unknown);
             return Ok((super::Backend::Tuned(Box::new(model)), vocabulary, declared.collect()));
         }
@@ -99,7 +104,11 @@ pub fn load(bytes: &[u8]) -> std::result::Result<(super::Backend, Vocabulary, Ve
         verbatim: Trie::new(of_kind(ModelPieceKind::UserDefined).map(|(text, id)| (text.as_bytes(), id))),
         controls: AhoCorasick::builder().match_kind(MatchKind::LeftmostLongest).build(controls).map_err(|_| damaged)?,
         control_ids,
-        byte_ids: file.byte_fallback.then(|| byte_ids.into_iter().collect::<Option<_>>().ok_or(damaged)).transpose()?,
+        byte_ids: file
+            .trainer
+            .byte_fallback
+            .then(|| byte_ids.into_iter().collect::<Option<_>>().ok_or(damaged))
+            .transpose()?,
         unknown,
     };
     Ok((super::Backend::SentencePiece(Box::new(model)), vocabulary, declared.collect()))
@@ -107,21 +116,26 @@ pub fn load(bytes: &[u8]) -> std::result::Result<(super::Backend, Vocabulary, Ve
 
 /// Whether normalization changes nothing but spaces, as in Llama 2 and Mistral.
 fn only_marks_spaces(file: &ModelProto) -> bool {
-    let keeps_text = file.rules.is_empty() && file.escape_spaces && !file.squeeze_spaces && !file.space_is_suffix;
-    keeps_text && file.byte_fallback && file.pieces.iter().all(|piece| piece.kind != ModelPieceKind::UserDefined)
+    let keeps_text = file.normalizer.rules.is_empty()
+        && file.normalizer.escape_spaces()
+        && !file.normalizer.squeeze_spaces()
+        && !file.trainer.space_is_suffix;
+    keeps_text
+        && file.trainer.byte_fallback
+        && file.pieces.iter().all(|piece| piece.kind() != ModelPieceKind::UserDefined)
 }
 
 /// Whether only a merge could span a space that follows a letter or a digit.
 fn cuts_at_spaces(file: &ModelProto, space: char) -> bool {
-    let keeps_apart = |piece: &file::ModelPiece| match piece.kind {
+    let keeps_apart = |piece: &file::ModelPiece| match piece.kind() {
         ModelPieceKind::UserDefined => !piece.text.trim_start_matches([' ', space]).contains([' ', space]),
         ModelPieceKind::Control => !piece.text.contains(' ') && !piece.text.ends_with(char::is_alphanumeric),
         _ => true,
     };
     let has_space =
-        file.pieces.iter().any(|piece| piece.kind == ModelPieceKind::Normal && piece.text.chars().eq([space]));
-    let keeps_letters = file.rules.is_empty() || matches!(file.rules_name, "nmt_nfkc" | "nfkc");
-    has_space && keeps_letters && !file.space_is_suffix && file.pieces.iter().all(keeps_apart)
+        file.pieces.iter().any(|piece| piece.kind() == ModelPieceKind::Normal && piece.text.chars().eq([space]));
+    let keeps_letters = file.normalizer.rules.is_empty() || matches!(&file.normalizer.name[..], "nmt_nfkc" | "nfkc");
+    has_space && keeps_letters && !file.trainer.space_is_suffix && file.pieces.iter().all(keeps_apart)
 }
 
 impl SentencePieceModel {
@@ -160,7 +174,7 @@ impl<'a> SentencePieceEncoder<'a> {
         task: &Task,
         mut emit: impl FnMut(u32, usize),
     ) -> Result<()> {
-        general::ensure_within_limit(text)?;
+        general::ensure_within_limit(text, MAX_TEXT_BYTES)?;
         let (model, mut done) = (self.model, 0);
         let controls = (self.special_text == SpecialText::Parse).then(|| model.controls.find_iter(text));
         for control in controls.into_iter().flatten().map(Some).chain([None]) {

@@ -16,17 +16,17 @@ pub struct Normalizer {
 
 impl Normalizer {
     pub fn new(file: &ModelProto) -> Option<Self> {
-        let (units, replacements) = match file.rules.split_first_chunk() {
+        let (units, replacements) = match file.normalizer.rules.split_first_chunk() {
             Some((size, rest)) => rest.split_at_checked(u32::from_le_bytes(*size) as usize)?,
             None => Default::default(),
         };
         Some(Self {
             units: units.as_chunks().0.iter().copied().map(u32::from_le_bytes).collect(),
             replacements: str::from_utf8(replacements).ok()?.into(),
-            dummy_space: file.dummy_space,
-            space_is_suffix: file.space_is_suffix,
-            squeeze_spaces: file.squeeze_spaces,
-            space: if file.escape_spaces { '▁' } else { ' ' },
+            dummy_space: file.normalizer.dummy_space(),
+            space_is_suffix: file.trainer.space_is_suffix,
+            squeeze_spaces: file.normalizer.squeeze_spaces(),
+            space: if file.normalizer.escape_spaces() { '▁' } else { ' ' },
         })
     }
 

@@ -26,16 +26,16 @@ struct Step {
 
 impl Unigram {
     pub fn new(pieces: &[ModelPiece], unknown: u32) -> Self {
-        let score = |piece: &ModelPiece| match piece.kind {
+        let score = |piece: &ModelPiece| match piece.kind() {
             ModelPieceKind::UserDefined => (0.1 * (piece.text.len() - 1) as f64) as f32,
             _ => piece.score,
         };
         let lowest =
-            pieces.iter().filter(|piece| piece.kind == ModelPieceKind::Normal).map(score).fold(f32::MAX, f32::min);
+            pieces.iter().filter(|piece| piece.kind() == ModelPieceKind::Normal).map(score).fold(f32::MAX, f32::min);
         let usable = pieces
             .iter()
             .zip(0..)
-            .filter(|(it, _)| matches!(it.kind, ModelPieceKind::Normal | ModelPieceKind::UserDefined));
+            .filter(|(it, _)| matches!(it.kind(), ModelPieceKind::Normal | ModelPieceKind::UserDefined));
         Self {
             pieces: Trie::new(usable.map(|(piece, id)| (piece.text.as_bytes(), id))),
             scores: pieces.iter().map(score).collect(),

@@ -3,14 +3,15 @@
 use std::{
     env,
     path::{Path, PathBuf},
+    sync::Mutex,
 };
 
 use base::failure::{Failure, FailureCode, Result};
-use storage::access;
+use storage::{access, walk::file_name};
 
 use super::{
     MODEL_FILES,
-    download::{self, Method},
+    download::{self, Method, Response},
     env_var, model_in,
 };
 use crate::files::settings::SETTINGS_FILES;
@@ -46,6 +47,17 @@ fn is_safe_name(word: &str) -> bool {
         && word.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"-_.".contains(&byte))
 }
 
+/// The empty file by which the cache records that a commit lacks a file. `file` is its place in the snapshot.
+fn absence_marker(file: &Path) -> Option<PathBuf> {
+    let snapshot = file.parent()?;
+    Some(snapshot.parent()?.with_file_name(".no_exist").join(snapshot.file_name()?).join(file.file_name()?))
+}
+
+/// Whether the cache neither holds a file of a snapshot nor knows that the Hub lacks it.
+pub fn is_unknown(file: &Path) -> bool {
+    !access::exists(file) && !absence_marker(file).is_some_and(access::exists)
+}
+
 /// `owner/model`, or a legacy name with no owner, optionally followed by `@revision`.
 pub struct HubName<'a> {
     model: &'a str,
@@ -65,7 +77,39 @@ impl<'a> HubName<'a> {
         let no_home =
             || Failure::new(FailureCode::NotFound, "There is no home folder for the Hub's cache.", "Set HF_HOME.");
         let (folder, revision) = self.place_in_cache().ok_or_else(no_home)?;
-        self.cached().map_or_else(|| self.download(&folder, &revision), Ok)
+        let Some(file) = self.cached() else { return self.download(&folder, &revision) };
+        // Another program may have cached the tokenizer without its settings, which choose the separator. Without a
+        // network each try takes seconds, so a process makes only one.
+        static TRIED: Mutex<Vec<PathBuf>> = Mutex::new(Vec::new());
+        let mut tried = TRIED.lock().unwrap();
+        if !tried.contains(&file) {
+            tried.push(file.clone());
+            // If this fails, a job says that the settings are missing.
+            let _ = self.fetch_missing(&file.with_file_name(""), &SETTINGS_FILES);
+        }
+        Ok(file)
+    }
+
+    fn request(&self, method: Method, revision: &str, name: &str) -> Result<Response> {
+        let endpoint = env_var("HF_ENDPOINT").unwrap_or("https://huggingface.co".into());
+        let address = format!("{}/{}/resolve/{revision}/{name}", endpoint.trim_end_matches('/'), self.model);
+        download::request(method, self.model, &address, token().as_deref())
+    }
+
+    /// Fetches at the snapshot's own commit, so that the files go with the tokenizer that is there.
+    fn fetch_missing(&self, snapshot: &Path, names: &[&str]) -> Result<()> {
+        for file in names.iter().map(|name| snapshot.join(name)).filter(|file| is_unknown(file)) {
+            let response = self.request(Method::Get, &file_name(snapshot), &file_name(&file))?;
+            match (response.status, absence_marker(&file)) {
+                (200, _) => download::store(&file, &response.body)?,
+                // A mirror that lacks the whole commit says nothing of its files.
+                (404, Some(marker)) if response.header("x-error-code").is_none_or(|it| it == "EntryNotFound") => {
+                    download::store(&marker, &[])?
+                }
+                _ => {}
+            }
+        }
+        Ok(())
     }
 
     pub fn cached(&self) -> Option<PathBuf> {
@@ -82,15 +126,10 @@ impl<'a> HubName<'a> {
     }
 
     fn download(&self, folder: &Path, revision: &str) -> Result<PathBuf> {
-        let endpoint = env_var("HF_ENDPOINT").unwrap_or("https://huggingface.co".into());
-        let (token, model) = (token(), self.model);
-        let request = |method, revision: &str, name: &str| {
-            let address = format!("{}/{model}/resolve/{revision}/{name}", endpoint.trim_end_matches('/'));
-            download::request(method, model, &address, token.as_deref())
-        };
+        let model = self.model;
         let missing = |cause: &str, hint| Failure::new(FailureCode::NotFound, format!("{model}: {cause}"), hint);
         for &name in MODEL_FILES {
-            let main = request(Method::Get, revision, name)?;
+            let main = self.request(Method::Get, revision, name)?;
             match main.status {
                 200 => {}
                 404 => continue,
@@ -103,18 +142,12 @@ impl<'a> HubName<'a> {
                 }
             }
             // Some mirrors name the commit only in answer to HEAD, which is how the official client asks.
-            let head = main.header(COMMIT).is_none().then(|| request(Method::Head, revision, name).ok()).flatten();
+            let head = main.header(COMMIT).is_none().then(|| self.request(Method::Head, revision, name).ok()).flatten();
             let commit =
                 head.as_ref().unwrap_or(&main).header(COMMIT).filter(|commit| is_safe_name(commit)).unwrap_or(revision);
             let snapshot = folder.join("snapshots").join(commit);
-            for companion in SETTINGS_FILES.into_iter().chain((name == "vocab.json").then_some("merges.txt")) {
-                if !access::exists(snapshot.join(companion)) {
-                    let response = request(Method::Get, commit, companion)?;
-                    if response.status == 200 {
-                        download::store(&snapshot.join(companion), &response.body)?;
-                    }
-                }
-            }
+            self.fetch_missing(&snapshot, &SETTINGS_FILES)?;
+            self.fetch_missing(&snapshot, if name == "vocab.json" { &["merges.txt"] } else { &[] })?;
             // Store the main file last, so that an interrupted download is retried.
             download::store(&snapshot.join(name), &main.body)?;
             if commit != revision && revision == self.revision {

@@ -5,7 +5,7 @@ use std::path::Path;
 use manifest::Manifest;
 use storage::access;
 
-use super::{BUILT_IN, MODEL_FILES, hub, model_in};
+use super::{BUILT_IN, hub, is_model_file, model_in};
 
 /// Each takes some tens of milliseconds to load.
 const MAX_FROM_CACHE: usize = 12;
@@ -41,7 +41,7 @@ pub fn name_of(file: &Path) -> String {
         [_, _, snapshots, model] if snapshots == "snapshots" && model.starts_with("models--") => {
             model.trim_start_matches("models--").replace("--", "/")
         }
-        [name, folder, ..] if MODEL_FILES.contains(&&**name) => folder.to_string(),
+        [_, folder, ..] if is_model_file(file) => folder.to_string(),
         _ => names.first().map_or("", |name| name.trim_end_matches(".json")).into(),
     }
 }

@@ -21,7 +21,7 @@ use crate::{
     BUILT_IN,
     files::{
         self,
-        settings::{SETTINGS_FILES, Settings},
+        settings::{SETTINGS_FILES, Settings, TOKENIZER_CONFIG},
         tiktoken::{self, ENCODINGS, Encoding},
         vocab_merges,
     },
@@ -31,7 +31,7 @@ pub use known::known_sources;
 
 /// The files in which a model folder may keep its tokenizer, in order of preference.
 const MODEL_FILES: &[&str] =
-    &["tokenizer.json", "tokenizer.model", "spiece.model", "sentencepiece.bpe.model", "vocab.json"];
+    &["tokenizer.json", "tokenizer.model", "spiece.model", "sentencepiece.bpe.model", "vocab.json", "vocab.txt"];
 const TIKTOKEN_FILES: &str = "https://openaipublic.blob.core.windows.net/encodings";
 
 pub struct TokenizerLocation {
@@ -42,6 +42,7 @@ pub struct TokenizerLocation {
     pub(super) encoding: Option<&'static Encoding>,
     /// Whether the engine chose the file, among its resources or in a cache.
     by_name: bool,
+    pub(super) lacks_settings: bool,
 }
 
 impl TokenizerLocation {
@@ -50,14 +51,21 @@ impl TokenizerLocation {
         self.by_name.then(access::own_files)
     }
 
-    pub fn identity(&self) -> Result<SourceFile> {
+    /// The file and those that are read with it, as they are now.
+    pub fn identity(&self) -> Result<Vec<SourceFile>> {
         let _own_files = self.allow_access();
-        Ok(SourceFile::with_head(&self.file, 0)?.0)
+        let beside = SETTINGS_FILES.map(|name| self.file.with_file_name(name));
+        let beside = beside.into_iter().chain(vocab_merges::merges_beside(&self.file));
+        let beside = beside.filter_map(|path| Some(SourceFile::with_head(&path, 0).ok()?.0));
+        Ok(beside.chain([SourceFile::with_head(&self.file, 0)?.0]).collect())
     }
+}
 
-    /// Whether this is a model folder's tokenizer. The folder's settings do not apply to any other tokenizer in it.
-    pub(super) fn is_model_file(&self) -> bool {
-        MODEL_FILES.contains(&file_name(&self.file).as_str())
+/// Whether this is a model folder's tokenizer. The folder's settings do not apply to any other tokenizer in it.
+pub(super) fn is_model_file(file: &Path) -> bool {
+    match &file_name(file)[..] {
+        "vocab.txt" => files::is_wordpiece_file(file),
+        name => MODEL_FILES.contains(&name),
     }
 }
 
@@ -68,10 +76,13 @@ fn env_var(name: &str) -> Option<String> {
 /// The tokenizer of a model folder.
 pub fn model_in(folder: &Path) -> Option<PathBuf> {
     let is_whole = |file: &PathBuf| !file.ends_with("vocab.json") || vocab_merges::merges_beside(file).is_some();
-    MODEL_FILES.iter().map(|name| folder.join(name)).find(|file| access::is_file(file) && is_whole(file))
+    MODEL_FILES
+        .iter()
+        .map(|name| folder.join(name))
+        .find(|file| access::is_file(file) && is_whole(file) && is_model_file(file))
 }
 
-/// The tokenizer that lies among some shards: a model's, nanoGPT's `meta.pkl` or llm.c's `gpt2_tokenizer.bin`.
+/// The tokenizer that lies among some shards: a model's, nanoGPT's `meta.pkl`, or llm.c's or llama2.c's `*tokenizer.bin`.
 pub fn beside_shards(folder: &Path) -> Option<PathBuf> {
     model_in(folder).or_else(|| {
         let files = access::list(folder).ok()?.into_iter();
@@ -131,7 +142,8 @@ pub fn is_pretrained_name(name: &str) -> bool {
 /// Finds a built-in name, a file, a folder, a tiktoken encoding or a Hub name, in that order. It may download.
 pub fn locate(source: &str, resources: &Path) -> Result<TokenizerLocation> {
     let by_name = |file, encoding| {
-        Ok(TokenizerLocation { file, source: source.into(), name: source.into(), encoding, by_name: true })
+        let (source, name) = (source.into(), source.into());
+        Ok(TokenizerLocation { file, source, name, encoding, by_name: true, lacks_settings: false })
     };
     if BUILT_IN.contains(&source) {
         return by_name(resources.join("tokenizers").join(source).join("tokenizer.json"), None);
@@ -144,16 +156,26 @@ pub fn locate(source: &str, resources: &Path) -> Result<TokenizerLocation> {
     };
     if let Some(file) = file {
         let (source, name) = (file.display().to_string(), known::name_of(&file));
-        return Ok(TokenizerLocation { source, name, file, encoding: None, by_name: false });
+        return Ok(TokenizerLocation { source, name, file, encoding: None, by_name: false, lacks_settings: false });
     }
     if let Some(encoding) = Encoding::named(source) {
         return by_name(cached_ranks(encoding)?, Some(encoding));
     }
     if let Some(name) = HubName::parse(source).filter(|_| !access::exists(&path)) {
         let _own_files = access::own_files();
-        return by_name(name.locate()?, None);
+        let file = name.locate()?;
+        let lacks_settings = hub::is_unknown(&file.with_file_name(TOKENIZER_CONFIG));
+        return by_name(file, None).map(|found| TokenizerLocation { lacks_settings, ..found });
     }
     access::ensure_served(&path).map_err(|error| Failure::reading(&path, &error))?;
+    if access::is_dir(&path) {
+        let cause = format!(
+            "this folder has no tokenizer. Looked for: {TOKENIZER_FILE}, {}, meta.pkl and *tokenizer.bin.",
+            MODEL_FILES.join(", ")
+        );
+        let hint = "A vocab.json needs its merges.txt. If the tokenizer has another name, give the file itself.";
+        return Err(Failure::at(FailureCode::NotFound, &path, cause, hint));
+    }
     let names: Vec<_> = BUILT_IN.iter().copied().chain(ENCODINGS.iter().map(|encoding| encoding.name)).collect();
     let hint =
         format!("Give a tokenizer's file or folder, a Hub name such as owner/model, or one of: {}.", names.join(", "));

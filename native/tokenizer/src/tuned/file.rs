@@ -21,7 +21,6 @@ pub struct TokenizerJson {
 #[derive(Deserialize)]
 pub struct BpeJson {
     pub r#type: Option<String>,
-    pub dropout: Option<f64>,
     pub unk_token: Option<String>,
     pub continuing_subword_prefix: Option<String>,
     pub end_of_word_suffix: Option<String>,

@@ -32,7 +32,6 @@ pub fn recognize(json: &[u8]) -> Option<(TunedModel, Vocabulary)> {
     let file: TokenizerJson = serde_json::from_str(simdutf8::basic::from_utf8(json).ok()?).ok()?;
     let (bpe, stages) = (&file.model, Stages::of(&file.normalizer, &file.pre_tokenizer)?);
     let plain_bpe = bpe.r#type.as_deref().is_none_or(|kind| kind == "BPE")
-        && bpe.dropout.is_none_or(|dropout| dropout == 0.0)
         && [&bpe.continuing_subword_prefix, &bpe.end_of_word_suffix]
             .iter()
             .all(|affix| affix.iter().all(String::is_empty));

@@ -13,6 +13,7 @@ pub const CONVENTION: Convention = Convention {
     label: "datatrove .ds",
     purpose: "For nanotron.",
     separator_trails: true,
+    needs_separator: Some("nanotron"),
     any_dtype: false,
     stem: "{number}_{name}_{split}",
     digits: 5,

@@ -9,6 +9,7 @@ pub const CONVENTION: Convention = Convention {
     title: "llm.c",
     label: "llm.c shards",
     purpose: "For llm.c and modded-nanogpt.",
+    needs_separator: Some("modded-nanogpt"),
     any_dtype: false,
     max_shard_tokens: llmc::MAX_TOKENS,
     header: |dtype, tokens| llmc::header(dtype, tokens as i32).into(),

@@ -12,6 +12,7 @@ pub const CONVENTION: Convention = Convention {
     label: "Megatron .bin and .idx",
     purpose: "For Megatron-LM, NeMo and GPT-NeoX.",
     separator_trails: true,
+    needs_separator: Some("Megatron"),
     max_narrow_vocabulary: 65_499,
     wide: Dtype::Int32,
     any_dtype: false,

@@ -56,6 +56,8 @@ pub struct Convention {
     pub purpose: &'static str,
     /// Whether a separator ends its document, as opposed to starting it.
     pub separator_trails: bool,
+    /// The trainer that looks for a certain token on that side: EOS after a document, or BOS before it.
+    pub(crate) needs_separator: Option<&'static str>,
     /// The largest vocabulary that gets 16 bits.
     max_narrow_vocabulary: u64,
     /// The element type for larger vocabularies.
@@ -85,6 +87,7 @@ const DEFAULTS: Convention = Convention {
     label: "Headerless .bin",
     purpose: "For nanoGPT.",
     separator_trails: false,
+    needs_separator: None,
     max_narrow_vocabulary: 1 << 16,
     wide: Dtype::Uint32,
     any_dtype: true,

@@ -6,8 +6,6 @@ use std::{
     path::{Path, PathBuf},
 };
 
-use crc32fast::Hasher;
-
 use base::{
     failure::{Failure, FailureCode, Result},
     model::Split,
@@ -174,11 +172,7 @@ impl<'a> ArchiveTarget<'a> {
 /// Copies a file to a new partial file and syncs it. Returns that file's number and its manifest entry.
 pub(crate) fn copy(path: &Path, name: &str, partials: &Partials, task: &Task) -> Result<(usize, WrittenSidecar)> {
     let file = FileReader::open(path, ReadMode::Sequential)?.with_cancellation(task);
-    let (mut copy, mut checksum) = (AppendFile::create(partials)?, Hasher::new());
-    file.for_each_block(0..file.size(), |block| copy.append(block).map(|()| checksum.update(block)))?;
-    let saved = copy.save()?;
-    Ok((
-        saved.partial,
-        WrittenSidecar { file: name.into(), bytes: saved.bytes, crc32: manifest::hex(checksum.finalize()) },
-    ))
+    let mut copy = AppendFile::create(partials)?;
+    file.for_each_block(0..file.size(), |block| copy.append(block))?;
+    copy.close_as(name.into())
 }

@@ -44,7 +44,9 @@ impl CutPlan {
         let (dataset, adds_separators) = (reader.dataset, options.add_separators);
         let separator = if adds_separators { Some(dataset.known_separator()?) } else { dataset.separator() };
         let mut source_trails = dataset.interpretation.separator_trails;
-        let wanted = format.convention().separator_trails;
+        // A document with both BOS and EOS suits every format as it is.
+        let is_paired = dataset.paired_token().is_some();
+        let wanted = if is_paired { source_trails } else { format.convention().separator_trails };
         let needs_documents = format.has_index()
             || source_trails != wanted
             || adds_separators
@@ -70,7 +72,7 @@ impl CutPlan {
                 let last = dataset.tokens - 1..dataset.tokens;
                 source_trails |= separator.map(|id| reader.find(id, last)).transpose()?.flatten().is_some();
                 // Between two indexed formats, a leading separator stays leading.
-                if format.has_index() && !adds_separators { source_trails } else { wanted }
+                if is_paired || (format.has_index() && !adds_separators) { source_trails } else { wanted }
             }
             Some(Boundaries::Separator { .. }) => wanted,
             Some(Boundaries::Samples) | None => source_trails,

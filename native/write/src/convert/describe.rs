@@ -16,7 +16,7 @@ use manifest::{Manifest, TokenizerRecord, WrittenShard, sources};
 use storage::{access, walk::file_name};
 
 use super::{Targets, plan::CopyCounts, shards::Shards, source::SourceReader, whole_folder};
-use crate::{OutputFormat, output::ClosedShard};
+use crate::{OutputFormat, output::ClosedShard, pipeline::Separator, separator_notes::SeparatorNotes};
 
 #[derive(Debug, Serialize, TS)]
 #[serde(rename_all = "camelCase")]
@@ -62,15 +62,22 @@ pub(crate) fn tokenizer_name(dataset: &Dataset) -> Option<String> {
 /// How the data was made is carried over from its manifest. A tokenizer that was only guessed is not recorded.
 pub(crate) fn manifest(dataset: &Dataset, targets: &Targets, shards: Vec<WrittenShard>) -> Manifest {
     let tokenizer = tokenizer_record(dataset).filter(|_| !dataset.interpretation.guessed);
-    let separator = dataset.separator().filter(|_| tokenizer.is_some() || dataset.tokenizer().is_none()).map(|id| {
-        let text = dataset.tokenizer().and_then(|tokenizer| tokenizer.vocabulary.label(id));
-        SpecialToken { id, text: text.unwrap_or_default() }
+    let is_known = tokenizer.is_some() || dataset.tokenizer().is_none();
+    let [mut separator, mut paired_token] = [dataset.separator(), dataset.paired_token()].map(|id| {
+        let text = dataset.tokenizer().zip(id).and_then(|(tokenizer, id)| tokenizer.vocabulary.label(id));
+        Some(SpecialToken { id: id.filter(|_| is_known)?, text: text.unwrap_or_default() })
     });
-    let (format, dtype, separator_trails) = match targets {
+    let (format, dtype, mut separator_trails) = match targets {
         Targets::Archive(files) => (files[0].format, files[0].layout.dtype, dataset.interpretation.separator_trails),
         Targets::Shards(Shards { style, cuts, .. }) => (style.format.convention().format, style.dtype, cuts.trails),
     };
-
+    // Of BOS and EOS, the one on the format's own side becomes the separator, if every document is sure to have it.
+    if let Some(output) = OutputFormat::of(format).filter(|it| it.convention().separator_trails != separator_trails)
+        && paired_token.is_some()
+        && (output.has_index() || earlier(dataset).is_some_and(|it| it.paired_token.is_some()))
+    {
+        (separator, paired_token, separator_trails) = (paired_token, separator, !separator_trails);
+    }
     Manifest {
         format_version: manifest::VERSION,
         written_by: manifest::WRITTEN_BY.into(),
@@ -79,6 +86,7 @@ pub(crate) fn manifest(dataset: &Dataset, targets: &Targets, shards: Vec<Written
         tokenizer,
         separator,
         separator_trails,
+        paired_token,
         documents: shards.iter().map(|shard| shard.documents).sum(),
         tokens: shards.iter().map(|shard| shard.tokens).sum(),
         shards,
@@ -122,7 +130,7 @@ pub(crate) fn report(
         skipped: counts.dropped_documents,
         input_bytes: dataset.shards.iter().map(Shard::bytes).chain(sidecars).sum(),
         output_bytes: closed.iter().map(|closed| closed.bytes).chain(new_sidecars).sum(),
-        seconds: task.progress().elapsed_seconds,
+        seconds: task.seconds(),
         shards: manifest.shards,
         notes,
     }
@@ -155,7 +163,17 @@ fn notes(
     let are_samples = cuts.boundaries == Some(Boundaries::Samples);
     let is_undivided =
         format.has_index() && !dataset.indexed && !are_samples && manifest.documents <= manifest.shards.len() as u64;
+    let about_separator = dataset.tokenizer().zip(dataset.separator()).map(|(tokenizer, id)| {
+        let separator = Separator { id, trails: cuts.trails, paired: dataset.paired_token() };
+        SeparatorNotes { format, tokenizer, separator }
+    });
+    // Where documents have no separator at all, there is none to be wrong.
+    let about_separator = about_separator.filter(|_| dataset.has_boundary_tokens() || cuts.adds_separators);
     let notes = [
+        about_separator.as_ref().and_then(SeparatorNotes::ordinary),
+        about_separator.as_ref().and_then(SeparatorNotes::unsuited).map(|(fault, option)| {
+            text!("{} Converting keeps the ids: for that trainer, tokenize again with {}.", fault, option)
+        }),
         moved.map(|separator| text!("The separator {} now comes {} each document.", separator, side)),
         some(added_separators(dataset, manifest, counts), "separator")
             .map(|count| text!("Added {}, where documents had none.", count)),

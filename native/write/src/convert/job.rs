@@ -2,6 +2,8 @@
 
 use std::{collections::HashSet, path::Path};
 
+use serde_json::json;
+
 use base::{
     failure::{Failure, FailureCode, Result},
     parallel,
@@ -14,8 +16,9 @@ use super::{
     ConvertOptions, ConvertReport, Targets, archive, describe,
     plan::{ConvertPlan, ConvertState, CopyCounts},
     source::{PartChecksum, SourceReader},
+    unfinished::ConvertRequest,
 };
-use crate::output::{ClosedShard, JobOutput, OutputFolder, journal};
+use crate::output::{ClosedShard, JobOutput, OutputFolder, journal, occupants};
 
 /// What a worker made of one planned shard.
 pub(crate) struct TargetOutput<'a> {
@@ -36,14 +39,20 @@ pub(crate) struct Conversion<'a> {
 
 impl Conversion<'_> {
     pub fn run(&self, out: &Path) -> Result<ConvertReport> {
-        let (folder, files) = (OutputFolder::lock(out)?, self.targets.files());
+        let (SourceReader { dataset, task, .. }, files) = (self.reader, self.targets.files());
+        let names: HashSet<_> = files.iter().flatten().map(String::as_str).collect();
+        let is_ours = |file: &str| names.contains(file);
+        occupants::ensure_free(out, &is_ours, &[])?;
+        let folder = OutputFolder::lock(out)?;
         let (mut output, mut state) = match folder.journal_to_resume::<ConvertPlan>(self.options.resume)? {
-            Some(journal) => JobOutput::resume(folder, self.plan, journal)?,
+            Some(journal) => JobOutput::resume(folder, self.plan, journal, task)?,
             None => {
-                let names: HashSet<_> = files.iter().flatten().map(String::as_str).collect();
-                let is_ours = |file: &str| names.contains(file);
+                let request = json!(ConvertRequest {
+                    source: dataset.opened_as.clone(),
+                    options: ConvertOptions { dataset: 0, ..self.options.clone() }
+                });
                 (
-                    JobOutput::start(folder, self.plan, Default::default(), &is_ours, self.options.overwrite)?,
+                    JobOutput::start(folder, self.plan, request, &is_ours, self.options.overwrite)?,
                     ConvertState::default(),
                 )
             }
@@ -66,8 +75,9 @@ impl Conversion<'_> {
         let (SourceReader { dataset, task, .. }, partials) = (self.reader, output.folder.partials.clone());
         let (documents, tokens) =
             output.closed.iter().map(|it| &it.shard).fold((0, 0), |sum, it| (sum.0 + it.documents, sum.1 + it.tokens));
-        task.add_total_bytes(self.bytes_from(state.done));
-        task.advance(0, documents, tokens.min(dataset.tokens));
+        task.start_new_pass(Phase::Converting, self.bytes_from(0));
+        task.advance(self.bytes_from(0) - self.bytes_from(state.done), documents, tokens.min(dataset.tokens));
+        task.count_as_earlier_work();
         let write = |index: usize| match self.targets {
             Targets::Archive(files) => files[index].write(self.reader, &partials),
             Targets::Shards(shards) => shards.write(index, self.reader, &partials),

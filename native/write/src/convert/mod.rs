@@ -6,9 +6,11 @@ mod copier;
 mod cuts;
 mod describe;
 mod job;
+mod labels;
 mod plan;
 mod shards;
 mod source;
+mod unfinished;
 
 use std::{
     collections::HashSet,
@@ -24,7 +26,7 @@ use base::{
     task::{Phase, Task},
     text::{Opt, Text, text},
 };
-use dataset::{Dataset, Folder};
+use dataset::{Dataset, Folder, LoadTokenizer};
 use formats::archive::{ArchiveSettings, Preset};
 use storage::{access, walk};
 
@@ -33,6 +35,7 @@ use crate::{Filter, OutputFormat};
 
 pub use describe::ConvertReport;
 pub(crate) use plan::ConvertPlan;
+pub use unfinished::{UnfinishedExport, unfinished};
 
 /// Each worker gets at least this much of the preset's memory, ten times what it needs.
 const MIN_BYTES_PER_WORKER: u64 = 64 << 20;
@@ -50,7 +53,7 @@ pub enum ConvertFormat {
     Shards(OutputFormat),
 }
 
-#[derive(Debug, Clone, Deserialize, TS)]
+#[derive(Debug, Clone, Serialize, Deserialize, TS)]
 #[serde(rename_all = "camelCase")]
 pub struct ConvertOptions {
     pub dataset: u32,
@@ -89,8 +92,10 @@ pub fn convert(
     dataset: &Dataset,
     options: &ConvertOptions,
     filter: Option<Filter>,
+    load: LoadTokenizer,
     task: &Task,
 ) -> Result<ConvertReport> {
+    let doubt = labels::ensure_true(dataset, load)?;
     ensure_undamaged(dataset)?;
     options.check()?;
     let (out, preset) = (output_path(dataset, &options.out)?, options.preset.settings());
@@ -122,7 +127,9 @@ pub fn convert(
     };
     ensure_distinct(&targets.files())?;
     let plan = ConvertPlan::new(reader, options, filter);
-    job::Conversion { reader, targets: &targets, plan: &plan, options, workers }.run(&out)
+    let mut report = job::Conversion { reader, targets: &targets, plan: &plan, options, workers }.run(&out)?;
+    report.notes.extend(doubt);
+    Ok(report)
 }
 
 impl ConvertOptions {

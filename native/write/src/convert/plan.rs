@@ -87,6 +87,10 @@ impl Plan for ConvertPlan {
     const SAVES_OPEN_FILES: bool = false;
     type State = ConvertState;
 
+    fn writes_archives(&self) -> bool {
+        self.format == ConvertFormat::Stream
+    }
+
     fn settings(&self) -> Vec<Setting> {
         vec![
             Setting::option(Opt::Format, self.format),

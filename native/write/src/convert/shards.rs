@@ -75,7 +75,7 @@ impl<'a> Shards<'a> {
         let separator = reader.dataset.separator().filter(|_| self.cuts.moves_separators());
         let settings = SinkSettings {
             style: self.style.clone(),
-            separator: separator.map(|id| Separator { id, trails: self.cuts.trails }),
+            separator: separator.map(|id| Separator { id, trails: self.cuts.trails, paired: None }),
             splits: Splits::All(*split),
             shard_tokens: u64::MAX,
             name: Box::new(|_, _, _| name.clone()),

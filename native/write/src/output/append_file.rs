@@ -1,4 +1,4 @@
-//! An append-only partial file. Resuming truncates it to a saved length.
+//! An append-only partial file. Resuming verifies it, and truncates it to a saved length.
 
 use std::{
     fs::File,
@@ -7,12 +7,14 @@ use std::{
 };
 
 use bytes::Bytes;
+use crc32fast::Hasher;
 use serde::{Deserialize, Serialize};
 
-use base::failure::Result;
+use base::{failure::Result, task::Task};
+use manifest::WrittenSidecar;
 use storage::{FileReader, ReadMode, access, advice};
 
-use super::{Partials, disk, journal, partial::Partial};
+use super::{Partials, disk, partial::Partial, verify};
 
 const BUFFER_BYTES: usize = 256 << 10;
 const WRITEBACK_BYTES: u64 = 4 << 20;
@@ -21,6 +23,9 @@ const WRITEBACK_BYTES: u64 = 4 << 20;
 pub struct SavedFile {
     pub partial: usize,
     pub bytes: u64,
+    /// Of what follows any header. Journals before version 3 have none.
+    #[serde(default)]
+    pub crc32: Option<u32>,
 }
 
 pub struct AppendFile {
@@ -30,38 +35,57 @@ pub struct AppendFile {
     file: BufWriter<File>,
     partial: usize,
     pub bytes: u64,
+    /// Of what follows the header.
+    pub checksum: Hasher,
     written_back: u64,
     synced: Option<u64>,
 }
 
 impl AppendFile {
     pub fn create(partials: &Partials) -> Result<Self> {
-        let Partial { file, number, .. } = partials.create()?;
-        Ok(Self::on(partials, file, SavedFile { partial: number, bytes: 0 }))
+        Self::with_room_for_header(partials, 0)
     }
 
-    pub fn reopen(partials: &Partials, saved: SavedFile) -> Result<Self> {
-        let path = partials.path(saved.partial);
-        if !access::metadata(&path).is_ok_and(|metadata| metadata.len() >= saved.bytes) {
-            return Err(journal::lost(&path));
+    pub fn with_room_for_header(partials: &Partials, header_bytes: u64) -> Result<Self> {
+        let Partial { file, number, .. } = partials.create()?;
+        let mut created = Self::on(partials, file, number, 0, Hasher::new());
+        if header_bytes > 0 {
+            created.append(&vec![0; header_bytes as usize])?;
+            created.checksum.reset();
         }
+        Ok(created)
+    }
+
+    pub fn reopen(partials: &Partials, saved: SavedFile, header_bytes: u64, task: &Task) -> Result<Self> {
+        let path = partials.path(saved.partial);
+        let checksum = verify::saved_part(&path, header_bytes..saved.bytes, saved.crc32, task)?;
         let open = || {
             let mut file = access::open_with(&path, File::options().write(true))?;
             file.set_len(saved.bytes)?;
             file.seek(io::SeekFrom::End(0)).map(|_| file)
         };
-        Ok(Self::on(partials, disk::change(&path, open)?, saved))
+        Ok(Self::on(partials, disk::change(&path, open)?, saved.partial, saved.bytes, checksum))
     }
 
-    fn on(partials: &Partials, file: File, SavedFile { partial, bytes }: SavedFile) -> Self {
+    fn on(partials: &Partials, file: File, partial: usize, bytes: u64, checksum: Hasher) -> Self {
         let file = BufWriter::with_capacity(BUFFER_BYTES, file);
         let path = partials.path(partial);
-        Self { folder: partials.folder.clone(), path, file, partial, bytes, written_back: bytes, synced: None }
+        Self {
+            folder: partials.folder.clone(),
+            path,
+            file,
+            partial,
+            bytes,
+            checksum,
+            written_back: bytes,
+            synced: None,
+        }
     }
 
     pub fn append(&mut self, bytes: &[u8]) -> Result<()> {
         disk::change(&self.folder, || self.file.write_all(bytes))?;
         self.bytes += bytes.len() as u64;
+        self.checksum.update(bytes);
         // Writeback lags by one buffer, so that no page is flushed and then modified again.
         let settled = self.bytes.saturating_sub(BUFFER_BYTES as u64) / WRITEBACK_BYTES * WRITEBACK_BYTES;
         if settled > self.written_back {
@@ -77,13 +101,19 @@ impl AppendFile {
             disk::change(&self.folder, || self.file.flush().and_then(|()| self.file.get_ref().sync_all()))?;
             self.synced = Some(self.bytes);
         }
-        Ok(SavedFile { partial: self.partial, bytes: self.bytes })
+        Ok(SavedFile { partial: self.partial, bytes: self.bytes, crc32: Some(self.checksum.clone().finalize()) })
     }
 
     /// Syncs the file and returns its contents, memory-mapped if possible.
     pub fn save_and_read(&mut self) -> Result<Bytes> {
         self.save()?;
         FileReader::open(&self.path, ReadMode::Mapped)?.read(0, self.bytes)
+    }
+
+    /// Saves it for the last time. Returns its number, and its entry in a manifest.
+    pub fn close_as(mut self, file: String) -> Result<(usize, WrittenSidecar)> {
+        let SavedFile { partial, bytes, .. } = self.save()?;
+        Ok((partial, WrittenSidecar { file, bytes, crc32: manifest::hex(self.checksum.finalize()) }))
     }
 
     /// Writes over the file's first bytes, and saves it for the last time.

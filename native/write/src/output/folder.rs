@@ -10,6 +10,7 @@ use std::{
 
 use base::{
     failure::{Failure, FailureCode, Result},
+    task::Task,
     text::{Opt, Text, text},
     wording::counted,
 };
@@ -17,10 +18,11 @@ use manifest::{Manifest, UNFINISHED_MARKER, WrittenShard, is_own_file};
 use storage::access;
 
 use super::{
-    Partials, disk,
-    journal::{self, ClosedShard, Journal, JournalEntry},
+    Partials, SavedFile, disk,
+    journal::{ClosedShard, Journal, JournalEntry},
     lock,
     partial::Partial,
+    verify,
 };
 use crate::{OutputFormat, plan::Plan, tasks};
 
@@ -47,11 +49,19 @@ pub fn earlier_output(folder: &Path, format: OutputFormat, name: &str) -> Vec<St
     replaced_by(folder, Journal::read(folder), &|file| format.is_file_of(name, file))
 }
 
-fn replaced_by(folder: &Path, journal: Result<Option<Journal>>, is_ours: &dyn Fn(&str) -> bool) -> Vec<String> {
+pub(super) fn replaced_by(
+    folder: &Path,
+    journal: Result<Option<Journal>>,
+    is_ours: &dyn Fn(&str) -> bool,
+) -> Vec<String> {
     let manifest = Manifest::read(folder).and_then(std::result::Result::ok);
-    let journaled = journal.ok().flatten().into_iter().flat_map(|journal| journal.closed).map(|closed| closed.shard);
+    let (closed, half_replaced) = match journal {
+        Ok(Some(journal)) => (journal.closed, if journal.cleared { vec![] } else { journal.header.replaces }),
+        _ => Default::default(),
+    };
+    let journaled = closed.into_iter().map(|closed| closed.shard);
     let shards: Vec<_> = manifest.into_iter().flat_map(|it| it.shards).chain(journaled).collect();
-    let listed: HashSet<_> = shards.iter().flat_map(WrittenShard::files).collect();
+    let listed: HashSet<_> = shards.iter().flat_map(WrittenShard::files).chain(&half_replaced).collect();
     let mut files: Vec<_> = names_in(folder)
         .filter(|file| (is_own_file(file) && file != UNFINISHED_MARKER) || listed.contains(file) || is_ours(file))
         .collect();
@@ -129,6 +139,18 @@ impl OutputFolder {
         Ok(())
     }
 
+    /// Compares the shards that a journal has as complete with their checksums.
+    pub(crate) fn verify(&self, journal: &Journal, are_archives: bool, task: &Task) -> Result<()> {
+        journal.closed.iter().try_for_each(|closed| {
+            let place = |name: &str| {
+                let partial =
+                    closed.files().find(|(_, own)| *own == name).map(|(partial, _)| self.partials.path(partial));
+                partial.filter(|path| access::exists(path)).unwrap_or_else(|| self.path.join(name))
+            };
+            verify::shard(&closed.shard, are_archives, place, task)
+        })
+    }
+
     /// Restores the folder to the journal's last checkpoint.
     pub(crate) fn resume(&mut self, journal: &Journal, keeps_open_files: bool) -> Result<()> {
         self.truncate_journal(journal.bytes)?;
@@ -190,8 +212,15 @@ impl OutputFolder {
         match is_complete(&partial) {
             true => self.publish_synced(partial, name.into()),
             false if self.replaced.is_empty() && is_complete(&named) => Ok(()),
-            false => Err(journal::lost(&named)),
+            false => Err(verify::lost(&named)),
         }
+    }
+
+    /// The same for a file that has a checksum, which it must still have.
+    pub fn publish_verified(&mut self, saved: SavedFile, name: &str, task: &Task) -> Result<()> {
+        let path = Some(self.partials.path(saved.partial)).filter(|path| access::exists(path));
+        verify::saved_part(&path.unwrap_or_else(|| self.path.join(name)), 0..saved.bytes, saved.crc32, task)?;
+        self.publish_recorded(saved.partial, name, saved.bytes)
     }
 
     fn publish_recorded_shard(&mut self, closed: &ClosedShard) -> Result<()> {

@@ -5,7 +5,10 @@ use std::marker::PhantomData;
 
 use serde_json::{Value, json};
 
-use base::failure::Result;
+use base::{
+    failure::Result,
+    task::{Phase, Task},
+};
 use manifest::WrittenShard;
 
 use super::{
@@ -38,10 +41,13 @@ impl<P: Plan> JobOutput<P> {
         Ok(Self { folder, closed: vec![], header: Some(header), plan: PhantomData })
     }
 
-    /// Also returns the state at the last checkpoint. If the plan differs, it fails without changing anything.
-    pub fn resume(mut folder: OutputFolder, plan: &P, journal: Journal) -> Result<(Self, P::State)> {
+    /// Also returns the state at the last checkpoint. If the plan or a finished shard differs, it fails without changing
+    /// anything.
+    pub fn resume(mut folder: OutputFolder, plan: &P, journal: Journal, task: &Task) -> Result<(Self, P::State)> {
         plan.ensure_same(&journal::parse(&journal.header.plan, &folder.path)?, &folder.path)?;
         let state = journal::parse(&journal.state, &folder.path)?;
+        task.start_new_pass(Phase::Verifying, 0);
+        folder.verify(&journal, plan.writes_archives(), task)?;
         folder.resume(&journal, P::SAVES_OPEN_FILES)?;
         Ok((Self { folder, closed: journal.closed, header: None, plan: PhantomData }, state))
     }

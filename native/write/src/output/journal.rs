@@ -169,15 +169,6 @@ fn damaged(folder: &Path) -> Failure {
     )
 }
 
-pub fn lost(path: &Path) -> Failure {
-    Failure::at(
-        FailureCode::CannotResume,
-        path,
-        "this part of the unfinished job is missing or cut short.",
-        start_again(),
-    )
-}
-
 pub fn with_resume_hint(failure: Failure, out: &Path) -> Failure {
     let hint = match failure.code {
         FailureCode::Cancelled => text!("Use {} to go on from where it stopped.", Opt::Resume),

@@ -6,8 +6,10 @@ pub mod folder;
 mod job;
 pub mod journal;
 pub mod lock;
+pub mod occupants;
 mod old_journals;
 mod partial;
+pub mod verify;
 
 pub use append_file::{AppendFile, SavedFile};
 pub use folder::OutputFolder;

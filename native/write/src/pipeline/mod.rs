@@ -82,9 +82,12 @@ impl<'a> Pipeline<'a> {
         Ok(Self { spool: Some(Spool::new(&self.sink.partials)?), ..self })
     }
 
-    pub fn reopen(partials: &Partials, settings: SinkSettings<'a>, saved: SavedPipeline) -> Result<Self> {
-        let sink = ShardSink::reopen(partials, settings, saved.sink)?;
-        Ok(Self { spool: saved.spool.map(|spool| Spool::reopen(partials, spool)).transpose()?, ..Self::new(sink) })
+    pub fn reopen(partials: &Partials, settings: SinkSettings<'a>, saved: SavedPipeline, task: &Task) -> Result<Self> {
+        let sink = ShardSink::reopen(partials, settings, saved.sink, task)?;
+        Ok(Self {
+            spool: saved.spool.map(|spool| Spool::reopen(partials, spool, task)).transpose()?,
+            ..Self::new(sink)
+        })
     }
 
     /// Returns whether the chunk's document is kept.

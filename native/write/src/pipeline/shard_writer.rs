@@ -6,11 +6,12 @@ use serde::{Deserialize, Serialize};
 use base::{
     failure::{Failure, FailureCode, Result},
     model::{Dtype, Split},
+    task::Task,
     text::{Opt, text},
     wording::exact,
 };
 use formats::tensor::Elements;
-use manifest::{WrittenShard, WrittenSidecar};
+use manifest::WrittenShard;
 
 use crate::{
     conventions::{OutputFormat, SidecarWriter},
@@ -54,7 +55,6 @@ pub struct ShardWriter {
     /// log2 of the bytes per id, so that `append` shifts instead of dividing for every document.
     width_log: u32,
     output: AppendFile,
-    payload: Hasher,
     pub tokens: u64,
     documents: u64,
     document_start: u64,
@@ -64,27 +64,27 @@ pub struct ShardWriter {
 
 impl ShardWriter {
     pub fn create(partials: &Partials, style: &ShardStyle) -> Result<Self> {
-        let mut output = AppendFile::create(partials)?;
-        output.append(&vec![0; style.header(0).len()])?;
+        let output = AppendFile::with_room_for_header(partials, style.bytes_of(0))?;
         let ends = style.format.has_index().then(|| AppendFile::create(partials)).transpose()?;
-        Ok(Self::on(style, output, 0, 0, ends))
+        Ok(Self::on(style, output, 0, ends))
     }
 
-    pub fn reopen(partials: &Partials, style: &ShardStyle, saved: SavedShard) -> Result<Self> {
-        let ends = saved.ends.map(|ends| AppendFile::reopen(partials, ends)).transpose()?;
-        Ok(Self::on(style, AppendFile::reopen(partials, saved.output)?, saved.crc32, saved.documents, ends))
+    pub fn reopen(partials: &Partials, style: &ShardStyle, saved: SavedShard, task: &Task) -> Result<Self> {
+        let ends = saved.ends.map(|ends| AppendFile::reopen(partials, ends, 0, task)).transpose()?;
+        let output = SavedFile { crc32: Some(saved.crc32), ..saved.output };
+        Ok(Self::on(style, AppendFile::reopen(partials, output, style.bytes_of(0), task)?, saved.documents, ends))
     }
 
-    fn on(style: &ShardStyle, output: AppendFile, crc32: u32, documents: u64, ends: Option<AppendFile>) -> Self {
-        let (bytes, width_log) = (output.bytes.saturating_sub(style.bytes_of(0)), style.dtype.width().ilog2());
-        let (payload, tokens) = (Hasher::new_with_initial_len(crc32, bytes), bytes >> width_log);
-        Self { format: style.format, width_log, output, payload, tokens, documents, document_start: tokens, ends }
+    fn on(style: &ShardStyle, output: AppendFile, documents: u64, ends: Option<AppendFile>) -> Self {
+        let width_log = style.dtype.width().ilog2();
+        let tokens = (output.bytes - style.bytes_of(0)) >> width_log;
+        Self { format: style.format, width_log, output, tokens, documents, document_start: tokens, ends }
     }
 
     /// Call only between documents.
     pub fn save(&mut self) -> Result<SavedShard> {
         let (output, ends) = (self.output.save()?, self.ends.as_mut().map(AppendFile::save).transpose()?);
-        Ok(SavedShard { output, crc32: self.payload.clone().finalize(), documents: self.documents, ends })
+        Ok(SavedShard { output, crc32: self.output.checksum.clone().finalize(), documents: self.documents, ends })
     }
 
     /// Takes whole ids of the shard's type.
@@ -97,7 +97,6 @@ impl ShardWriter {
         if self.tokens - self.document_start > convention.max_document_tokens {
             return Err(self.over_limit("a sequence", convention.max_document_tokens));
         }
-        self.payload.update(ids);
         self.output.append(ids)
     }
 
@@ -121,14 +120,15 @@ impl ShardWriter {
             let ends = Elements::<u64>::new(ends.save_and_read()?, false);
             let names = self.format.files_with(file.clone()).into_iter().skip(1);
             for (sidecar, name) in self.format.convention().sidecars.iter().zip(names) {
-                let (saved, crc32) = write_sidecar(sidecar, style, &ends, AppendFile::create(partials)?)?;
-                sidecars.push(WrittenSidecar { file: name, bytes: saved.bytes, crc32: manifest::hex(crc32) });
-                sidecar_partials.push(saved.partial);
+                let (partial, written) =
+                    write_sidecar(sidecar, style, &ends, AppendFile::create(partials)?)?.close_as(name)?;
+                sidecars.push(written);
+                sidecar_partials.push(partial);
             }
         }
         let (header, mut checksum) = (style.header(self.tokens), Hasher::new());
         checksum.update(&header);
-        checksum.combine(&self.payload);
+        checksum.combine(&self.output.checksum);
         let (tokens, documents, crc32) = (self.tokens, self.documents, manifest::hex(checksum.finalize()));
         Ok(ClosedShard {
             partial: self.output.close_with_header(&header)?.partial,
@@ -144,19 +144,17 @@ fn write_sidecar(
     style: &ShardStyle,
     ends: &[u64],
     mut output: AppendFile,
-) -> Result<(SavedFile, u32)> {
-    let (mut buffer, mut checksum) = (Vec::new(), Hasher::new());
-    let mut write = |bytes: &[u8]| output.append(bytes).map(|()| checksum.update(bytes));
+) -> Result<AppendFile> {
+    let mut buffer = Vec::new();
     (sidecar.write)(style, ends, &mut |bytes| {
         for piece in bytes.chunks(SIDECAR_BUFFER_BYTES) {
             if buffer.len() >= SIDECAR_BUFFER_BYTES {
-                write(&buffer)?;
+                output.append(&buffer)?;
                 buffer.clear();
             }
             buffer.extend_from_slice(piece);
         }
         Ok(())
     })?;
-    write(&buffer)?;
-    Ok((output.save()?, checksum.finalize()))
+    output.append(&buffer).map(|()| output)
 }

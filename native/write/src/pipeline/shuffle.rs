@@ -8,6 +8,7 @@ use serde::{Deserialize, Serialize};
 use base::{
     failure::{Failure, Result},
     model::Dtype,
+    task::Task,
 };
 use manifest::sources::Origin;
 use storage::{FileReader, ReadMode};
@@ -43,8 +44,9 @@ impl Spool {
         Ok(Self { ids: AppendFile::create(partials)?, index: AppendFile::create(partials)? })
     }
 
-    pub fn reopen(partials: &Partials, saved: SavedSpool) -> Result<Self> {
-        Ok(Self { ids: AppendFile::reopen(partials, saved.ids)?, index: AppendFile::reopen(partials, saved.index)? })
+    pub fn reopen(partials: &Partials, saved: SavedSpool, task: &Task) -> Result<Self> {
+        let reopen = |file| AppendFile::reopen(partials, file, 0, task);
+        Ok(Self { ids: reopen(saved.ids)?, index: reopen(saved.index)? })
     }
 
     pub fn write(&mut self, chunk: DocumentChunk) -> Result<()> {

@@ -5,6 +5,7 @@ use serde::{Deserialize, Serialize};
 use base::{
     failure::Result,
     model::{Split, recode},
+    task::Task,
 };
 use manifest::sources::Origin;
 
@@ -19,6 +20,19 @@ pub struct Separator {
     pub id: u32,
     /// Whether it goes after its document, as opposed to before.
     pub trails: bool,
+    /// A token for the document's other end.
+    pub paired: Option<u32>,
+}
+
+impl Separator {
+    /// The id that goes after a document, or else before it.
+    pub fn id_at(self, after: bool) -> Option<u32> {
+        if self.trails == after { Some(self.id) } else { self.paired }
+    }
+
+    pub fn tokens_per_document(self) -> u64 {
+        1 + u64::from(self.paired.is_some())
+    }
 }
 
 #[derive(Debug, Clone, Copy, PartialEq)]
@@ -81,10 +95,11 @@ impl<'a> ShardSink<'a> {
         }
     }
 
-    pub fn reopen(partials: &Partials, settings: SinkSettings<'a>, saved: SavedSink) -> Result<Self> {
-        let sources = saved.sources.map(|sources| AppendFile::reopen(partials, sources)).transpose()?;
-        let [val, train] =
-            saved.open.map(|shard| shard.map(|it| ShardWriter::reopen(partials, &settings.style, it)).transpose());
+    pub fn reopen(partials: &Partials, settings: SinkSettings<'a>, saved: SavedSink, task: &Task) -> Result<Self> {
+        let sources = saved.sources.map(|sources| AppendFile::reopen(partials, sources, 0, task)).transpose()?;
+        let [val, train] = saved
+            .open
+            .map(|shard| shard.map(|it| ShardWriter::reopen(partials, &settings.style, it, task)).transpose());
         Ok(Self {
             documents: saved.documents,
             open: [val?, train?],
@@ -110,8 +125,9 @@ impl<'a> ShardSink<'a> {
             vacant => vacant.insert(ShardWriter::create(&self.partials, style)?),
         };
         let separate =
-            |shard: &mut ShardWriter, after: bool| match separator.filter(|it| separated && it.trails == after) {
-                Some(Separator { id, .. }) => shard.append(&u64::from(id).to_le_bytes()[..style.dtype.width()]),
+            |shard: &mut ShardWriter, after: bool| match separator.filter(|_| separated).and_then(|it| it.id_at(after))
+            {
+                Some(id) => shard.append(&u64::from(id).to_le_bytes()[..style.dtype.width()]),
                 None => Ok(()),
             };
         if let Some(start) = start {

@@ -9,7 +9,7 @@ use base::{
     wording::counted,
 };
 use corpus::CorpusPosition;
-use manifest::{Manifest, OptionsRecord, UNFINISHED_MARKER, sources::Origin};
+use manifest::{LostText, Manifest, OptionsRecord, UNFINISHED_MARKER, sources::Origin};
 use storage::access;
 
 use super::{
@@ -92,6 +92,8 @@ fn totals(plan: &TokenizePlan, outputs: &[TaskOutput]) -> Result<Manifest> {
         let message = format!("The corpus holds no text: {} skipped.", counted(skipped, "record"));
         return Err(report::no_text(message));
     }
+    let mut lost_text = LostText::default();
+    outputs.iter().for_each(|output| lost_text.add(&output.manifest.lost_text));
     let on_bad_record = if bad_records > 0 { OnBadRecord::Skip } else { plan.options.on_bad_record };
     Ok(Manifest {
         options: Some(OptionsRecord { on_bad_record, ..plan.options.clone() }),
@@ -103,6 +105,7 @@ fn totals(plan: &TokenizePlan, outputs: &[TaskOutput]) -> Result<Manifest> {
         mended_records: sum(|it| it.mended_records),
         spelled_specials: sum(|it| it.spelled_specials),
         unknown_tokens: sum(|it| it.unknown_tokens),
+        lost_text,
         ..outputs[0].manifest.clone()
     })
 }

@@ -29,6 +29,7 @@ use crate::{
     output::{
         OutputFolder, disk,
         folder::{busy, earlier_output},
+        occupants,
     },
     tokenize::{TokenizePlan, TokenizeReport, report},
 };
@@ -96,6 +97,8 @@ fn stage(array: &TaskArray, task: &Task) -> Result<()> {
         return Ok(());
     }
     let plan = &array.record.plan;
+    let inputs: Vec<_> = plan.inputs.iter().map(|input| PathBuf::from(&input.file)).collect();
+    occupants::ensure_free(&array.out, &|file| plan.format.is_file_of(&plan.options.name, file), &inputs)?;
     let earlier = earlier_output(&array.out, plan.format, &plan.options.name);
     if !earlier.is_empty() && !array.record.overwrite {
         let cause =

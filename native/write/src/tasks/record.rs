@@ -30,7 +30,7 @@ use crate::{
         folder::{busy, earlier_output, holds_output, names_in, replace_hint},
     },
     plan::{Plan, another_job},
-    tokenize::{TokenizeOptions, TokenizePlan},
+    tokenize::{DocumentMarks, TokenizeOptions, TokenizePlan},
 };
 
 const MAX_TASKS: u32 = 100_000;
@@ -151,13 +151,8 @@ impl TaskArray {
             return Err(Failure::new(FailureCode::BadOption, format!("A job cannot have {tasks} tasks."), hint));
         }
         job.check_output()?;
-        tokenizer.ensure_can_encode()?;
-        let mut plan = TokenizePlan::new(
-            job,
-            corpus,
-            tokenizer,
-            tokenizer.separator_at(job.format.convention().separator_trails, job.separator.as_deref())?,
-        );
+        job.ensure_free_folder(corpus)?;
+        let mut plan = TokenizePlan::new(job, corpus, tokenizer, DocumentMarks::choose(job, tokenizer)?);
         plan.options.tasks = Some(*tasks);
         let id = xxhash_rust::xxh3::xxh3_64(&serde_json::to_vec(&with_skip_policy(&plan)).map_err(Failure::internal)?);
         let record = ArrayRecord { format_version: VERSION, id, plan, overwrite: job.overwrite };

@@ -56,7 +56,7 @@ pub fn tokenize_task(
     let (planned, notes) = (TaskArray::planned(&options.array, &corpus, tokenizer)?, corpus.field_notes()?);
     let (mut state, mut already_done) = (planned.claim()?, true);
     corpus.keep_share(index, tasks)?;
-    let plan = TokenizePlan::new(job, &corpus, tokenizer, planned.record.plan.separator.clone());
+    let plan = TokenizePlan::new(job, &corpus, tokenizer, planned.record.plan.marks.clone());
     let bytes = corpus.inputs.iter().map(|input| input.bytes_to_read()).sum();
 
     if let ArrayState::InProgress(array) = &state

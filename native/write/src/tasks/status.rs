@@ -50,7 +50,7 @@ pub fn with_progress_file(path: &Path, bytes: u64, task: &Task, work: impl FnOnc
     let report = || {
         let now = task.counters();
         let left = match now.phase {
-            Phase::Starting => return,
+            Phase::Starting | Phase::Verifying => return,
             Phase::Tokenizing => now.bytes_total.saturating_sub(now.bytes_done),
             _ => 0,
         };

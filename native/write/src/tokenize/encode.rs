@@ -7,10 +7,13 @@ use base::{
 };
 use corpus::{Advance, BadRecordCause, Batch, Content, CorpusPosition};
 use manifest::sources::Origin;
-use tokenizer::{Encoder, Ids, Tokenizer};
+use tokenizer::{Encoder, Ids, LossCounter, Tokenizer};
 
 use super::{TokenizeOptions, records::RecordCounts};
-use crate::{DocumentStart, pipeline::DocumentChunk};
+use crate::{
+    DocumentStart,
+    pipeline::{DocumentChunk, Separator},
+};
 
 struct EncodedRecord {
     /// Its byte range in the batch's ids.
@@ -50,7 +53,8 @@ impl Encoded {
 pub struct BatchEncoder<'a> {
     tokenizer: &'a Tokenizer,
     encoder: Encoder<'a>,
-    separator: u32,
+    losses: Option<LossCounter<'a>>,
+    separator: Separator,
     stops_at_bad: bool,
     task: &'a Task,
 }
@@ -59,12 +63,19 @@ impl<'a> BatchEncoder<'a> {
     pub fn new(
         tokenizer: &'a Tokenizer,
         options: &TokenizeOptions,
-        separator: u32,
+        separator: Separator,
         corpus_bytes: u64,
         task: &'a Task,
     ) -> Self {
         let encoder = tokenizer.encoder(options.special_text, tokenizer.dtype(), corpus_bytes);
-        Self { tokenizer, encoder, separator, stops_at_bad: options.on_bad_record == OnBadRecord::Stop, task }
+        Self {
+            tokenizer,
+            encoder,
+            losses: LossCounter::new(tokenizer),
+            separator,
+            stops_at_bad: options.on_bad_record == OnBadRecord::Stop,
+            task,
+        }
     }
 
     /// `ids` is empty, and of the tokenizer's element type.
@@ -80,12 +91,10 @@ impl<'a> BatchEncoder<'a> {
                 Content::Text("") | Content::Mended("") => counts.empty += 1,
                 content => match self.encode_content(&content, &mut ids) {
                     Ok(spelled_specials) => {
-                        counts.add(&RecordCounts {
-                            documents: begins.into(),
-                            mended: matches!(content, Content::Mended(_)).into(),
-                            spelled_specials,
-                            ..RecordCounts::default()
-                        });
+                        counts.documents += u64::from(begins);
+                        counts.mended += u64::from(matches!(content, Content::Mended(_)));
+                        counts.spelled_specials += spelled_specials;
+                        self.losses.iter_mut().for_each(|it| it.count(content.bytes(), &mut counts.lost_text));
                         records.push(EncodedRecord {
                             bytes: start..ids.as_bytes().len(),
                             line: begins.then_some(line),
@@ -109,10 +118,11 @@ impl<'a> BatchEncoder<'a> {
             }
             Ok(())
         })?;
-        // Each document gets a separator when it is written.
-        (counts.tokens, counts.bad) = (ids.count() as u64 + counts.documents, bad.len() as u64);
+        // Each document gets its marks when it is written.
+        (counts.tokens, counts.bad) =
+            (ids.count() as u64 + counts.documents * self.separator.tokens_per_document(), bad.len() as u64);
         counts.unknown_tokens =
-            self.tokenizer.reachable_unknown_id().filter(|&id| id != self.separator).map_or(0, |id| count(&ids, id));
+            self.tokenizer.reachable_unknown_id().filter(|&id| id != self.separator.id).map_or(0, |id| count(&ids, id));
         Ok(Encoded { ids, records, bad, counts, input_bytes, advance })
     }
 

@@ -2,8 +2,9 @@
 
 use std::path::Path;
 
-use base::wording::{exact, percent};
-use storage::access;
+use base::wording::{counted, exact, percent};
+use manifest::LostText;
+use storage::{access, walk};
 
 use super::TokenizeOptions;
 
@@ -11,7 +12,7 @@ const HIGH_UNKNOWN_SHARE: f64 = 0.01;
 
 /// Free space on the folder's drive. The folder need not exist yet.
 pub fn free_bytes(out: &Path) -> Option<u64> {
-    std::path::absolute(out).ok()?.ancestors().find_map(|folder| access::available_space(folder).ok())
+    walk::absolute(out).ok()?.ancestors().find_map(|folder| access::available_space(folder).ok())
 }
 
 /// `output_bytes` is what is still to be written.
@@ -27,5 +28,20 @@ pub fn many_unknown(unknown_tokens: u64, tokens: u64) -> Option<String> {
     let share = unknown_tokens as f64 / tokens.max(1) as f64;
     (share > HIGH_UNKNOWN_SHARE).then(|| {
         format!("The unknown token is {} of the tokens: this tokenizer does not cover the text.", percent(share))
+    })
+}
+
+/// `place` is what was counted, such as "the sample".
+pub fn lost_text(LostText { line_breaks, characters, examples }: &LostText, place: &str) -> Option<String> {
+    let examples: Vec<_> = examples.iter().map(|character| format!("{character:?}")).collect();
+    let losses = [
+        (*characters > 0).then(|| format!("{}, such as {}", counted(*characters, "character"), examples.join(" "))),
+        (*line_breaks > 0).then(|| counted(*line_breaks, "line break")),
+    ];
+    let losses = losses.into_iter().flatten().collect::<Vec<_>>().join(", and ");
+    (!losses.is_empty()).then(|| {
+        format!(
+            "Text is lost: from {place}, the tokenizer drops {losses}. One with a token for every byte would keep all."
+        )
     })
 }

@@ -6,10 +6,11 @@ use serde::{Deserialize, Serialize};
 use serde_json::json;
 
 use base::{
-    failure::Result,
+    failure::{FailureCode, Result},
     model::OnBadRecord,
     parallel,
     task::{Phase, Task},
+    text::Text,
     wording::counted,
 };
 use corpus::{Batching, Corpus, CorpusPosition};
@@ -18,7 +19,7 @@ use storage::walk;
 use tokenizer::{Ids, Tokenizer};
 
 use super::{
-    TokenizeOptions, TokenizePlan, TokenizeReport,
+    DocumentMarks, TokenizeOptions, TokenizePlan, TokenizeReport,
     encode::{BatchEncoder, Encoded},
     forecast,
     records::{BadRecord, RecordLog, SavedRecordLog},
@@ -26,7 +27,7 @@ use super::{
     unfinished::TokenizeRequest,
 };
 use crate::{
-    output::{AppendFile, JobOutput, OutputFolder, Partials, journal},
+    output::{AppendFile, JobOutput, OutputFolder, Partials, journal, verify},
     pipeline::{Pipeline, SavedPipeline, ShardSink},
     plan::Plan,
     tasks,
@@ -46,7 +47,7 @@ impl Default for BatchSizes {
     }
 }
 
-/// After this much input, the job warns if it will run out of disk or has many unknown tokens.
+/// After this much input, the job gives its warnings. One that ends sooner has them in its report.
 const FORECAST_BYTES: u64 = 8 << 20;
 
 pub(crate) struct JobContext<'a> {
@@ -67,12 +68,11 @@ pub fn tokenize(
     task: &Task,
 ) -> Result<TokenizeReport> {
     options.check_output()?;
-    tokenizer.ensure_can_encode()?;
-    let separator =
-        tokenizer.separator_at(options.format.convention().separator_trails, options.separator.as_deref())?;
+    let marks = DocumentMarks::choose(options, tokenizer)?;
     let corpus = options.corpus(task)?;
+    options.ensure_free_folder(&corpus)?;
     let notes = corpus.field_notes()?;
-    let plan = TokenizePlan::new(options, &corpus, tokenizer, separator);
+    let plan = TokenizePlan::new(options, &corpus, tokenizer, marks);
     let out = walk::absolute(&options.out)?;
     let context = JobContext { options, corpus: &corpus, tokenizer, plan: &plan, sizes, task, task_index: None };
     let manifest = context.run_in(&out).map_err(|failure| journal::with_resume_hint(failure, &out))?;
@@ -92,21 +92,22 @@ impl JobContext<'_> {
     pub fn run_in(&self, out: &Path) -> Result<Manifest> {
         let (options, folder) = (self.options, OutputFolder::lock(out)?);
         if let Some(journal) = folder.journal_to_resume::<TokenizePlan>(options.resume)? {
-            let (output, state) = JobOutput::resume(folder, self.plan, journal)?;
+            let (output, state) = JobOutput::resume(folder, self.plan, journal, self.task)?;
             if state.done {
+                self.count_earlier_work(state.records.counts.documents, state.records.counts.tokens);
                 return self.finish(output, &state);
             }
-            let records = RecordLog::reopen(&output.folder.partials, state.records)?;
-            let pipeline = Pipeline::reopen(&output.folder.partials, self.plan.sink_settings(), state.pipeline)?;
+            let records = RecordLog::reopen(&output.folder.partials, state.records, self.task)?;
+            let pipeline =
+                Pipeline::reopen(&output.folder.partials, self.plan.sink_settings(), state.pipeline, self.task)?;
             return Job { context: self, records, position: state.position, unsaved_bytes: 0, output }.run(pipeline);
         }
         if let Some(manifest) = self.finished_in(out)? {
             return Ok(manifest);
         }
-        let paths = options.inputs.iter().map(|path| walk::absolute(path)).collect::<Result<_>>()?;
-        let request = json!(TokenizeRequest { paths, tokenizer_source: self.tokenizer.source.clone() });
-        let is_ours = |file: &str| options.format.is_file_of(&options.name, file);
-        let output = JobOutput::start(folder, self.plan, request, &is_ours, options.overwrite)?;
+        let request = json!(TokenizeRequest::of(options, self.tokenizer)?);
+        let output =
+            JobOutput::start(folder, self.plan, request, &|file| options.is_own_file(file), options.overwrite)?;
         let pipeline = self.new_pipeline(&output.folder.partials)?;
         Job {
             context: self,
@@ -121,11 +122,26 @@ impl JobContext<'_> {
     /// Resuming a job that has finished gives its result again.
     fn finished_in(&self, out: &Path) -> Result<Option<Manifest>> {
         let manifest = self.options.resume.then(|| Manifest::read(out)?.ok()).flatten();
-        let Some(earlier) = manifest.as_ref().and_then(TokenizePlan::of_finished) else { return Ok(None) };
-        match self.plan.ensure_same(&earlier, out) {
-            Err(_) if self.options.overwrite => Ok(None),
-            same => same.map(|()| manifest),
+        let Some((earlier, manifest)) = manifest.and_then(|it| Some((TokenizePlan::of_finished(&it)?, it))) else {
+            return Ok(None);
+        };
+        let intact = self.plan.ensure_same(&earlier, out).and_then(|()| {
+            self.task.start_new_pass(Phase::Verifying, 0);
+            manifest.shards.iter().try_for_each(|shard| verify::shard(shard, false, |name| out.join(name), self.task))
+        });
+        match intact {
+            Err(failure) if self.options.overwrite && failure.code == FailureCode::CannotResume => Ok(None),
+            Err(failure) => Err(failure),
+            Ok(()) => {
+                self.count_earlier_work(manifest.documents, manifest.tokens);
+                Ok(Some(manifest))
+            }
         }
+    }
+
+    fn count_earlier_work(&self, documents: u64, tokens: u64) {
+        self.task.advance(0, documents, tokens);
+        self.task.count_as_earlier_work();
     }
 
     fn new_pipeline(&self, partials: &Partials) -> Result<Pipeline<'_>> {
@@ -140,7 +156,7 @@ impl JobContext<'_> {
             (report::manifest(self.plan.clone(), &last.records.counts, output.shards()), output.folder);
         for (saved, name) in [(last.pipeline.sink.sources, sources::FILE), (last.records.list, manifest::SKIPPED_FILE)]
         {
-            saved.map_or(Ok(()), |saved| folder.publish_recorded(saved.partial, name, saved.bytes))?;
+            saved.map_or(Ok(()), |saved| folder.publish_verified(saved, name, self.task))?;
         }
         if self.task_index.is_some() {
             folder.publish_bytes(tasks::END_FILE, json!(last.position).to_string().as_bytes())?;
@@ -165,7 +181,7 @@ impl Job<'_> {
     fn run(mut self, mut pipeline: Pipeline) -> Result<Manifest> {
         let &JobContext { options, tokenizer, task, task_index, .. } = self.context;
         self.encode(&mut pipeline)?;
-        let counts = self.records.counts;
+        let counts = self.records.counts.clone();
         if counts.documents == 0 && task_index.is_none() {
             let (empty, bad) = (counted(counts.empty, "record"), counts.bad);
             return Err(report::no_text(format!("The corpus holds no text: {empty} null or empty, and {bad} bad.")));
@@ -187,13 +203,14 @@ impl Job<'_> {
     fn encode(&mut self, pipeline: &mut Pipeline) -> Result<()> {
         let &JobContext { options, corpus, tokenizer, plan, sizes, task, .. } = self.context;
         let left: u64 = corpus.inputs.iter().skip(self.position.input).map(|input| input.bytes_to_read()).sum();
-        task.add_total_bytes(left);
-        task.advance(0, self.records.counts.documents, self.records.counts.tokens);
-        task.enter(Phase::Tokenizing);
+        let all = corpus.inputs.iter().map(|input| input.bytes_to_read()).sum();
+        task.start_new_pass(Phase::Tokenizing, all);
+        task.advance(all - left, 0, 0);
+        self.context.count_earlier_work(self.records.counts.documents, self.records.counts.tokens);
         // Buffers are reused, since fresh ones cost a page fault for every 4 KiB of output.
         let spare_buffers = &Mutex::new(Vec::new());
         let new_worker = || {
-            let mut encoder = BatchEncoder::new(tokenizer, options, plan.separator.id, left, task);
+            let mut encoder = BatchEncoder::new(tokenizer, options, plan.separator(), left, task);
             move |batch| {
                 let spare = spare_buffers.lock().unwrap().pop();
                 encoder.encode(batch, spare.unwrap_or_else(|| Ids::new(tokenizer.dtype())))
@@ -214,14 +231,22 @@ impl Job<'_> {
             let mut ids = self.write(pipeline, encoded)?;
             ids.clear();
             spare_buffers.lock().unwrap().push(ids);
+            if !is_fresh && earlier == 0 {
+                // The first batch also accounts for the part of its file that was skipped.
+                task.count_as_earlier_work();
+            }
             if is_fresh && (earlier..read).contains(&FORECAST_BYTES) {
-                let counts = self.records.counts;
+                let counts = &self.records.counts;
                 let to_come = plan.style().bytes_of(counts.tokens) as f64 * (left - read) as f64 / read as f64;
                 let warnings = [
                     forecast::too_little_disk(options, to_come as u64),
                     forecast::many_unknown(counts.unknown_tokens, counts.tokens),
+                    forecast::lost_text(&counts.lost_text, "the start of the corpus"),
                 ];
-                task.offer(&warnings.into_iter().flatten().collect::<Vec<_>>());
+                let of_sample = warnings.into_iter().flatten().map(Text::from);
+                task.offer(
+                    &report::warnings_before_start(plan, tokenizer).into_iter().chain(of_sample).collect::<Vec<_>>(),
+                );
             }
             Ok(())
         })

@@ -8,16 +8,16 @@ use ts_rs::TS;
 
 use base::{
     failure::{Failure, FailureCode, Result},
-    model::{InputFormat, OnBadRecord, SpecialText, TextSplit},
+    model::{InputFormat, OnBadRecord, Quoting, SpecialText, TextSplit},
     task::Task,
     text::{Opt, Text, text},
     wording::exact,
 };
 use corpus::{Corpus, ReadOptions};
 use formats::llmc;
-use storage::access;
+use storage::{access, walk};
 
-use crate::OutputFormat;
+use crate::{OutputFormat, output::occupants};
 
 #[derive(Debug, Clone, Serialize, Deserialize, TS)]
 #[serde(rename_all = "camelCase")]
@@ -29,10 +29,18 @@ pub struct TokenizeOptions {
     pub format: OutputFormat,
     pub tokenizer: String,
     pub separator: Option<String>,
+    /// With either of these, documents get exactly those tokens, and not the format's own separator.
+    #[serde(default)]
+    pub bos: bool,
+    #[serde(default)]
+    pub eos: bool,
     pub input_format: Option<InputFormat>,
     /// For files with no byte-order mark. Null is UTF-8.
     pub encoding: Option<String>,
     pub text_field: String,
+    /// Null goes by the content.
+    #[serde(default)]
+    pub quoting: Option<Quoting>,
     pub split: TextSplit,
     pub split_on: String,
     pub special_text: SpecialText,
@@ -79,10 +87,24 @@ impl TokenizeOptions {
             format: self.input_format,
             encoding: self.encoding.as_deref().map(encoding_named).transpose()?,
             text_field: &self.text_field,
+            quoting: self.quoting,
             split: self.split,
             marker: &self.split_on,
         };
         Corpus::discover(&self.inputs, &self.out, reading, task)
+    }
+
+    pub(crate) fn separator_trails(&self) -> bool {
+        if self.bos == self.eos { self.format.convention().separator_trails } else { self.eos }
+    }
+
+    pub(crate) fn is_own_file(&self, file: &str) -> bool {
+        self.format.is_file_of(&self.name, file)
+    }
+
+    pub(crate) fn ensure_free_folder(&self, corpus: &Corpus) -> Result<()> {
+        let inputs: Vec<_> = corpus.inputs.iter().map(|input| input.source.path.clone()).collect();
+        occupants::ensure_free(&walk::absolute(&self.out)?, &|file| self.is_own_file(file), &inputs)
     }
 
     pub(crate) fn check_output(&self) -> Result<()> {
@@ -100,7 +122,7 @@ impl TokenizeOptions {
             let hint = text!("Give {} a number from 1 to {}.", Opt::ShardTokens, exact(llmc::MAX_TOKENS));
             bad_option(format!("A shard cannot hold {} tokens.", exact(self.shard_tokens)), hint)
         } else {
-            access::ensure_served(&self.out).map_err(|error| Failure::writing(&self.out, &error))
+            access::ensure_served(walk::absolute(&self.out)?).map_err(|error| Failure::writing(&self.out, &error))
         }
     }
 }

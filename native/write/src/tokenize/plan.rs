@@ -4,15 +4,12 @@ use std::time::UNIX_EPOCH;
 
 use serde::{Deserialize, Serialize};
 
-use base::{
-    model::{OnBadRecord, SpecialToken},
-    text::Opt,
-};
+use base::{model::OnBadRecord, text::Opt};
 use corpus::Corpus;
 use manifest::{InputRecord, Manifest, OptionsRecord, TokenizerRecord};
 use tokenizer::Tokenizer;
 
-use super::{TokenizeOptions, job::TokenizeState};
+use super::{DocumentMarks, TokenizeOptions, job::TokenizeState};
 use crate::{
     OutputFormat,
     pipeline::{Separator, ShardStyle, SinkSettings, Splits},
@@ -24,13 +21,14 @@ pub struct TokenizePlan {
     #[serde(default)]
     pub format: OutputFormat,
     pub tokenizer: TokenizerRecord,
-    pub separator: SpecialToken,
+    #[serde(flatten)]
+    pub marks: DocumentMarks,
     pub options: OptionsRecord,
     pub inputs: Vec<InputRecord>,
 }
 
 impl TokenizePlan {
-    pub fn new(options: &TokenizeOptions, corpus: &Corpus, tokenizer: &Tokenizer, separator: SpecialToken) -> Self {
+    pub fn new(options: &TokenizeOptions, corpus: &Corpus, tokenizer: &Tokenizer, marks: DocumentMarks) -> Self {
         let inputs = corpus.inputs.iter().map(|input| InputRecord {
             file: input.source.path.display().to_string(),
             format: input.format,
@@ -44,6 +42,7 @@ impl TokenizePlan {
             input_format: options.input_format,
             encoding: options.encoding.clone(),
             text_field: options.text_field.clone(),
+            quoting: options.quoting,
             split: options.split,
             split_on: options.split_on.clone(),
             special_text: options.special_text,
@@ -53,18 +52,18 @@ impl TokenizePlan {
             val_every: options.val_every,
             tasks: None,
         };
-        Self { format, tokenizer: tokenizer.record(), separator, options, inputs: inputs.collect() }
+        Self { format, tokenizer: tokenizer.record(), marks, options, inputs: inputs.collect() }
     }
 
     pub fn of_finished(manifest: &Manifest) -> Option<Self> {
         let Manifest { tokenizer, separator, options, inputs, .. } = manifest;
-        Some(Self {
-            format: OutputFormat::of(manifest.format)?,
-            tokenizer: tokenizer.clone()?,
+        let format = OutputFormat::of(manifest.format)?;
+        let marks = DocumentMarks {
             separator: separator.clone()?,
-            options: options.clone()?,
-            inputs: inputs.clone(),
-        })
+            on_other_side: manifest.separator_trails != format.convention().separator_trails,
+            paired_token: manifest.paired_token.clone(),
+        };
+        Some(Self { format, tokenizer: tokenizer.clone()?, marks, options: options.clone()?, inputs: inputs.clone() })
     }
 
     pub fn style(&self) -> ShardStyle {
@@ -72,10 +71,14 @@ impl TokenizePlan {
         ShardStyle { format: self.format, dtype, tokenizer: Some(self.tokenizer.pretrained_name()) }
     }
 
+    pub fn separator(&self) -> Separator {
+        self.marks.placed(self.format)
+    }
+
     pub fn sink_settings(&self) -> SinkSettings<'_> {
         SinkSettings {
             style: self.style(),
-            separator: Some(Separator { id: self.separator.id, trails: self.format.convention().separator_trails }),
+            separator: Some(self.separator()),
             splits: Splits::EveryNthToVal(self.options.val_every),
             shard_tokens: self.options.shard_tokens,
             name: Box::new(|split, number, is_only| self.format.final_name(&self.options.name, split, number, is_only)),
@@ -89,13 +92,14 @@ impl Plan for TokenizePlan {
     type State = TokenizeState;
 
     fn settings(&self) -> Vec<Setting> {
-        let Self { format, tokenizer, separator, options, .. } = self;
+        let Self { format, tokenizer, marks: DocumentMarks { separator, .. }, options, .. } = self;
         // Every field by name, so that a new one cannot be forgotten here.
         let OptionsRecord {
             name,
             input_format,
             encoding,
             text_field,
+            quoting,
             split,
             split_on,
             special_text,
@@ -105,11 +109,17 @@ impl Plan for TokenizePlan {
             val_every,
             tasks,
         } = options;
+        let marking = match self.separator() {
+            Separator { paired: Some(_), .. } => "BOS and EOS",
+            Separator { trails: true, .. } => "a token after",
+            Separator { trails: false, .. } => "a token before",
+        };
         let mut settings = vec![
             Setting::option(Opt::Name, name),
             Setting::option(Opt::InputFormat, input_format),
             Setting::option(Opt::Encoding, encoding),
             Setting::option(Opt::TextField, text_field),
+            Setting::option(Opt::Quoting, quoting),
             Setting::option(Opt::Split, split),
             Setting::option(Opt::SplitOn, split_on),
             Setting::option(Opt::SpecialText, special_text),
@@ -124,6 +134,7 @@ impl Plan for TokenizePlan {
                 format!("{} (CRC-32 {})", tokenizer.name, tokenizer.crc32),
             ),
             Setting::shown_as(Opt::Separator, separator.id, separator.text.clone()),
+            Setting::shown_as("the marking of documents", marking, marking.into()),
         ];
         // Skipping matches any earlier policy: a job that stopped at a bad record has written exactly what skipping
         // would have.

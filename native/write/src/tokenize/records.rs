@@ -8,14 +8,18 @@ use std::{
 use serde::{Deserialize, Serialize};
 use ts_rs::TS;
 
-use base::failure::{Failure, Result};
+use base::{
+    failure::{Failure, Result},
+    task::Task,
+};
+use manifest::LostText;
 use storage::access;
 
 use crate::output::{AppendFile, Partials, SavedFile};
 
 const MAX_REPORTED: usize = 1000;
 
-#[derive(Debug, Clone, Copy, Default, Serialize, Deserialize)]
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub struct RecordCounts {
     pub documents: u64,
@@ -25,6 +29,8 @@ pub struct RecordCounts {
     pub mended: u64,
     pub spelled_specials: u64,
     pub unknown_tokens: u64,
+    #[serde(default)]
+    pub lost_text: LostText,
 }
 
 impl RecordCounts {
@@ -36,6 +42,7 @@ impl RecordCounts {
         self.mended += other.mended;
         self.spelled_specials += other.spelled_specials;
         self.unknown_tokens += other.unknown_tokens;
+        self.lost_text.add(&other.lost_text);
     }
 }
 
@@ -47,7 +54,7 @@ pub struct BadRecord {
     pub cause: String,
 }
 
-#[derive(Debug, Clone, Copy, Serialize, Deserialize)]
+#[derive(Debug, Clone, Serialize, Deserialize)]
 pub struct SavedRecordLog {
     #[serde(rename = "tally")]
     pub counts: RecordCounts,
@@ -61,8 +68,11 @@ pub struct RecordLog {
 }
 
 impl RecordLog {
-    pub fn reopen(partials: &Partials, saved: SavedRecordLog) -> Result<Self> {
-        Ok(Self { counts: saved.counts, list: saved.list.map(|list| AppendFile::reopen(partials, list)).transpose()? })
+    pub fn reopen(partials: &Partials, saved: SavedRecordLog, task: &Task) -> Result<Self> {
+        Ok(Self {
+            counts: saved.counts,
+            list: saved.list.map(|list| AppendFile::reopen(partials, list, 0, task)).transpose()?,
+        })
     }
 
     pub fn list(&mut self, partials: &Partials, record: &BadRecord) -> Result<()> {
@@ -74,7 +84,7 @@ impl RecordLog {
     }
 
     pub fn save(&mut self) -> Result<SavedRecordLog> {
-        Ok(SavedRecordLog { counts: self.counts, list: self.list.as_mut().map(AppendFile::save).transpose()? })
+        Ok(SavedRecordLog { counts: self.counts.clone(), list: self.list.as_mut().map(AppendFile::save).transpose()? })
     }
 }
 

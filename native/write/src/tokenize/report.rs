@@ -13,12 +13,13 @@ use base::{
     wording::{counted, percent},
 };
 use corpus::IgnoredFile;
+use dataset::Dataset;
 use formats::ShardFormat;
-use manifest::{Manifest, WrittenShard};
+use manifest::{LostText, Manifest, WrittenShard};
 use tokenizer::{Tokenizer, TokenizerInfo};
 
 use super::{
-    forecast,
+    forecast, held_out,
     plan::TokenizePlan,
     records::{self, BadRecord, RecordCounts},
 };
@@ -40,12 +41,18 @@ pub struct TokenizeReport {
     /// Special tokens that documents spell out.
     pub spelled_specials: u64,
     pub unknown_tokens: u64,
+    pub lost_text: LostText,
     pub input_bytes: u64,
+    /// Whether an earlier run did a part of the work, which `seconds` then does not cover.
+    pub resumed: bool,
     pub seconds: f64,
     pub format: ShardFormat,
     pub dtype: Dtype,
     pub tokenizer: TokenizerInfo,
     pub separator: SpecialToken,
+    pub separator_trails: bool,
+    /// The token at each document's other end, if it has both BOS and EOS.
+    pub paired_token: Option<SpecialToken>,
     pub shards: Vec<WrittenShard>,
     pub ignored: Vec<IgnoredFile>,
     pub notes: Vec<Text>,
@@ -57,9 +64,10 @@ pub fn manifest(plan: TokenizePlan, counts: &RecordCounts, shards: Vec<WrittenSh
         written_by: manifest::WRITTEN_BY.into(),
         format: plan.format.convention().format,
         dtype: plan.style().dtype,
-        separator_trails: plan.format.convention().separator_trails,
+        separator_trails: plan.separator().trails,
         tokenizer: Some(plan.tokenizer),
-        separator: Some(plan.separator),
+        separator: Some(plan.marks.separator),
+        paired_token: plan.marks.paired_token,
         options: Some(plan.options),
         inputs: plan.inputs,
         documents: counts.documents,
@@ -69,6 +77,7 @@ pub fn manifest(plan: TokenizePlan, counts: &RecordCounts, shards: Vec<WrittenSh
         mended_records: counts.mended,
         spelled_specials: counts.spelled_specials,
         unknown_tokens: counts.unknown_tokens,
+        lost_text: counts.lost_text.clone(),
         shards,
     }
 }
@@ -83,6 +92,7 @@ pub fn report(
     task: &Task,
 ) -> TokenizeReport {
     let mut notes: Vec<_> = notes.into_iter().map(Text::from).collect();
+    notes.extend(warnings_before_start(&plan, tokenizer));
     notes.extend(notes_on(&manifest, &plan).into_iter().flatten());
     notes.extend((plan.format.convention().advice)(&manifest).map(Text::from));
     TokenizeReport {
@@ -95,19 +105,40 @@ pub fn report(
         bad: records::first_listed(out),
         spelled_specials: manifest.spelled_specials,
         unknown_tokens: manifest.unknown_tokens,
+        lost_text: manifest.lost_text,
+        resumed: task.counters().tokens_before > 0,
         input_bytes: plan.inputs.iter().map(|input| input.bytes).sum(),
         seconds: task.seconds(),
         format: manifest.format,
         dtype: manifest.dtype,
         tokenizer: tokenizer.info_at(manifest.separator_trails),
-        separator: plan.separator,
+        separator: plan.marks.separator,
+        separator_trails: manifest.separator_trails,
+        paired_token: plan.marks.paired_token,
         shards: manifest.shards,
         ignored,
         notes,
     }
 }
 
-fn notes_on(manifest: &Manifest, plan: &TokenizePlan) -> [Option<Text>; 6] {
+/// The report of the job that made a dataset, as far as its manifest keeps it.
+pub fn of_finished(dataset: &Dataset) -> Option<TokenizeReport> {
+    let [folder] = &dataset.folders[..] else { return None };
+    let (manifest, task) = (folder.manifest().filter(|_| folder.whole)?, Task::default());
+    let plan = TokenizePlan::of_finished(manifest)?;
+    let tokenizer = dataset.tokenizer().filter(|tokenizer| tokenizer.record().crc32 == plan.tokenizer.crc32)?;
+    Some(TokenizeReport {
+        seconds: 0.0,
+        ..report(manifest.clone(), &folder.path, plan, tokenizer, vec![], vec![], &task)
+    })
+}
+
+/// What the plan alone shows.
+pub fn warnings_before_start(plan: &TokenizePlan, tokenizer: &Tokenizer) -> Vec<Text> {
+    plan.marks.warnings(plan.format, tokenizer).chain(held_out::warning(plan)).collect()
+}
+
+fn notes_on(manifest: &Manifest, plan: &TokenizePlan) -> [Option<Text>; 7] {
     let split = match (manifest.documents, plan.options.val_every) {
         (1, 1..) => Some("The corpus is one document, so it went to train and there is no validation shard."),
         (_, 1) => Some("Every document went to validation, so there is no train shard."),
@@ -136,6 +167,7 @@ fn notes_on(manifest: &Manifest, plan: &TokenizePlan) -> [Option<Text>; 6] {
         some(manifest.mended_records, "record")
             .map(|count| text!("Half a surrogate pair, which is no character, became U+FFFD in {}.", count)),
         some(manifest.spelled_specials, "special token").map(|count| text!("Documents spell out {}, {}.", count, fate)),
+        forecast::lost_text(&manifest.lost_text, "the corpus").map(Text::from),
         forecast::many_unknown(manifest.unknown_tokens, manifest.tokens).or(few_unknown).map(Text::from),
     ]
 }

@@ -5,7 +5,9 @@ use std::path::{Path, PathBuf};
 use serde::{Deserialize, Serialize};
 use ts_rs::TS;
 
-use base::failure::Result;
+use base::{failure::Result, model::SpecialToken};
+use storage::walk;
+use tokenizer::Tokenizer;
 
 use super::{TokenizeOptions, TokenizePlan, job::TokenizeState};
 use crate::{
@@ -27,8 +29,29 @@ pub struct Unfinished {
 #[derive(Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub(super) struct TokenizeRequest {
-    pub paths: Vec<PathBuf>,
-    pub tokenizer_source: String,
+    paths: Vec<PathBuf>,
+    tokenizer_source: String,
+    /// Journals before version 3 have none.
+    #[serde(default)]
+    marks: Option<RequestedMarks>,
+}
+
+/// As the user gave them. The plan has what they came to, which means something else under another tokenizer.
+#[derive(Serialize, Deserialize)]
+struct RequestedMarks {
+    separator: Option<String>,
+    bos: bool,
+    eos: bool,
+}
+
+impl TokenizeRequest {
+    pub fn of(options: &TokenizeOptions, tokenizer: &Tokenizer) -> Result<Self> {
+        Ok(Self {
+            paths: options.inputs.iter().map(|path| walk::absolute(path)).collect::<Result<_>>()?,
+            tokenizer_source: tokenizer.source.clone(),
+            marks: Some(RequestedMarks { separator: options.separator.clone(), bos: options.bos, eos: options.eos }),
+        })
+    }
 }
 
 pub fn unfinished(folder: &Path) -> Result<Option<Unfinished>> {
@@ -38,6 +61,12 @@ pub fn unfinished(folder: &Path) -> Result<Option<Unfinished>> {
     let plan: TokenizePlan = journal::parse(&journal.header.plan, folder)?;
     let request: TokenizeRequest = journal::parse(&journal.header.request, folder)?;
     let counts = journal::parse::<TokenizeState>(&journal.state, folder)?.records.counts;
+    let RequestedMarks { separator, bos, eos } = request.marks.unwrap_or_else(|| {
+        // A special token's name keeps its meaning under another tokenizer, or else is refused.
+        let SpecialToken { id, text } = plan.marks.separator;
+        let separator = if text.len() > 2 && text.starts_with(['<', '[']) { text } else { id.to_string() };
+        RequestedMarks { separator: Some(separator), bos: false, eos: false }
+    });
     let recorded = plan.options;
     let options = TokenizeOptions {
         inputs: request.paths,
@@ -45,10 +74,13 @@ pub fn unfinished(folder: &Path) -> Result<Option<Unfinished>> {
         name: recorded.name,
         format: plan.format,
         tokenizer: request.tokenizer_source,
-        separator: Some(plan.separator.id.to_string()),
+        separator,
+        bos,
+        eos,
         input_format: recorded.input_format,
         encoding: recorded.encoding,
         text_field: recorded.text_field,
+        quoting: recorded.quoting,
         split: recorded.split,
         split_on: recorded.split_on,
         special_text: recorded.special_text,

@@ -1,26 +1,28 @@
 //! The text column of a Parquet file, a row group or a run of its pages at a time. No other column is touched.
 
-use std::sync::Arc;
+mod file;
+mod pages;
+
+use std::sync::{
+    Arc,
+    atomic::{AtomicU64, Ordering::Relaxed},
+};
 
 use parquet::{
-    basic::Type,
-    column::{page::PageReader, reader::ColumnReaderImpl},
+    column::reader::ColumnReaderImpl,
     data_type::{ByteArray, ByteArrayType},
     errors::ParquetError,
-    file::{metadata::ParquetMetaData, serialized_reader::SerializedPageReader},
-    schema::types::ColumnDescPtr,
 };
 
-use base::failure::{Failure, FailureCode, Result};
-use formats::container::fault::{self, Fault};
-use storage::ReadMode;
+use base::failure::Result;
 
-use crate::{
-    Batching, Cutter, FilePart, Input, Visit,
-    field::Field,
-    pages::{self, PageSource, RowRun, RunPageReader},
-    record::column_value,
+use self::{
+    file::ParquetFile,
+    pages::{RowRun, RunPageReader},
 };
+use crate::{Batching, Cutter, FilePart, Input, Visit, field::Field, record::column_value};
+
+pub use file::catch_damage;
 
 /// A row group is cut at page boundaries into runs of about this many batches.
 const BATCHES_PER_RUN: u64 = 4;
@@ -31,12 +33,16 @@ const ROWS_PER_READ: usize = 64;
 
 struct TextColumn<'a> {
     input: &'a Input,
-    file: ParquetFile,
+    file: ParquetFile<'a>,
     index: usize,
     batch_bytes: usize,
     next_group: usize,
     /// The unread runs of the current row group, in reverse order.
     runs: Vec<RowRun>,
+    /// About how much text a row of that group has.
+    row_bytes: u64,
+    /// The text that any thread has decoded from the file.
+    decoded_bytes: Arc<AtomicU64>,
     /// The large run that is being handed out a batch at a time.
     large_run: Option<OpenRun>,
     rows_done: u64,
@@ -47,6 +53,7 @@ struct OpenRun {
     reader: Box<ColumnReaderImpl<ByteArrayType>>,
     rows_left: u64,
     non_null_level: i16,
+    decoded_bytes: Arc<AtomicU64>,
 }
 
 #[derive(Default)]
@@ -55,55 +62,18 @@ struct TextRows {
     undecoded: Option<OpenRun>,
 }
 
-pub fn catch_damage<T, E: ToString>(input: &Input, read: impl FnOnce() -> std::result::Result<T, E>) -> Result<T> {
-    fault::catch_panic(read).map_err(|cause| damaged(input, &cause))
-}
-
-fn damaged(input: &Input, cause: &str) -> Failure {
-    let hint = "The file is probably cut short or damaged. Fetch it again.";
-    Failure::at(
-        FailureCode::Unreadable,
-        &input.source.path,
-        format!("cannot be read as {:?}: {cause}.", input.format),
-        hint,
-    )
-}
-
-struct ParquetFile {
-    footer: ParquetMetaData,
-    pages: Arc<PageSource>,
-}
-
-fn open(input: &Input) -> Result<ParquetFile> {
-    let reader = input.source.reader(ReadMode::Mapped)?;
-    let footer = formats::parquet::read_footer(&reader).map_err(|fault| match fault {
-        Fault::Failed(failure) => failure,
-        Fault::Truncated => damaged(input, "it does not end with a footer"),
-        Fault::Damaged(why) => damaged(input, &format!("its footer is damaged: {why}")),
-        Fault::NoTokens(cause, hint) => Failure::at(FailureCode::OverLimit, &input.source.path, cause, hint),
-    })?;
-    Ok(ParquetFile { footer, pages: Arc::new(PageSource(reader)) })
-}
-
-fn columns(file: &ParquetFile) -> impl Iterator<Item = Field> {
-    let describe = |column: &ColumnDescPtr| match column.max_rep_level() {
-        0 => Field { name: column.path().string(), holds_text: column.physical_type() == Type::BYTE_ARRAY },
-        // The rest of a list's path is Parquet's internal levels, which mean nothing to the user.
-        _ => Field { name: column.path().parts()[0].clone(), holds_text: false },
-    };
-    file.footer.file_metadata().schema_descr().columns().iter().map(describe)
-}
-
 pub fn fields(input: &Input) -> Result<Vec<Field>> {
-    let mut fields: Vec<_> = columns(&open(input)?).collect();
-    fields.dedup_by(|a, b| a.name == b.name);
-    Ok(fields)
+    Ok(ParquetFile::open(input)?.fields())
+}
+
+pub fn sampled_fields(input: &Input) -> Result<Vec<Field>> {
+    ParquetFile::open(input)?.sampled_fields()
 }
 
 /// The row that is proportionally as far into the text column as `byte` is into the file. `None` if there are no rows.
 pub fn row_near(input: &Input, field: &str, byte: u64) -> Result<Option<u64>> {
-    let file = open(input)?;
-    let index = columns(&file).position(|column| column.name == field).unwrap_or(0);
+    let file = ParquetFile::open(input)?;
+    let index = file.column_of(field);
     let groups: Vec<(u128, u128)> = catch_damage(input, || {
         let groups = file.footer.row_groups().iter().filter(|group| group.num_rows() != 0);
         let sizes = groups.map(|group| (group.num_rows(), group.column(index).compressed_size().max(1)));
@@ -121,8 +91,8 @@ pub fn row_near(input: &Input, field: &str, byte: u64) -> Result<Option<u64>> {
 }
 
 pub(super) fn cutter<'a>(input: &'a Input, field: &str, batching: Batching, from: u64) -> Result<Cutter<'a>> {
-    let file = open(input)?;
-    let index = columns(&file).position(|column| column.name == field).unwrap_or(0);
+    let file = ParquetFile::open(input)?;
+    let index = file.column_of(field);
     let mut column = TextColumn {
         input,
         file,
@@ -130,10 +100,12 @@ pub(super) fn cutter<'a>(input: &'a Input, field: &str, batching: Batching, from
         batch_bytes: batching.bytes,
         next_group: 0,
         runs: vec![],
+        row_bytes: 1,
+        decoded_bytes: Arc::default(),
         large_run: None,
         rows_done: 0,
     };
-    catch_damage(input, || column.skip_rows(from))?;
+    column.skip_rows(from)?;
     Ok(Box::new(move || {
         let rows = column.next()?;
         let all_rows = (column.file.footer.file_metadata().num_rows() as u64).max(column.rows_done).max(1);
@@ -149,13 +121,13 @@ impl TextColumn<'_> {
         self.large_run.is_none() && self.runs.is_empty() && self.next_group == self.file.footer.num_row_groups()
     }
 
-    fn skip_rows(&mut self, rows: u64) -> std::result::Result<(), ParquetError> {
+    fn skip_rows(&mut self, rows: u64) -> Result<()> {
         while self.rows_done < rows && !self.is_done() {
             let (mut group, _) = self.open_run()?;
             let skipped = group.rows_left.min(rows - self.rows_done);
             self.rows_done += skipped;
             if skipped < group.rows_left {
-                group.rows_left -= group.reader.skip_records(skipped as usize)? as u64;
+                group.rows_left -= catch_damage(self.input, || group.reader.skip_records(skipped as usize))? as u64;
                 self.large_run = Some(group);
             }
         }
@@ -165,7 +137,7 @@ impl TextColumn<'_> {
     fn next(&mut self) -> Result<TextRows> {
         let mut rows = TextRows::default();
         if self.large_run.is_none() && !self.is_done() {
-            let (group, text_bytes) = catch_damage(self.input, || self.open_run())?;
+            let (group, text_bytes) = self.open_run()?;
             if text_bytes <= MAX_BATCHES_PER_WORKER * self.batch_bytes as u64 {
                 self.rows_done = self.rows_done.saturating_add(group.rows_left);
                 return Ok(TextRows { undecoded: Some(group), ..rows });
@@ -174,8 +146,8 @@ impl TextColumn<'_> {
         }
         let mut bytes = 0;
         while let Some(group) = self.large_run.as_mut().filter(|_| bytes < self.batch_bytes) {
-            let more = catch_damage(self.input, || group.read())?;
-            bytes += more.iter().map(|row| 1 + row.as_ref().map_or(0, ByteArray::len)).sum::<usize>();
+            let more = group.read(self.input)?;
+            bytes += bytes_of(&more);
             rows.decoded.extend(more);
             self.large_run.take_if(|group| group.rows_left == 0);
         }
@@ -184,32 +156,42 @@ impl TextColumn<'_> {
     }
 
     /// The next run, and about how much text it holds.
-    fn open_run(&mut self) -> std::result::Result<(OpenRun, u64), ParquetError> {
+    fn open_run(&mut self) -> Result<(OpenRun, u64)> {
         self.next_group += usize::from(self.runs.is_empty());
-        let group = self.file.footer.row_group(self.next_group - 1);
-        let (chunk, rows) = (group.column(self.index), u64::try_from(group.num_rows())?);
-        let text_bytes = chunk.unencoded_byte_array_data_bytes().unwrap_or(chunk.uncompressed_size()) as u64;
-        let row_bytes = text_bytes / rows.max(1) + 1;
-        let open = || -> std::result::Result<Box<dyn PageReader>, _> {
-            Ok(Box::new(SerializedPageReader::new(self.file.pages.clone(), chunk, rows as usize, None)?))
-        };
+        let (file, group) = (&self.file, self.next_group - 1);
+        let (open, rows) = (|| file.page_reader(group, self.index), file.footer.row_group(group).num_rows() as u64);
         if self.runs.is_empty() {
-            self.runs = pages::runs(open()?, rows, (BATCHES_PER_RUN * self.batch_bytes as u64).div_ceil(row_bytes))?;
+            self.row_bytes = (file.check_pages(group, self.index)? / rows.max(1)).saturating_add(1);
+            let min_rows = (BATCHES_PER_RUN * self.batch_bytes as u64).div_ceil(self.row_bytes);
+            self.runs = catch_damage(self.input, || pages::runs(open()?, rows, min_rows))?;
             self.runs.reverse();
         }
-        let run = self.runs.pop().unwrap_or_default();
-        let reader =
-            Box::new(ColumnReaderImpl::new(chunk.column_descr_ptr(), Box::new(RunPageReader::new(open, run)?)));
-        let rows_left = run.rows.min(self.input.span.end.map_or(u64::MAX, |end| end - self.rows_done));
-        Ok((
-            OpenRun { reader, rows_left, non_null_level: chunk.column_descr().max_def_level() },
-            run.rows.saturating_mul(row_bytes),
-        ))
+        let (run, column) =
+            (self.runs.pop().unwrap_or_default(), file.footer.file_metadata().schema_descr().column(self.index));
+        let pages = catch_damage(self.input, || RunPageReader::new(open, run))?;
+        let open_run = OpenRun {
+            rows_left: run.rows.min(self.input.span.end.map_or(u64::MAX, |end| end - self.rows_done)),
+            non_null_level: column.max_def_level(),
+            reader: Box::new(ColumnReaderImpl::new(column, Box::new(pages))),
+            decoded_bytes: self.decoded_bytes.clone(),
+        };
+        Ok((open_run, run.rows.saturating_mul(self.row_bytes)))
     }
 }
 
+/// Even a null counts for a byte.
+fn bytes_of(rows: &[Option<ByteArray>]) -> usize {
+    rows.iter().map(|row| 1 + row.as_ref().map_or(0, ByteArray::len)).sum()
+}
+
 impl OpenRun {
-    fn read(&mut self) -> std::result::Result<Vec<Option<ByteArray>>, ParquetError> {
+    fn read(&mut self, input: &Input) -> Result<Vec<Option<ByteArray>>> {
+        let rows = catch_damage(input, || self.decode())?;
+        let bytes = bytes_of(&rows) as u64;
+        input.ensure_no_bomb(self.decoded_bytes.fetch_add(bytes, Relaxed) + bytes, input.source.bytes).map(|()| rows)
+    }
+
+    fn decode(&mut self) -> std::result::Result<Vec<Option<ByteArray>>, ParquetError> {
         let (mut levels, mut values) = (Vec::new(), Vec::new());
         let wanted = self.rows_left.min(ROWS_PER_READ as u64) as usize;
         let (rows, ..) = self.reader.read_records(wanted, Some(&mut levels), None, &mut values)?;
@@ -233,7 +215,7 @@ impl TextRows {
                 row += 1;
             }
             let Some(group) = self.undecoded.as_mut().filter(|group| group.rows_left > 0) else { return Ok(row) };
-            self.decoded = catch_damage(input, || group.read())?;
+            self.decoded = group.read(input)?;
         }
     }
 }

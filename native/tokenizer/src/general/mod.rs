@@ -1,6 +1,8 @@
 //! Any `tokenizer.json`, through the `tokenizers` crate.
 
-use std::sync::OnceLock;
+mod cuts;
+
+use std::sync::{Mutex, OnceLock, PoisonError};
 
 use serde_json::Value;
 use tokenizers::{ModelWrapper, PostProcessorWrapper, Tokenizer};
@@ -8,20 +10,30 @@ use tokenizers::{ModelWrapper, PostProcessorWrapper, Tokenizer};
 use base::{
     failure::{Failure, FailureCode, Result},
     model::SpecialText,
+    task::Task,
     text::{Opt, text},
 };
+
+pub use cuts::Cuts;
 
 use crate::{
     Ids, Vocabulary,
     vocabulary::{MAX_IDS, byte_level_bytes, fallback_byte},
 };
 
-/// The crate holds over a hundred bytes of bookkeeping for each byte of a document.
-pub const MAX_DOCUMENT_BYTES: usize = 64 << 20;
+/// The crate holds over a hundred bytes of bookkeeping for each byte of text, so it gets a document in pieces of about
+/// this size.
+const PIECE_BYTES: usize = 64 << 10;
+/// The limit on a piece that has no cut.
+pub const MAX_PIECE_BYTES: usize = 16 << 20;
+/// Only one thread at a time encodes a piece over this size, so that memory does not grow with the number of threads.
+const LARGE_PIECE_BYTES: usize = 1 << 20;
+static LARGE_PIECE: Mutex<()> = Mutex::new(());
 
 pub struct GeneralModel {
     plain: Tokenizer,
     parsing: OnceLock<Tokenizer>,
+    pub cuts: Cuts,
 }
 
 impl GeneralModel {
@@ -55,21 +67,28 @@ pub fn load(json: &[u8]) -> std::result::Result<(GeneralModel, Vocabulary), Stri
     let mut tokenizer = parsed.map_err(|error| error.to_string())?;
     // A file may set truncation and padding for fine-tuning, which would apply to every document.
     tokenizer.with_truncation(None).map_err(|error| error.to_string())?.with_padding(None);
+    // Dropout is for training a model to be robust. It would give other ids on every run.
+    if let ModelWrapper::BPE(bpe) = tokenizer.get_model()
+        && bpe.dropout.is_some()
+    {
+        let mut bpe = bpe.clone();
+        bpe.dropout = None;
+        tokenizer.with_model(bpe);
+    }
     // No special tokens are added, so the post-processor would only move offsets past spaces.
     tokenizer.with_post_processor(None::<PostProcessorWrapper>);
     tokenizer.set_encode_special_tokens(true);
     let vocabulary = vocabulary_of(&tokenizer).ok_or(format!("it has ids of {MAX_IDS} or more"))?;
-    Ok((GeneralModel { plain: tokenizer, parsing: OnceLock::new() }, vocabulary))
+    Ok((GeneralModel { cuts: Cuts::of(&tokenizer), plain: tokenizer, parsing: OnceLock::new() }, vocabulary))
 }
 
-pub fn ensure_within_limit(document: &str) -> Result<()> {
-    if document.len() > MAX_DOCUMENT_BYTES {
-        let message = format!("a document is over {} MiB, the limit for this tokenizer.", MAX_DOCUMENT_BYTES >> 20);
-        return Err(Failure::new(
-            FailureCode::OverLimit,
-            message,
-            text!("Split it into documents with {}.", Opt::SplitOn),
-        ));
+/// `text` has no place at which it could be cut.
+pub fn ensure_within_limit(text: &str, max_bytes: usize) -> Result<()> {
+    if text.len() > max_bytes {
+        let message =
+            format!("a document has over {} MiB that this tokenizer must encode in one piece.", max_bytes >> 20);
+        let hint = text!("Split it into documents with {} or {}.", Opt::Split, Opt::SplitOn);
+        return Err(Failure::new(FailureCode::OverLimit, message, hint));
     }
     Ok(())
 }
@@ -79,9 +98,17 @@ fn cannot_encode(error: tokenizers::Error) -> Failure {
     Failure::new(FailureCode::BadTokenizer, message, "Use a tokenizer that covers this text.")
 }
 
-pub fn encode(tokenizer: &Tokenizer, document: &str, ids: &mut Ids) -> Result<()> {
-    ensure_within_limit(document)?;
-    tokenizer.encode_fast(document, false).map_err(cannot_encode)?.get_ids().iter().for_each(|&id| ids.push(id));
+pub fn encode(tokenizer: &Tokenizer, cuts: Cuts, mut document: &str, ids: &mut Ids, task: &Task) -> Result<()> {
+    while !document.is_empty() {
+        let cut = (PIECE_BYTES..document.len()).find(|&at| cuts.allow(document.as_bytes(), at));
+        let piece;
+        (piece, document) = document.split_at(cut.unwrap_or(document.len()));
+        ensure_within_limit(piece, MAX_PIECE_BYTES)?;
+        let _turn =
+            (piece.len() > LARGE_PIECE_BYTES).then(|| LARGE_PIECE.lock().unwrap_or_else(PoisonError::into_inner));
+        task.check_cancelled()?;
+        tokenizer.encode_fast(piece, false).map_err(cannot_encode)?.get_ids().iter().for_each(|&id| ids.push(id));
+    }
     Ok(())
 }
 
@@ -93,7 +120,7 @@ pub fn locate(
     vocabulary: &Vocabulary,
     mut emit: impl FnMut(u32, usize),
 ) -> Result<()> {
-    ensure_within_limit(text)?;
+    ensure_within_limit(text, MAX_PIECE_BYTES)?;
     let encoding = tokenizer.encode(text, false).map_err(cannot_encode)?;
     let (mut at, mut previous): (_, &[u8]) = (0, &[]);
     for (&id, &(start, _)) in encoding.get_ids().iter().zip(encoding.get_offsets()) {
