@@ -1,39 +1,47 @@
 //! The text column of an Arrow file, or of an Arrow stream as `datasets` saves it.
 
-use std::io::BufReader;
+use std::{
+    io::BufReader,
+    ops::Range,
+    sync::{
+        Arc,
+        atomic::{AtomicU64, Ordering::Relaxed},
+    },
+};
 
 use arrow_array::{Array, ArrayRef, RecordBatchReader, cast::AsArray};
 use arrow_ipc::reader::{FileReader as ArrowFileReader, StreamReader};
 use arrow_schema::{ArrowError, DataType, Fields};
 
 use base::failure::Result;
+use formats::arrow::{FILE_MAGIC, sizes};
 use storage::ReadMode;
 
 use crate::{
-    Batching, Cutter, FilePart, Input,
+    Batching, Cutter, FilePart, Input, Visit,
+    damage::{catch_damage, failure_of},
+    decode::CountingReader,
     field::{Field, SAMPLED_VALUES, sampled_string},
-    parquet::catch_damage,
     record::column_value,
 };
 
-const FILE_MAGIC: &[u8] = b"ARROW1\0";
-const CONTINUATION: &[u8] = b"\xFF\xFF\xFF\xFF";
-const END_OF_STREAM: &[u8] = b"\xFF\xFF\xFF\xFF\0\0\0\0";
-
-fn open(input: &Input, column: Option<usize>) -> Result<Box<dyn RecordBatchReader + Send>> {
+/// `offset` follows the reader through the file.
+fn open(input: &Input, column: Option<usize>, offset: Arc<AtomicU64>) -> Result<Box<dyn RecordBatchReader + Send>> {
     let (file, projection) = (input.source.reader(ReadMode::Sequential)?, column.map(|column| vec![column]));
-    let (head, tail) = (file.read_up_to(0..8)?, file.read_up_to(file.size().saturating_sub(8)..file.size())?);
-    let bytes = BufReader::new(file.cursor(0..file.size()));
-    catch_damage(input, || -> std::result::Result<Box<dyn RecordBatchReader + Send>, _> {
-        if head.starts_with(FILE_MAGIC) {
-            Ok(Box::new(ArrowFileReader::try_new(bytes, projection)?))
-        } else if head.starts_with(CONTINUATION) && tail.ends_with(END_OF_STREAM) {
-            Ok(Box::new(StreamReader::try_new(bytes, projection)?))
-        } else {
-            // Without this check, the reader would accept a stream that was truncated between two batches.
-            Err(ArrowError::IpcError("the stream's start or end marker is missing".into()))
-        }
+    let largest = sizes::largest_message(&input.source.reader(ReadMode::Scattered)?);
+    input.ensure_no_bomb(largest.map_err(|fault| failure_of(input, "a record batch", fault))?, file.size())?;
+    let is_file = file.read_up_to(0..8)?.starts_with(FILE_MAGIC);
+    let bytes = BufReader::new(CountingReader(file.cursor(0..file.size()), offset));
+    catch_damage(input, || -> std::result::Result<Box<dyn RecordBatchReader + Send>, ArrowError> {
+        Ok(match is_file {
+            true => Box::new(ArrowFileReader::try_new(bytes, projection)?),
+            false => Box::new(StreamReader::try_new(bytes, projection)?),
+        })
     })
+}
+
+fn schema(input: &Input) -> Result<Fields> {
+    sizes::fields(&input.source.reader(ReadMode::Scattered)?).map_err(|fault| failure_of(input, "its schema", fault))
 }
 
 fn holds_text(kind: &DataType) -> bool {
@@ -60,12 +68,12 @@ fn leaves(fields: &Fields) -> Vec<(Field, Vec<usize>)> {
 }
 
 pub fn fields(input: &Input) -> Result<Vec<Field>> {
-    Ok(leaves(open(input, None)?.schema().fields()).into_iter().map(|(field, _)| field).collect())
+    Ok(leaves(&schema(input)?).into_iter().map(|(field, _)| field).collect())
 }
 
 /// The fields, those in lists too, with their values in the first record batch.
 pub fn sampled_fields(input: &Input) -> Result<Vec<Field>> {
-    let mut reader = open(input, None)?;
+    let mut reader = open(input, None, Arc::default())?;
     let Some(batch) = catch_damage(input, || reader.next().transpose())? else { return fields(input) };
     let columns = batch.schema_ref().fields().iter().zip(batch.columns());
     Ok(columns.flat_map(|(field, column)| sample(field.name().clone(), column)).collect())
@@ -115,6 +123,12 @@ impl TextArray {
         }
     }
 
+    /// About how much text it holds. A dictionary can stand for far more than its size.
+    fn text_bytes(&self) -> u64 {
+        let of_keys = |keys: &Vec<usize>| (0..keys.len()).map(|row| self.get(row).len()).sum();
+        self.keys.as_ref().map_or_else(|| self.values.to_data().get_slice_memory_size().unwrap_or(0), of_keys) as u64
+    }
+
     fn get(&self, row: usize) -> &[u8] {
         let (index, values) = (self.keys.as_ref().map_or(row, |keys| keys[row]), &self.values);
         match values.data_type() {
@@ -129,24 +143,27 @@ impl TextArray {
 }
 
 pub(super) fn cutter<'a>(input: &'a Input, field: &'a str, batching: Batching<'a>, from: u64) -> Result<Cutter<'a>> {
-    let leaves = leaves(open(input, None)?.schema().fields());
+    let leaves = leaves(&schema(input)?);
     let path = leaves.into_iter().find(|(leaf, _)| leaf.name == field).map_or(vec![0], |(_, path)| path);
-    let mut reader = open(input, Some(path[0]))?;
-    let mut current: Option<(std::sync::Arc<TextArray>, std::ops::Range<usize>)> = None;
-    let (mut rows_done, mut bytes_done) = (0, 0);
+    let offset = Arc::new(AtomicU64::new(0));
+    let mut reader = open(input, Some(path[0]), offset.clone())?;
+    let mut current: Option<(Arc<TextArray>, Range<usize>)> = None;
+    // `in_file` is the current record batch's part of the file.
+    let (mut rows_done, mut text_bytes, mut in_file) = (0, 0, 0..0);
     Ok(Box::new(move || {
         while current.as_ref().is_none_or(|(_, rows)| rows.is_empty()) {
             let Some(batch) = catch_damage(input, || reader.next().transpose())? else {
-                return Ok(FilePart {
-                    read: Box::new(|_| Ok(0)),
-                    end: Some(rows_done),
-                    file_position: bytes_done,
-                    last: true,
-                });
+                let read = Box::new(|_: Visit| Ok(0));
+                return Ok(FilePart { read, end: Some(rows_done), file_position: in_file.end, last: true });
             };
-            let skipped = from.saturating_sub(rows_done).min(batch.num_rows() as u64);
-            rows_done += skipped;
-            current = Some((TextArray::new(batch.column(0), &path[1..]).into(), skipped as usize..batch.num_rows()));
+            let (texts, skipped) = (
+                TextArray::new(batch.column(0), &path[1..]),
+                from.saturating_sub(rows_done).min(batch.num_rows() as u64),
+            );
+            (rows_done, text_bytes) = (rows_done + skipped, text_bytes + texts.text_bytes());
+            input.ensure_no_bomb(text_bytes, input.source.bytes)?;
+            in_file = in_file.end..offset.load(Relaxed).max(in_file.end);
+            current = Some((texts.into(), skipped as usize..batch.num_rows()));
         }
         let (texts, left) = current.as_mut().expect("filled above");
         let (texts, first, mut bytes) = (texts.clone(), left.start, 0);
@@ -155,19 +172,13 @@ pub(super) fn cutter<'a>(input: &'a Input, field: &'a str, batching: Batching<'a
         {
             bytes += 1 + texts.get(row).len();
         }
-        let rows = first..left.start;
-        (rows_done, bytes_done) = (rows_done + rows.len() as u64, bytes_done + bytes as u64);
-        input.ensure_no_bomb(bytes_done, input.source.bytes)?;
-        let read = move |visit: super::Visit| {
+        let (rows, share) = (first..left.start, left.start as f64 / left.end as f64);
+        rows_done += rows.len() as u64;
+        let read = move |visit: Visit| {
             rows.clone().zip(0..).try_for_each(|(row, line)| visit(line, column_value(texts.get(row))))?;
             Ok(rows.len() as u64)
         };
-        // Estimate the file position from the text read, which is most of the file unless it is compressed.
-        Ok(FilePart {
-            read: Box::new(read),
-            end: Some(rows_done),
-            file_position: bytes_done.min(input.source.bytes),
-            last: false,
-        })
+        let file_position = in_file.start + ((in_file.end - in_file.start) as f64 * share) as u64;
+        Ok(FilePart { read: Box::new(read), end: Some(rows_done), file_position, last: false })
     }))
 }

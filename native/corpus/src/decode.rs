@@ -1,7 +1,7 @@
 //! A compressed or non-UTF-8 file as a stream of UTF-8.
 
 use std::{
-    io::{self, BufRead, BufReader, Read},
+    io::{self, BufRead, BufReader, Read, Seek, SeekFrom},
     ops::Range,
     sync::{
         Arc,
@@ -91,13 +91,20 @@ pub fn undecodable(input: &Input, error: &io::Error) -> Failure {
     Failure::at(FailureCode::Unreadable, &input.source.path, format!("cannot be decoded: {error}."), hint)
 }
 
-struct CountingReader(FileCursor, Arc<AtomicU64>);
+/// Keeps its offset in the file where its owner can see it.
+pub struct CountingReader(pub FileCursor, pub Arc<AtomicU64>);
 
 impl Read for CountingReader {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
         let read = self.0.read(buffer)?;
         self.1.fetch_add(read as u64, Relaxed);
         Ok(read)
+    }
+}
+
+impl Seek for CountingReader {
+    fn seek(&mut self, to: SeekFrom) -> io::Result<u64> {
+        self.0.seek(to).inspect(|&offset| self.1.store(offset, Relaxed))
     }
 }
 

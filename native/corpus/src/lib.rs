@@ -3,6 +3,7 @@
 
 mod arrow;
 mod chunker;
+mod damage;
 mod decode;
 mod field;
 mod input;

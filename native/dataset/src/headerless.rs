@@ -3,12 +3,9 @@
 
 use std::{collections::HashMap, path::Path};
 
-use base::{
-    failure::Result,
-    model::{Code, Dtype},
-};
+use base::{failure::Result, model::Dtype};
 use formats::{
-    Evidence, Parsed, ShardFormat, llmc, raw,
+    Evidence, ShardFormat, llmc, raw,
     width::{self, Inferred},
 };
 use storage::{access, walk::file_name};
@@ -50,11 +47,6 @@ pub(super) fn infer_formats(files: &mut [OpenedFile], folders: &[Folder], open: 
         let expected = manifest.map(|it| it.format).or(known.get(&family(path)).copied()).or(format_by_name(path));
         if let Some(format) = expected.filter(|&format| format != ShardFormat::Raw) {
             formats::without_index(format, path).into_iter().for_each(|lacking| *parsed = lacking);
-            continue;
-        }
-        if file_name(path).starts_with("chunk-") && access::exists(path.with_file_name("index.json")) {
-            let cause = "this is a LitData chunk, which Shardscope does not read.".into();
-            *parsed = Parsed::unreadable(Code::NOT_A_SHARD, cause, "Open the data that it was made from.");
             continue;
         }
         let inferred = match manifest {

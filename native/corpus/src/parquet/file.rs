@@ -13,11 +13,11 @@ use parquet::{
 };
 
 use base::{
-    failure::{Failure, FailureCode, Result},
+    failure::Result,
     wording::{counted, exact},
 };
 use formats::{
-    container::fault::{self, Fault},
+    container::fault,
     parquet::{PageHeader, chunk_range, read_footer},
 };
 use storage::ReadMode;
@@ -25,28 +25,9 @@ use storage::ReadMode;
 use super::pages::PageSource;
 use crate::{
     Input,
+    damage::{catch_damage, failure_of},
     field::{Field, SAMPLED_VALUES, sampled_string},
 };
-
-pub fn catch_damage<T, E: ToString>(input: &Input, read: impl FnOnce() -> std::result::Result<T, E>) -> Result<T> {
-    fault::catch_panic(read).map_err(|cause| damaged(input, &cause))
-}
-
-fn damaged(input: &Input, cause: &str) -> Failure {
-    let hint = "The file is probably cut short or damaged. Fetch it again.";
-    let cause = format!("cannot be read as {:?}: {cause}.", input.format);
-    Failure::at(FailureCode::Unreadable, &input.source.path, cause, hint)
-}
-
-/// `what` is the part of the file that has the fault.
-fn failure_of(input: &Input, what: &str, fault: Fault) -> Failure {
-    match fault {
-        Fault::Failed(failure) => failure,
-        Fault::Truncated => damaged(input, "it does not end with a footer"),
-        Fault::Damaged(why) => damaged(input, &format!("{what} is damaged: {why}")),
-        Fault::NoTokens(cause, hint) => Failure::at(FailureCode::OverLimit, &input.source.path, cause, hint),
-    }
-}
 
 pub struct ParquetFile<'a> {
     input: &'a Input,

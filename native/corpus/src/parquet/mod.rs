@@ -20,9 +20,7 @@ use self::{
     file::ParquetFile,
     pages::{RowRun, RunPageReader},
 };
-use crate::{Batching, Cutter, FilePart, Input, Visit, field::Field, record::column_value};
-
-pub use file::catch_damage;
+use crate::{Batching, Cutter, FilePart, Input, Visit, damage::catch_damage, field::Field, record::column_value};
 
 /// A row group is cut at page boundaries into runs of about this many batches.
 const BATCHES_PER_RUN: u64 = 4;

@@ -19,7 +19,7 @@ use crate::container::{
 /// A compressed buffer starts with its decompressed length, or with this when it was left as it is.
 const NOT_COMPRESSED: i64 = -1;
 /// zstd's highest compression ratio, which is higher than LZ4's.
-const MAX_RATIO: u64 = 1 << 15;
+pub const MAX_RATIO: u64 = 1 << 15;
 
 pub struct BatchReader<'a> {
     pub file: &'a FileReader,

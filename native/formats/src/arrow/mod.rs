@@ -3,6 +3,7 @@
 
 mod batch;
 mod schema;
+pub mod sizes;
 
 use std::ops::Range;
 
@@ -70,7 +71,7 @@ enum BatchOffsets {
     Listed(Vec<u64>),
 }
 
-fn read_footer(file: &FileReader) -> ParseResult<(Fields, BatchOffsets)> {
+fn footer_bytes(file: &FileReader) -> ParseResult<Bytes> {
     let end = file.size().checked_sub(10).ok_or(Fault::Truncated)?;
     let tail = file.read_declared(end, 10)?;
     let length = tail.strip_suffix(FILE_MAGIC).and_then(<[u8]>::first_chunk).ok_or(Fault::Truncated)?;
@@ -78,7 +79,11 @@ fn read_footer(file: &FileReader) -> ParseResult<(Fields, BatchOffsets)> {
     if length > end.min(MAX_METADATA_BYTES) {
         return Err(format!("it claims to be {} long", counted(length, "byte")).into());
     }
-    let bytes = file.read_declared(end - length, length)?;
+    file.read_declared(end - length, length)
+}
+
+fn read_footer(file: &FileReader) -> ParseResult<(Fields, BatchOffsets)> {
+    let bytes = footer_bytes(file)?;
     let footer = catch_panic(|| root_as_footer(&bytes))?;
     let offsets = footer.recordBatches().into_iter().flatten().map(|block| unsigned(block.offset()));
     let offsets = offsets.collect::<ParseResult<Vec<_>>>()?;

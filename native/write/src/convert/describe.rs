@@ -168,7 +168,9 @@ fn notes(
         SeparatorNotes { format, tokenizer, separator }
     });
     // Where documents have no separator at all, there is none to be wrong.
-    let about_separator = about_separator.filter(|_| dataset.has_boundary_tokens() || cuts.adds_separators);
+    let is_recorded = earlier(dataset).is_some_and(|manifest| manifest.options.is_some());
+    let about_separator =
+        about_separator.filter(|_| is_recorded || dataset.has_boundary_tokens() || cuts.adds_separators);
     let notes = [
         about_separator.as_ref().and_then(SeparatorNotes::ordinary),
         about_separator.as_ref().and_then(SeparatorNotes::unsuited).map(|(fault, option)| {
