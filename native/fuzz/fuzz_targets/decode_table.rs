@@ -4,5 +4,5 @@
 shardscope_fuzz::target!(|input| {
     let (fields, tokens) = input.split_at(input.len().min(12));
     let file = [&20240328_u32.to_le_bytes(), fields, &[0; 1008], tokens].concat();
-    shardscope_fuzz::tokenizer("tokenizer.bin", &file);
+    shardscope_fuzz::tokenizer(&[("tokenizer.bin", Some(&file))]);
 });

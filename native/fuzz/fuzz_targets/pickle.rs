@@ -1,3 +1,3 @@
 #![cfg_attr(fuzzing, no_main)]
 
-shardscope_fuzz::target!(|input| shardscope_fuzz::tokenizer("meta.pkl", &[b"\x80\x04", input].concat()));
+shardscope_fuzz::target!(|input| shardscope_fuzz::tokenizer(&[("meta.pkl", Some(&[b"\x80\x04", input].concat()))]));

@@ -10,15 +10,17 @@ use std::{
 
 use base::{
     failure::{Failure, FailureCode, Result},
-    model::{Dtype, SpecialText},
+    model::{Dtype, SpecialText, TextSplit},
     task::Task,
 };
+use corpus::{Batching, Corpus, CorpusPosition, ReadOptions};
 use dataset::{Dataset, OpenOptions};
 use formats::{ReadAs, ShardFormat, archive::Preset, tensor::read_sequentially};
-use tokenizer::Tokenizer;
+use tokenizer::{LossCounter, Tokenizer};
 
 /// Parts the files of one input.
 const DIVIDER: &[u8] = b"\n--\n";
+const MAX_RECORDS: usize = 1 << 12;
 const MAX_TOKENS_READ: u64 = 1 << 16;
 /// Inputs are a few kilobytes. zstd alone can make 128 MiB of that.
 const MAX_HEAP_BYTES: usize = 512 << 20;
@@ -128,13 +130,38 @@ fn read(dataset: &Dataset) -> Result<()> {
     Ok(())
 }
 
-/// A tokenizer's file, which is refused or can be used.
-pub fn tokenizer(name: &str, file: &[u8]) {
-    let path = write(&[(name, Some(file))]);
+/// The first file is the tokenizer, which is refused or can be used.
+pub fn tokenizer(files: &[(&str, Option<&[u8]>)]) {
+    let path = write(files);
     let Ok(tokenizer) = Tokenizer::load(path.to_str().unwrap(), &FOLDER) else { return };
     tokenizer.info();
+    LossCounter::new(&tokenizer)
+        .iter_mut()
+        .for_each(|counter| counter.count("a ż\n".as_bytes(), &mut Default::default()));
     for id in tokenizer.encode("Hello,  zażółć\n中文 <s> 12", SpecialText::Parse).into_iter().flatten().chain(0..4)
     {
         tokenizer.vocabulary.label(id);
+    }
+}
+
+/// A corpus file, which is refused or gives the same records however it is cut into batches.
+pub fn corpus(name: &str, file: &[u8]) {
+    let split = [TextSplit::Marker, TextSplit::BlankLine, TextSplit::Line][file.len() % 3];
+    let options = ReadOptions { format: None, encoding: None, text_field: "text", quoting: None, split, marker: "--" };
+    let Ok(corpus) = Corpus::discover(&[write(&[(name, Some(file))])], Path::new(""), options, &Task::default()) else {
+        return;
+    };
+    let records = |bytes: usize| -> Result<Vec<Vec<u8>>> {
+        let mut records = Vec::new();
+        for batch in corpus.batches(Batching { bytes, ..Batching::default() }, CorpusPosition::default()) {
+            batch?.read(&mut |_, content| {
+                records.push(content.bytes()[..content.bytes().len().min(1 << 10)].to_vec());
+                if records.len() < MAX_RECORDS { Ok(()) } else { Err(Failure::internal("read far enough")) }
+            })?;
+        }
+        Ok(records)
+    };
+    if let (Ok(small), Ok(large)) = (records(16), records(1 << 20)) {
+        assert_eq!(small, large);
     }
 }

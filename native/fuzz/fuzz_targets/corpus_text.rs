@@ -1,0 +1,3 @@
+#![cfg_attr(fuzzing, no_main)]
+
+shardscope_fuzz::target!(|input| shardscope_fuzz::corpus("corpus.txt", input));
