@@ -140,7 +140,7 @@ test.for([
   ["a legacy index", edited(MEGATRON, "a.idx", (it) => it.write("TNTIDX\0\0")), "not-a-shard", /TNTIDX/],
   ["a retrieval index", edited(MEGATRON, "a.idx", (it) => it.write("MMIDRET")), "not-a-shard", /MMIDRET/],
   [
-    "a LitData chunk",
+    "a LitData chunk that its index does not list",
     { "chunk-0-0.bin": bare([1, 12, 12 + 4 * IDS.length, ...IDS], Uint32Array), "index.json": "{}" },
     "not-a-shard",
     /LitData/,

@@ -83,7 +83,7 @@ test.for([
     [],
     /bad-record.*a\.jsonl, line 3: .*not valid JSON/,
   ],
-  ["a missing field", "a.jsonl", '{"id": "a", "body": "x"}', [], /missing-field.*"id", "body".*--text-field/s],
+  ["a missing field", "a.jsonl", '{"id": "a", "body": "x"}', [], /missing-field.*"id" \(“a”\), "body".*--text-field/s],
   ["a field that is not text", "a.jsonl", '{"text": 5}', [], /line 1: the field "text" holds a number/],
   ["a JSON array of strings", "a.json", '["a"]', [], /not a JSON object/],
   ["Latin-1", "a.txt", Buffer.from("one\ncafé", "latin1"), [], /line 2: the text is not UTF-8 at byte 7.*--encoding/s],

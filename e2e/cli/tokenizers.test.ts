@@ -107,6 +107,26 @@ test("a Hub name is downloaded once, into the usual cache, with its separator", 
   expect(requests).toEqual([]);
 });
 
+test("settings that the cache lacks are fetched at its commit, once, or else the job says so", async ({ work }) => {
+  const requests = await startHub(work, { "tokenizer_config.json": '{"eos_token": "</s>"}' });
+  work.write("hf/hub/models--own--model/refs/main", COMMIT);
+  work.write(`hf/hub/models--own--model/snapshots/${COMMIT}/tokenizer.model`, SENTENCEPIECE);
+  work.write("a.txt", "Hello");
+  const job = ["tokenize", "a.txt", "--out", "o", "--overwrite", "--val-every", "0", "--tokenizer", "own/model"];
+  const tokenize = (offline) => {
+    work.env.HF_HUB_OFFLINE = offline;
+    return work.json(...job);
+  };
+  expect(await tokenize("1")).toMatchObject({
+    separator: { text: "<s>" },
+    notes: [expect.stringMatching(/not in the cache/)],
+  });
+  expect(await tokenize("")).toMatchObject({ separator: { text: "</s>" }, notes: [] });
+  expect(requests.filter((url) => !url.startsWith("/storage") && !url.includes(COMMIT))).toEqual([]);
+  requests.length = 0;
+  expect([(await tokenize("")).separator.text, requests]).toEqual(["</s>", []]);
+});
+
 test("offline, denied and empty Hub names each say so", async ({ work }) => {
   const requests = await startHub(work, {});
   work.write("a.txt", "Hello");

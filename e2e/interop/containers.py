@@ -1,4 +1,4 @@
-"""Writes the same token ids with MDSWriter, datasets and pyarrow: containers.py FOLDER. Prints what each file holds."""
+"""Writes the same token ids with each container's maker: containers.py FOLDER. Prints what each file holds."""
 
 import json
 import sys
@@ -27,7 +27,7 @@ def case(name: str, rows: list[list[int]], dtype: str, **more: object) -> str:
 
 
 def mds(name: str, rows: list[list[int]], encoding: str, dtype: str, text: bool = False, **options: object) -> None:
-    # It brings in the stand-in for PyTorch, which `datasets` cannot work with. So MDS is written last.
+    # It brings in the stand-in for PyTorch, which `datasets` cannot work with. So MDS and LitData come last.
     from streaming.base.format.mds.writer import MDSWriter
 
     columns = {"tokens": encoding, "number": "int"} | ({"text": "str"} if text else {})
@@ -39,6 +39,19 @@ def mds(name: str, rows: list[list[int]], encoding: str, dtype: str, text: bool 
             ids = np.array(row, dtype)
             others = {"number": number, "text": "é" * number, "loss_mask": (ids % 2).astype("uint8")}
             writer.write({"tokens": ids.tobytes() if encoding == "bytes" else ids} | others)
+
+
+def litdata(name: str, rows: list[list[int]], dtype: str, tokens_loader: bool = True, **options: object) -> None:
+    from litdata.streaming.item_loader import TokensLoader
+    from litdata.streaming.writer import BinaryWriter
+
+    out = case(name, rows, dtype, format="litdata", packed=rows is PACKED)
+    Path(out).mkdir()
+    writer = BinaryWriter(out, chunk_bytes=1 << 17, item_loader=TokensLoader() if tokens_loader else None, **options)
+    for number, row in enumerate(rows):
+        writer[number] = np.array(row, dtype)
+    writer.done()
+    writer.merge()
 
 
 def table(rows: list[list[int]], kind: pa.DataType) -> pa.Table:
@@ -81,7 +94,14 @@ saved.save_to_disk(
     case("saved", DOCUMENTS, "int32", format="arrow", packed=False), num_shards={"validation": 1, "train": 3}
 )
 saved["train"].to_parquet(case("hub.parquet", splits["train"], "int32", format="parquet", packed=False), batch_size=100)
+saved["train"].to_json(case("ids.json", splits["train"], "int32", format="jsonl", packed=False))
+table(WITH_EMPTY, pa.list_(pa.int32())).to_pandas().to_json(
+    case("ids.jsonl", WITH_EMPTY, "int32", format="jsonl", packed=False), orient="records", lines=True
+)
 
+litdata("litgpt", DOCUMENTS, "int32")
+litdata("litdata-zstd", PACKED, "uint16", compression="zstd", compression_level="chunk")
+litdata("litdata-items", DOCUMENTS, "int64", tokens_loader=False)
 mds("foundry", PACKED, "ndarray:int32", "int32", compression="zstd", hashes=["sha1"])
 mds("foundry-bytes", PACKED, "bytes", "int64")
 mds("fixed", PACKED, "ndarray:uint16:512", "uint16", text=True)

@@ -29,11 +29,11 @@ function lengthsIn(index: string): number[] {
 
 beforeAll(async () => {
   cases = JSON.parse(await withMakers("containers.py", scratch));
-  expect(cases).toHaveLength(25);
+  expect(cases).toHaveLength(30);
 });
 afterAll(() => rmSync(scratch, { recursive: true, force: true }));
 
-test("what MDSWriter, datasets and pyarrow write converts with the same tokens and rows", async () => {
+test("what MDSWriter, LitData, datasets, pandas and pyarrow write converts with the same tokens and rows", async () => {
   for (const { name, lengths } of cases) {
     const [path, out] = [join(scratch, name), join(scratch, `${name}.out`)];
     const flags = ["--format", "datatrove", "--out-dtype", "uint32", "--shard-tokens", "900000"];

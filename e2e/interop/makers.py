@@ -1,11 +1,12 @@
 """Runs a script among the format makers' own modules, unmodified but without PyTorch: makers.py SCRIPT [ARGS].
 
 The modules that read and write shards do so with NumPy, and use PyTorch only for a base class and to wrap the result.
-Two things stand in. No byte of a file passes through either.
+Three things stand in. No byte of a file passes through any.
 
-- `torch`, for Megatron, the MDS writer and datatrove's reader: the few names below, on NumPy arrays.
+- `torch`, for Megatron, the MDS and LitData writers and datatrove's reader: the few names below, on NumPy arrays.
 - The `__init__.py` of the packages in BARE, which import a whole trainer or pipeline, are not run. So import from the
   module itself: `from streaming.base.format.mds.writer import MDSWriter`.
+- LitData's modules for cloud storage, in CLOUD, are empty.
 """
 
 import importlib
@@ -18,7 +19,9 @@ from types import ModuleType
 import numpy as np
 
 BARE = {"megatron.core", "streaming", "streaming.base", "dolma", "dolma.core", "dolma.tokenizer"}
-TORCH_USERS = ("megatron", "streaming", "datatrove.utils.dataset")
+BARE |= {"litdata", "litdata.streaming", "litdata.processing"}
+CLOUD = ("litdata.streaming.cache", "litdata.streaming.fs_provider", "litdata.streaming.resolver")
+TORCH_USERS = ("megatron", "streaming", "datatrove.utils.dataset", "litdata")
 
 
 class Tensor(np.ndarray):
@@ -44,6 +47,8 @@ def stand_in_for_torch() -> None:
         as_tensor=tensor,
         int=np.int32,
         long=np.int64,
+        # LitData's table of types names each of PyTorch's.
+        __getattr__=lambda name: type(name, (), {}) if name[0] != "_" else getattr(object, name),
         ones=np.ones,
         cat=np.concatenate,
         cumsum=lambda values, dim: np.cumsum(values, dim),
@@ -59,6 +64,9 @@ class Finder:
     def find_spec(name: str, path: list[str] | None = None, _target: object = None) -> ModuleSpec | None:
         if name in TORCH_USERS and "torch" not in sys.modules:
             stand_in_for_torch()
+        if name == "litdata.streaming":
+            for module in CLOUD:
+                stand_in(module, __getattr__=lambda name: object if name[:2] != "__" else getattr(object, name))
         if name == "megatron.core.datasets":
             # The reader takes one logging function from `utils`, which imports the trainer and only passes it on.
             sys.modules["megatron.core.utils"] = importlib.import_module("megatron.core._rank_utils")

@@ -2,6 +2,7 @@
 
 usage: reference_encode.py CORPUS tokenizers TOKENIZER_JSON
        reference_encode.py CORPUS merges VOCAB_JSON MERGES_TXT
+       reference_encode.py CORPUS wordpiece VOCAB_TXT cased|uncased
        reference_encode.py CORPUS sentencepiece MODEL
        reference_encode.py CORPUS train MODEL TRAINER_OPTIONS_JSON   (writes MODEL first)
        reference_encode.py CORPUS tiktoken NAME TOKENIZER_JSON RANKS (fills tiktoken's cache from the JSON)
@@ -16,7 +17,7 @@ from pathlib import Path
 import sentencepiece
 import tiktoken
 import tiktoken.load
-from tokenizers import ByteLevelBPETokenizer, Tokenizer
+from tokenizers import BertWordPieceTokenizer, ByteLevelBPETokenizer, Tokenizer
 
 Encode = Callable[[str], list[int]]
 
@@ -31,6 +32,12 @@ def by_tokenizers(path: str) -> Encode:
 def by_merges(vocab: str, merges: str) -> Encode:
     tokenizer = ByteLevelBPETokenizer(vocab, merges)
     return lambda text: tokenizer.encode(text).ids
+
+
+def by_wordpiece(vocab: str, casing: str) -> Encode:
+    tokenizer = Tokenizer.from_str(BertWordPieceTokenizer(vocab, lowercase=casing == "uncased").to_str())
+    tokenizer.encode_special_tokens = True
+    return lambda text: tokenizer.encode(text, add_special_tokens=False).ids
 
 
 def by_sentencepiece(path: str) -> Encode:
@@ -70,6 +77,7 @@ def main(corpus: str, library: str, *arguments: str) -> None:
     libraries = {
         "tokenizers": by_tokenizers,
         "merges": by_merges,
+        "wordpiece": by_wordpiece,
         "sentencepiece": by_sentencepiece,
         "train": by_training,
         "tiktoken": by_tiktoken,

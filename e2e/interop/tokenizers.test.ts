@@ -81,6 +81,14 @@ describe("tokenizers", () => {
     expect(await expectSameIds(file, ["tokenizers", file])).toBe(choices);
   });
 
+  test.for([
+    ["google-bert/bert-base-multilingual-cased", "cased"],
+    ["google-bert/bert-base-uncased", "uncased"],
+  ] as const)("the vocab.txt of %s", async ([model, casing], context) => {
+    const file = await hubFile(model, "vocab.txt", context);
+    expect(await expectSameIds(file, ["wordpiece", file, casing])).toBe("general [SEP]");
+  });
+
   test("RoBERTa's vocab.json and merges.txt", async (context) => {
     const vocab = await hubFile("FacebookAI/roberta-base", "vocab.json", context);
     const merges = await hubFile("FacebookAI/roberta-base", "merges.txt", context);

@@ -6,6 +6,7 @@
 #[path = "../engine/cases.rs"]
 mod cases;
 mod files;
+mod general;
 mod greedy;
 mod long_text;
 mod tuned;

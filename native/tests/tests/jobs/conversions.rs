@@ -16,7 +16,7 @@ use dataset::Dataset;
 use formats::archive::Preset;
 use write::{
     Filter, OutputFormat,
-    convert::{ConvertFormat, ConvertOptions, ConvertReport, convert},
+    convert::{ConvertFormat, ConvertOptions, ConvertReport},
     disk,
     tokenize::{BatchSizes, TokenizeOptions},
 };
@@ -27,7 +27,7 @@ use crate::{
     tokenizing::{files_in, write_jsonl},
 };
 
-fn to(format: OutputFormat, out: PathBuf) -> ConvertOptions {
+pub fn to(format: OutputFormat, out: PathBuf) -> ConvertOptions {
     ConvertOptions {
         dataset: 0,
         out,
@@ -42,7 +42,11 @@ fn to(format: OutputFormat, out: PathBuf) -> ConvertOptions {
     }
 }
 
-fn run(source: &Path, options: &ConvertOptions) -> Result<ConvertReport> {
+fn convert(source: &Dataset, options: &ConvertOptions, filter: Option<Filter>, task: &Task) -> Result<ConvertReport> {
+    write::convert::convert(source, options, filter, &|_| Ok(GPT2.clone()), task)
+}
+
+pub fn run(source: &Path, options: &ConvertOptions) -> Result<ConvertReport> {
     convert(&open(source, 1), options, None, &Task::default())
 }
 

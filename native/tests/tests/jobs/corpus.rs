@@ -11,7 +11,7 @@ use proptest::prelude::*;
 
 use base::{
     failure::{FailureCode, Result},
-    model::TextSplit,
+    model::{Quoting, TextSplit},
     task::Task,
 };
 use corpus::{Batching, Content, Corpus, CorpusPosition, ReadOptions};
@@ -22,7 +22,7 @@ use crate::cases::{awkward_text, seeded};
 type Records = Vec<(u64, std::result::Result<String, String>)>;
 
 pub fn marker(marker: &str) -> ReadOptions<'_> {
-    ReadOptions { format: None, encoding: None, text_field: "text", split: TextSplit::Marker, marker }
+    ReadOptions { format: None, encoding: None, text_field: "text", quoting: None, split: TextSplit::Marker, marker }
 }
 
 /// Also holds that reading on from the middle gives the rest.
@@ -179,6 +179,16 @@ proptest! {
     }
 
     #[test]
+    fn an_unquoted_tsv_never_loses_a_row_silently(cells in prop::collection::vec("\"?[ab][ab ]{0,6}(\"[ab])?\"?", 1..20), batch in 1..200_usize) {
+        let rows = cells.iter().zip(1..).map(|(cell, number)| format!("{number}\t{cell}\n"));
+        let file = format!("id\ttext\n{}", rows.collect::<String>());
+        let records = records_of("a.tsv", file.as_bytes(), marker("-"), batch).unwrap();
+        prop_assert!(records.len() == cells.len() || records.iter().any(|(_, text)| text.is_err()), "{records:?}");
+        let unquoted = ReadOptions { quoting: Some(Quoting::None), ..marker("-") };
+        prop_assert_eq!(records_of("a.tsv", file.as_bytes(), unquoted, batch).map(only_texts).unwrap(), cells);
+    }
+
+    #[test]
     fn parquet_gives_each_row(groups in prop::collection::vec(records(), 0..4), batch in 1..2000_usize) {
         prop_assert_eq!(read_bytes("no-extension", &parquet(&groups), "-", batch).unwrap(), texts(&groups.concat()));
     }
@@ -190,6 +200,20 @@ fn a_parquet_file_cut_at_any_length_is_refused() {
     for length in 1..whole.len() {
         let failure = read_bytes("a.parquet", &whole[..length], "-", 100).unwrap_err();
         assert_eq!(failure.code, FailureCode::Unreadable, "{length}: {failure:?}");
+    }
+}
+
+#[test]
+fn no_changed_bit_of_a_parquet_file_changes_its_row_count_silently() {
+    let rows = |count| (0..count).map(|row| Some(format!("row {row}"))).collect::<Vec<_>>();
+    let (whole, folder) = (parquet(&[rows(9), rows(3)]), tempfile::tempdir().unwrap());
+    for (at, bit) in (0..whole.len()).flat_map(|at| [(at, 2), (at, 16)]) {
+        let mut changed = whole.clone();
+        changed[at] ^= bit;
+        fs::write(folder.path().join("a.parquet"), changed).unwrap();
+        if let Ok(records) = records_in(&folder.path().join("a.parquet"), marker("-"), 100) {
+            assert_eq!(records.len(), 12, "byte {at}");
+        }
     }
 }
 
@@ -242,6 +266,13 @@ fn a_table_never_loses_a_quote_or_a_cell_silently() {
         [None, None, None, text("ok"), None, text("ok")]
     );
     assert_eq!(faults("a.tsv", "id\ttext\n1\t\"Yes,\" she said\n"), [text("\"Yes,\" she said")]);
+    assert_eq!(faults("a.tsv", "id\ttext\n1\t\"a\n2\tb\n3\tc\"\n4\td"), [None, text("d")]);
+    assert_eq!(
+        faults("a.tsv", "id\ttext\n1\t\"a\n2\tb\"\n3\t\"c\"\n4\t5\" nail"),
+        ["\"a", "b\"", "\"c\"", "5\" nail"].map(text)
+    );
+    assert_eq!(faults("a.tsv", "id\ttext\n1\t\"def f():\n\tpass\"\n"), [text("def f():\n\tpass")]);
+    assert_eq!(faults("a.csv", "id,text\n1,\"a\n2,b\n3,c\n4,d\"\n"), [None]);
     assert_eq!(faults("a.csv", "text\nOne, two; three\n"), [text("One, two; three")]);
 }
 

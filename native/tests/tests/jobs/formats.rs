@@ -111,7 +111,7 @@ fn overwriting_with_another_format_removes_the_earlier_files_and_no_others() {
     let (input, out) = (folder.path().join("a.jsonl"), folder.path().join("out"));
     write_jsonl(&input, &["one".into(), "two".into()]);
     fs::create_dir(&out).unwrap();
-    fs::write(out.join("00000_other_train.ds"), "mine").unwrap();
+    fs::write(out.join("00000_other_train.txt"), "mine").unwrap();
     let run = |format| {
         let options = TokenizeOptions { format, overwrite: true, ..options(&input, &out) };
         write::tokenize::tokenize(&options, &GPT2, BatchSizes::default(), &Task::default()).unwrap();
@@ -120,6 +120,6 @@ fn overwriting_with_another_format_removes_the_earlier_files_and_no_others() {
     assert_eq!(run(OutputFormat::Datatrove).len(), 7);
     assert_eq!(
         run(OutputFormat::Raw).into_keys().collect::<Vec<_>>(),
-        ["00000_other_train.ds", "train.bin", "val.bin"]
+        ["00000_other_train.txt", "train.bin", "val.bin"]
     );
 }

@@ -8,8 +8,8 @@ mod array;
 mod cases;
 mod conversions;
 mod corpus;
+mod damage;
 mod formats;
-
 mod resume;
 mod shares;
 mod tokenizing;

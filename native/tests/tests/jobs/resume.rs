@@ -18,7 +18,7 @@ use crate::{
     tokenizing::{files_in, write_jsonl},
 };
 
-fn run(options: &TokenizeOptions) -> Result<TokenizeReport> {
+pub fn run(options: &TokenizeOptions) -> Result<TokenizeReport> {
     write::tokenize::tokenize(options, &GPT2, BatchSizes { batch_bytes: 40, checkpoint_bytes: 60 }, &Task::default())
 }
 
