@@ -76,14 +76,16 @@ test("the trainer, its sizes and thresholds survive a change of tab and a reload
     await expect(page.getByRole("tabpanel").getByRole("combobox")).toHaveValue("llmc");
     await expect(page.getByLabel("Micro-batch")).toHaveValue("2");
     await page.getByRole("button", { name: "Thresholds (1)" }).click();
-    await expect(page.getByRole("spinbutton", { name: /^val-leak/ })).toHaveValue("0.05");
+    await expect(page.getByRole("textbox", { name: /^val-leak/ })).toHaveValue("0.05");
     await page.keyboard.press("Escape");
   }
   await openSpoiled(page, scratch);
   await page.getByRole("tabpanel").getByRole("combobox").selectOption("llmc");
   await page.getByLabel("Micro-batch").fill("2");
   await page.getByRole("button", { name: "Thresholds" }).click();
-  await page.getByRole("spinbutton", { name: /^val-leak/ }).fill("0.05");
+  await page.getByRole("textbox", { name: /^constant-run/ }).fill("4.096k");
+  await expect(page.getByRole("textbox", { name: /^constant-run/ })).toHaveAttribute("aria-invalid", "false");
+  await page.getByRole("textbox", { name: /^val-leak/ }).fill("0.05");
   await page.keyboard.press("Escape");
   await openTab(page, "Browse");
   await openTab(page, "Checks");
@@ -124,7 +126,7 @@ test("a run with other settings gives what its copied command gives", async ({ a
   await page.getByLabel("Sequence length").fill("128");
   await page.getByLabel("World size").fill("4");
   await page.getByRole("button", { name: "Thresholds" }).click();
-  await page.getByRole("spinbutton", { name: /^val-leak/ }).fill("0.05");
+  await page.getByRole("textbox", { name: /^val-leak/ }).fill("0.05");
   await page.keyboard.press("Escape");
   await runAgain(page);
   await expect(headline(page)).toHaveText(/^1 warning, \d notes?$/);

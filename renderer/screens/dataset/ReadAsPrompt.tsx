@@ -1,5 +1,6 @@
 import { useState } from "react";
 import type { Dtype, ShardFormat } from "../../../main/contract/index.ts";
+import { parseBytes } from "../../../main/presentation/count.ts";
 import { DTYPES, parseShape, SHARD_FORMATS } from "../../../main/presentation/reading.ts";
 import { Choice } from "../../components/Choice.tsx";
 import { Prompt } from "../../components/Prompt.tsx";
@@ -39,7 +40,14 @@ export function ReadAsPrompt({ dataset: { source, info } }: { dataset: Dataset }
         value={dtype}
         onChange={setDtype}
       />
-      <CountField label="Offset" hint="Bytes before the data." value={offset} min={0} onChange={setOffset} />
+      <CountField
+        label="Offset"
+        hint="Bytes before the data."
+        value={offset}
+        min={0}
+        parse={parseBytes}
+        onChange={setOffset}
+      />
       <Field label="Shape" hint="Such as 1024, 768. Leave it empty for one long row.">
         {(control) => (
           <input

@@ -1,6 +1,6 @@
 import { type ReactNode, useId, useState } from "react";
+import { parseCount } from "../../../main/presentation/count.ts";
 import { exact } from "../../../main/presentation/wording.ts";
-import { parseCount } from "../../components/count.ts";
 
 interface Control {
   id: string;
@@ -25,13 +25,15 @@ interface CountProps {
   hint: string;
   value: number;
   min: number;
+  /** For a number that is not a plain count. */
+  parse?(text: string): number | null;
   onChange(value: number): void;
 }
 
 /** Half-typed text stays in the field, and stops the form from being sent. */
-export function CountField({ label, hint, value, min, onChange }: CountProps) {
+export function CountField({ label, hint, value, min, parse = parseCount, onChange }: CountProps) {
   const [text, setText] = useState(exact(value));
-  const valid = (parseCount(text) ?? -1) >= min;
+  const valid = (parse(text) ?? -1) >= min;
   const complaint = `Enter a whole number, ${min} or more.`;
   return (
     <Field label={label} hint={valid ? hint : complaint}>
@@ -42,7 +44,7 @@ export function CountField({ label, hint, value, min, onChange }: CountProps) {
           aria-invalid={!valid}
           onBlur={() => valid && setText(exact(value))}
           onChange={({ target }) => {
-            const count = parseCount(target.value) ?? -1;
+            const count = parse(target.value) ?? -1;
             setText(target.value);
             target.setCustomValidity(count >= min ? "" : complaint);
             if (count >= min) onChange(count);
@@ -53,7 +55,7 @@ export function CountField({ label, hint, value, min, onChange }: CountProps) {
   );
 }
 
-interface OptionalCountProps extends Omit<CountProps, "hint" | "value" | "onChange"> {
+interface OptionalCountProps extends Omit<CountProps, "hint" | "value" | "parse" | "onChange"> {
   hint?: string;
   /** What an empty field means. */
   placeholder: string;

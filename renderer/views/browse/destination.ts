@@ -1,4 +1,4 @@
-import { parseCount } from "../../components/count.ts";
+import { parseCount } from "../../../main/presentation/count.ts";
 
 export type Destination = { kind: "token" | "document"; number: number };
 

@@ -1,8 +1,8 @@
 import { RotateCw } from "lucide-react";
 import type { FormEvent } from "react";
 import { TRAINERS } from "../../../main/contract/defaults.ts";
+import { parseCount } from "../../../main/presentation/count.ts";
 import { exact } from "../../../main/presentation/wording.ts";
-import { parseCount } from "../../components/count.ts";
 import { editCheckForm, useCheckSettings } from "../../store/check-settings.ts";
 import type { Dataset } from "../../store/dataset.ts";
 import { checkAgain } from "../../store/disk-changes.ts";
@@ -50,7 +50,6 @@ export function SettingsBar({ dataset }: { dataset: Dataset }) {
         <label key={key} className="size">
           <span className="muted">{label}</span>
           <input
-            inputMode="numeric"
             disabled={name === null}
             value={sizes[key]}
             placeholder={used && !settings.trainer?.[key] ? exact(used[key]) : "default"}

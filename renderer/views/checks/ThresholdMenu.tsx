@@ -2,6 +2,7 @@ import { SlidersHorizontal } from "lucide-react";
 import { Popover } from "radix-ui";
 import { useState } from "react";
 import type { Threshold } from "../../../main/contract/index.ts";
+import { parseCount } from "../../../main/presentation/count.ts";
 
 type Changes = Record<string, number>;
 
@@ -71,16 +72,14 @@ function ThresholdField(props: { threshold: Threshold; value: number | undefined
         </span>
       </span>
       <input
-        type="number"
-        step="any"
-        min={least}
-        max={most}
         defaultValue={props.value ?? usual}
         placeholder={String(usual)}
         aria-invalid={!valid}
         onChange={({ target }) => {
-          setValid(target.validity.valid);
-          props.onChange(target.validity.valid && target.value !== "" ? target.valueAsNumber : usual);
+          const typed = target.value.trim() === "" ? usual : (parseCount(target.value) ?? Number(target.value));
+          const isInRange = typed >= least && typed <= most;
+          setValid(isInRange);
+          props.onChange(isInRange ? typed : usual);
         }}
       />
     </label>
