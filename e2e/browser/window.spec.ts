@@ -96,6 +96,26 @@ test("several shards are picked, and a dropped file is explained", async ({ page
   await expect(figure(page, "Tokens")).toContainText("200");
 });
 
+test("the picker takes a whole path to a file, a folder or a new folder", async ({ page, server, data }) => {
+  const corpus = writeJsonl(join(data, "web", "news.jsonl"), [{ text: "Hello world." }]);
+  async function enter(path: string): Promise<void> {
+    await picker(page).getByRole("combobox").fill(path);
+    await page.keyboard.press("Enter");
+  }
+  await page.goto(server.url);
+  await button(page, "Open files…").click();
+  await enter(join(data, "web", "new"));
+  await expect(picker(page).getByRole("alert")).toContainText("not-found");
+  await enter(`${join(data, "web")}/`);
+  await expect(entry(page, "news.jsonl")).toBeVisible();
+  await enter(corpus);
+  await expect(page.getByRole("article")).toContainText("Hello world.");
+
+  await button(page, "Choose where to write").click();
+  await enter(join(data, "new", "shards"));
+  await expect(page.getByLabel("Output folder", { exact: true })).toHaveValue(join(data, "new", "shards"));
+});
+
 test("a folder of shards opens at once, and only windows of it travel", async ({ page, serve, data }) => {
   writeSparseShard(join(data, "a_train_000000.bin"), 5e7, greetings(1), greetings(1));
   let travelled = 0;

@@ -8,6 +8,7 @@ import { Picker } from "./Picker.tsx";
 import { useBrowser } from "./state.ts";
 
 const NEW_ADDRESS = "Open the whole address that “shardscope serve” printed. Its token is new each time it starts.";
+const JOBS_STOPPED = "Its jobs have stopped. To resume one, open its output folder.";
 const CHECK_TUNNEL = "If this lasts, check that the SSH tunnel and “shardscope serve” are running.";
 
 /** Gives the app in a browser what Electron gives it on the desktop: a menu bar and file dialogs. */
@@ -28,10 +29,10 @@ export function BrowserFrame({ children }: { children: ReactNode }) {
     <div className="browser-frame">
       <MenuBar machine={server.machine} />
       {connection === "lost" && (
-        <Banner status="warning" title="Reconnecting. Jobs go on meanwhile." details={[CHECK_TUNNEL]} />
+        <Banner status="warning" title="Reconnecting. Jobs go on if the server still runs." details={[CHECK_TUNNEL]} />
       )}
       {connection === "refused" && (
-        <Banner status="error" title="The server has been restarted." details={[NEW_ADDRESS]} />
+        <Banner status="error" title="The server has been restarted." details={[NEW_ADDRESS, JOBS_STOPPED]} />
       )}
       {children}
       {choosing && <Picker key={choosing.what} {...choosing} served={server.served} />}

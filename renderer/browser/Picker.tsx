@@ -7,9 +7,9 @@ import { pathName } from "../../main/presentation/path-name.ts";
 import { byteSize, counted, exact, visible } from "../../main/presentation/wording.ts";
 import { FailureBanner } from "../components/Banner.tsx";
 import { IconButton } from "../components/IconButton.tsx";
-import { breadcrumbsTo, childOf } from "./server-paths.ts";
+import { entryAt, useListing } from "./listing.ts";
+import { breadcrumbsTo, childOf, isWholePath } from "./server-paths.ts";
 import type { PickerRequest } from "./state.ts";
-import { useListing } from "./useListing.ts";
 
 const WORDS: Record<Choice, { title: string; verb: string }> = {
   files: { title: "Open shards, a corpus or a tokenizer", verb: "Open" },
@@ -46,10 +46,10 @@ export function Picker({ what, folder: start, answer, served }: PickerRequest & 
   const takeable = entries.filter(canTake);
   const marked = takeable.filter(({ path }) => marks?.paths.includes(path));
   const indexOf = (path?: string): number => takeable.findIndex((entry) => entry.path === path);
-  const isNewName = what === "output" && /^[^/\\]+$/.test(filter) && !/^\.\.?$/.test(filter);
-  const isWholePath = /^(\/|[a-z]:\\)/i.test(filter);
+  const isPath = isWholePath(filter);
+  const isNewName = what === "output" && !isPath && /^[^/\\]+$/.test(filter) && !/^\.\.?$/.test(filter);
   const here = folder === null ? [] : [isNewName ? childOf(folder, filter) : folder];
-  const chosen = marked.length > 0 ? marked.map(({ path }) => path) : isWholePath ? [filter] : here;
+  const chosen = marked.length > 0 ? marked.map(({ path }) => path) : isPath ? [filter] : here;
 
   useEffect(() => {
     dialog.current?.showModal();
@@ -85,11 +85,20 @@ export function Picker({ what, folder: start, answer, served }: PickerRequest & 
     document.getElementById(`${id}-${indexOf(head)}`)?.scrollIntoView({ block: "nearest" });
   }
 
+  async function followPath(): Promise<void> {
+    const found = await entryAt(filter, served);
+    if (field.current?.value !== filter) return;
+    if (found && canTake(found)) activate(found);
+    else if (!found && what === "output") finish([filter]);
+    // The failure to list it says what is wrong with it.
+    else enter(filter);
+  }
+
   function onEnter(): void {
-    const match = filter === "" || isNewName ? undefined : takeable[0];
+    const match = filter === "" || isNewName || isPath ? undefined : takeable[0];
     const single = marked.length > 1 ? undefined : (marked[0] ?? match);
     if (single) activate(single);
-    else if (isWholePath) enter(filter);
+    else if (isPath) void followPath();
     else if (chosen.length > 1 || (chosen.length > 0 && (filter === "" || isNewName))) finish(chosen);
   }
 
@@ -161,7 +170,7 @@ export function Picker({ what, folder: start, answer, served }: PickerRequest & 
             );
           })}
         </div>
-        {listing?.ok && entries.length === 0 && !isWholePath && (
+        {listing?.ok && entries.length === 0 && !isPath && (
           <p className="muted">{filter === "" ? "This folder is empty." : "Nothing here has that name."}</p>
         )}
         {listing?.ok && listing.value.more > 0 && (

@@ -15,3 +15,14 @@ export function breadcrumbsTo(folder: string, served: ServedPath[]): Array<{ nam
   const below = names.map((name, index) => ({ name, path: names.slice(0, index + 1).reduce(childOf, top) }));
   return [{ name: top, path: top }, ...below];
 }
+
+/** Whether it starts at the root, at a drive or at the home folder. */
+export function isWholePath(text: string): boolean {
+  return /^(\/|[a-z]:\\|~([\\/]|$))/i.test(text);
+}
+
+/** Null for a path of one part. */
+export function splitPath(path: string): { parent: string; name: string } | null {
+  const [, parent, name] = /^(.*[\\/])([^\\/]+)[\\/]*$/s.exec(path) ?? [];
+  return parent === undefined || name === undefined ? null : { parent, name };
+}

@@ -9,7 +9,7 @@ import {
   type ToPage,
   type ToServer,
 } from "../../main/contract/remote.ts";
-import { useBrowser } from "./state.ts";
+import { announce, useBrowser } from "./state.ts";
 
 const RETRY_MS = [100, 500, 1000];
 const MAX_RETRY_MS = 2000;
@@ -37,8 +37,11 @@ export function openLink(token: string | null, receive: (message: ToPage) => voi
       socket.close();
       link.detach();
       useBrowser.setState({ connection: "lost" });
-      if (await isRefused(token)) useBrowser.setState({ connection: "refused" });
-      else setTimeout(() => connect(token), RETRY_MS[failures++] ?? MAX_RETRY_MS);
+      if (await isRefused(token)) {
+        useBrowser.setState({ connection: "refused" });
+        // Another server answers, so the queue has ended with the old one.
+        announce({ type: "queue", change: { type: "jobs", jobs: [] } });
+      } else setTimeout(() => connect(token), RETRY_MS[failures++] ?? MAX_RETRY_MS);
     }
 
     socket.onopen = () => {

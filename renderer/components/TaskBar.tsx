@@ -1,5 +1,6 @@
 import type { Phase } from "../../main/contract/index.ts";
 import { byteSize, clock, compact, pace } from "../../main/presentation/wording.ts";
+import { useBrowser } from "../browser/state.ts";
 import type { Task } from "../store/task.ts";
 import { CopyCommand } from "./CopyButton.tsx";
 
@@ -21,13 +22,15 @@ export function TaskBar({ title, task: { progress, controller }, command }: Prop
   const { share, bytesPerSecond, secondsLeft } = progress
     ? pace(progress)
     : { share: 0, bytesPerSecond: 0, secondsLeft: null };
-  const phase = PHASES[progress?.phase ?? "starting"];
+  // The server may have stopped, and the work with it.
+  const isCutOff = useBrowser(({ connection }) => connection === "lost" || connection === "refused");
+  const phase = isCutOff ? "no answer from the server" : PHASES[progress?.phase ?? "starting"];
   return (
-    <section className="task-bar" aria-label={title}>
+    <section className="task-bar" aria-label={title} data-stale={isCutOff || undefined}>
       <bdi className="clipped strong">{title}</bdi>
       <progress aria-label={title} value={share} />
       <span className="task-share">{Math.floor(share * 100)}%</span>
-      {progress && progress.bytesDone > 0 && (
+      {progress && progress.bytesDone > 0 && !isCutOff && (
         <span className="task-figures muted">
           <span>
             {byteSize(progress.bytesDone)} of {byteSize(progress.bytesTotal)}
