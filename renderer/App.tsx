@@ -3,7 +3,7 @@ import { useEffect } from "react";
 import { scanCommand } from "../main/presentation/command.ts";
 import { pathName } from "../main/presentation/path-name.ts";
 import { visible } from "../main/presentation/wording.ts";
-import { FailureBanner } from "./components/Banner.tsx";
+import { Banner, FailureBanner } from "./components/Banner.tsx";
 import { DropTarget } from "./components/DropTarget.tsx";
 import { Placeholder } from "./components/Placeholder.tsx";
 import { TaskBar } from "./components/TaskBar.tsx";
@@ -22,7 +22,7 @@ import { PlaygroundScreen } from "./views/playground/Playground.tsx";
 export function App() {
   const { dataset, opening } = useDataset();
   const { draft } = useDraft();
-  const { failure } = useNotice();
+  const { failure, note } = useNotice();
   const identifying = useOpenPaths((state) => state.identifying);
   const playing = usePlayground((state) => state.alone);
   const { operation } = useOperation();
@@ -49,6 +49,7 @@ export function App() {
   return (
     <main className="app" aria-busy={busy}>
       {failure && <FailureBanner failure={failure} onDismiss={() => notify(null)} />}
+      {note && <Banner status="note" title={note} onDismiss={() => notify(null)} />}
       {screen()}
       {dataset?.scan && (
         <TaskBar

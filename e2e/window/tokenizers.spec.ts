@@ -1,8 +1,8 @@
 import { readdirSync } from "node:fs";
 import { join } from "node:path";
-import { writeFile } from "./data.ts";
-import { expect, faults, startButton, test } from "./fixture.ts";
-import { drop } from "./launch.ts";
+import { greetings, writeFile, writeShard, writeWordTokenizer } from "./data.ts";
+import { clickMenu, expect, faults, figure, startButton, test } from "./fixture.ts";
+import { drop, root } from "./launch.ts";
 
 test("a dropped text file is browsed as tokens, with byte offsets and nothing written", async ({ page, scratch }) => {
   await drop(page, writeFile(join(scratch, "in", "book.txt"), `${"Żółw world\n".repeat(100_000)}The end`));
@@ -41,4 +41,28 @@ test("the tokenizer menu takes a name, and says when there is no such tokenizer"
   await page.keyboard.press("Enter");
   await expect(page.getByRole("article").locator('[data-kind="text"]')).toHaveText(["aba", "b"]);
   await expect(startButton(page)).toBeEnabled();
+});
+
+test("a separator that was chosen for one tokenizer is not kept for another", async ({ app, page, scratch }) => {
+  const cleared = page.getByText("The separator “13” was chosen for the earlier tokenizer");
+  await drop(page, writeShard(join(scratch, "a.bin"), greetings(3)));
+  await expect(figure(page, "Tokens")).toContainText("300");
+  await clickMenu(app, "set-separator");
+  await page.getByLabel("Separator token").fill("13");
+  await page.keyboard.press("Enter");
+  await expect(figure(page, "Documents")).toContainText(/99|100/);
+  await drop(page, join(root, "e2e", "fixtures", "polish_bpe_32k.json"));
+  await expect(cleared).toBeVisible();
+  await clickMenu(app, "set-separator");
+  await expect(page.getByLabel("Separator token")).toHaveValue("");
+  await page.keyboard.press("Escape");
+
+  await drop(page, writeFile(join(scratch, "a.txt"), "one two"));
+  await page.getByText("More settings").click();
+  await expect(cleared).toBeHidden();
+  await page.getByLabel("Separator token").fill("13");
+  await drop(page, writeWordTokenizer(join(scratch, "words.json"), [..."abcdefghijklm", "one", "two"]));
+  await expect(cleared).toBeVisible();
+  await expect(page.getByLabel("Separator token")).toHaveValue("");
+  await expect(page.getByRole("article")).toContainText("<|endoftext|>");
 });

@@ -206,11 +206,11 @@ export async function openDataset({
   return true;
 }
 
-export async function reopenDataset(change: Partial<DatasetSource> = {}): Promise<void> {
+export async function reopenDataset(change: Partial<DatasetSource> = {}): Promise<boolean> {
   const { dataset } = useDataset.getState();
-  if (!dataset) return;
+  if (!dataset) return false;
   // A quick scan that is still running stays a quick one.
-  await openDataset({
+  return openDataset({
     ...dataset.source,
     ...change,
     inPlace: true,

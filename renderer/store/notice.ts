@@ -1,11 +1,21 @@
 import { create } from "zustand";
 import type { Failure, Outcome } from "../../main/contract/index.ts";
 
-/** A failure that belongs to no view, such as a drop that could not be opened. */
-export const useNotice = create<{ failure: Failure | null }>(() => ({ failure: null }));
+interface Notice {
+  /** One that belongs to no view, such as a drop that could not be opened. */
+  failure: Failure | null;
+  /** A side effect of what the user has just done. */
+  note: string | null;
+}
+
+export const useNotice = create<Notice>(() => ({ failure: null, note: null }));
 
 export function notify(failure: Failure | null): void {
-  useNotice.setState({ failure });
+  useNotice.setState({ failure, note: null });
+}
+
+export function showNote(note: string): void {
+  useNotice.setState({ failure: null, note });
 }
 
 /** The value, or null once the user has been told why there is none. */

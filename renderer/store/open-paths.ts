@@ -4,17 +4,18 @@ import { tokenizeDefaults } from "../../main/contract/defaults.ts";
 import type { Choice, DatasetSource, RecentDataset } from "../../main/contract/host.ts";
 import type { Unfinished } from "../../main/contract/index.ts";
 import { ask, call } from "../client.ts";
-import { cancelOpening, closeDataset, openDataset, reopenDataset, useDataset } from "./dataset.ts";
+import { cancelOpening, closeDataset, type Dataset, openDataset, reopenDataset, useDataset } from "./dataset.ts";
 import {
   beginDraft,
   beginDraftOf,
+  type Draft,
   discardDraft,
   dismissJobFailure,
   editDraft,
   isDraftSent,
   useDraft,
 } from "./draft.ts";
-import { notify, useNotice, valueOrNotify } from "./notice.ts";
+import { notify, showNote, useNotice, valueOrNotify } from "./notice.ts";
 import { leavePlayground } from "./playground.ts";
 
 interface OpenPathsState {
@@ -43,13 +44,33 @@ export function forgetWaitingTokenizer(): void {
   useOpenPaths.setState({ waitingTokenizer: null });
 }
 
+/** Under another tokenizer, the same id is some other token. */
+function noteClearedSeparator(separator: string | null): void {
+  if (separator === null) return;
+  showNote(`The separator “${separator}” was chosen for the earlier tokenizer, so it has been cleared.`);
+}
+
+function changeDraftTokenizer({ options }: Draft, tokenizer: string): void {
+  const isOther = tokenizer !== options.tokenizer;
+  editDraft({ tokenizer, ...(isOther && { separator: null }) });
+  if (isOther) noteClearedSeparator(options.separator);
+}
+
+async function changeDatasetTokenizer({ info, source }: Dataset, tokenizer: string): Promise<void> {
+  // An id that was chosen while no tokenizer was known describes the data, and stays.
+  const isOther = info.tokenizer !== null && ![source.tokenizer, info.tokenizer.source].includes(tokenizer);
+  const opened = await reopenDataset({ tokenizer, ...(isOther && { separator: null }) });
+  if (opened && isOther) noteClearedSeparator(source.separator);
+}
+
 export function adoptTokenizer(tokenizer: string): void {
   cancelPendingOpen();
+  const [{ draft }, { dataset }] = [useDraft.getState(), useDataset.getState()];
   if (isDraftSent()) {
     const message = "This job has been started, so its tokenizer cannot change.";
     notify({ code: "output-busy", message, hint: "Cancel the job first, or close its form." });
-  } else if (useDraft.getState().draft) editDraft({ tokenizer });
-  else if (useDataset.getState().dataset) void reopenDataset({ tokenizer });
+  } else if (draft) changeDraftTokenizer(draft, tokenizer);
+  else if (dataset) void changeDatasetTokenizer(dataset, tokenizer);
   else useOpenPaths.setState({ waitingTokenizer: tokenizer });
 }
 
@@ -82,8 +103,11 @@ export async function unfinishedIn(paths: string[]): Promise<Unfinished | null> 
 }
 
 async function openShards({ paths, tokenizer, separator, readAs }: DatasetSource): Promise<void> {
-  const opened = await openDataset({ paths, tokenizer: takeWaitingTokenizer() ?? tokenizer, separator, readAs });
+  const chosen = takeWaitingTokenizer() ?? tokenizer;
+  const isOther = chosen !== tokenizer;
+  const opened = await openDataset({ paths, tokenizer: chosen, separator: isOther ? null : separator, readAs });
   if (opened) discardDraft();
+  if (opened && isOther) noteClearedSeparator(separator);
   // A job that stopped before its first shard has left nothing to open, but can be resumed.
   const { failure } = useNotice.getState();
   const nothing = opened ? useDataset.getState().dataset?.info.shards.length === 0 : failure !== null;
