@@ -5,7 +5,7 @@ import { existsSync, readdirSync } from "node:fs";
 import { join } from "node:path";
 import type { Page } from "@playwright/test";
 import { greetings, writeEndlessCorpus, writeEndlessSet, writeJsonl, writeShard } from "../window/data.ts";
-import { figure, goToToken, openTab, startButton, token } from "../window/fixture.ts";
+import { beginArchive, figure, goToToken, openTab, startButton, token } from "../window/fixture.ts";
 import { button, clickMenu, enginePid, expect, open, test } from "./fixture.ts";
 
 test.skip(process.platform === "win32", "These send signals.");
@@ -93,7 +93,7 @@ test("a reloaded page finds an export, and its dataset", async ({ page, server, 
     .getByRole("region", { name: /^Scanning/ })
     .getByRole("button", { name: "Cancel" })
     .click();
-  await clickMenu(page, "File", "Export…");
+  await beginArchive(page);
   await page.getByRole("dialog").getByRole("button", { name: "Export", exact: true }).click();
   const exporting = page.getByRole("region", { name: /^Exporting/ });
   await expect(exporting).toContainText("B/s");
@@ -115,6 +115,7 @@ test("an export waits behind a tokenize job, and outlives its page", async ({ pa
   await open(second, "a.bin");
   await expect(figure(second, "Tokens")).toContainText("300");
   await clickMenu(second, "File", "Export…");
+  await second.getByRole("dialog").getByLabel("Format").selectOption("npy");
   await second.getByLabel("Output folder").fill(join(data, "archive"));
   await button(second, "Add to queue").click();
   await expect(job(page, "a.bin")).toContainText("Waiting");
@@ -142,12 +143,23 @@ test("a dataset opens again after a crash of the engine", async ({ page, server,
   await expect(token(page, 201)).toHaveText("Hello");
 });
 
-test("the engine does not outlive a server that is killed", async ({ page, server, data }) => {
+test("neither the engine nor a job's progress outlives a server that is killed", async ({
+  page,
+  server,
+  serve,
+  data,
+}) => {
   await startEndlessJob(page, server.url, data);
   const engine = `${enginePid(server)}`;
   server.child.kill("SIGKILL");
+  await expect(running(page)).toContainText("no answer from the server");
+  await expect(running(page)).not.toContainText(/B\/s|left/);
   // Where nothing collects orphans, it stays listed as a zombie.
   await expect.poll(() => String(spawnSync("ps", ["-o", "stat=", "-p", engine]).stdout).trim()).toMatch(/^(Z.*)?$/);
+
+  await serve([data, "--port", `${server.port}`]);
+  await expect(page.getByText("Its jobs have stopped")).toBeVisible();
+  await expect(running(page)).toBeHidden();
 });
 
 test("Ctrl-C leaves a job resumable, and a new server needs its new address", async ({ page, server, serve, data }) => {

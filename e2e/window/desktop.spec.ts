@@ -2,7 +2,7 @@ import { existsSync, readdirSync, readFileSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import type { ElectronApplication } from "@playwright/test";
 import { greetings, writeEndlessCorpus, writeEndlessSet, writeFile, writeShard, writeWordTokenizer } from "./data.ts";
-import { clickMenu, expect, faults, figure, startButton, test } from "./fixture.ts";
+import { beginArchive, clickMenu, expect, faults, figure, startButton, test } from "./fixture.ts";
 import { drop, type Launched, launch, root } from "./launch.ts";
 import { browseSample, button, inspector } from "./sample.ts";
 
@@ -134,7 +134,7 @@ test("closing the window on an export asks first, also after a reload", async ({
   const close = () => app.evaluate(({ BrowserWindow }) => BrowserWindow.getAllWindows()[0]?.close());
   const exporting = page.getByRole("region", { name: "Exporting set" });
   await drop(page, writeEndlessSet(join(scratch, "set")));
-  await button(page, "Export dataset").click();
+  await beginArchive(page);
   await page.getByRole("dialog").getByRole("button", { name: "Export", exact: true }).click();
   await expect(exporting).toContainText("B/s");
   await page.reload();

@@ -67,6 +67,12 @@ export function shardRow(page: Page, file: string): Locator {
   return page.getByRole("table").getByRole("row").filter({ hasText: file });
 }
 
+/** Opens the Export form on a compressed archive, which any set can be written as. */
+export async function beginArchive(page: Page): Promise<void> {
+  await page.getByRole("button", { name: "Export dataset" }).click();
+  await page.getByRole("dialog").getByLabel("Format").selectOption("compressed");
+}
+
 export async function goToToken(page: Page, at: number): Promise<void> {
   await page.getByLabel("Go to token").fill(String(at));
   await page.keyboard.press("Enter");

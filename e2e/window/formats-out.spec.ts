@@ -16,6 +16,7 @@ test("a corpus is tokenized to one trainer's format and exported to another's", 
 
   await page.getByRole("button", { name: "Export dataset" }).click();
   const dialog = page.getByRole("dialog");
+  await expect(dialog.getByLabel("Format")).toHaveValue("llmc");
   await dialog.getByLabel("Format").selectOption("datatrove");
   await expect(dialog.getByLabel("Output folder")).toHaveValue(join(scratch, "first-datatrove"));
   await dialog.getByLabel("Store ids as").selectOption("uint32");
@@ -30,6 +31,7 @@ test("a corpus is tokenized to one trainer's format and exported to another's", 
   await expect(page.getByRole("navigation")).toContainText("00000_data_train.ds");
   await expect(verdict(page)).toContainText("No problems found");
   await expect(figure(page, "Documents")).toContainText("66");
+  await expect(page.getByText("nanotron trains on every .ds file of a folder")).toBeHidden();
 });
 
 test("the Replace step of an export shows the shard size that it will use", async ({ page, scratch }) => {
@@ -37,6 +39,7 @@ test("the Replace step of an export shows the shard size that it will use", asyn
   await drop(page, writeShard(join(scratch, "set", "a_train_000000.bin"), greetings(30)));
   for (const size of ["1k", "2k"]) {
     await page.getByRole("button", { name: "Export dataset" }).click();
+    await expect(dialog.getByLabel("Format")).toHaveValue("megatron");
     await dialog.getByLabel("Format").selectOption("npy");
     await dialog.getByLabel("Shard size").fill(size);
     await dialog.getByRole("button", { name: "Export", exact: true }).click();

@@ -12,7 +12,7 @@ import {
   writeSparseShard,
   writeWordTokenizer,
 } from "./data.ts";
-import { clickMenu, expect, faults, figure, killEngine, openTab, startButton, test } from "./fixture.ts";
+import { beginArchive, clickMenu, expect, faults, figure, killEngine, openTab, startButton, test } from "./fixture.ts";
 import { drop, root } from "./launch.ts";
 
 const button = (page: Page, name: string) => page.getByRole("button", { name, exact: true });
@@ -87,7 +87,7 @@ test("jobs queue, and neither a failure nor a cancel touches the others", async 
 async function queueExport(page: Page, shard: string, out: string): Promise<void> {
   await drop(page, shard);
   await expect(page.getByRole("navigation")).toContainText(basename(shard));
-  await button(page, "Export dataset").click();
+  await beginArchive(page);
   await page.getByLabel("Output folder").fill(out);
   await button(page, "Add to queue").click();
   await expect(job(page, basename(shard))).toContainText("Waiting to start exporting");
@@ -127,7 +127,7 @@ test("a cancelled export says so, and resumes without writing its shards again",
   const first = () => statSync(join(out, "a_train_000000.stream"), { throwIfNoEntry: false })?.mtimeMs;
   const exporting = page.getByRole("region", { name: "Exporting set" });
   await drop(page, set);
-  await button(page, "Export dataset").click();
+  await beginArchive(page);
   await page.getByRole("dialog").getByRole("button", { name: "Export", exact: true }).click();
   await clickMenu(app, "close");
   await expect.poll(first).toBeDefined();

@@ -2,7 +2,7 @@ import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { npy, safetensors } from "../cli/tensor-files.ts";
 import { greetings, writeFile, writeShard } from "./data.ts";
-import { clickMenu, expect, faults, figure, openTab, stream, test } from "./fixture.ts";
+import { beginArchive, clickMenu, expect, faults, figure, openTab, stream, test } from "./fixture.ts";
 import { drop } from "./launch.ts";
 
 const counting = (length: number) => Float32Array.from({ length }, (_, at) => (at === 1 ? Number.NaN : at / 2));
@@ -20,6 +20,8 @@ test("a float tensor opens as a grid with its summary", async ({ page, scratch }
   await grid.press("End");
   await expect(grid.getByRole("cell").last()).toHaveText("9999.5");
   expect(await faults(page)).toEqual([]);
+  await page.getByRole("button", { name: "Export dataset" }).click();
+  await expect(page.getByRole("dialog")).toContainText("--format stream --compress");
 });
 
 test("a tensor is chosen from its file, and a headerless file is read as told", async ({ page, scratch }) => {
@@ -44,7 +46,7 @@ test("Export archives a set, which can be browsed and restored", async ({ app, p
   const submit = (name: string) => page.getByRole("dialog").getByRole("button", { name, exact: true }).click();
   await drop(page, join(scratch, "set"));
   for (const isRepeat of [false, true]) {
-    await press("Export dataset");
+    await beginArchive(page);
     await expect(page.getByRole("dialog")).toContainText("--format stream --compress");
     expect(await faults(page)).toEqual([]);
     await submit("Export");

@@ -1,8 +1,9 @@
 import { create } from "zustand";
 import { convertDefaults } from "../../main/contract/defaults.ts";
-import type { ConvertFormat, Failure, FailureCode } from "../../main/contract/index.ts";
+import type { ConvertFormat, DatasetInfo, Failure, FailureCode } from "../../main/contract/index.ts";
 import type { Job, JobOptions } from "../../main/contract/jobs.ts";
 import { datasetCommand } from "../../main/presentation/command.ts";
+import { holdsFloats } from "../../main/presentation/reading.ts";
 import { ask } from "../client.ts";
 import { type Dataset, openDataset, useDataset } from "./dataset.ts";
 import { discardDraft } from "./draft.ts";
@@ -32,15 +33,20 @@ export function folderEnding(format: ConvertFormat): string {
   return format === "stream" ? "-archive" : format === "original" ? "-restored" : `-${format}`;
 }
 
-/** Proposes restoring for streams, and archiving for everything else. */
+/** Streams are restored, tensors of floats are archived, and tokens go to a trainer's format other than their own. */
+function proposedFormat(info: DatasetInfo): ConvertFormat {
+  if (info.format === "stream") return "original";
+  if (holdsFloats(info)) return "stream";
+  return info.format === "llmc" ? "megatron" : "llmc";
+}
+
 export async function beginExport(): Promise<void> {
   const { dataset } = useDataset.getState();
   if (!dataset || dataset.lost) return;
-  const isStream = dataset.info.format === "stream";
   const proposed = await ask("proposeOutput", { paths: dataset.info.paths });
-  const format = isStream ? "original" : "stream";
+  const format = proposedFormat(dataset.info);
   const out = proposed.ok ? proposed.value.replace(/-shards$/, folderEnding(format)) : "";
-  const choices = { ...convertDefaults, out, format, compress: !isStream } as const;
+  const choices = { ...convertDefaults, out, format, compress: format === "stream" };
   useExport.setState({ form: { choices, failure: null } });
 }
 

@@ -22,9 +22,9 @@ import { ShardChoices } from "./ShardChoices.tsx";
 type Kind = ConvertFormat | "compressed";
 
 const KINDS: Record<Kind, { title: string; use: string }> = {
+  ...OUTPUT_FORMAT_WORDING,
   compressed: { title: "Compressed stream", use: "zstd frames, which can still be browsed and checked in place." },
   stream: { title: "Stream", use: "The elements as they are, after a short header." },
-  ...OUTPUT_FORMAT_WORDING,
   original: { title: "The original files", use: "Byte for byte what these streams were made from." },
 };
 
