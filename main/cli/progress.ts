@@ -29,7 +29,7 @@ export class ProgressDisplay {
     if (progress.bytesTotal === 0) return;
     const { share, bytesPerSecond, secondsLeft } = pace(progress);
     this.draw(progress.phase, share, progress.elapsedSeconds, [
-      `${byteSize(bytesPerSecond)}/s`,
+      ...(bytesPerSecond > 0 ? [`${byteSize(bytesPerSecond)}/s`] : []),
       ...(secondsLeft === null ? [] : [`${clock(secondsLeft)} left`]),
       ...(progress.tokens > 0
         ? [`${compact(progress.tokens)} tokens`, `${compact(progress.documents)} documents`]

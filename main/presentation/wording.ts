@@ -55,8 +55,11 @@ export interface Pace {
   secondsLeft: number | null;
 }
 
-export function pace({ bytesDone, bytesTotal, elapsedSeconds }: Progress): Pace {
-  const bytesPerSecond = elapsedSeconds > 0 ? bytesDone / elapsedSeconds : 0;
+/** The share includes what an earlier run did. The speed, and so the time left, is of this run alone. */
+export function pace({ phase, bytesDone, bytesBefore, bytesTotal, elapsedSeconds }: Progress): Pace {
+  const bytesPerSecond = elapsedSeconds > 0 ? Math.max(0, bytesDone - bytesBefore) / elapsedSeconds : 0;
+  // These are the bytes of the finished shards, which say nothing about the work that is left.
+  if (phase === "verifying") return { share: 0, bytesPerSecond, secondsLeft: null };
   return {
     share: bytesTotal > 0 ? Math.min(1, bytesDone / bytesTotal) : 0,
     bytesPerSecond,

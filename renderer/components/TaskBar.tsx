@@ -6,6 +6,7 @@ import { CopyCommand } from "./CopyButton.tsx";
 
 const PHASES: Partial<Record<Phase, string>> = {
   starting: "starting",
+  verifying: "checking the finished shards",
   shuffling: "shuffling",
   merging: "merging",
   syncing: "writing to disk",
@@ -37,7 +38,7 @@ export function TaskBar({ title, task: { progress, controller }, command }: Prop
           </span>
           {progress.documents > 0 && <span>{compact(progress.documents)} documents</span>}
           {progress.tokens > 0 && <span>{compact(progress.tokens)} tokens</span>}
-          <span>{byteSize(bytesPerSecond)}/s</span>
+          {bytesPerSecond > 0 && <span>{byteSize(bytesPerSecond)}/s</span>}
         </span>
       )}
       <span className="push">{phase ?? (secondsLeft !== null && `${clock(secondsLeft)} left`)}</span>
