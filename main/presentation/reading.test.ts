@@ -5,7 +5,12 @@ import { parseShape, valueName } from "./reading.ts";
 test("shapes are read as people write them", () => {
   expect(["2,3", "2x3", "(2, 3)", "[2,3]"].map(parseShape)).toEqual(Array(4).fill([2, 3]));
   expect(parseShape("(5,)")).toEqual([5]);
-  expect(["", "2,,3", "-1", "1.5", "9".repeat(20)].map(parseShape)).toEqual(Array(5).fill(null));
+  expect(["1M, 768", "1,000,000 × 768", "1_000_000,768"].map(parseShape)).toEqual(Array(3).fill([1e6, 768]));
+  expect(["2,300", "2,0,5"].map(parseShape)).toEqual([
+    [2, 300],
+    [2, 0, 5],
+  ]);
+  expect(["", "2,,3", "2 300", "-1", "1.5", "9".repeat(20)].map(parseShape)).toEqual(Array(6).fill(null));
 });
 
 test("floats are shortened, and nothing else is", () => {

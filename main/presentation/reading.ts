@@ -10,6 +10,7 @@ import type {
   ShardInfo,
   Strategy,
 } from "../contract/index.ts";
+import { parseCount } from "./count.ts";
 import { exact } from "./wording.ts";
 
 export const DTYPES: Dtype[] = [
@@ -49,11 +50,14 @@ export function takesDtype({ format }: Pick<DatasetInfo, "format">): boolean {
   return format !== null && SHARD_FORMAT_FACTS[format].takesDtype;
 }
 
-/** Takes "2,3", "2x3" and "(2, 3)". */
+/** Takes "2,3", "2x3", "(2, 3)" and "1M, 768". */
 export function parseShape(text: string): number[] | null {
-  const lengths = text.replace(/^\s*[([]|,?\s*[)\]]\s*$/g, "").split(/[,x×]/);
-  const isLength = (length: string): boolean => /^\s*\d+\s*$/.test(length) && Number.isSafeInteger(Number(length));
-  return lengths.every(isLength) ? lengths.map(Number) : null;
+  const list = text.replace(/^\s*[([]|,?\s*[)\]]\s*$/g, "");
+  // A comma separates lengths, unless a zero after it shows that it groups digits, as in "1,000,000".
+  const groupsDigits = (part: string): boolean => /,0\d/.test(part) && parseCount(part) !== null;
+  const words = list.split(/[x×]/).flatMap((part) => (groupsDigits(part) ? [part] : part.split(",")));
+  const lengths = words.map((word) => (/\d\s+\d/.test(word) ? null : parseCount(word)));
+  return lengths.every((length) => length !== null) ? lengths : null;
 }
 
 export function shapeName(shape: number[]): string {
