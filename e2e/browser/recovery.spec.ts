@@ -4,14 +4,14 @@ import { once } from "node:events";
 import { existsSync, readdirSync } from "node:fs";
 import { join } from "node:path";
 import type { Page } from "@playwright/test";
-import { greetings, writeEndlessCorpus, writeEndlessSet, writeJsonl, writeShard } from "../window/data.ts";
+import { greetings, writeEndlessCorpus, writeJsonl, writeResumableSet, writeShard } from "../window/data.ts";
 import { beginArchive, figure, goToToken, openTab, startButton, token } from "../window/fixture.ts";
+import { job } from "../window/queue.ts";
 import { button, clickMenu, enginePid, expect, open, test } from "./fixture.ts";
 
 test.skip(process.platform === "win32", "These send signals.");
 
 const running = (page: Page) => page.getByRole("region", { name: "Tokenizing big" });
-const job = (page: Page, name: string) => page.getByRole("region", { name: `Job ${name}` });
 const shardCount = (data: string): number =>
   readdirSync(join(data, "big-shards")).filter((name) => name.endsWith(".bin")).length;
 
@@ -83,10 +83,12 @@ test("the queue goes on with no page open, past a crash of the engine", async ({
   await expect(job(page, "big")).toContainText("The engine stopped unexpectedly (SIGKILL)");
   await job(page, "good.jsonl").getByRole("button", { name: "Open" }).click();
   await expect(page.getByText("2 records read = 2 written + 0 skipped")).toBeVisible();
+  await page.reload();
+  await expect(page.getByText("2 records read = 2 written + 0 skipped")).toBeVisible();
 });
 
 test("a reloaded page finds an export, and its dataset", async ({ page, server, data }) => {
-  writeEndlessSet(join(data, "set"));
+  writeResumableSet(join(data, "set"));
   await page.goto(server.url);
   await open(page, "set");
   await page
@@ -99,7 +101,8 @@ test("a reloaded page finds an export, and its dataset", async ({ page, server, 
   await expect(exporting).toContainText("B/s");
   await page.reload();
   await expect(exporting).toContainText("B/s");
-  await expect(figure(page, "Tokens")).toContainText("200");
+  await expect(figure(page, "Tokens")).toContainText("198");
+  await expect.poll(() => existsSync(join(data, "set-archive", "a_train_000000.stream"))).toBe(true);
   await exporting.getByRole("button", { name: "Cancel" }).click();
   await expect(job(page, "set")).toContainText("Export cancelled");
   await page.reload();

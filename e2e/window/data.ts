@@ -90,3 +90,9 @@ export function writeEndlessSet(folder: string): string {
   copyFileSync(GPT2_FILE, join(folder, "tokenizer.json"));
   return folder;
 }
+
+/** Its first shard is small, so that an export of it soon has something to resume from. */
+export function writeResumableSet(folder: string): string {
+  writeSparseShard(join(writeEndlessSet(folder), "a_train_000000.bin"), 1000, greetings(1), [0]);
+  return folder;
+}

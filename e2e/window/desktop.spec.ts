@@ -3,22 +3,13 @@ import { join } from "node:path";
 import type { ElectronApplication } from "@playwright/test";
 import { greetings, writeEndlessCorpus, writeEndlessSet, writeFile, writeShard, writeWordTokenizer } from "./data.ts";
 import { beginArchive, clickMenu, expect, faults, figure, startButton, test } from "./fixture.ts";
-import { drop, type Launched, launch, root } from "./launch.ts";
+import { drop, during, root } from "./launch.ts";
 import { browseSample, button, inspector } from "./sample.ts";
 
 const bounds = (app: ElectronApplication) =>
   app.evaluate(({ BrowserWindow }) => BrowserWindow.getAllWindows()[0]?.getBounds());
 const menuLabel = (app: ElectronApplication, id: string) =>
   app.evaluate(({ Menu }, id) => Menu.getApplicationMenu()?.getMenuItemById(id)?.label, id);
-
-async function during(scratch: string, use: (launched: Launched) => Promise<void>): Promise<void> {
-  const launched = await launch(scratch);
-  try {
-    await use(launched);
-  } finally {
-    await launched.app.close();
-  }
-}
 
 test("the window's place and the recent datasets outlast a restart", async ({ scratch }) => {
   const [small, large] = [

@@ -3,6 +3,7 @@ import { join } from "node:path";
 import { greetings, writeShard } from "./data.ts";
 import { expect, faults, figure, startButton, test, verdict } from "./fixture.ts";
 import { drop, root } from "./launch.ts";
+import { job, tokenize } from "./queue.ts";
 
 test("a corpus is tokenized to one trainer's format and exported to another's", async ({ page, scratch }) => {
   await drop(page, join(root, "resources", "sample", "sample.jsonl"));
@@ -31,7 +32,7 @@ test("a corpus is tokenized to one trainer's format and exported to another's", 
   await expect(page.getByRole("navigation")).toContainText("00000_data_train.ds");
   await expect(verdict(page)).toContainText("No problems found");
   await expect(figure(page, "Documents")).toContainText("66");
-  await expect(page.getByText("nanotron trains on every .ds file of a folder")).toBeHidden();
+  await expect(job(page, "first")).toBeHidden();
 });
 
 test("the Replace step of an export shows the shard size that it will use", async ({ page, scratch }) => {
@@ -49,4 +50,26 @@ test("the Replace step of an export shows the shard size that it will use", asyn
   await expect(dialog.getByLabel("Shard size")).toHaveValue("2000");
   await dialog.getByRole("button", { name: "Replace" }).click();
   await expect(page.getByText("Exported 2 files")).toBeVisible();
+});
+
+test("an export under another tokenizer is refused in its form, and the menu leads back", async ({ page, scratch }) => {
+  const dialog = page.getByRole("dialog");
+  async function exportSet(): Promise<void> {
+    await page.getByRole("button", { name: "Export dataset" }).click();
+    await dialog.getByRole("button", { name: "Export", exact: true }).click();
+  }
+  expect(tokenize(join(root, "resources", "sample", "sample.jsonl"), "--out", join(scratch, "set"))).toBe(0);
+  await drop(page, join(scratch, "set"));
+  await expect(verdict(page)).toContainText("No problems found");
+  await drop(page, join(root, "e2e", "fixtures", "polish_bpe_32k.json"));
+  const menu = page.getByRole("button", { name: /^Tokenizer: polish/ });
+  await menu.waitFor();
+  await exportSet();
+  await expect(dialog.getByRole("alert")).toContainText("Go back to the data's own tokenizer with the Tokenizer menu");
+  await page.keyboard.press("Escape");
+  await menu.click();
+  await page.getByRole("menuitem", { name: "The data's own" }).click();
+  await expect(menu).toBeHidden();
+  await exportSet();
+  await expect(page.getByText(/^Exported \d+ files/)).toBeVisible();
 });

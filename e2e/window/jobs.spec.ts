@@ -1,40 +1,21 @@
-import { spawnSync } from "node:child_process";
 import { appendFileSync, readdirSync, readFileSync, statSync } from "node:fs";
 import { basename, join } from "node:path";
 import type { Page } from "@playwright/test";
-import {
-  greetings,
-  writeEndlessCorpus,
-  writeEndlessSet,
-  writeFile,
-  writeJsonl,
-  writeShard,
-  writeSparseShard,
-  writeWordTokenizer,
-} from "./data.ts";
+import { greetings, writeEndlessCorpus, writeFile, writeJsonl, writeShard, writeWordTokenizer } from "./data.ts";
 import { beginArchive, clickMenu, expect, faults, figure, killEngine, openTab, startButton, test } from "./fixture.ts";
-import { drop, root } from "./launch.ts";
+import { drop } from "./launch.ts";
+import { copiedCommand, job, running, tokenize, writeFlawed } from "./queue.ts";
+import { button } from "./sample.ts";
 
-const button = (page: Page, name: string) => page.getByRole("button", { name, exact: true });
-const running = (page: Page, name: string) => page.getByRole("region", { name: `Tokenizing ${name}` });
-const job = (page: Page, name: string) => page.getByRole("region", { name: `Job ${name}` });
 const shardNames = (folder: string) => readdirSync(folder).filter((name) => name.endsWith(".bin"));
 const shards = (folder: string) => shardNames(folder).map((name) => readFileSync(join(folder, name)).toString("hex"));
-const tokenize = (...args: string[]) =>
-  spawnSync(process.execPath, [join(root, "out/cli/shardscope.cjs"), "tokenize", ...args]).status;
-
-/** Line 6,001 is bad, which is further in than a preview looks. */
-function writeFlawed(path: string): string {
-  const lines = `${JSON.stringify({ text: "Hello world. ".repeat(40) })}\n`.repeat(6000);
-  return writeFile(path, `${lines}{"text": "cut off\n{"text": null}\n{"text": "Goodbye."}\n`);
-}
 
 /** Its tokenizer lacks half of the words. */
 async function startEndlessJob(page: Page, scratch: string): Promise<void> {
   await drop(page, writeWordTokenizer(join(scratch, "words.json"), ["one"]));
   await expect(page.getByText("words.json will be the tokenizer")).toBeVisible();
   await drop(page, writeEndlessCorpus(join(scratch, "big")));
-  await expect(figure(page, "Unknown tokens")).toContainText("49.9%");
+  await expect(figure(page, "Unknown tokens")).toContainText("50.0%");
   await page.getByLabel("Shard size").fill("100k");
   await startButton(page).click();
   await expect(running(page, "big")).toContainText("B/s");
@@ -60,10 +41,9 @@ test("jobs queue, and neither a failure nor a cancel touches the others", async 
   await drop(page, writeShard(join(scratch, "a.bin"), greetings(3)));
   await expect(figure(page, "Tokens")).toContainText("300");
   await expect(page.getByText("this tokenizer does not cover the text")).toBeVisible({ timeout: 120_000 });
-  await job(page, "good.jsonl").getByRole("button", { name: "Copy as command" }).click();
-  await expect
-    .poll(() => app.evaluate(({ clipboard }) => clipboard.readText()))
-    .toBe(`shardscope tokenize ${join(scratch, "good.jsonl")} --out ${join(scratch, "good-shards")}`);
+  expect(await copiedCommand(app, job(page, "good.jsonl"))).toBe(
+    `shardscope tokenize ${join(scratch, "good.jsonl")} --out ${join(scratch, "good-shards")}`,
+  );
   await job(page, "unwanted.jsonl").getByRole("button", { name: "Cancel" }).click();
   await running(page, "big").getByRole("button", { name: "Cancel" }).click();
 
@@ -72,6 +52,9 @@ test("jobs queue, and neither a failure nor a cancel touches the others", async 
   await expect(figure(page, "Tokens")).toContainText("300");
   expect(readdirSync(scratch)).not.toContain("unwanted-shards");
   expect(await faults(page)).toEqual([]);
+
+  await page.reload();
+  await expect(job(page, "unwanted.jsonl").getByRole("button", { name: "Start again" })).toBeVisible();
 
   await job(page, "good.jsonl").getByRole("button", { name: "Open" }).click();
   await expect(page.getByText("2 records read = 2 written + 0 skipped")).toBeVisible();
@@ -119,29 +102,6 @@ test("exports wait their turn, and the queue outlives datasets and reloads", asy
   await expect(job(page, "b.bin")).toContainText("Exported 1 file");
   await job(page, "a.bin").getByRole("button", { name: "Open" }).click();
   await expect(page.getByRole("navigation")).toContainText("a.stream");
-});
-
-test("a cancelled export says so, and resumes without writing its shards again", async ({ app, page, scratch }) => {
-  const [set, out] = [writeEndlessSet(join(scratch, "set")), join(scratch, "set-archive")];
-  writeSparseShard(join(set, "a_train_000000.bin"), 1000, greetings(1), [0]);
-  const first = () => statSync(join(out, "a_train_000000.stream"), { throwIfNoEntry: false })?.mtimeMs;
-  const exporting = page.getByRole("region", { name: "Exporting set" });
-  await drop(page, set);
-  await beginArchive(page);
-  await page.getByRole("dialog").getByRole("button", { name: "Export", exact: true }).click();
-  await clickMenu(app, "close");
-  await expect.poll(first).toBeDefined();
-  const written = first();
-  await exporting.getByRole("button", { name: "Cancel" }).click();
-  await expect(job(page, "set")).toContainText("Export cancelled");
-  await job(page, "set").getByRole("button", { name: "Copy as command" }).click();
-  await expect.poll(() => app.evaluate(({ clipboard }) => clipboard.readText())).toContain(`--out ${out} --resume`);
-
-  await job(page, "set").getByRole("button", { name: "Resume" }).click();
-  await expect(exporting).toContainText("B/s");
-  await exporting.getByRole("button", { name: "Cancel" }).click();
-  await expect(job(page, "set")).toContainText("Export cancelled");
-  expect(first()).toBe(written);
 });
 
 test("an engine crash fails only the running job", async ({ app, page, scratch }) => {
@@ -194,6 +154,7 @@ test("an unfinished folder offers to resume, and a refusal names the difference"
   await expect(page.getByRole("tab", { name: "Browse" })).toBeVisible();
   await button(page, "Resume").click();
   await expect(page.getByRole("alert")).toContainText(/news\.jsonl had [\d,]+ bytes and now has/);
+  await page.getByText("More settings").click();
   await page.getByLabel("Bad records").selectOption("skip");
   await button(page, "Start again").click();
   await page.getByRole("dialog").getByRole("button", { name: "Replace" }).click();

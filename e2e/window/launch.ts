@@ -34,6 +34,16 @@ export async function launch(
   return { app, page };
 }
 
+/** One run of the app, for tests of what outlasts a restart. */
+export async function during(scratch: string, use: (launched: Launched) => Promise<void>): Promise<void> {
+  const launched = await launch(scratch);
+  try {
+    await use(launched);
+  } finally {
+    await launched.app.close();
+  }
+}
+
 /** A drop as the system delivers it, so the paths go through the preload as they would for a user. */
 export async function drop(page: Page, ...files: string[]): Promise<void> {
   const session = await page.context().newCDPSession(page);

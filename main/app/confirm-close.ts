@@ -9,11 +9,11 @@ export function confirmClose(window: BrowserWindow, queue: JobQueue): void {
 
   async function ask({ method }: Job): Promise<void> {
     closing = "asking";
-    const { verb, resumeLater } = JOB_WORDING[method];
+    const { verb } = JOB_WORDING[method];
     const { response } = await dialog.showMessageBox(window, {
       type: "question",
       message: `Stop ${verb.toLowerCase()} and close?`,
-      detail: `${resumeLater} Jobs that are waiting will not run.`,
+      detail: "To resume the job later, open its output folder. Jobs that are waiting will not run.",
       buttons: [`Keep ${verb}`, "Stop and Close"],
       defaultId: 0,
       cancelId: 0,

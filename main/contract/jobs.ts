@@ -5,13 +5,13 @@ import type { Failure, Method, Params, Progress, Result } from "./index.ts";
 interface JobKind {
   /** The call's parameters that name the job's datasets, given the ids they were opened under. */
   datasetParams(ids: number[]): object;
-  /** Whether `resume` also works when nothing was saved. If not, the queue first looks for a journal. */
-  alwaysResumes: boolean;
+  /** The call that finds such a job, unfinished, in its output folder. */
+  findUnfinished: Method;
 }
 
 export const JOB_KINDS = {
-  tokenize: { datasetParams: () => ({}), alwaysResumes: false },
-  convert: { datasetParams: ([dataset]) => ({ dataset }), alwaysResumes: true },
+  tokenize: { datasetParams: () => ({}), findUnfinished: "unfinished" },
+  convert: { datasetParams: ([dataset]) => ({ dataset }), findUnfinished: "unfinished_export" },
 } satisfies { [M in Method]?: JobKind };
 
 export type JobMethod = keyof typeof JOB_KINDS;
@@ -56,6 +56,11 @@ export function isJobMethod(method: string): method is JobMethod {
 
 export function isPending({ state }: Job): boolean {
   return state.is === "waiting" || state.is === "running";
+}
+
+/** The request that continues a job. With `overwrite` it could replace the work that it is meant to keep. */
+export function resumed({ id, method, options, datasets }: JobRequest): JobRequest {
+  return { id, method, options: { ...options, overwrite: false, resume: true }, datasets } as JobRequest;
 }
 
 /** Compares spellings only. The engine's lock is what keeps two jobs out of one folder. */

@@ -60,6 +60,7 @@ test("jobs of every kind run one at a time and in order, past a failure", async 
   await succeed("tokenize", { tokens: 5 });
   expect(states()).toEqual(["a finished", "b running", "c waiting"]);
   await fail("open", "not-found");
+  await succeed("unfinished_export");
   expect(states()).toEqual(["a finished", "b failed", "c running"]);
   expect(queue.jobs[0]?.state).toEqual({ is: "finished", report: { tokens: 5 } });
 });
@@ -84,8 +85,9 @@ test("an export that is cancelled while its dataset opens writes nothing", async
   queue.cancel("a");
   await succeed("open", { id: 71 });
   await succeed("close");
-  expect(methods()).toEqual(["open", "close"]);
-  expect(queue.jobs[0]?.state).toMatchObject({ is: "cancelled", resumable: true });
+  await succeed("unfinished_export");
+  expect(methods()).toEqual(["open", "close", "unfinished_export"]);
+  expect(queue.jobs[0]?.state).toMatchObject({ is: "cancelled", resumable: false });
 });
 
 test.each([
@@ -117,8 +119,10 @@ test("when the engine dies, the next job runs and the dead engine's dataset id i
   for (const job of [exporting("a"), tokenizing("b")]) queue.add(job);
   await succeed("open", { id: 1 });
   await die();
+  await succeed("unfinished_export", { shards: 1 });
   expect(states()).toEqual(["a failed", "b running"]);
-  expect(methods()).toEqual(["open", "convert", "tokenize"]);
+  expect(queue.jobs[0]?.state).toMatchObject({ resumable: true });
+  expect(methods()).toEqual(["open", "convert", "unfinished_export", "tokenize"]);
 });
 
 test("an ended job stays until it is dismissed or its folder is written again", async () => {

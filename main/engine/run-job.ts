@@ -51,8 +51,7 @@ async function writeSet(
 }
 
 async function canResume(engine: SharedEngine, { method, options }: JobRequest): Promise<boolean> {
-  if (JOB_KINDS[method].alwaysResumes) return true;
-  const journal = await call(engine, "unfinished", { paths: [options.out] });
+  const journal = await call(engine, JOB_KINDS[method].findUnfinished, { paths: [options.out] });
   return journal.ok && journal.value !== null;
 }
 

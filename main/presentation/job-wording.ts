@@ -3,7 +3,7 @@ import type { Result } from "../contract/index.ts";
 import type { JobMethod, JobRequest } from "../contract/jobs.ts";
 import { convertCommand, tokenizeCommand } from "./command.ts";
 import { pathName } from "./path-name.ts";
-import { byteSize, counted, percent, visible } from "./wording.ts";
+import { byteSize, counted, exact, percent, visible } from "./wording.ts";
 import { fileCount } from "./writing.ts";
 
 export interface JobSummary {
@@ -16,20 +16,22 @@ interface JobWording<M extends JobMethod> {
   /** Begins the title of a running job. */
   verb: string;
   cancelled: string;
-  /** How to resume the job after the window has closed. */
-  resumeLater: string;
   /** What the job reads. */
   name(job: JobRequest<M>): string;
   command(job: JobRequest<M>): string;
   summary(report: Result<M>): JobSummary;
 }
 
+/** "news.jsonl", or "news.jsonl and 2 more". */
+export function inputsName([first = "", ...others]: string[]): string {
+  return others.length > 0 ? `${pathName(first)} and ${exact(others.length)} more` : pathName(first);
+}
+
 export const JOB_WORDING: { [M in JobMethod]: JobWording<M> } = {
   tokenize: {
     verb: "Tokenizing",
     cancelled: "Cancelled",
-    resumeLater: "To resume the job later, open its output folder.",
-    name: ({ options }) => pathName(options.inputs[0] ?? ""),
+    name: ({ options }) => inputsName(options.inputs),
     command: ({ options }) => tokenizeCommand(options),
     summary: ({ tokens, shards, badRecords }) => {
       const skipped = badRecords > 0 ? `, ${counted(badRecords, "bad record")} skipped` : "";
@@ -41,7 +43,6 @@ export const JOB_WORDING: { [M in JobMethod]: JobWording<M> } = {
   convert: {
     verb: "Exporting",
     cancelled: "Export cancelled",
-    resumeLater: "To resume the export later, copy its command now and run it with --resume.",
     name: ({ datasets: [dataset] }) => visible(dataset.name),
     command: ({ datasets: [dataset], options }) => convertCommand(dataset, options),
     summary: ({ out, shards, inputBytes, outputBytes, notes }) => {

@@ -1,7 +1,7 @@
 // Paths of the server, which may run on another system than the browser.
 import type { ServedPath } from "../../main/contract/remote.ts";
 
-const separatorOf = (path: string): string => (path.startsWith("/") ? "/" : "\\");
+const separatorOf = (path: string): string => (/^[/~]/.test(path) ? "/" : "\\");
 
 export function childOf(folder: string, name: string): string {
   const separator = separatorOf(folder);

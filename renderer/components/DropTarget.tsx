@@ -1,5 +1,6 @@
 import { useEffect, useState } from "react";
 import { droppedPaths, isServed } from "../client.ts";
+import { takesDrops } from "../store/inputs.ts";
 import { notify } from "../store/notice.ts";
 import { openPaths } from "../store/open-paths.ts";
 
@@ -32,7 +33,7 @@ export function DropTarget() {
     on("drop", ({ files }) => {
       setDepth(0);
       if (isServed) notify(NO_UPLOAD);
-      else void openPaths(droppedPaths(files));
+      else void openPaths(droppedPaths(files), { adds: true });
     });
     return () => listening.abort();
   }, []);
@@ -40,7 +41,9 @@ export function DropTarget() {
   if (depth === 0 || isServed) return null;
   return (
     <div className="drop-target">
-      <p className="popup">Drop shards, a corpus or a tokenizer</p>
+      <p className="popup">
+        {takesDrops() ? "Drop more inputs, a tokenizer or shards" : "Drop shards, a corpus or a tokenizer"}
+      </p>
     </div>
   );
 }

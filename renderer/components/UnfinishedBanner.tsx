@@ -1,15 +1,24 @@
 import type { ReactNode } from "react";
-import type { Unfinished } from "../../main/contract/index.ts";
+import type { Unfinished, UnfinishedExport } from "../../main/contract/index.ts";
+import { inputsName } from "../../main/presentation/job-wording.ts";
 import { counted } from "../../main/presentation/wording.ts";
 import { Banner } from "./Banner.tsx";
 
-export function UnfinishedBanner({ unfinished, children }: { unfinished: Unfinished; children: ReactNode }) {
-  const { documents, tokens, shards } = unfinished;
-  const done = `${counted(documents, "document")}, ${counted(tokens, "token")} and ${counted(shards, "whole shard")}`;
+interface Props {
+  unfinished: Unfinished | UnfinishedExport;
+  children: ReactNode;
+}
+
+export function UnfinishedBanner({ unfinished, children }: Props) {
+  const { tokens, shards } = unfinished;
+  const isExport = "source" in unfinished;
+  const job = isExport ? `export of ${inputsName(unfinished.source.paths)}` : "job";
+  const documents = isExport ? "" : `${counted(unfinished.documents, "document")}, `;
+  const done = `${documents}${counted(tokens, "token")} and ${counted(shards, "whole shard")}`;
   const kept =
-    documents > 0 ? `Resuming keeps what is done: ${done}.` : "It stopped before it had saved any documents.";
+    tokens + shards > 0 ? `Resuming keeps what is done: ${done}.` : "It stopped before it had saved anything.";
   return (
-    <Banner status="note" title="The folder holds an unfinished job." details={[kept]}>
+    <Banner status="note" title={`The folder holds an unfinished ${job}.`} details={[kept]}>
       {children}
     </Banner>
   );

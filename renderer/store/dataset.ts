@@ -28,7 +28,7 @@ export interface Dataset {
   lifetime: AbortController;
   /** With the tokenizer and separator that the user chose, not those that the engine detected. */
   source: DatasetSource;
-  /** From the job that has just written it. */
+  /** Of the job that tokenized it, until it is dismissed. */
   report: TokenizeReport | null;
   scan: Task | null;
   /** Why the last scan did not finish. */
@@ -134,11 +134,18 @@ export async function scanDataset(
   await measurePages(dataset);
 }
 
+/** A damaged manifest gives no report. The checks name the damage. */
+async function readReport(dataset: Dataset): Promise<void> {
+  const outcome = await call("job_report", { dataset: dataset.info.id }, { signal: dataset.lifetime.signal });
+  update(dataset, { report: outcome.ok ? outcome.value : null });
+}
+
 interface OpenRequest {
   paths: string[];
   tokenizer: string | null;
   separator?: string | null;
   readAs?: ReadAs;
+  /** From the job that has just written it. The manifest has no time, and not the files that were left out. */
   report?: TokenizeReport | null;
   /** Stay in the same view, at the same token. */
   inPlace?: boolean;
@@ -182,7 +189,8 @@ export async function openDataset({
     info,
     lifetime,
     source: { paths: info.paths, tokenizer, separator, ...(readAs && { readAs }) },
-    report,
+    // It stays on screen while it is read again.
+    report: inPlace ? (before?.report ?? null) : report,
     scan: null,
     scanFailure: null,
     settings: settings ?? lastUsed,
@@ -198,6 +206,7 @@ export async function openDataset({
   if (!inPlace) resetNavigation();
   if (holdsFloats(info) && !(inPlace && before && holdsFloats(before.info))) showView("values");
   useDataset.setState({ dataset, opening: null });
+  if (!report) void readReport(dataset);
   // Residency comes first, because the scan pulls every page into the cache.
   void measurePages(dataset).then((pagesAtOpen) => {
     update(dataset, { pagesAtOpen });

@@ -25,6 +25,10 @@ export interface Draft {
   job: string | null;
   /** Whether the user is being asked about replacing earlier output. */
   asking: boolean;
+  /** The output folder that was named after the inputs. While it is the form's, it follows them. */
+  proposedOut: string | null;
+  /** Whether its settings are those that suit the built-in corpus. */
+  isSample: boolean;
 }
 
 export const useDraft = create<{ draft: Draft | null }>(() => ({ draft: null }));
@@ -62,10 +66,14 @@ export function isDraftSent(): boolean {
   return job !== undefined && isPending(job);
 }
 
-export function beginDraft(options: TokenizeOptions, job: string | null = null): void {
-  useDraft.setState({
-    draft: { serial: ++serial, options, preview: null, previewFailure: null, stale: true, job, asking: false },
-  });
+type Origin = Partial<Pick<Draft, "job" | "proposedOut" | "isSample">>;
+
+export function beginDraft(
+  options: TokenizeOptions,
+  { job = null, proposedOut = null, isSample = false }: Origin = {},
+): void {
+  const blank = { preview: null, previewFailure: null, stale: true, asking: false };
+  useDraft.setState({ draft: { ...blank, serial: ++serial, options, job, proposedOut, isSample } });
   requestPreview(options, 0);
 }
 
@@ -90,6 +98,11 @@ export function editDraft(change: Partial<TokenizeOptions>): void {
   dismissJobFailure();
   update({ options, stale: true, job: null });
   requestPreview(options, TYPING_PAUSE_MS);
+}
+
+export function adoptProposedOut(out: string): void {
+  editDraft({ out });
+  update({ proposedOut: out });
 }
 
 /** Its job, if it has one, goes on. */

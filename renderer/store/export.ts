@@ -1,18 +1,21 @@
 import { create } from "zustand";
 import { convertDefaults } from "../../main/contract/defaults.ts";
-import type { ConvertFormat, DatasetInfo, Failure, FailureCode } from "../../main/contract/index.ts";
-import type { Job, JobOptions } from "../../main/contract/jobs.ts";
+import type { DatasetSource } from "../../main/contract/host.ts";
+import type { ConvertFormat, DatasetInfo, Failure, FailureCode, UnfinishedExport } from "../../main/contract/index.ts";
+import type { JobOptions } from "../../main/contract/jobs.ts";
 import { datasetCommand } from "../../main/presentation/command.ts";
+import { inputsName } from "../../main/presentation/job-wording.ts";
 import { holdsFloats } from "../../main/presentation/reading.ts";
 import { ask } from "../client.ts";
 import { type Dataset, openDataset, useDataset } from "./dataset.ts";
 import { discardDraft } from "./draft.ts";
 import { addJob, dismissJob, isQueueBusy, newJobId, onJobEnd } from "./jobs.ts";
+import { valueOrNotify } from "./notice.ts";
 
 export type ExportChoices = JobOptions<"convert">;
 
 /** The engine reports these before it writes anything, and the form is where to put them right. */
-const FORM_FAILURES: FailureCode[] = ["output-exists", "bad-option"];
+const FORM_FAILURES: FailureCode[] = ["output-exists", "bad-option", "bad-tokenizer"];
 
 interface ExportForm {
   choices: ExportChoices;
@@ -62,13 +65,24 @@ export async function queueExport({ info, source, lifetime }: Dataset, options: 
   if (!outcome.ok && !lifetime.signal.aborted) reopenForm(options, outcome.failure);
 }
 
-/** Opens the job's dataset first, unless it is the one on screen. */
-export async function showExportForm({ options, datasets: [source], state }: Job<"convert">): Promise<void> {
+/** Goes on with the dataset and the settings that the export began with, whatever is on screen. */
+export async function resumeExport({ source, options }: UnfinishedExport): Promise<void> {
+  useExport.setState({ form: null });
+  const dataset = { ...source, name: inputsName(source.paths) };
+  valueOrNotify(await addJob({ id: newJobId(), method: "convert", options, datasets: [dataset] }));
+}
+
+/** Opens the source first, unless it is the dataset on screen. */
+export async function showExportForm(
+  source: DatasetSource,
+  choices: ExportChoices,
+  failure: Failure | null,
+): Promise<void> {
   const shown = useDataset.getState().dataset;
   const isShown = shown && !shown.lost && datasetCommand("", shown.source, []) === datasetCommand("", source, []);
   if (!isShown && !(await openDataset(source))) return;
   discardDraft();
-  reopenForm(options, state.is === "failed" ? state.failure : null);
+  reopenForm(choices, failure);
 }
 
 onJobEnd(({ id, method, options, state }) => {

@@ -1,16 +1,17 @@
 // Where a job leads once it has ended: to its shards, back to its form, or into the queue again.
-import { type Job, type JobMethod, writesTo } from "../../main/contract/jobs.ts";
+import { type Job, type JobMethod, type JobRequest, writesTo } from "../../main/contract/jobs.ts";
 import { openDataset, useDataset } from "./dataset.ts";
 import { beginDraft, discardDraft, refreshPreview, useDraft } from "./draft.ts";
 import { showExportForm } from "./export.ts";
-import { addJob, dismissJob, newJobId, onJobEnd, resumed } from "./jobs.ts";
+import { addJob, dismissJob, newJobId, onJobEnd } from "./jobs.ts";
 import { valueOrNotify } from "./notice.ts";
 import { cancelPendingOpen, useOpenPaths } from "./open-paths.ts";
 import { usePlayground } from "./playground.ts";
 
 const SHOW_FORM: { [M in JobMethod]: (job: Job<M>) => unknown } = {
-  tokenize: ({ id, options }) => beginDraft({ ...options, overwrite: false, resume: false }, id),
-  convert: showExportForm,
+  tokenize: ({ id, options }) => beginDraft({ ...options, overwrite: false, resume: false }, { job: id }),
+  convert: ({ datasets: [source], options, state }) =>
+    showExportForm(source, options, state.is === "failed" ? state.failure : null),
 };
 
 async function open(job: Job): Promise<void> {
@@ -31,8 +32,8 @@ export function showForm<M extends JobMethod>(job: Job<M>): void {
   SHOW_FORM[job.method](job);
 }
 
-export async function resumeJob(job: Job): Promise<void> {
-  valueOrNotify(await addJob({ ...resumed(job), id: newJobId() }));
+export async function queueAgain({ method, options, datasets }: JobRequest): Promise<void> {
+  valueOrNotify(await addJob({ id: newJobId(), method, options, datasets } as JobRequest));
 }
 
 /** Whether the user is looking at this job's form, or at the start screen. */

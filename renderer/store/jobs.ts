@@ -1,14 +1,7 @@
 // The page's mirror of the job queue, which runs in the main process or in the server.
 import { create } from "zustand";
 import type { Outcome } from "../../main/contract/index.ts";
-import {
-  applyJobEvent,
-  isPending,
-  JOB_KINDS,
-  type Job,
-  type JobEvent,
-  type JobRequest,
-} from "../../main/contract/jobs.ts";
+import { applyJobEvent, isPending, type Job, type JobEvent, type JobRequest } from "../../main/contract/jobs.ts";
 import { ask } from "../client.ts";
 
 export const useJobs = create<{ jobs: Job[] }>(() => ({ jobs: [] }));
@@ -40,12 +33,6 @@ export async function addJob(request: JobRequest): Promise<Outcome<null>> {
   const outcome = await ask("addJob", request);
   if (!outcome.ok) mirrorQueue({ type: "job-removed", id: request.id });
   return outcome;
-}
-
-/** The request that continues a job. One that may have to start afresh keeps its permission to overwrite. */
-export function resumed({ id, method, options, datasets }: JobRequest): JobRequest {
-  const overwrite = options.overwrite && JOB_KINDS[method].alwaysResumes;
-  return { id, method, options: { ...options, overwrite, resume: true }, datasets } as JobRequest;
 }
 
 export function cancelJob(id: string): void {

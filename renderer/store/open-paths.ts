@@ -2,21 +2,13 @@
 import { create } from "zustand";
 import { tokenizeDefaults } from "../../main/contract/defaults.ts";
 import type { Choice, DatasetSource, RecentDataset } from "../../main/contract/host.ts";
-import type { Unfinished } from "../../main/contract/index.ts";
 import { ask, call } from "../client.ts";
 import { cancelOpening, closeDataset, type Dataset, openDataset, reopenDataset, useDataset } from "./dataset.ts";
-import {
-  beginDraft,
-  beginDraftOf,
-  type Draft,
-  discardDraft,
-  dismissJobFailure,
-  editDraft,
-  isDraftSent,
-  useDraft,
-} from "./draft.ts";
+import { beginDraft, type Draft, discardDraft, dismissJobFailure, editDraft, isDraftSent, useDraft } from "./draft.ts";
+import { addInputs, takesDrops } from "./inputs.ts";
 import { notify, showNote, useNotice, valueOrNotify } from "./notice.ts";
 import { leavePlayground } from "./playground.ts";
+import { showUnfinishedForm, unfinishedIn } from "./unfinished.ts";
 
 interface OpenPathsState {
   identifying: AbortController | null;
@@ -56,7 +48,8 @@ function changeDraftTokenizer({ options }: Draft, tokenizer: string): void {
   if (isOther) noteClearedSeparator(options.separator);
 }
 
-async function changeDatasetTokenizer({ info, source }: Dataset, tokenizer: string): Promise<void> {
+/** Null goes back to the data's own. */
+export async function changeDatasetTokenizer({ info, source }: Dataset, tokenizer: string | null): Promise<void> {
   // An id that was chosen while no tokenizer was known describes the data, and stays.
   const isOther = info.tokenizer !== null && ![source.tokenizer, info.tokenizer.source].includes(tokenizer);
   const opened = await reopenDataset({ tokenizer, ...(isOther && { separator: null }) });
@@ -74,7 +67,8 @@ export function adoptTokenizer(tokenizer: string): void {
   else useOpenPaths.setState({ waitingTokenizer: tokenizer });
 }
 
-export async function openPaths(paths: string[]): Promise<void> {
+/** With `adds`, a corpus joins the inputs of the form that is being filled in. */
+export async function openPaths(paths: string[], { adds = false } = {}): Promise<void> {
   const [first] = paths;
   if (first === undefined) return;
   cancelPendingOpen();
@@ -89,17 +83,13 @@ export async function openPaths(paths: string[]): Promise<void> {
   useOpenPaths.setState({ identifying: null });
   const kind = valueOrNotify(identified);
   if (kind === "tokenizer") adoptTokenizer(first);
-  if (kind === "corpus") {
+  if (kind === "corpus" && adds && takesDrops()) addInputs(paths);
+  else if (kind === "corpus") {
     const tokenizer = takeWaitingTokenizer() ?? tokenizeDefaults.tokenizer;
-    beginDraft({ ...tokenizeDefaults, inputs: paths, out: valueOrNotify(proposed) ?? "", tokenizer });
+    const out = valueOrNotify(proposed) ?? "";
+    beginDraft({ ...tokenizeDefaults, inputs: paths, out, tokenizer }, { proposedOut: out });
   }
   if (kind === "shards") await openShards({ paths, tokenizer: null, separator: null });
-}
-
-/** A damaged journal counts as no job. The checks report the damage. */
-export async function unfinishedIn(paths: string[]): Promise<Unfinished | null> {
-  const outcome = await call("unfinished", { paths });
-  return outcome.ok ? outcome.value : null;
 }
 
 async function openShards({ paths, tokenizer, separator, readAs }: DatasetSource): Promise<void> {
@@ -115,7 +105,7 @@ async function openShards({ paths, tokenizer, separator, readAs }: DatasetSource
   if (!unfinished) return;
   notify(null);
   if (opened) closeDataset();
-  beginDraftOf(unfinished);
+  showUnfinishedForm(unfinished);
 }
 
 export async function openRecent(dataset: RecentDataset): Promise<void> {
@@ -141,7 +131,7 @@ export async function openSample(): Promise<void> {
   const options = valueOrNotify(await ask("sample", null));
   if (!options) return;
   cancelPendingOpen();
-  beginDraft({ ...options, tokenizer: takeWaitingTokenizer() ?? options.tokenizer });
+  beginDraft({ ...options, tokenizer: takeWaitingTokenizer() ?? options.tokenizer }, { isSample: true });
 }
 
 /** Closes the form if it is up, else the dataset or the playground. */

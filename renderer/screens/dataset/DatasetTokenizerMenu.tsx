@@ -6,6 +6,7 @@ import { call, isServed } from "../../client.ts";
 import { TokenizerMenu } from "../../components/TokenizerMenu.tsx";
 import type { Dataset } from "../../store/dataset.ts";
 import { requestFocus } from "../../store/navigation.ts";
+import { changeDatasetTokenizer } from "../../store/open-paths.ts";
 import { useStatistics } from "../../store/statistics.ts";
 import { adoptCandidate, candidatesFor } from "../../store/tokenizer-candidates.ts";
 
@@ -46,6 +47,11 @@ export function DatasetTokenizerMenu({ dataset }: { dataset: Dataset }) {
     ));
   return (
     <TokenizerMenu name={dataset.info.tokenizer?.name ?? "none"} suggestions={suggestions} offersBuiltIn={fitsBuiltIn}>
+      {dataset.source.tokenizer !== null && (
+        <DropdownMenu.Item onSelect={() => void changeDatasetTokenizer(dataset, null)}>
+          The data's own
+        </DropdownMenu.Item>
+      )}
       <DropdownMenu.Item onSelect={() => requestFocus("separator")}>Separator token…</DropdownMenu.Item>
     </TokenizerMenu>
   );

@@ -1,5 +1,5 @@
 import "./export.css";
-import { useState } from "react";
+import { useMemo, useState } from "react";
 import { convertDefaults } from "../../../main/contract/defaults.ts";
 import type { ConvertFormat, Failure, Preset } from "../../../main/contract/index.ts";
 import { isPending } from "../../../main/contract/jobs.ts";
@@ -12,10 +12,12 @@ import { Banner, FailureBanner } from "../../components/Banner.tsx";
 import { Choice } from "../../components/Choice.tsx";
 import { CopyCommand } from "../../components/CopyButton.tsx";
 import { Prompt } from "../../components/Prompt.tsx";
+import { UnfinishedBanner } from "../../components/UnfinishedBanner.tsx";
 import type { Dataset } from "../../store/dataset.ts";
-import { type ExportChoices, folderEnding, queueExport, useExport } from "../../store/export.ts";
+import { type ExportChoices, folderEnding, queueExport, resumeExport, useExport } from "../../store/export.ts";
 import { useJobs } from "../../store/jobs.ts";
 import { valueOrNotify } from "../../store/notice.ts";
+import { useUnfinished } from "../../store/unfinished.ts";
 import { Field } from "../tokenize/fields.tsx";
 import { ShardChoices } from "./ShardChoices.tsx";
 
@@ -47,6 +49,7 @@ export function ExportPrompt({ dataset, choices: proposed, failure }: Props) {
   const queues = useJobs(({ jobs }) => jobs.some(isPending));
   const replaces = failure?.code === "output-exists" && edited.out === proposed.out;
   const choices = { ...edited, overwrite: replaces };
+  const unfinished = useUnfinished(useMemo(() => [edited.out], [edited.out]));
   const kind = choices.compress ? "compressed" : choices.format;
   const isOffered = (option: Kind): boolean =>
     option === "original" ? info.format === "stream" : !(option in OUTPUT_FORMAT_WORDING && holdsFloats(info));
@@ -104,6 +107,17 @@ export function ExportPrompt({ dataset, choices: proposed, failure }: Props) {
           </div>
         )}
       </Field>
+      {unfinished?.method === "convert" && (
+        <UnfinishedBanner unfinished={unfinished}>
+          <button
+            type="button"
+            title="With the settings that it began with"
+            onClick={() => void resumeExport(unfinished)}
+          >
+            Resume
+          </button>
+        </UnfinishedBanner>
+      )}
       {replaces && <Banner status="warning" title="This folder holds earlier output. Replacing it cannot be undone." />}
       {failure && failure.code !== "output-exists" && <FailureBanner failure={failure} />}
       <div className="export-command">

@@ -2,7 +2,7 @@ import "./queue.css";
 import { X } from "lucide-react";
 import type { ReactNode } from "react";
 import type { FailureCode } from "../../../main/contract/index.ts";
-import { isPending, type Job, type JobRequest } from "../../../main/contract/jobs.ts";
+import { isPending, type Job, type JobRequest, resumed } from "../../../main/contract/jobs.ts";
 import { JOB_WORDING, jobCommand, jobName, jobSummary } from "../../../main/presentation/job-wording.ts";
 import { pathName } from "../../../main/presentation/path-name.ts";
 import { visible } from "../../../main/presentation/wording.ts";
@@ -11,17 +11,19 @@ import { IconButton } from "../../components/IconButton.tsx";
 import { type Status, StatusIcon } from "../../components/StatusIcon.tsx";
 import { TaskBar } from "../../components/TaskBar.tsx";
 import { useDraft } from "../../store/draft.ts";
-import { openOutput, resumeJob, showForm } from "../../store/job-actions.ts";
-import { cancelJob, dismissJob, resumed, useJobs } from "../../store/jobs.ts";
+import { openOutput, queueAgain, showForm } from "../../store/job-actions.ts";
+import { cancelJob, dismissJob, useJobs } from "../../store/jobs.ts";
+
+/** After these, what is saved in the folder is the work of some other job. */
+const NOT_ITS_JOURNAL: FailureCode[] = ["cannot-resume", "output-exists"];
 
 /** Resuming with the same settings would only fail in the same way. */
 const NEEDS_THE_FORM: FailureCode[] = [
+  ...NOT_ITS_JOURNAL,
   "bad-option",
   "bad-record",
   "missing-field",
-  "cannot-resume",
   "damaged-input",
-  "output-exists",
   "over-limit",
 ];
 
@@ -100,16 +102,18 @@ function Entry({ job, isFormUp }: { job: Job; isFormUp: boolean }) {
     );
   }
   if (isFormUp) return null;
-  const canResume = state.resumable && !NEEDS_THE_FORM.includes(state.failure.code);
+  const { resumable, failure } = state;
+  const next = resumable && !NOT_ITS_JOURNAL.includes(failure.code) ? resumed(job) : job;
+  const canGoOn = resumable ? !NEEDS_THE_FORM.includes(failure.code) : state.is === "cancelled";
   return (
     <JobRow
-      job={canResume ? resumed(job) : job}
+      job={next}
       status={state.is === "cancelled" ? "skipped" : "error"}
-      text={state.is === "cancelled" ? cancelled : visible(state.failure.message)}
+      text={state.is === "cancelled" ? cancelled : visible(failure.message)}
     >
-      {canResume && (
-        <button type="button" onClick={() => void resumeJob(job)}>
-          Resume
+      {canGoOn && (
+        <button type="button" onClick={() => void queueAgain(next)}>
+          {resumable ? "Resume" : "Start again"}
         </button>
       )}
       <button type="button" onClick={() => showForm(job)}>

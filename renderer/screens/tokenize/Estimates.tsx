@@ -8,11 +8,15 @@ interface Props {
   shuffled: boolean;
 }
 
+/** More digits would claim a precision that a sample does not have. */
+export function roughly(value: number): number {
+  return Number(value.toPrecision(2));
+}
+
 export function Estimates({ estimate, freeBytes, shuffled }: Props) {
   const { documents, tokens, outputBytes, seconds, unknownShare, exact } = estimate;
   const [about, detail] = exact ? ["", "exact"] : ["≈ ", "from a sample"];
-  // More digits would claim a precision that a sample does not have.
-  const round = (value: number): number => (exact ? value : Number(value.toPrecision(2)));
+  const round = (value: number): number => (exact ? value : roughly(value));
   const unknown = { label: "Unknown tokens", value: about + percent(unknownShare), detail };
   return (
     <Figures
@@ -26,7 +30,7 @@ export function Estimates({ estimate, freeBytes, shuffled }: Props) {
         },
         {
           label: "Time",
-          value: seconds < 1 ? "< 1 s" : `≈ ${clock(Number(seconds.toPrecision(2)))}`,
+          value: seconds < 1 ? "< 1 s" : `≈ ${clock(roughly(seconds))}`,
           detail: "often less",
         },
         ...(unknownShare > 0 ? [unknown] : []),

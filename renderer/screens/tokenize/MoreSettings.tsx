@@ -7,12 +7,13 @@ import { type Draft, editDraft } from "../../store/draft.ts";
 import { Field, OptionalCountField } from "./fields.tsx";
 import { FORMAT_NAMES } from "./formats.ts";
 
-const FOLDED = ["shuffle", "onBadRecord", "inputFormat", "encoding", "specialText", "separator"] as const;
+const FOLDED = ["shuffle", "onBadRecord", "inputFormat", "encoding", "quoting", "specialText", "separator"] as const;
 const FOLDED_OPTIONS: OptionName[] = [
   "shuffle",
   "on-bad-record",
   "input-format",
   "encoding",
+  "quoting",
   "special-text",
   "separator",
 ];
@@ -93,6 +94,17 @@ export function MoreSettings({ draft: { options, preview }, mentioned }: { draft
           </>
         )}
       </Field>
+      <Choice
+        label="Quotes in tables"
+        hint="For CSV and TSV files."
+        value={options.quoting ?? ""}
+        options={[
+          ["", "Decide by content"],
+          ["standard", "Enclose cells"],
+          ["none", "Are text"],
+        ]}
+        onChange={(quoting) => editDraft({ quoting: quoting || null })}
+      />
       <Choice
         label="Special tokens spelled out in a document"
         value={options.specialText}

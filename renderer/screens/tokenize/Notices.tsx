@@ -1,25 +1,9 @@
-import type { TokenizeOptions, Unfinished } from "../../../main/contract/index.ts";
-import { tokenizeCommand } from "../../../main/presentation/command.ts";
 import { counted, visible } from "../../../main/presentation/wording.ts";
 import { Banner, FailureBanner } from "../../components/Banner.tsx";
 import { IgnoredFiles } from "../../components/Listing.tsx";
 import { UnfinishedBanner } from "../../components/UnfinishedBanner.tsx";
 import { beginDraftOf, type Draft, dismissJobFailure, editDraft } from "../../store/draft.ts";
-import type { FormState } from "./form-state.ts";
-
-/** Whether the form differs from the job that began in its folder. The engine makes the real check on resuming. */
-function differs({ options, preview }: Draft, { options: begun }: Unfinished): boolean {
-  const spelled = (it: TokenizeOptions): string =>
-    tokenizeCommand({
-      ...it,
-      out: "",
-      separator: it.separator ?? preview?.separator?.text ?? null,
-      onBadRecord: options.onBadRecord === "skip" ? "skip" : it.onBadRecord,
-      overwrite: false,
-      resume: false,
-    });
-  return spelled(options) !== spelled(begun);
-}
+import { differsFrom, type FormState } from "./form-state.ts";
 
 export function Notices({ draft, formState }: { draft: Draft; formState: FormState }) {
   const { preview } = draft;
@@ -46,7 +30,7 @@ export function Notices({ draft, formState }: { draft: Draft; formState: FormSta
       )}
       {unfinished && (
         <UnfinishedBanner unfinished={unfinished}>
-          {differs(draft, unfinished) && (
+          {differsFrom(unfinished.options, draft) && (
             <button type="button" onClick={() => beginDraftOf(unfinished)}>
               Restore its settings
             </button>

@@ -3,13 +3,16 @@ import { memo } from "react";
 import type { PreviewDocument } from "../../../main/contract/index.ts";
 import { pathName } from "../../../main/presentation/path-name.ts";
 import { counted } from "../../../main/presentation/wording.ts";
+import { FailureBanner } from "../../components/Banner.tsx";
 import { Placeholder } from "../../components/Placeholder.tsx";
 import type { Draft } from "../../store/draft.ts";
 import { toCells } from "../../tokens/cells.ts";
 import { TokenSpan } from "../../tokens/TokenSpan.tsx";
 import { Estimates } from "./Estimates.tsx";
 import type { FormState } from "./form-state.ts";
+import { InputList } from "./InputList.tsx";
 import { Notices } from "./Notices.tsx";
+import { useShownPreview } from "./useShownPreview.ts";
 
 const Document = memo(function Document({ document, number }: { document: PreviewDocument; number: number }) {
   const { file, tokens, cut } = document;
@@ -32,9 +35,23 @@ const Document = memo(function Document({ document, number }: { document: Previe
   );
 });
 
-export function PreviewPane({ draft, formState }: { draft: Draft; formState: FormState }) {
-  const { preview, stale } = draft;
-  const documents = preview?.documents ?? [];
+/** The preview takes documents from the files in turn. */
+function numberInFile(documents: PreviewDocument[], index: number): number {
+  return documents.slice(0, index).filter(({ file }) => file === documents[index]?.file).length;
+}
+
+interface Props {
+  draft: Draft;
+  formState: FormState;
+  /** The file that was chosen in the list of inputs. */
+  chosen: string | null;
+  onChoose(file: string | null): void;
+}
+
+export function PreviewPane({ draft, formState, chosen, onChoose }: Props) {
+  const { options, preview } = draft;
+  const { documents, problem, stale } = useShownPreview(draft, chosen);
+  const hasSeveral = options.inputs.length > 1 || (preview?.files ?? 0) > 1;
   return (
     <>
       {preview?.estimate && (
@@ -44,13 +61,17 @@ export function PreviewPane({ draft, formState }: { draft: Draft; formState: For
           shuffled={draft.options.shuffle !== null}
         />
       )}
+      {hasSeveral && <InputList draft={draft} shown={chosen} locked={formState.pending !== null} onShow={onChoose} />}
       <Notices draft={draft} formState={formState} />
+      {problem && documents.length === 0 && problem.message !== preview?.problem?.message && (
+        <FailureBanner failure={problem} />
+      )}
       {documents.length > 0 ? (
         // biome-ignore lint/a11y/noNoninteractiveTabindex: it scrolls by keyboard
         <section className="documents" aria-label="First documents" aria-busy={stale} tabIndex={0}>
-          {documents.map((document, number) => (
-            // biome-ignore lint/suspicious/noArrayIndexKey: a document's number is its identity
-            <Document key={number} document={document} number={number} />
+          {documents.map((document, index) => (
+            // biome-ignore lint/suspicious/noArrayIndexKey: a document's place is its identity
+            <Document key={index} document={document} number={numberInFile(documents, index)} />
           ))}
         </section>
       ) : stale ? (

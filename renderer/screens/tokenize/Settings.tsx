@@ -9,6 +9,7 @@ import { TokenizerMenu } from "../../components/TokenizerMenu.tsx";
 import { type Draft, editDraft, RESUMING, startJob } from "../../store/draft.ts";
 import { useJobs } from "../../store/jobs.ts";
 import { choose } from "../../store/open-paths.ts";
+import { DocumentMarks } from "./DocumentMarks.tsx";
 import { CountField, Field } from "./fields.tsx";
 import type { FormState } from "./form-state.ts";
 import { MoreSettings } from "./MoreSettings.tsx";
@@ -94,6 +95,7 @@ export function Settings({ draft, formState }: { draft: Draft; formState: FormSt
             options={OUTPUT_FORMATS.map((format) => [format, OUTPUT_FORMAT_WORDING[format].title])}
             onChange={(format) => editDraft({ format })}
           />
+          <DocumentMarks draft={draft} />
           <Field label="Output folder" hint={preview?.outputExists && !preview.unfinished && !pending && replacing}>
             {(control) => (
               <div className="actions">

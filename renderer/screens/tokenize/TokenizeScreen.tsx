@@ -1,9 +1,10 @@
 import "./tokenize.css";
-import { ScanText, X } from "lucide-react";
+import { FilePlus, FolderPlus, ScanText, X } from "lucide-react";
 import { useState } from "react";
 import { pathName } from "../../../main/presentation/path-name.ts";
 import { byteSize, counted, visible } from "../../../main/presentation/wording.ts";
 import { type Draft, dismissJobFailure, RESUMING, startJob } from "../../store/draft.ts";
+import { chooseInputs } from "../../store/inputs.ts";
 import { useJobs } from "../../store/jobs.ts";
 import { closeCurrent } from "../../store/open-paths.ts";
 import { TextScreen } from "../text/TextScreen.tsx";
@@ -25,28 +26,40 @@ export function TokenizeScreen({ draft }: { draft: Draft }) {
     byteSize(preview.bytes),
     ...preview.formats.map((format) => FORMAT_NAMES[format]),
   ];
-  const [browsing, setBrowsing] = useState(false);
-  const isOneText = others.length === 0 && preview?.files === 1 && preview.formats[0] === "text";
-  if (browsing) {
+  const [clicked, setClicked] = useState<string | null>(null);
+  const chosen = preview?.inputs.find(({ file }) => file === clicked);
+  const subject = chosen ?? (preview?.files === 1 ? preview.inputs[0] : undefined);
+  const [browsed, setBrowsed] = useState<string | null>(null);
+  if (browsed !== null) {
     const { tokenizer, specialText } = options;
-    return <TextScreen path={first} {...{ tokenizer, specialText }} onBack={() => setBrowsing(false)} />;
+    return <TextScreen path={browsed} {...{ tokenizer, specialText }} onBack={() => setBrowsed(null)} />;
   }
   return (
     <>
       <div className="titlebar">
         <h1 className="clipped" title={visible(options.inputs.join("\n"))}>
-          Tokenize <bdi>{pathName(first)}</bdi>
-          {others.length > 0 && ` and ${others.length} more`}
+          Tokenize <bdi>{others.length > 0 ? counted(options.inputs.length, "input") : pathName(first)}</bdi>
         </h1>
-        <span className="muted">{contents?.join(" · ")}</span>
-        {isOneText && (
-          <button type="button" disabled={pending !== null} onClick={() => setBrowsing(true)}>
+        <span className="muted clipped">{contents?.join(" · ")}</span>
+        {subject?.browsable && subject.format === "text" && (
+          <button type="button" disabled={pending !== null} onClick={() => setBrowsed(subject.file)}>
             <ScanText /> Browse as tokens
           </button>
         )}
         <button
           type="button"
           className="quiet push"
+          disabled={pending !== null}
+          onClick={() => void chooseInputs("files")}
+        >
+          <FilePlus /> Add files…
+        </button>
+        <button type="button" className="quiet" disabled={pending !== null} onClick={() => void chooseInputs("folder")}>
+          <FolderPlus /> Add folder…
+        </button>
+        <button
+          type="button"
+          className="quiet"
           aria-label="Close form"
           title={pending ? "The job goes on" : undefined}
           onClick={closeCurrent}
@@ -57,7 +70,7 @@ export function TokenizeScreen({ draft }: { draft: Draft }) {
       <div className="split">
         <Settings draft={draft} formState={formState} />
         <div className="stack">
-          <PreviewPane draft={draft} formState={formState} />
+          <PreviewPane draft={draft} formState={formState} chosen={chosen?.file ?? null} onChoose={setClicked} />
           <CommandLine options={pending?.options ?? { ...options, ...(resumable && RESUMING) }} />
         </div>
       </div>

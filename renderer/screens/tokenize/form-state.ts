@@ -1,5 +1,6 @@
-import type { Failure } from "../../../main/contract/index.ts";
+import type { Failure, TokenizeOptions } from "../../../main/contract/index.ts";
 import { FOLDER_IN_USE, isPending, type Job, writesTo } from "../../../main/contract/jobs.ts";
+import { tokenizeCommand } from "../../../main/presentation/command.ts";
 import type { Draft } from "../../store/draft.ts";
 
 /** What the queue and the preview mean for a form. */
@@ -27,4 +28,23 @@ export function formStateOf({ job, options, preview, previewFailure }: Draft, jo
     problem: problem?.code === "output-exists" ? null : problem,
     resumable: !taken && !!preview?.unfinished,
   };
+}
+
+/** Whether the form differs from the job that began in its folder. The engine makes the real check on resuming. */
+export function differsFrom(begun: TokenizeOptions, { options, preview }: Pick<Draft, "options" | "preview">): boolean {
+  const inUse = preview?.separator ? [preview.separator.text, String(preview.separator.id)] : [];
+  const spelled = (it: TokenizeOptions): string =>
+    tokenizeCommand({
+      ...it,
+      inputs: it.inputs.toSorted(),
+      out: "",
+      // The form's own spelling stands for any other that means the same.
+      tokenizer: it.tokenizer === preview?.tokenizer?.source ? options.tokenizer : it.tokenizer,
+      separator: it.separator !== null && inUse.includes(it.separator) ? options.separator : it.separator,
+      // A job may go on to skip bad records.
+      onBadRecord: options.onBadRecord === "skip" ? "skip" : it.onBadRecord,
+      overwrite: false,
+      resume: false,
+    });
+  return spelled(options) !== spelled(begun);
 }

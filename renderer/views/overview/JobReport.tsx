@@ -11,6 +11,13 @@ function recordTally({ records, documents, skipped, badRecords }: TokenizeReport
   return `${counted(records, "record")} read = ${exact(documents)} written + ${exact(skipped)} skipped${why}`;
 }
 
+/** A manifest keeps no time, and a resumed job knows only that of its last run. */
+function timeTaken({ seconds, resumed }: TokenizeReport): string {
+  if (seconds === 0) return "";
+  const time = `${seconds.toFixed(seconds < 10 ? 2 : 0)} s`;
+  return resumed ? `, with ${time} of work after resuming` : ` in ${time}`;
+}
+
 function BadRecords({ report: { bad, badRecords } }: { report: TokenizeReport }) {
   const entries = bad.map(({ file, line, cause }) => ({ place: `${file}:${line}`, cause }));
   const part = bad.length < badRecords ? `These are the first ${exact(bad.length)} of ${exact(badRecords)}. ` : "";
@@ -21,16 +28,16 @@ function BadRecords({ report: { bad, badRecords } }: { report: TokenizeReport })
 export function JobReport({ dataset }: { dataset: Dataset }) {
   const { report } = dataset;
   if (!report) return null;
-  const { documents, tokens, inputBytes, seconds, out, badRecords, ignored, notes } = report;
+  const { documents, tokens, inputBytes, out, badRecords, ignored, lostText, notes } = report;
   const made = `${counted(documents, "document")} (${byteSize(inputBytes)}) into ${counted(tokens, "token")}`;
   return (
     <Banner
-      status={badRecords > 0 ? "warning" : "ok"}
-      title={`Tokenized ${made} in ${seconds.toFixed(seconds < 10 ? 2 : 0)} s.`}
+      status={badRecords + lostText.characters + lostText.lineBreaks > 0 ? "warning" : "ok"}
+      title={`Tokenized ${made}${timeTaken(report)}.`}
       details={[recordTally(report), `Written to ${out}`, ...notes.map(visible)]}
       onDismiss={() => dismissReport(dataset)}
     >
-      {badRecords > 0 && <BadRecords report={report} />}
+      {report.bad.length > 0 && <BadRecords report={report} />}
       {ignored.length > 0 && <IgnoredFiles ignored={ignored} />}
     </Banner>
   );

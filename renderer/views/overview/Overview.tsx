@@ -1,4 +1,5 @@
 import "./overview.css";
+import { UnfinishedOutput } from "../../components/UnfinishedOutput.tsx";
 import type { Dataset } from "../../store/dataset.ts";
 import { Evidence } from "./Evidence.tsx";
 import { FindingsSummary } from "./FindingsSummary.tsx";
@@ -6,13 +7,12 @@ import { FirstLines } from "./FirstLines.tsx";
 import { JobReport } from "./JobReport.tsx";
 import { ShardTable } from "./ShardTable.tsx";
 import { Totals } from "./Totals.tsx";
-import { UnfinishedJob } from "./UnfinishedJob.tsx";
 
 export function Overview({ dataset }: { dataset: Dataset }) {
   return (
     <>
       <JobReport dataset={dataset} />
-      <UnfinishedJob dataset={dataset} />
+      <UnfinishedOutput dataset={dataset} />
       <Totals dataset={dataset} />
       {dataset.info.tokens > 0 && <FirstLines info={dataset.info} lifetime={dataset.lifetime.signal} />}
       <div className="overview-panels">

@@ -3,9 +3,11 @@ import "../tokens/charts/charts.css";
 import { FileX } from "lucide-react";
 import { useState } from "react";
 import type { ShardInfo } from "../../../main/contract/index.ts";
+import { parseCount } from "../../../main/presentation/count.ts";
 import { holdsFloats, parseShape, shapeName } from "../../../main/presentation/reading.ts";
 import { visible } from "../../../main/presentation/wording.ts";
 import { Placeholder } from "../../components/Placeholder.tsx";
+import { UnfinishedOutput } from "../../components/UnfinishedOutput.tsx";
 import { type Dataset, reopenDataset } from "../../store/dataset.ts";
 import { requestFocus, showView } from "../../store/navigation.ts";
 import { showTensor, useTensor } from "../../store/tensor.ts";
@@ -30,11 +32,14 @@ function Tensor({ dataset, index, shard }: { dataset: Dataset; index: number; sh
   const tensor = shard.tensor ?? { shape: [shard.tokens], elements: shard.tokens, name: null, names: [], frames: null };
   const [marked, setMarked] = useState<{ at: number } | null>(null);
   const [text, setText] = useState("");
-  const typed = parseShape(text);
+  // With one axis, the comma in "1,234" can only group digits.
+  const count = tensor.shape.length > 1 ? null : parseCount(text);
+  const typed = count === null ? parseShape(text) : [count];
   const at = typed && positionOf(tensor.shape, typed);
   const cellWidth = holdsFloats(shard) ? 104 : shard.dtype?.endsWith("64") ? 168 : 92;
   return (
     <>
+      <UnfinishedOutput dataset={dataset} />
       <div className="toolbar value-toolbar">
         {info.shards.length > 1 && (
           <select aria-label="File" value={shard.path} onChange={({ target }) => showTensor(target.value)}>
