@@ -50,6 +50,9 @@ test("the Replace step of an export shows the shard size that it will use", asyn
   await expect(dialog.getByLabel("Shard size")).toHaveValue("2000");
   await dialog.getByRole("button", { name: "Replace" }).click();
   await expect(page.getByText("Exported 2 files")).toBeVisible();
+
+  await drop(page, writeShard(join(scratch, "other", "b_train_000000.bin"), greetings(30)));
+  await expect(page.getByText("Exported 2 files")).toBeHidden();
 });
 
 test("an export under another tokenizer is refused in its form, and the menu leads back", async ({ page, scratch }) => {

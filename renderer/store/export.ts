@@ -9,7 +9,7 @@ import { holdsFloats } from "../../main/presentation/reading.ts";
 import { ask } from "../client.ts";
 import { type Dataset, openDataset, useDataset } from "./dataset.ts";
 import { discardDraft } from "./draft.ts";
-import { addJob, dismissJob, isQueueBusy, newJobId, onJobEnd } from "./jobs.ts";
+import { addJob, dismissJob, isQueueBusy, newJobId, onJobEnd, useJobs } from "./jobs.ts";
 import { valueOrNotify } from "./notice.ts";
 
 export type ExportChoices = JobOptions<"convert">;
@@ -90,4 +90,19 @@ onJobEnd(({ id, method, options, state }) => {
   if (state.is !== "failed" || !FORM_FAILURES.includes(state.failure.code)) return;
   dismissJob(id);
   reopenForm(options, state.failure);
+});
+
+/** The paths of the dataset that was last on screen. */
+let lastShown: string | null = null;
+
+// A finished export's row is about the dataset that it was made from, so it goes when another takes that one's place.
+useDataset.subscribe(({ dataset }) => {
+  if (!dataset) return;
+  const [earlier, paths] = [lastShown, JSON.stringify(dataset.info.paths)];
+  lastShown = paths;
+  if (earlier === null || earlier === paths) return;
+  for (const { id, method, state, datasets } of useJobs.getState().jobs) {
+    if (method === "convert" && state.is === "finished" && JSON.stringify(datasets[0].paths) === earlier)
+      dismissJob(id);
+  }
 });

@@ -2,6 +2,7 @@ import { type Command, InvalidArgumentError, Option } from "commander";
 import { TRAINERS } from "../../contract/defaults.ts";
 import { FailureError } from "../../contract/host.ts";
 import type { Trainer, TrainerOptions } from "../../contract/index.ts";
+import { parseCount } from "../../presentation/count.ts";
 import { unverifiedCause } from "../../presentation/unverified.ts";
 import { type DatasetFlags, wholeNumber, withDatasetFlags } from "../flags.ts";
 import { ensureReportWritable, writeReport } from "../report-file.ts";
@@ -56,9 +57,13 @@ export function validate(program: Command, session: Session): void {
 }
 
 function addThreshold(text: string, earlier: Record<string, number> = {}): Record<string, number> {
-  const [, name, digits, percentSign] = /^([a-z-]+)=(\d*\.?\d+(?:e-?\d+)?)(%?)$/.exec(text) ?? [];
-  if (name === undefined) throw new InvalidArgumentError("It takes a name and a number, such as val-leak=0.05.");
-  return { ...earlier, [name]: Number(digits) / (percentSign ? 100 : 1) };
+  const [, name, value = ""] = /^([a-z-]+)=(.+)$/.exec(text) ?? [];
+  const [, digits, percentSign] = /^(\d*\.?\d+(?:e-?\d+)?)(%?)$/.exec(value) ?? [];
+  const limit = digits === undefined ? parseCount(value) : Number(digits) / (percentSign ? 100 : 1);
+  if (name === undefined || limit === null) {
+    throw new InvalidArgumentError("It takes a name and a number, such as val-leak=0.05.");
+  }
+  return { ...earlier, [name]: limit };
 }
 
 function trainerOf({ trainer, microBatch, seqLen, worldSize }: ValidateFlags): { trainer?: TrainerOptions } {

@@ -211,7 +211,7 @@ fn changed(engine: &Engine, DatasetRef { dataset }: DatasetRef, task: &Task) -> 
 }
 
 fn job_report(engine: &Engine, DatasetRef { dataset }: DatasetRef, _: &Task) -> Result<Option<TokenizeReport>> {
-    Ok(write::tokenize::of_finished(&engine.opened(dataset)?.dataset))
+    Ok(write::tokenize::of_finished(&engine.opened(dataset)?.dataset, &|source| engine.tokenizer(source)))
 }
 
 fn close(engine: &Engine, DatasetRef { dataset }: DatasetRef, _: &Task) -> Result<()> {

@@ -49,6 +49,7 @@ pub use discover::{Folder, is_shard_file, is_tensor_file};
 pub use disk_state::DiskState;
 pub use findings::changed_sidecar;
 pub use info::DatasetInfo;
+pub use interpretation::tokenizer::recorded_in;
 pub use labels::Mislabelling;
 pub use name::ShardName;
 pub use recognition::{MAX_PLAUSIBLE_IDS, TokenizerCandidate};

@@ -62,7 +62,12 @@ struct Records {
 
 impl Records {
     fn new(file: &FileReader, range: Range<u64>) -> Self {
-        Self { end: range.start, source: BufReader::with_capacity(BUFFER_BYTES, file.cursor(range)), line: vec![], number: 0 }
+        Self {
+            end: range.start,
+            source: BufReader::with_capacity(BUFFER_BYTES, file.cursor(range)),
+            line: vec![],
+            number: 0,
+        }
     }
 
     fn next(&mut self) -> ParseResult<Option<&[u8]>> {
@@ -84,7 +89,9 @@ fn first_columns(file: &FileReader) -> ParseResult<Vec<Column>> {
     let mut records = Records::new(file, 0..file.size());
     let Some(JsonValue::Object(record)) = records.next()?.and_then(|line| JsonValue::parse(line, true).ok()) else {
         let (what, hint) = foreign::recognize(&file.read_up_to(0..crate::HEAD_BYTES as u64)?)
-            .map_or(("text that does not start with a JSON record on one line", tokenize_it()), |it| (it.what, it.hint));
+            .map_or(("text that does not start with a JSON record on one line", tokenize_it()), |it| {
+                (it.what, it.hint)
+            });
         return Err(Fault::NoTokens(format!("this is {what}, not a shard."), hint));
     };
     let is_integer = |value: &JsonValue| matches!(value, JsonValue::Int(_) | JsonValue::Bool(_));
@@ -164,7 +171,12 @@ impl Pending {
         if rows > 0 {
             let (name, what) = (builder.columns[builder.chosen].name.clone(), ("the part from line", first_line));
             builder.add_nulls(nulls);
-            builder.add_part(what, Some(builder.rows), tokens, Box::new(move |file| decode(file, bytes.clone(), &name)));
+            builder.add_part(
+                what,
+                Some(builder.rows),
+                tokens,
+                Box::new(move |file| decode(file, bytes.clone(), &name)),
+            );
             builder.rows += rows;
         }
     }
@@ -192,7 +204,9 @@ fn open(file: &FileReader, read_as: &ReadAs) -> ParseResult<ContainerBuilder> {
         };
         let what = || format!("line {}", exact(records.number));
         if let Err(fault) = outcome {
-            let is_cut = matches!(fault, Fault::Damaged(_)) && records.end == file.size() && !records.line.trim_ascii_end().ends_with(b"}");
+            let is_cut = matches!(fault, Fault::Damaged(_))
+                && records.end == file.size()
+                && !records.line.trim_ascii_end().ends_with(b"}");
             pending.add_to(&mut builder);
             builder.report_fault(Code::CORRUPT_FRAME, &what(), if is_cut { Fault::Truncated } else { fault }, file)?;
             pending.bytes = records.end..records.end;

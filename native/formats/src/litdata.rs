@@ -158,7 +158,12 @@ fn open(file: &FileReader, read_as: &ReadAs, listed: Option<Listed>) -> ParseRes
         tokens += count(item)?;
         if tokens >= part_tokens || item + 1 == readable {
             let (chunk, what) = (chunk.clone(), ("the part from item", first as u64));
-            builder.add_part(what, Some(first as u64), tokens, Box::new(move |file| chunk.decode(file, first..item + 1)));
+            builder.add_part(
+                what,
+                Some(first as u64),
+                tokens,
+                Box::new(move |file| chunk.decode(file, first..item + 1)),
+            );
             (first, tokens) = (item + 1, 0);
         }
     }
@@ -175,7 +180,8 @@ fn open(file: &FileReader, read_as: &ReadAs, listed: Option<Listed>) -> ParseRes
 }
 
 fn against_index(entry: &ChunkEntry, builder: &ContainerBuilder) -> Option<Damage> {
-    let counts = [("item", entry.items, builder.rows), ("token", entry.dim.unwrap_or(builder.tokens()), builder.tokens())];
+    let counts =
+        [("item", entry.items, builder.rows), ("token", entry.dim.unwrap_or(builder.tokens()), builder.tokens())];
     let (noun, expected, actual) = counts.into_iter().find(|(_, expected, actual)| expected != actual)?;
     let cause = format!("it holds {}, {INDEX} says {}.", counted(actual, noun), exact(expected));
     let hint = "The chunk and its index come from different runs. Fetch or write them again.";

@@ -29,7 +29,8 @@ pub fn largest_message(file: &FileReader) -> ParseResult<u64> {
     let mut measure = |offset: u64| -> ParseResult<Option<u64>> {
         let Some((metadata, start)) = metadata_at(file, offset)? else { return Ok(None) };
         let message = catch_panic(|| root_as_message(&metadata))?;
-        let end = Some(start + unsigned(message.bodyLength())?).filter(|&end| end <= file.size()).ok_or(Fault::Truncated)?;
+        let end =
+            Some(start + unsigned(message.bodyLength())?).filter(|&end| end <= file.size()).ok_or(Fault::Truncated)?;
         let batch = message.header_as_record_batch().or_else(|| message.header_as_dictionary_batch()?.data());
         let compressed = batch.filter(|batch| batch.compression().is_some()).and_then(|batch| batch.buffers());
         let mut bytes = 0_u64;
@@ -48,7 +49,8 @@ pub fn largest_message(file: &FileReader) -> ParseResult<u64> {
         let bytes = footer_bytes(file)?;
         let footer = catch_panic(|| root_as_footer(&bytes))?;
         for block in [footer.dictionaries(), footer.recordBatches()].into_iter().flatten().flatten() {
-            let (offset, length) = (unsigned(block.offset())?, unsigned(block.metaDataLength())? + unsigned(block.bodyLength())?);
+            let (offset, length) =
+                (unsigned(block.offset())?, unsigned(block.metaDataLength())? + unsigned(block.bodyLength())?);
             if measure(offset)? != offset.checked_add(length) {
                 return Err("a message is not where the footer puts it".into());
             }

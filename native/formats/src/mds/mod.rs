@@ -255,7 +255,8 @@ fn add_samples(
 
 impl MdsShard {
     fn decode(&self, file: &FileReader, samples: Range<usize>) -> ParseResult<Decoded> {
-        let offsets = u32_words(&self.stored.read(file, 4 + 4 * samples.start as u64, 4 * (samples.len() as u64 + 1))?);
+        let offsets =
+            u32_words(&self.stored.read(file, 4 + 4 * samples.start as u64, 4 * (samples.len() as u64 + 1))?);
         let (mut cursor, mut decoded) = (self.stored.cursor(file, offsets[0].into())?, Decoded::default());
         for (bounds, number) in offsets.windows(2).zip(samples.start as u64..) {
             let sample = cursor.take(sample_bytes(bounds)?)?;

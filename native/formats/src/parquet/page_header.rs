@@ -56,7 +56,8 @@ impl PageHeader {
                 values: unsigned(values)?,
                 decompressed_bytes: unsigned(decompressed)?,
             };
-            let is_possible = page.end <= rest.end && (!page.is_dictionary || page.values <= page.decompressed_bytes / 4);
+            let is_possible =
+                page.end <= rest.end && (!page.is_dictionary || page.values <= page.decompressed_bytes / 4);
             return if is_possible { Ok(page) } else { Err(page.impossible(rest.start).into()) };
         }
         Err(format!("the page at byte {} has no header", exact(rest.start)).into())

@@ -44,7 +44,10 @@ fn with_flipped(files: &Files, name: &str, at: usize) -> Files {
 /// The job, its unbroken output, and what it leaves when it stops at the bad record.
 fn stopped(folder: &Path, format: OutputFormat, shuffle: Option<u64>) -> (TokenizeOptions, Files, Files) {
     let job = TokenizeOptions { format, shuffle, resume: true, ..job_in(folder) };
-    write_jsonl(&job.inputs[0].join("a.jsonl"), &(0..13).map(|n| format!("Record {n} of the first file.")).collect::<Vec<_>>());
+    write_jsonl(
+        &job.inputs[0].join("a.jsonl"),
+        &(0..13).map(|n| format!("Record {n} of the first file.")).collect::<Vec<_>>(),
+    );
     run(&job).unwrap();
     let unbroken = files_in(&job.out);
     fs::remove_dir_all(&job.out).unwrap();

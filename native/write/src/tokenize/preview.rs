@@ -169,22 +169,19 @@ impl Preview {
             forecast::lost_text(&sample.lost_text, if sample.exact { "the corpus" } else { "the sample" }),
         ];
         self.warnings.extend(warnings.into_iter().flatten().map(Text::from));
-        self.warnings.extend(lopsided(sample, &estimate, options.val_every));
+        self.warnings.extend(lopsided(sample, &estimate, options.val_every, self.formats.contains(&InputFormat::Text)));
         self.estimate = Some(estimate);
     }
 }
 
-fn lopsided(sample: &Sample, estimate: &Estimate, val_every: u64) -> Option<Text> {
+fn lopsided(sample: &Sample, estimate: &Estimate, val_every: u64, is_plain_text: bool) -> Option<Text> {
     if val_every == 0 {
         return None;
     }
     if estimate.documents == 1 {
         let cause = "The corpus is one document, so there will be no validation shard.";
-        return Some(text!(
-            "{} Without a marker, a text file is one document: {} can cut it at blank lines.",
-            cause,
-            Opt::Split
-        ));
+        let advice = text!(" Without a marker, a text file is one document: {} can cut it at blank lines.", Opt::Split);
+        return Some(text!("{}{}", cause, if is_plain_text { advice } else { Text::default() }));
     }
     let share = if sample.is_whole {
         sample.lengths.iter().step_by(val_every as usize).sum::<u64>() as f64 / estimate.tokens as f64

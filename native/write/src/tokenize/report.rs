@@ -13,7 +13,7 @@ use base::{
     wording::{counted, percent},
 };
 use corpus::IgnoredFile;
-use dataset::Dataset;
+use dataset::{Dataset, LoadTokenizer};
 use formats::ShardFormat;
 use manifest::{LostText, Manifest, WrittenShard};
 use tokenizer::{Tokenizer, TokenizerInfo};
@@ -122,15 +122,12 @@ pub fn report(
 }
 
 /// The report of the job that made a dataset, as far as its manifest keeps it.
-pub fn of_finished(dataset: &Dataset) -> Option<TokenizeReport> {
+pub fn of_finished(dataset: &Dataset, load: LoadTokenizer) -> Option<TokenizeReport> {
     let [folder] = &dataset.folders[..] else { return None };
-    let (manifest, task) = (folder.manifest().filter(|_| folder.whole)?, Task::default());
+    let (manifest, tokenizer) = (folder.manifest().filter(|_| folder.whole)?, dataset::recorded_in(folder, load)?);
     let plan = TokenizePlan::of_finished(manifest)?;
-    let tokenizer = dataset.tokenizer().filter(|tokenizer| tokenizer.record().crc32 == plan.tokenizer.crc32)?;
-    Some(TokenizeReport {
-        seconds: 0.0,
-        ..report(manifest.clone(), &folder.path, plan, tokenizer, vec![], vec![], &task)
-    })
+    let report = report(manifest.clone(), &folder.path, plan, &tokenizer, vec![], vec![], &Task::default());
+    Some(TokenizeReport { seconds: 0.0, ..report })
 }
 
 /// What the plan alone shows.
