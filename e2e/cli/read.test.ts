@@ -97,6 +97,15 @@ test("a folder written in format version 1 opens whole", async ({ work }) => {
   expect((await work.json("show", folder)).text).toBe("<|endoftext|>A first document.<|endoftext|>Drugi: żółw.");
 });
 
+test("a version 1 manifest with a paired token, a field taken and lost text opens whole", async ({ work }) => {
+  const folder = join(root, "e2e/fixtures/manifest-v1-paired");
+  expect((await work.json("validate", folder)).exit).toBe(0);
+  expect((await work.json("show", folder, "--document", "1")).text).toBe("<s>and here is the other one of them.</s>");
+  const copy = await work.json("convert", folder, "--format", "megatron", "--out", "copy");
+  expect(copy.tokens).toBe(74);
+  expect((await work.json("show", "copy", "--document", "0")).text).toBe("<s>the first of  documents in this set.</s>");
+});
+
 test("every command has help with an example, and a mistyped one is not taken for a path", async ({ work }) => {
   const commands = [...(await work.run("--help")).stdout.matchAll(/^ {2}(\w+) \[options\]/gm)].map((match) => match[1]);
   expect(commands).toEqual(expect.arrayContaining(["tokenize", "validate", "stats", "show", "pages"]));

@@ -49,7 +49,23 @@ test("sets of two tokenizers or two separators do not become one", async ({ work
   expect((await convert("a", "d")).code).toBe(0);
 });
 
-test.for(["web_train_000000.bin", "tokens.npy", "part.ds", "ids.jsonl"])(
+test("sets with no manifest are told apart by their own ids", async ({ work }) => {
+  const [ids, polish] = [encode(TEXTS), encode(TEXTS, POLISH)];
+  const stream = joined(ids);
+  work.write("before/train.bin", shard(stream));
+  work.write("after/train.bin", shard([...stream.slice(1), 50256]));
+  work.write("one/train.bin", shard(joined(polish, [1])));
+  work.write("two/train.bin", shard(polish.flatMap((document) => [...document, 2])));
+  // As llm.c cuts a stream: inside a document.
+  work.write("cut/val/a.bin", shard(stream.slice(0, 1000)));
+  work.write("cut/train/a.bin", shard(stream.slice(1000)));
+  const convert = (...sets) => work.run("convert", ...sets, "--format", "megatron", "--out", "both");
+  expect(await convert("before", "after")).toEqual(refusal(/after each document, and .* before each document/));
+  expect(await convert("one", "two")).toEqual(refusal(/id 1 before each document, and .* id 2 after/));
+  expect((await convert("cut")).code).toBe(0);
+});
+
+test.for(["web_train_000000.bin", "tokens.npy", "part.ds", "ids.jsonl", "old/a.bin"])(
   "no job takes over a folder that holds %s",
   async (name, { work }) => {
     await tokenized(work, "set");
@@ -57,9 +73,9 @@ test.for(["web_train_000000.bin", "tokens.npy", "part.ds", "ids.jsonl"])(
     const tokenize = ["tokenize", "a.jsonl", "--out", "o", "--overwrite"];
     const jobs = [tokenize, [...tokenize, "--dry-run"], [...tokenize, "--task", "0/2"]];
     for (const job of [...jobs, ["convert", "set", "--format", "raw", "--out", "o", "--overwrite"]]) {
-      expect(await work.run(...job)).toEqual(refusal(`did not write.*"${name}"`));
+      expect(await work.run(...job)).toEqual(refusal(`did not write.*"${name.replace("/", ".")}"`));
     }
-    expect(work.names("o")).toEqual([name]);
+    expect(work.names("o")).toEqual([name.split("/")[0]]);
   },
 );
 

@@ -38,6 +38,20 @@ test.for([
     records((_, n) => ({ page: { url: `https://example.org/${n}` }, n })),
     /"page.url"/,
   ],
+  ["a date beside numbers", "a.jsonl", records((_, n) => ({ at: `Mon Jan ${n} 10:00:00 2024`, n })), /"at"/],
+  [
+    "a title before the first text",
+    "a.jsonl",
+    records((title) => ({ title })).repeat(9) + records((text) => ({ title: "A", text })),
+    /line 109: this record has a field "text"/,
+  ],
+  ["a record that was cut", "part-ab", jsonl(TEXTS).slice(30), /line 1: the record is not/],
+  [
+    "a column after another header",
+    "a.csv",
+    "id,text\n1,One\ntext,id\nTwo,2\n",
+    /line 3: the header stands here again/,
+  ],
   [
     "a label in a table with no header",
     "a.csv",
@@ -58,6 +72,7 @@ test.for([
 
 test.for([
   ["a.csv", rows((text) => `pos,${text}`), ["--text-field", "column2"]],
+  ["b.csv", `id,text\n${rows((text, n) => `${n === 5 ? "id,text\n" : ""}${n},${text}`)}`, []],
   ["a.tsv", rows((text, n) => `${text}\t${n}`), ["--text-field", "Column 1"]],
   ["a.jsonl", records((content, n) => ({ n, tags: ["web"], content })), []],
 ])("every document of %s is read", async ([name, content, flags], { work }) => {
@@ -73,6 +88,16 @@ test("quotes that could swallow rows stop the job, and --quoting settles them", 
   expect((await work.run(...job())).stderr).toMatch(/line 3: a quote .* next 2 lines[\s\S]*--quoting none/);
   expect((await work.json(...job("--quoting", "none"))).documents).toBe(4);
   expect((await work.json(...job("--quoting", "standard"))).documents).toBe(2);
+});
+
+test("the manifest records a field that was taken unasked, and a lopsided split gets a note", async ({ work }) => {
+  work.write(
+    "a.jsonl",
+    records((body, n) => ({ body: body.repeat(n === 0 ? 200 : 1) })),
+  );
+  const { notes } = await work.json("tokenize", "a.jsonl", "--out", "o");
+  expect(notes).toEqual([expect.stringContaining('from "body"'), expect.stringMatching(/lopsided: validation got 9/)]);
+  expect(JSON.parse(readFileSync(work.path("o/shardscope.json"), "utf8")).inputs).toMatchObject([{ field: "body" }]);
 });
 
 test("inputs named like a held-out split are named in the preview and at the end", async ({ work }) => {

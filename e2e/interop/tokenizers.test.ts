@@ -122,6 +122,15 @@ describe("sentencepiece", () => {
     expect(await expectSameIds(model, ["sentencepiece", model])).toBe("sentencepiece </s>");
   });
 
+  test("T5 loses every line break, whichever of its files is given", async (context) => {
+    const lineBreaks = readFileSync(joined, "utf8").split("\n").length - 1;
+    for (const name of ["spiece.model", "tokenizer.json"]) {
+      const flags = ["--tokenizer", await hubFile("google-t5/t5-small", name, context), "--json"];
+      const report = JSON.parse(await shardscope("tokenize", corpus, "--out", join(scratch, `t5-${name}`), ...flags));
+      expect(report.lostText.lineBreaks, name).toBe(lineBreaks);
+    }
+  });
+
   const SYMBOLS = { user_defined_symbols: ["example.org", "ﬁ", "\n"] };
   const VERBATIM = { normalization_rule_name: "identity", remove_extra_whitespaces: false, add_dummy_prefix: false };
   test.for([

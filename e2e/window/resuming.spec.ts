@@ -34,7 +34,7 @@ test("an export resumes from the queue, and after a restart from its folder or i
   });
   await during(scratch, async ({ page }) => {
     await drop(page, out);
-    await expect(page.getByText("The folder holds an unfinished export of set.")).toBeVisible();
+    await expect(page.getByText(/The folder holds an unfinished export of set to /)).toBeVisible();
     await button(page, "Resume").click();
     await cancelExport(page);
 

@@ -20,9 +20,8 @@ function summary(report: TokenizeReport, time = timeTaken(report)): string[] {
   const rows = shards.slice(0, MAX_LISTED).map((shard) => [oneLine(shard.file), counted(shard.tokens, "token")]);
   const reasons = `${exact(report.skipped - badRecords)} null or empty${badRecords > 0 ? ` and ${exact(badRecords)} bad` : ""}`;
   const skipped = report.skipped > 0 ? ` (${reasons} skipped)` : "";
-  const other = paired
-    ? ` and ${paired.text} = ${paired.id} ${report.separatorTrails ? "before" : "after"} each document`
-    : "";
+  const [side, otherSide] = report.separatorTrails ? ["after", "before"] : ["before", "after"];
+  const other = paired ? ` ${side} each document and ${paired.text} = ${paired.id} ${otherSide} it` : "";
   const method = `${tokenizer.name} (${tokenizer.path} path), separator ${separator.text} = ${separator.id}${other}, ${report.format}, ${report.dtype}`;
   return [
     style("bold", `${counted(report.tokens, "token")} from ${counted(report.documents, "document")}${skipped}`),

@@ -208,7 +208,11 @@ seconds: number,
 /**
  * The share of the sample's tokens that are the tokenizer's unknown token.
  */
-unknownShare: number, exact: boolean, };
+unknownShare: number, exact: boolean,
+/**
+ * Whether a large file could be sampled only at its start, so that a sorted one would mislead.
+ */
+fromStartOnly: boolean, };
 
 export type Evictions = {
 /**

@@ -12,7 +12,7 @@ interface Props {
 export function UnfinishedBanner({ unfinished, children }: Props) {
   const { tokens, shards } = unfinished;
   const isExport = "source" in unfinished;
-  const job = isExport ? `export of ${inputsName(unfinished.source.paths)}` : "job";
+  const job = isExport ? `export of ${inputsName(unfinished.source.paths)} to ${unfinished.options.format}` : "job";
   const documents = isExport ? "" : `${counted(unfinished.documents, "document")}, `;
   const done = `${documents}${counted(tokens, "token")} and ${counted(shards, "whole shard")}`;
   const kept =

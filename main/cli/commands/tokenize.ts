@@ -69,6 +69,8 @@ function printEstimate(preview: Preview, { json }: TokenizeFlags): void {
   tell("note", ignoredFiles(preview.ignored));
   tell("warning", preview.warnings);
   const { estimate, freeBytes, documents } = preview;
+  if (estimate?.fromStartOnly)
+    tell("note", ["Some files were sampled only at their start. If one is sorted, this is off."]);
   const about = estimate?.exact ? "" : "about ";
   const free = freeBytes === null ? "" : `, of ${byteSize(freeBytes)} free`;
   const opening = documents[0]?.tokens.pieces.slice(0, 24).map((piece) => piece.text) ?? [];

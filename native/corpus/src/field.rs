@@ -15,7 +15,7 @@ const MAX_SAMPLED_BYTES: usize = 64 << 10;
 const MAX_LISTED_FIELDS: usize = 40;
 const MAX_NAME_CHARACTERS: usize = 60;
 const MAX_SAMPLE_CHARACTERS: usize = 40;
-/// A value with no two words in it is an id, a date or an address, unless it is this long.
+/// A value with no two words in it, or with more digits than letters, is an id, a date or a path, unless it is this long.
 const MIN_UNSPACED_BYTES: usize = 200;
 /// A short value that keeps recurring is a label.
 const MAX_LABEL_BYTES: usize = 32;
@@ -50,7 +50,9 @@ impl Field {
 
     fn looks_like_text(&self) -> bool {
         let is_text = |value: &String| {
-            value.split_whitespace().filter(|word| word.contains(char::is_alphabetic)).nth(1).is_some()
+            let words = value.split_whitespace().filter(|word| word.contains(char::is_alphabetic)).count();
+            let [letters, digits] = [char::is_alphabetic, char::is_numeric].map(|kind| value.matches(kind).count());
+            (words > 1 && letters > digits && !value.starts_with('/'))
                 || value.len() >= MIN_UNSPACED_BYTES
                 || value.chars().filter(|it| it.is_alphabetic() && it.len_utf8() > 2).nth(3).is_some()
         };
@@ -132,4 +134,14 @@ pub fn missing(wanted: &str, fields: &[Field]) -> BadRecordCause {
         );
     }
     BadRecordCause { code: FailureCode::MissingField, ..BadRecordCause::new(cause, hint) }
+}
+
+pub fn appears_late(wanted: &str, substitute: &str) -> BadRecordCause {
+    let cause = format!(
+        "this record has a field \"{wanted}\". The first ones lack it, so \"{substitute}\" was taken for the text."
+    );
+    BadRecordCause::new(
+        cause,
+        text!("Put the two kinds of record in separate files, or name a field with {}.", Opt::TextField),
+    )
 }

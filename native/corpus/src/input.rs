@@ -45,6 +45,8 @@ pub struct Input {
     pub(super) fields: Vec<Field>,
     /// The name of the field to read.
     field: Result<String>,
+    /// The field that was asked for, if the first records lack it and another is read in its place.
+    pub(super) passed_over: Option<String>,
     /// The offset in the decoded text at which records begin, after any byte-order mark, opening bracket or header, and
     /// the number of lines before it.
     pub(super) body: (u64, u64),
@@ -115,6 +117,7 @@ impl Input {
             encoding: None,
             fields: vec![],
             field: Ok(options.text_field.into()),
+            passed_over: None,
             body: (0, 0),
             dialect: table::Dialect::default(),
             is_json_array: false,
@@ -141,6 +144,8 @@ impl Input {
             InputFormat::Arrow => input.fields = arrow::fields(&input)?,
         }
         input.field = input.choose_field(options.text_field);
+        input.passed_over =
+            input.field().is_ok_and(|field| field != options.text_field).then(|| options.text_field.into());
         // A corpus may have a million files.
         input.fields.iter_mut().for_each(|field| field.strings = vec![]);
         Ok(Ok(input))
@@ -182,7 +187,7 @@ impl Input {
         })
     }
 
-    pub(super) fn field(&self) -> Result<&str> {
+    pub fn field(&self) -> Result<&str> {
         self.field.as_deref().map_err(Failure::clone)
     }
 
@@ -245,6 +250,7 @@ fn text_format(path: &Path, head: &[u8], extension: &str, options: ReadOptions) 
     Ok(match json::recognize(head, options.text_field, named_json, extension != "txt") {
         Some(format) => format,
         None if matches!(extension, "csv" | "tsv") => InputFormat::Csv,
+        None if extension != "txt" && json::follows_cut_record(head, options.text_field) => InputFormat::Jsonl,
         None => InputFormat::Text,
     })
 }

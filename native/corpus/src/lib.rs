@@ -14,10 +14,7 @@ mod share;
 mod table;
 mod text;
 
-use std::{
-    collections::BTreeMap,
-    path::{Path, PathBuf},
-};
+use std::path::{Path, PathBuf};
 
 use encoding_rs::Encoding;
 use serde::{Deserialize, Serialize};
@@ -27,7 +24,7 @@ use base::{
     failure::{Failure, FailureCode, Result},
     model::{InputFormat, Quoting, TextSplit},
     task::Task,
-    wording::{counted, quoted_list},
+    wording::quoted_list,
 };
 use storage::walk;
 
@@ -156,27 +153,17 @@ impl<'a> Corpus<'a> {
         self.inputs.iter().map(|input| input.source.bytes).sum()
     }
 
-    /// The fields that could hold the text, from the first file that has any.
+    /// The fields that could hold the text: of the first file in which none was found, or else the first that has any.
     pub fn text_fields(&self) -> Vec<String> {
-        let fields = self.inputs.iter().map(|input| &input.fields).find(|fields| !fields.is_empty());
+        let unsettled = self.inputs.iter().find(|input| input.field().is_err());
+        let fields =
+            unsettled.or_else(|| self.inputs.iter().find(|input| !input.fields.is_empty())).map(|it| &it.fields);
         fields.into_iter().flatten().filter(|field| field.holds_text).map(|field| field.name.clone()).collect()
     }
 
-    /// Fails unless every file has a field to read. Returns a note for each field that is used in place of the
-    /// requested one.
-    pub fn field_notes(&self) -> Result<Vec<String>> {
-        let mut substitutes: BTreeMap<&str, u64> = BTreeMap::new();
-        for input in &self.inputs {
-            let field = input.field()?;
-            if field != self.options.text_field {
-                *substitutes.entry(field).or_default() += 1;
-            }
-        }
-        let note = |(field, files)| {
-            let (files, wanted) = (counted(files, "file"), self.options.text_field);
-            format!("The text is taken from \"{field}\" in {files} with no field \"{wanted}\".")
-        };
-        Ok(substitutes.into_iter().map(note).collect())
+    /// Fails unless every file has a field to read.
+    pub fn ensure_fields(&self) -> Result<()> {
+        self.inputs.iter().try_for_each(|input| input.field().map(drop))
     }
 
     pub fn batches<'b>(

@@ -45,12 +45,14 @@ fn fit(tokenizer: &Tokenizer, samples: &[Vec<u32>]) -> Fit {
 }
 
 impl Dataset {
-    /// `None` also if the tokenizer is only a guess, which no copy records.
-    pub fn mislabelling(&self, load: LoadTokenizer) -> Result<Option<Mislabelling>> {
+    /// An archive keeps each file apart and records no guess, so a tokenizer that was only guessed is no obstacle to one.
+    pub fn mislabelling(&self, is_archive: bool, load: LoadTokenizer) -> Result<Option<Mislabelling>> {
         if let Some(sentence) = self.folders_that_differ(load) {
             return Ok(Some(Mislabelling::Mixed(sentence)));
         }
-        let Some(tokenizer) = self.tokenizer().filter(|_| !self.interpretation.guessed) else { return Ok(None) };
+        let Some(tokenizer) = self.tokenizer().filter(|_| !(is_archive && self.interpretation.guessed)) else {
+            return Ok(None);
+        };
         if let Some(sentence) = self.shards_that_differ(tokenizer)? {
             return Ok(Some(Mislabelling::Mixed(sentence)));
         }

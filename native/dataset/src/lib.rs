@@ -12,6 +12,7 @@ mod headerless;
 mod info;
 mod interpretation;
 mod labels;
+mod marks;
 pub mod masks;
 mod name;
 mod recognition;

@@ -113,6 +113,9 @@ pub struct OptionsRecord {
 pub struct InputRecord {
     pub file: String,
     pub format: InputFormat,
+    /// The field that was read, if it is not the one in the options.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub field: Option<String>,
     pub bytes: u64,
     /// Seconds since 1970, as a string, because a JSON number would lose the nanoseconds.
     pub modified: Option<String>,

@@ -31,8 +31,8 @@ impl SeparatorNotes<'_> {
         })
     }
 
-    /// What the format's trainer would not find, and the option that writes it.
-    pub fn unsuited(&self) -> Option<(String, Text)> {
+    /// What the format's trainer would not find, and what to do. `remedy` leads up to the option that writes it.
+    pub fn unsuited(&self, remedy: &str) -> Option<Text> {
         let (convention, special) = (self.format.convention(), &self.tokenizer.special_ids);
         let (trainer, after) = (convention.needs_separator?, convention.separator_trails);
         let usual = self.tokenizer.separator_at(after, None).ok().map(|token| token.id);
@@ -43,7 +43,18 @@ impl SeparatorNotes<'_> {
             Some(id) => (format!("these {side} with {}", self.name(id)), Opt::Separator.set_to(wanted)),
             None => (format!("these do not {side} with it"), if after { Opt::Eos } else { Opt::Bos }.into()),
         };
-        Some((format!("{trainer} finds a document's {side} by the token {}, and {fault}.", self.name(wanted)), option))
+        let advice = match special.turns.contains(&wanted) && written == usual {
+            true => "That is a chat model's eos_token: train with the base model's tokenizer.".into(),
+            false => text!("{} {}.", remedy, option),
+        };
+        Some(text!(
+            "{} finds a document's {} by the token {}, and {}. {}",
+            trainer,
+            side,
+            self.name(wanted),
+            fault,
+            advice
+        ))
     }
 
     pub fn missing_bos(&self) -> Option<Text> {

@@ -12,8 +12,9 @@ use base::{
 
 use self::record::RecordParser;
 use crate::{
-    Batching, Cutter, Input, Visit,
+    Batching, Content, Cutter, Input, Visit,
     chunker::{TextChunk, TextChunker},
+    field,
 };
 
 /// Field names are collected from the records in this much of a file.
@@ -106,6 +107,16 @@ pub fn recognize(head: &[u8], field: &str, named_json: bool, any_record: bool) -
     }
 }
 
+/// Whether the file starts with the end of a record and goes on with whole ones, as a piece from `split -b` does.
+pub fn follows_cut_record(head: &[u8], field: &str) -> bool {
+    next_line(head, 0).is_some_and(|line| {
+        let rest = &head[line.end..];
+        head[line].trim_ascii_end().ends_with(b"}")
+            && rest.trim_ascii_start().starts_with(b"{\"")
+            && record::starts_record(rest, field, false)
+    })
+}
+
 pub fn inspect(input: &mut Input, head: &[u8]) -> Result<()> {
     let format = input.format;
     let opening = &head[..head.len() - head.trim_ascii_start().len()];
@@ -132,10 +143,11 @@ fn read(input: &Input, chunk: &TextChunk, field: &str, visit: Visit) -> Result<u
         records(input.format, &chunk.bytes).filter(|record| !chunk.cut_short || record.end < chunk.bytes.len())
     {
         end = record.end;
-        visit(
-            lines.at(record.start),
-            parser.read(&chunk.bytes[record.clone()], field, chunk.offset + record.start as u64),
-        )?;
+        let (line, bytes) = (lines.at(record.start), &chunk.bytes[record.clone()]);
+        match input.passed_over.as_deref().filter(|wanted| parser.has_text(bytes, wanted)) {
+            Some(wanted) => visit(line, Content::Bad(field::appears_late(wanted, field)))?,
+            None => visit(line, parser.read(bytes, field, chunk.offset + record.start as u64))?,
+        }
     }
     // After an unclosed value the later records cannot be found, so this is fatal and never a record to skip.
     let rest = &chunk.bytes[end..];

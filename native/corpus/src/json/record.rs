@@ -43,6 +43,13 @@ impl RecordParser {
         }
     }
 
+    pub fn has_text(&mut self, record: &[u8], field: &str) -> bool {
+        // A key with this name is rare, so most records need no second parse.
+        memchr::memmem::find_iter(record, field).any(|at| record[at + field.len()..].starts_with(b"\""))
+            && matches!(self.parse(record, field), Ok(FieldValue::Text))
+            && !self.text.is_empty()
+    }
+
     fn parse(&mut self, record: &[u8], field: &str) -> Result<FieldValue, JiterError> {
         let mut parser = Jiter::with_tape(record, std::mem::take(&mut self.tape)).with_allow_inf_nan();
         let found = find(&mut parser, field, &mut self.text).and_then(|found| parser.finish().map(|()| found));

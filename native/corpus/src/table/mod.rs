@@ -28,6 +28,13 @@ pub(super) fn cutter<'a>(input: &'a Input, field: &'a str, batching: Batching<'a
     }))
 }
 
+/// Joining files with `cat` leaves their headers among the rows. `text` is one of the row's cells.
+fn is_header_again(Input { fields, .. }: &Input, bytes: &[u8], row: &Row, text: &str) -> bool {
+    let is_name = |text: &str| fields.iter().any(|field| field.name == text);
+    let is_in_row = |name: &str| row.cells.iter().any(|cell| cell.text(bytes).is_ok_and(|text| text == name));
+    fields.len() > 1 && is_name(text) && fields.iter().all(|field| is_in_row(&field.name))
+}
+
 fn swallows_rows(Input { dialect, fields, .. }: &Input, text: &[u8], row: &Row) -> bool {
     !dialect.is_quoting_certain
         && row.cells.iter().any(|cell| cell.quoted)
@@ -56,7 +63,7 @@ fn read(input: &Input, chunk: &TextChunk, column: usize, visit: Visit) -> Result
             )),
             _ if swallows_rows(input, &bytes[row.start..row.next], &row) => Content::Bad(BadRecordCause::new(
                 format!(
-                    "a quote opens a cell here that takes in the next {}, each of which could be a row.",
+                    "a quote opens a cell here that takes in the next {}, which could be rows.",
                     counted(
                         memchr::memchr_iter(b'\n', bytes[row.start..row.next].trim_ascii_end()).count() as u64,
                         "line"
@@ -68,6 +75,15 @@ fn read(input: &Input, chunk: &TextChunk, column: usize, visit: Visit) -> Result
                     Opt::Quoting.set_to("standard")
                 ),
             )),
+            Some(Ok(text)) if fits && is_header_again(input, bytes, &row, text) => {
+                match *text == input.fields[column].name {
+                    true => Content::Text(""),
+                    false => Content::Bad(BadRecordCause::new(
+                        "the header stands here again, with its columns in another order.",
+                        "Files with different columns were joined. Give them separately.",
+                    )),
+                }
+            }
             Some(Ok(text)) if fits => Content::Text(text),
             Some(Err(offset)) => Content::Bad(BadRecordCause::not_utf8(chunk.offset + *offset as u64)),
             _ => Content::Bad(BadRecordCause::new(

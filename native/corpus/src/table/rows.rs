@@ -5,7 +5,7 @@ use std::{borrow::Cow, ops::Range};
 /// Used for a table of one column, where a comma is ordinary text.
 pub const NO_DELIMITER: u8 = b'\n';
 /// Prose is full of commas, so in CSV fewer lines than this can look like rows by chance.
-const MIN_SWALLOWED_CSV_LINES: usize = 4;
+const MIN_SWALLOWED_CSV_ROWS: usize = 3;
 
 #[derive(Debug, Clone, Copy, Default, PartialEq)]
 pub enum Quotes {
@@ -95,15 +95,20 @@ impl Dialect {
         }
     }
 
-    /// Whether a row of several lines could just as well be one row for each, with a stray quote in two of them.
+    /// Whether a row of several lines could just as well be one row for each, with a stray quote in two of them. Some
+    /// of those rows may be blank or ragged.
     pub(super) fn could_be_several_rows(self, row: &[u8], columns: usize) -> bool {
-        let is_row = |line: &[u8]| {
-            let delimiters = memchr::memchr_iter(self.delimiter, line).count();
-            delimiters + 1 == columns && !line.starts_with(&[self.delimiter])
+        let is_csv = self.quotes == Quotes::Enclose;
+        let is_row = |line: &&[u8]| {
+            let cells = memchr::memchr_iter(self.delimiter, line).count() + 1;
+            (cells == columns || (cells > columns && !is_csv)) && !line.starts_with(&[self.delimiter])
         };
-        let lines = || row.strip_suffix(b"\n").unwrap_or(row).split(|&byte| byte == b'\n');
-        let min_lines = if self.quotes == Quotes::Enclose { MIN_SWALLOWED_CSV_LINES } else { 2 };
-        (columns > 1 || self.quotes == Quotes::MayBeText) && lines().count() >= min_lines && lines().all(is_row)
+        let later = row.split(|&byte| byte == b'\n').skip(1).filter(|line| !line.trim_ascii().is_empty());
+        let (lines, rows) = (later.clone().count(), later.filter(is_row).count());
+        match is_csv {
+            true => columns > 1 && rows >= MIN_SWALLOWED_CSV_ROWS && rows * 5 >= lines * 4,
+            false => rows > 0 && rows * 2 >= lines,
+        }
     }
 
     pub(super) fn cut(self, bytes: &[u8], min_bytes: usize) -> Option<usize> {

@@ -84,7 +84,7 @@ fn a_long_document_gets_the_ids_of_the_crate() {
 #[test]
 fn a_bert_vocabulary_is_wordpiece_with_its_own_casing() {
     assert_eq!(spelled(&bert(), "Héllo, thex 中?"), " hello| ,| the|x| 中|[UNK]");
-    let cased = bert_vocabulary(&["The"], "\r\n");
+    let cased = bert_vocabulary(&["The"], " \r\n");
     assert_eq!(spelled(&load(&[("any.txt", cased.as_bytes())]).unwrap(), "The the"), " The| the");
     let settings = ("tokenizer_config.json", &br#"{"do_lower_case": true}"#[..]);
     assert_eq!(spelled(&load(&[("vocab.txt", cased.as_bytes()), settings]).unwrap(), "The the"), " the| the");

@@ -272,6 +272,7 @@ fn a_table_never_loses_a_quote_or_a_cell_silently() {
         ["\"a", "b\"", "\"c\"", "5\" nail"].map(text)
     );
     assert_eq!(faults("a.tsv", "id\ttext\n1\t\"def f():\n\tpass\"\n"), [text("def f():\n\tpass")]);
+    assert_eq!(faults("a.tsv", "id\ttext\n1\t\"a\n\n2\tb\tragged\n3\n4\tc\"\n"), [None]);
     assert_eq!(faults("a.csv", "id,text\n1,\"a\n2,b\n3,c\n4,d\"\n"), [None]);
     assert_eq!(faults("a.csv", "text\nOne, two; three\n"), [text("One, two; three")]);
 }

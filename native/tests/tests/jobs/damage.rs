@@ -78,9 +78,12 @@ fn no_changed_byte_of_any_other_file_is_kept() {
         let folder = tempfile::tempdir().unwrap();
         let (job, unbroken, left) = stopped(folder.path(), format, shuffle);
         let files = left.iter().filter(|(name, bytes)| *name != manifest::UNFINISHED_MARKER && !bytes.is_empty());
+        // A file's last byte may lie past the last checkpoint, and is then written again.
         let refused = files.filter(|(name, bytes)| {
-            let changed = with_flipped(&left, name, bytes.len() - 1);
-            is_refused(&job.out, &changed, &unbroken, || run(&job).map(drop), name)
+            let changes = [0, bytes.len() - 1].map(|at| with_flipped(&left, name, at));
+            changes
+                .map(|changed| is_refused(&job.out, &changed, &unbroken, || run(&job).map(drop), name))
+                .contains(&true)
         });
         assert!(refused.count() >= 3, "{format:?}");
     }

@@ -14,7 +14,7 @@ const OTHER_SPECIAL_TOKENS: [&str; 4] = ["[PAD]", "[CLS]", "[SEP]", "[MASK]"];
 pub fn is_wordpiece(tokens: &[(String, u32)]) -> bool {
     let has = |test: fn(&str) -> bool| tokens.iter().any(|(token, _)| test(token));
     has(|token| token.strip_prefix(CONTINUATION).is_some_and(|rest| rest.starts_with(char::is_alphanumeric)))
-        && has(|token| UNKNOWN_TOKENS.contains(&token))
+        && has(|token| UNKNOWN_TOKENS.contains(&token.trim_end()))
         && !has(|token| token == " ")
 }
 

@@ -173,9 +173,9 @@ fn notes(
         about_separator.filter(|_| is_recorded || dataset.has_boundary_tokens() || cuts.adds_separators);
     let notes = [
         about_separator.as_ref().and_then(SeparatorNotes::ordinary),
-        about_separator.as_ref().and_then(SeparatorNotes::unsuited).map(|(fault, option)| {
-            text!("{} Converting keeps the ids: for that trainer, tokenize again with {}.", fault, option)
-        }),
+        about_separator
+            .as_ref()
+            .and_then(|it| it.unsuited("Converting keeps the ids: for that trainer, tokenize again with")),
         moved.map(|separator| text!("The separator {} now comes {} each document.", separator, side)),
         some(added_separators(dataset, manifest, counts), "separator")
             .map(|count| text!("Added {}, where documents had none.", count)),

@@ -8,9 +8,9 @@ use dataset::{Dataset, LoadTokenizer, Mislabelling};
 use manifest::Manifest;
 
 /// Returns a warning if the tokenizer that the user chose may be wrong.
-pub fn ensure_true(dataset: &Dataset, load: LoadTokenizer) -> Result<Option<Text>> {
+pub fn ensure_true(dataset: &Dataset, is_archive: bool, load: LoadTokenizer) -> Result<Option<Text>> {
     let chosen = dataset.tokenizer().map_or("", |tokenizer| &tokenizer.name);
-    let warning = match dataset.mislabelling(load)? {
+    let warning = match dataset.mislabelling(is_archive, load)? {
         Some(Mislabelling::Mixed(parts)) => {
             let message = format!("{parts} One id means different text in each, so they cannot be one set.");
             let hint = "Convert each by itself, or tokenize them all with one tokenizer.";
@@ -31,10 +31,19 @@ pub fn ensure_true(dataset: &Dataset, load: LoadTokenizer) -> Result<Option<Text
         }
         None => None,
     };
-    ensure_same_marks(dataset).map(|()| warning)
+    let by_content = || if is_archive { Ok(None) } else { dataset.parts_marked_differently() };
+    if let Some(parts) = manifests_that_differ(dataset).map_or_else(by_content, |parts| Ok(Some(parts)))? {
+        let message = format!("{parts} As one set, their documents would run together.");
+        return Err(Failure::new(
+            FailureCode::UnsupportedInput,
+            message,
+            "Convert each by itself, or tokenize them alike.",
+        ));
+    }
+    Ok(warning)
 }
 
-fn ensure_same_marks(dataset: &Dataset) -> Result<()> {
+fn manifests_that_differ(dataset: &Dataset) -> Option<String> {
     let marks = |manifest: &Manifest| {
         let (separator, paired) =
             (&manifest.separator.as_ref()?.text, manifest.paired_token.as_ref().map_or("", |it| &it.text));
@@ -43,10 +52,7 @@ fn ensure_same_marks(dataset: &Dataset) -> Result<()> {
     };
     let mut marked =
         dataset.folders.iter().filter_map(|folder| Some((folder.path.display(), marks(folder.manifest()?)?)));
-    let Some((first, usual)) = marked.next() else { return Ok(()) };
-    marked.find(|(_, own)| *own != usual).map_or(Ok(()), |(other, own)| {
-        let message =
-            format!("{first} marks its documents as {usual}, and {other} as {own}, so they cannot be one set.");
-        Err(Failure::new(FailureCode::UnsupportedInput, message, "Convert each by itself, or tokenize them alike."))
-    })
+    let (first, usual) = marked.next()?;
+    let (other, own) = marked.find(|(_, own)| *own != usual)?;
+    Some(format!("{first} marks its documents as {usual}, and {other} as {own}."))
 }

@@ -95,7 +95,7 @@ pub fn convert(
     load: LoadTokenizer,
     task: &Task,
 ) -> Result<ConvertReport> {
-    let doubt = labels::ensure_true(dataset, load)?;
+    let doubt = labels::ensure_true(dataset, !matches!(options.format, ConvertFormat::Shards(_)), load)?;
     ensure_undamaged(dataset)?;
     options.check()?;
     let (out, preset) = (output_path(dataset, &options.out)?, options.preset.settings());

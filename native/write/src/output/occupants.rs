@@ -1,6 +1,9 @@
 //! What an output folder may hold besides a job's own earlier output.
 
-use std::path::{Path, PathBuf};
+use std::{
+    collections::VecDeque,
+    path::{Path, PathBuf},
+};
 
 use base::{
     failure::{Failure, FailureCode, Result},
@@ -11,6 +14,9 @@ use dataset::{is_container_shard, is_shard_file, is_tensor_file};
 use storage::{SourceFile, access, walk::file_name};
 
 use super::{Journal, folder::replaced_by};
+
+/// A form asks on every keystroke, and its path may so far be that of a whole drive.
+const MAX_ENTRIES_SEARCHED: usize = 2000;
 
 /// Fails unless a job can write to the folder without harm to anything but its earlier output. `is_ours` says whether
 /// the job may write a file name.
@@ -31,8 +37,9 @@ fn ensure_no_other_shards(folder: &Path, replaced: &[String], inputs: &[PathBuf]
     };
     let is_other = |name: &String| !name.starts_with('.') && replaced.binary_search(name).is_err();
     let files = access::list(folder).unwrap_or_default().into_iter().filter(|path| is_other(&file_name(path)));
-    let others: Vec<_> =
+    let mut others: Vec<_> =
         files.filter(|path| access::is_file(path) && is_shard(path)).map(|path| file_name(&path)).collect();
+    others.extend(shards_below(folder));
     if others.is_empty() {
         return Ok(());
     }
@@ -47,6 +54,28 @@ fn ensure_no_other_shards(folder: &Path, replaced: &[String], inputs: &[PathBuf]
         cause,
         text!("Choose another folder with {}, or move them away.", Opt::Out),
     ))
+}
+
+/// Opening a folder also reads those inside it. One with a manifest says what its shards are, so it is left out.
+fn shards_below(folder: &Path) -> Vec<String> {
+    let visible = |folder: &Path| {
+        let entries = access::list(folder).unwrap_or_default();
+        entries.into_iter().filter(|path| !file_name(path).starts_with('.'))
+    };
+    let (mut pending, mut found): (VecDeque<_>, _) = (visible(folder).collect(), Vec::new());
+    for _ in 0..MAX_ENTRIES_SEARCHED {
+        let Some(path) = pending.pop_front() else { break };
+        if access::is_dir(&path) {
+            let has_manifest = access::exists(path.join(manifest::FILE));
+            pending.extend(visible(&path).filter(|_| !has_manifest));
+        } else if path.parent() != Some(folder)
+            && is_shard_file(&path, &[])
+            && SourceFile::with_head(&path, formats::HEAD_BYTES).is_ok_and(|(_, head)| is_shard_file(&path, &head))
+        {
+            found.push(path.strip_prefix(folder).unwrap_or(&path).display().to_string());
+        }
+    }
+    found
 }
 
 /// Refuses a job that would replace one of its inputs, or a link by which it reaches one.

@@ -79,8 +79,9 @@ pub fn merge(out: &Path, load: &dyn Fn(&str) -> Result<Arc<Tokenizer>>, task: &T
     let plan = TokenizePlan::of_finished(&manifest).ok_or_else(|| record::unusable(&out.join(manifest::FILE)))?;
     let copy = out.join(manifest::TOKENIZER_FILE).display().to_string();
     let tokenizer = load(if plan.tokenizer.built_in { &plan.tokenizer.name } else { &copy })?;
-    let (name, notes) = (plan.tokenizer.name.clone(), lacks_validation(&manifest, &plan).into_iter().collect());
-    let mut report = report::report(manifest, out, plan, &tokenizer, vec![], notes, task);
+    let (name, notes) = (plan.tokenizer.name.clone(), lacks_validation(&manifest, &plan));
+    let mut report = report::report(manifest, out, plan, &tokenizer, vec![], task);
+    report.notes.extend(notes.map(Into::into));
     report.tokenizer.name = name;
     Ok(report)
 }

@@ -8,7 +8,6 @@ use ts_rs::TS;
 use base::{
     failure::{Failure, FailureCode, Result},
     task::Task,
-    text::Text,
 };
 use manifest::UNFINISHED_MARKER;
 use storage::access;
@@ -53,7 +52,8 @@ pub fn tokenize_task(
         return Err(Failure::new(FailureCode::BadOption, format!("There is no task {index} of {tasks}."), hint));
     }
     let mut corpus = job.corpus(task)?;
-    let (planned, notes) = (TaskArray::planned(&options.array, &corpus, tokenizer)?, corpus.field_notes()?);
+    let planned = TaskArray::planned(&options.array, &corpus, tokenizer)?;
+    corpus.ensure_fields()?;
     let (mut state, mut already_done) = (planned.claim()?, true);
     corpus.keep_share(index, tasks)?;
     let plan = TokenizePlan::new(job, &corpus, tokenizer, planned.record.plan.marks.clone());
@@ -77,9 +77,8 @@ pub fn tokenize_task(
         };
     }
 
-    let report = |manifest, out: &Path, plan| {
-        report::report(manifest, out, plan, tokenizer, corpus.ignored.clone(), notes.clone(), task)
-    };
+    let report =
+        |manifest, out: &Path, plan| report::report(manifest, out, plan, tokenizer, corpus.ignored.clone(), task);
     Ok(match state {
         ArrayState::Merged(manifest) => {
             let report = report(manifest, &planned.out, planned.record.plan.clone());
@@ -89,8 +88,11 @@ pub fn tokenize_task(
             let own_report =
                 report(TaskOutput::read(&array, index, array.done(index))?.manifest, &array.done(index), plan);
             // The other notes are about a whole corpus, so the merge gives them.
-            let report =
-                TokenizeReport { input_bytes: bytes, notes: notes.iter().map(Text::from).collect(), ..own_report };
+            let report = TokenizeReport {
+                input_bytes: bytes,
+                notes: report::field_notes(&planned.record.plan).collect(),
+                ..own_report
+            };
             TaskReport { report, already_done, merged: false, unfinished: array.folder().unfinished() }
         }
     })

@@ -33,7 +33,12 @@ pub fn many_unknown(unknown_tokens: u64, tokens: u64) -> Option<String> {
 
 /// `place` is what was counted, such as "the sample".
 pub fn lost_text(LostText { line_breaks, characters, examples }: &LostText, place: &str) -> Option<String> {
-    let examples: Vec<_> = examples.iter().map(|character| format!("{character:?}")).collect();
+    let name = |&character: &char| match character {
+        '\t' => "tab".into(),
+        _ if character.is_alphanumeric() || character.is_ascii_graphic() => format!("'{character}'"),
+        _ => format!("U+{:04X}", u32::from(character)),
+    };
+    let examples: Vec<_> = examples.iter().map(name).collect();
     let losses = [
         (*characters > 0).then(|| format!("{}, such as {}", counted(*characters, "character"), examples.join(" "))),
         (*line_breaks > 0).then(|| counted(*line_breaks, "line break")),

@@ -71,12 +71,12 @@ pub fn tokenize(
     let marks = DocumentMarks::choose(options, tokenizer)?;
     let corpus = options.corpus(task)?;
     options.ensure_free_folder(&corpus)?;
-    let notes = corpus.field_notes()?;
+    corpus.ensure_fields()?;
     let plan = TokenizePlan::new(options, &corpus, tokenizer, marks);
     let out = walk::absolute(&options.out)?;
     let context = JobContext { options, corpus: &corpus, tokenizer, plan: &plan, sizes, task, task_index: None };
     let manifest = context.run_in(&out).map_err(|failure| journal::with_resume_hint(failure, &out))?;
-    Ok(report::report(manifest, &out, plan, tokenizer, corpus.ignored, notes, task))
+    Ok(report::report(manifest, &out, plan, tokenizer, corpus.ignored, task))
 }
 
 #[derive(Serialize, Deserialize)]

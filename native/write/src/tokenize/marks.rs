@@ -65,7 +65,7 @@ impl DocumentMarks {
                 Opt::Separator
             )
         });
-        let unsuited = notes.unsuited().map(|(fault, option)| text!("{} For that trainer, use {}.", fault, option));
+        let unsuited = notes.unsuited("For that trainer, use");
         [notes.ordinary(), unsuited, notes.missing_bos(), unsettled].into_iter().flatten()
     }
 }

@@ -32,6 +32,7 @@ impl TokenizePlan {
         let inputs = corpus.inputs.iter().map(|input| InputRecord {
             file: input.source.path.display().to_string(),
             format: input.format,
+            field: input.field().ok().filter(|&field| field != options.text_field).map(String::from),
             bytes: input.source.bytes,
             modified: (input.source.modified.and_then(|time| time.duration_since(UNIX_EPOCH).ok()))
                 .map(|since| format!("{}.{:09}", since.as_secs(), since.subsec_nanos())),
@@ -133,7 +134,7 @@ impl Plan for TokenizePlan {
                 &tokenizer.crc32,
                 format!("{} (CRC-32 {})", tokenizer.name, tokenizer.crc32),
             ),
-            Setting::shown_as(Opt::Separator, separator.id, separator.text.clone()),
+            Setting::shown_as(Opt::Separator, separator.id, format!("{} ({})", separator.text, separator.id)),
             Setting::shown_as("the marking of documents", marking, marking.into()),
         ];
         // Skipping matches any earlier policy: a job that stopped at a bad record has written exactly what skipping

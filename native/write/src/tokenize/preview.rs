@@ -65,6 +65,8 @@ pub struct Estimate {
     /// The share of the sample's tokens that are the tokenizer's unknown token.
     pub unknown_share: f64,
     pub exact: bool,
+    /// Whether a large file could be sampled only at its start, so that a sorted one would mislead.
+    pub from_start_only: bool,
 }
 
 #[derive(Debug, Default, Serialize, TS)]
@@ -127,7 +129,7 @@ impl Preview {
         self.formats.sort();
         self.formats.dedup();
         self.fields = corpus.text_fields();
-        self.warnings = corpus.field_notes()?.into_iter().map(Text::from).collect();
+        corpus.ensure_fields()?;
 
         let tokenizer = tokenizer?;
         let dtype = *self.dtype.insert(options.format.dtype_for(tokenizer.vocabulary.size().into()));
@@ -160,6 +162,7 @@ impl Preview {
             seconds: sample.seconds * tokens as f64 / encoded / parallel::thread_count(options.threads) as f64,
             unknown_share: sample.unknown_tokens as f64 / encoded,
             exact: sample.exact,
+            from_start_only: sample.from_start_only,
         };
         let skips = (sample.bad_records > 0).then(|| counted(sample.bad_records, "bad record"));
         let warnings = [

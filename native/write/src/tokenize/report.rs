@@ -1,13 +1,13 @@
 //! The manifest and the report of a finished tokenizing job.
 
-use std::path::Path;
+use std::{collections::BTreeMap, path::Path};
 
 use serde::Serialize;
 use ts_rs::TS;
 
 use base::{
     failure::{Failure, FailureCode},
-    model::{Dtype, SpecialText, SpecialToken},
+    model::{Dtype, SpecialText, SpecialToken, Split},
     task::Task,
     text::{Opt, Text, text},
     wording::{counted, percent},
@@ -23,6 +23,9 @@ use super::{
     plan::TokenizePlan,
     records::{self, BadRecord, RecordCounts},
 };
+
+/// In a trial with a few sentences, the shares of the splits mean nothing.
+const MIN_LOPSIDED_TOKENS: u64 = 10_000;
 
 #[derive(Debug, Serialize, TS)]
 #[serde(rename_all = "camelCase")]
@@ -88,11 +91,9 @@ pub fn report(
     plan: TokenizePlan,
     tokenizer: &Tokenizer,
     ignored: Vec<IgnoredFile>,
-    notes: Vec<String>,
     task: &Task,
 ) -> TokenizeReport {
-    let mut notes: Vec<_> = notes.into_iter().map(Text::from).collect();
-    notes.extend(warnings_before_start(&plan, tokenizer));
+    let mut notes = warnings_before_start(&plan, tokenizer);
     notes.extend(notes_on(&manifest, &plan).into_iter().flatten());
     notes.extend((plan.format.convention().advice)(&manifest).map(Text::from));
     TokenizeReport {
@@ -126,19 +127,34 @@ pub fn of_finished(dataset: &Dataset, load: LoadTokenizer) -> Option<TokenizeRep
     let [folder] = &dataset.folders[..] else { return None };
     let (manifest, tokenizer) = (folder.manifest().filter(|_| folder.whole)?, dataset::recorded_in(folder, load)?);
     let plan = TokenizePlan::of_finished(manifest)?;
-    let report = report(manifest.clone(), &folder.path, plan, &tokenizer, vec![], vec![], &Task::default());
+    let report = report(manifest.clone(), &folder.path, plan, &tokenizer, vec![], &Task::default());
     Some(TokenizeReport { seconds: 0.0, ..report })
 }
 
 /// What the plan alone shows.
 pub fn warnings_before_start(plan: &TokenizePlan, tokenizer: &Tokenizer) -> Vec<Text> {
-    plan.marks.warnings(plan.format, tokenizer).chain(held_out::warning(plan)).collect()
+    field_notes(plan).chain(plan.marks.warnings(plan.format, tokenizer)).chain(held_out::warning(plan)).collect()
+}
+
+/// One for each field that is read in place of the requested one.
+pub fn field_notes(plan: &TokenizePlan) -> impl Iterator<Item = Text> {
+    let mut files = BTreeMap::new();
+    plan.inputs.iter().flat_map(|input| &input.field).for_each(|field| *files.entry(field).or_default() += 1);
+    files.into_iter().map(|(field, files)| {
+        let (files, wanted) = (counted(files, "file"), &plan.options.text_field);
+        format!("The text is taken from \"{field}\" in {files} with no field \"{wanted}\".").into()
+    })
 }
 
 fn notes_on(manifest: &Manifest, plan: &TokenizePlan) -> [Option<Text>; 7] {
+    let val: u64 = manifest.shards.iter().filter(|shard| shard.split == Split::Val).map(|shard| shard.tokens).sum();
     let split = match (manifest.documents, plan.options.val_every) {
-        (1, 1..) => Some("The corpus is one document, so it went to train and there is no validation shard."),
-        (_, 1) => Some("Every document went to validation, so there is no train shard."),
+        (1, 1..) => Some("The corpus is one document, so it went to train and there is no validation shard.".into()),
+        (_, 1) => Some("Every document went to validation, so there is no train shard.".into()),
+        (_, 3..) if val > MIN_LOPSIDED_TOKENS.max(manifest.tokens / 2) => Some(format!(
+            "The split is lopsided: validation got {} of the tokens.",
+            percent(val as f64 / manifest.tokens as f64)
+        )),
         _ => None,
     };
     let empty_files = plan.inputs.iter().filter(|input| input.bytes == 0);

@@ -65,6 +65,7 @@ pub struct Sample {
     /// Whether every document was read, and whether every one was encoded too.
     pub is_whole: bool,
     pub exact: bool,
+    pub from_start_only: bool,
 }
 
 /// Every file if they are few. Otherwise files at even steps through the corpus's bytes, and the first of each folder
@@ -175,6 +176,7 @@ impl<'a> Sampler<'a> {
         let (count, mut density) = (places.len() as u64, Counts::default());
         for (position, byte) in places {
             let Stretch { counts, file_bytes, .. } = self.read(position, read_bytes / count, encoded_bytes / count)?;
+            self.sample.from_start_only |= count == 1 && file_bytes < size;
             let bytes = (file_bytes.saturating_sub(byte).max(1) * count) as f64;
             density.documents += counts.documents / bytes;
             density.tokens += counts.tokens / bytes;
