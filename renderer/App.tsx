@@ -4,10 +4,12 @@ import { scanCommand } from "../main/presentation/command.ts";
 import { pathName } from "../main/presentation/path-name.ts";
 import { visible } from "../main/presentation/wording.ts";
 import { Banner, FailureBanner } from "./components/Banner.tsx";
+import { CopyProgress } from "./components/CopyProgress.tsx";
 import { DropTarget } from "./components/DropTarget.tsx";
 import { Placeholder } from "./components/Placeholder.tsx";
 import { TaskBar } from "./components/TaskBar.tsx";
 import { DatasetScreen } from "./screens/dataset/DatasetScreen.tsx";
+import { Dialogs } from "./screens/help/Dialogs.tsx";
 import { Queue } from "./screens/jobs/Queue.tsx";
 import { TokenizeScreen } from "./screens/tokenize/TokenizeScreen.tsx";
 import { Welcome } from "./screens/welcome/Welcome.tsx";
@@ -22,7 +24,7 @@ import { PlaygroundScreen } from "./views/playground/Playground.tsx";
 export function App() {
   const { dataset, opening } = useDataset();
   const { draft } = useDraft();
-  const { failure, note } = useNotice();
+  const { failure, note, action } = useNotice();
   const identifying = useOpenPaths((state) => state.identifying);
   const playing = usePlayground((state) => state.alone);
   const { operation } = useOperation();
@@ -35,7 +37,8 @@ export function App() {
 
   function screen() {
     if (draft) return <TokenizeScreen key={draft.serial} draft={draft} />;
-    if (dataset) return <DatasetScreen dataset={dataset} />;
+    // The key keeps what a view holds for itself from passing to the next dataset.
+    if (dataset) return <DatasetScreen key={dataset.info.paths.join("\0")} dataset={dataset} />;
     if (!busy) return playing ? <PlaygroundScreen /> : <Welcome />;
     return (
       <Placeholder waiting icon={LoaderCircle} title="Opening">
@@ -49,7 +52,15 @@ export function App() {
   return (
     <main className="app" aria-busy={busy}>
       {failure && <FailureBanner failure={failure} onDismiss={() => notify(null)} />}
-      {note && <Banner status="note" title={note} onDismiss={() => notify(null)} />}
+      {note && (
+        <Banner status="note" title={note} onDismiss={() => notify(null)}>
+          {action && (
+            <button type="button" onClick={action.run}>
+              {action.label}
+            </button>
+          )}
+        </Banner>
+      )}
       {screen()}
       {dataset?.scan && (
         <TaskBar
@@ -59,7 +70,9 @@ export function App() {
         />
       )}
       {operation && <TaskBar {...operation} />}
+      <CopyProgress />
       <Queue />
+      <Dialogs />
       <DropTarget />
     </main>
   );

@@ -4,16 +4,20 @@ import "./styles/components.css";
 import { StrictMode } from "react";
 import { createRoot } from "react-dom/client";
 import { App } from "./App.tsx";
+import { followAddress } from "./browser/address.ts";
 import { BrowserFrame } from "./browser/BrowserFrame.tsx";
-import { reopenAfterReload } from "./browser/reopening.ts";
 import { isServed } from "./client.ts";
 import { watchDisk } from "./store/disk-changes.ts";
+import { restoreHistory } from "./store/history.ts";
 import { listenToHost } from "./store/host-events.ts";
+import { takeEarlierHistory } from "./store/reload.ts";
 import { VIEWS } from "./views/index.ts";
 
 listenToHost(VIEWS);
 watchDisk();
-if (isServed) reopenAfterReload();
+const earlier = takeEarlierHistory();
+if (isServed) followAddress(earlier);
+else if (earlier) void restoreHistory(earlier);
 const root = document.getElementById("root");
 if (root) {
   createRoot(root).render(

@@ -117,7 +117,7 @@ test("an export waits behind a tokenize job, and outlives its page", async ({ pa
   await second.goto(server.url);
   await open(second, "a.bin");
   await expect(figure(second, "Tokens")).toContainText("300");
-  await clickMenu(second, "File", "Export…");
+  await clickMenu(second, "File", "Export Dataset…");
   await second.getByRole("dialog").getByLabel("Format").selectOption("npy");
   await second.getByLabel("Output folder").fill(join(data, "archive"));
   await button(second, "Add to queue").click();

@@ -3,6 +3,7 @@ import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect } from "vitest";
 import { searchCommand } from "../../main/presentation/command.ts";
+import { tokenLabel } from "../../main/presentation/wording.ts";
 import { HELLO_WORLD, jsonl, root, SEPARATOR, shard, test } from "./run.ts";
 
 const GPT2 = ["--tokenizer", "gpt2"];
@@ -68,5 +69,43 @@ test("a search that cannot run says why", async ({ work }) => {
       code: 2,
       stderr: expect.stringContaining(cause),
     });
+  }
+});
+
+test("composed and decomposed text find each other", async ({ work }) => {
+  const words = ["café crème", "한국어", "Việt"];
+  work.write("a.jsonl", jsonl(["NFC", "NFD"].flatMap((form) => words.map((word) => word.normalize(form)))));
+  await work.json("tokenize", "a.jsonl", "--out", "set");
+  for (const [word, ...flags] of [...words.map((word) => [word]), ["CAFÉ", "-i"]]) {
+    for (const form of ["NFC", "NFD"]) {
+      expect((await work.json("search", "set", word.normalize(form), ...flags)).count, `${word} ${form}`).toBe(2);
+    }
+  }
+  expect((await work.json("search", "set", "cafe creme")).count).toBe(0);
+});
+
+test("the vocabulary's filter takes every token and id as a table shows it", async ({ work }) => {
+  work.write("a.bin", shard([SEPARATOR, ...HELLO_WORLD]));
+  const rowsFor = async (filter) =>
+    (await work.json("vocabulary", "a.bin", `--filter=${filter}`, "--limit", "60000", ...GPT2)).rows;
+  const all = await rowsFor("");
+  // One token for each character that is drawn as a symbol, and for those symbols themselves.
+  const odd = new Map(
+    all.flatMap((row) => (row.text.match(/[ ·\t\n\0\r\x7f\u200e]/g) ?? []).map((sign) => [sign, row])),
+  );
+  expect(odd.size).toBe(8);
+  const cases = [...odd.values()].map(({ id, text }) => [tokenLabel(text), id]);
+  for (const [filter, id] of [
+    ...cases,
+    ["·the", 262],
+    [" the", 262],
+    ["Ġthe", 262],
+    ["50,256", 50256],
+    ["#995", 995],
+  ]) {
+    expect(
+      (await rowsFor(filter)).map((row) => row.id),
+      filter,
+    ).toContain(id);
   }
 });

@@ -59,3 +59,19 @@ test("a tensor that lies among shards is no part of them", async ({ work }) => {
   work.write("set/a.bin", shard(HELLO_WORLD));
   expect((await work.json("stats", "set")).shards).toMatchObject([{ file: "a.bin" }]);
 });
+
+test("the range of 64-bit integers has every digit, and that of close floats enough", async ({ work }) => {
+  work.write("a.npy", npy("<i8", [3], BigInt64Array.of(2n ** 63n - 1n, 2n ** 63n - 2n, -5n)));
+  expect(await work.json("stats", "a.npy")).toMatchObject({ min: -5, max: "9223372036854775807" });
+  expect((await work.run("stats", "a.npy")).stdout).toMatch(/Maximum +9223372036854775807\n +Mean +6\.\d+e\+18/);
+  work.write("b.npy", npy("<f8", [2], Float64Array.of(1, 1.000_000_1)));
+  const { stdout } = await work.run("stats", "b.npy");
+  expect(stdout).toMatch(/Maximum +1\.0000001\n/);
+  expect(stdout).not.toMatch(/ 1 to 1 /);
+});
+
+test("a type that the header overrules is noted", async ({ work }) => {
+  work.write("a.bin", shard([SEPARATOR, ...HELLO_WORLD]));
+  expect((await work.run("show", "a.bin", "--dtype", "float32")).stderr).toContain("states its own layout (uint16)");
+  expect((await work.run("show", "a.bin", "--dtype", "uint16")).stderr).not.toContain("layout");
+});

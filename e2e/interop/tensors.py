@@ -5,6 +5,7 @@ import struct
 import sys
 from pathlib import Path
 
+import ml_dtypes
 import numpy as np
 import zstandard
 from safetensors.numpy import save_file
@@ -42,6 +43,14 @@ def write(folder: Path) -> None:
     print(json.dumps(cases))
 
 
+def write_float8(folder: Path) -> None:
+    """Prints the value of every byte under each 8-bit float type."""
+    names = ["float8_e4m3fn", "float8_e5m2", "float8_e4m3fnuz", "float8_e5m2fnuz", "float8_e8m0fnu"]
+    arrays = {name: np.arange(256, dtype="u1").view(getattr(ml_dtypes, name)) for name in names}
+    save_file(arrays, folder / "float8.safetensors")
+    print(json.dumps({name: [json.dumps(value) for value in it.astype("f8").tolist()] for name, it in arrays.items()}))
+
+
 def compare(stream: Path, original: Path) -> None:
     """Prints the number of chunks, if together they are the original's elements."""
     chunks = []
@@ -52,4 +61,4 @@ def compare(stream: Path, original: Path) -> None:
 
 
 if __name__ == "__main__":
-    {"write": write, "compare": compare}[sys.argv[1]](*map(Path, sys.argv[2:]))
+    {"write": write, "float8": write_float8, "compare": compare}[sys.argv[1]](*map(Path, sys.argv[2:]))

@@ -34,6 +34,16 @@ test("what NumPy, safetensors and zstandard write opens with the same values", a
   }
 });
 
+test("every byte of every 8-bit float type has the value that ml_dtypes gives it", async () => {
+  const types = Object.entries<string[]>(JSON.parse(await theirs("float8", scratch)));
+  expect(types).toHaveLength(5);
+  for (const [dtype, values] of types) {
+    const shown = await ours("show", join(scratch, "float8.safetensors"), "--tensor", dtype);
+    // JSON has no negative zero.
+    expect([shown.dtype, shown.values.map(Number)]).toEqual([dtype, values.map((value) => Number(value) + 0)]);
+  }
+});
+
 test("a pickle is refused", async () => {
   await expect(ours("show", join(scratch, "pickle.npy"))).rejects.toThrow(/pickled/);
 });

@@ -10,7 +10,8 @@ import {
   writeSync,
 } from "node:fs";
 import { dirname, join } from "node:path";
-import { root } from "./launch.ts";
+
+const root = join(import.meta.dirname, "..", "..");
 
 export const HEADER_BYTES = 1024;
 
@@ -73,6 +74,15 @@ export function writeWordTokenizer(path: string, words: string[]): string {
       model: { type: "WordLevel", vocab, unk_token: "?" },
     }),
   );
+}
+
+/** A set as nanoGPT's character scripts write it: bare ids, and a pickled table of the text's own characters. */
+export function writeCharacterSet(folder: string, text: string): string {
+  const characters = [...new Set(text)].sort();
+  const table = characters.map((character) => `\x8c\x01${character}`).join("");
+  writeFile(join(folder, "meta.pkl"), Buffer.from(`\x80\x04}\x8c\x04itos](${table}es.`, "latin1"));
+  writeFile(join(folder, "train.bin"), Buffer.from(Uint16Array.from(text, (it) => characters.indexOf(it)).buffer));
+  return folder;
 }
 
 /** Links make gigabytes of input from one small file: minutes of work, which no test waits for. */

@@ -13,7 +13,7 @@ test("a corpus is tokenized to one trainer's format and exported to another's", 
   await expect(page.getByText("--format megatron")).toBeVisible();
   await startButton(page).click();
   await expect(verdict(page)).toContainText("No problems found");
-  await expect(page.getByRole("navigation")).toContainText("data_train_000000…");
+  await expect(page.getByRole("navigation")).toContainText("data_train_000000_text_document.bin");
 
   await page.getByRole("button", { name: "Export dataset" }).click();
   const dialog = page.getByRole("dialog");

@@ -2,7 +2,7 @@ import { readFileSync, statfsSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import type { Page } from "@playwright/test";
-import { greetings, writeShard, writeSparseShard } from "./data.ts";
+import { greetings, writeEndlessSet, writeShard, writeSparseShard } from "./data.ts";
 import { expect, faults, figure, goToToken, openTab, shardRow, stream, test, verdict } from "./fixture.ts";
 import { drop } from "./launch.ts";
 
@@ -51,7 +51,7 @@ test("settings change how the other views read, at once", async ({ page, scratch
   await expect(cache).toContainText("Chunks0");
   await page.getByLabel("Read by").selectOption("Positioned reads");
   await page.getByLabel("Chunk size").selectOption("65,536 elements");
-  await page.getByLabel("Most chunks").selectOption("2");
+  await page.getByLabel("Chunks kept").selectOption("2");
   await page.getByLabel("Prefetch").selectOption("random");
   await expect(page.getByLabel("Pages kept warm")).toBeVisible();
   await openTab(page, "Browse");
@@ -72,4 +72,38 @@ test("the experiment warns first, then charts every pattern and strategy", async
   await expect(page.getByRole("table", { name: "Runs" })).toHaveAttribute("aria-rowcount", "25");
   await expect(page.getByRole("region", { name: "Random, cold" }).getByText(/B\/s$/)).toHaveCount(4);
   expect(await faults(page)).toEqual([]);
+});
+
+test("the experiment names its settings, counts chunks, and marks a run that was cancelled", async ({
+  page,
+  scratch,
+}) => {
+  test.skip(!canEvict, "needs a page cache that can be evicted");
+  await drop(page, writeEndlessSet(join(scratch, "set")));
+  await page.getByRole("region", { name: "Scanning set" }).getByRole("button", { name: "Cancel" }).click();
+  await openTab(page, "Memory");
+  await page.getByRole("radio", { name: "Loader and chunks" }).click();
+  await page.getByLabel("Read by").selectOption("Positioned reads");
+  await expect(page.getByLabel("Read by")).toHaveValue("pread");
+  await page.getByRole("radio", { name: "Experiment" }).click();
+  await press(page, "Evict and run");
+  // 1,024 reads of 16,384 tokens cover 16 chunks.
+  await expect(shardRow(page, "Sequential, cold").first().getByRole("cell").last()).toHaveText("1,008 of 1,024");
+  const running = page.getByRole("region", { name: /^Replaying/ });
+  await expect(running.getByRole("button", { name: "Copy as command" })).toHaveAttribute("title", /--no-mmap/);
+  await running.getByRole("button", { name: "Cancel" }).click();
+  await expect(page.getByText(/The experiment was cancelled after \d+ of 24 runs/)).toBeVisible();
+  await expect(page.getByText(/^Read by positioned reads .* chunks kept 16/)).toBeVisible();
+});
+
+test("long names keep the part where they differ", async ({ page, scratch }) => {
+  const name = (number: number) => `${"a_long_crawl_name_".repeat(5)}train_00000${number}_${"cleaned_".repeat(6)}.bin`;
+  for (const number of [1, 2]) writeShard(join(scratch, "set", name(number)), [...greetings(number), 60_000]);
+  await drop(page, join(scratch, "set"));
+  for (const view of ["Overview", "Checks", "Memory"]) {
+    await openTab(page, view);
+    for (const part of [page.getByRole("navigation"), page.getByRole("tabpanel")]) {
+      await expect(part.getByText("000001", { exact: true }).first()).toBeInViewport({ ratio: 0.99 });
+    }
+  }
 });

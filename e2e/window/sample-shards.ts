@@ -27,7 +27,7 @@ export async function exportTo(app: ElectronApplication, page: Page, path: strin
   await app.evaluate(({ dialog }, filePath) => {
     dialog.showSaveDialog = async () => ({ canceled: false, filePath });
   }, path);
-  await page.getByRole("button", { name: "Export", exact: true }).click();
+  await page.getByRole("button", { name: "Save table" }).click();
   await page.getByRole("menuitem", { name: path.endsWith(".csv") ? "CSV" : "JSON" }).click();
 }
 

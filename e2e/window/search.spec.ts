@@ -1,20 +1,11 @@
 import { join } from "node:path";
-import type { Page } from "@playwright/test";
 import { GPT2, greetings, writeEndlessSet, writeShard } from "./data.ts";
-import { clickMenu, expect, faults, openTab, stream, test, token } from "./fixture.ts";
+import { find, findField, results, tally } from "./find.ts";
+import { clickMenu, expect, faults, figure, openTab, stream, test, token } from "./fixture.ts";
 import { drop, resize } from "./launch.ts";
 import { browseSample, button, clipboardText, goTo, inspector, SAMPLE_TEXTS } from "./sample.ts";
 
-const results = (page: Page) => page.getByRole("region", { name: "Search results" });
-const tally = (page: Page) => results(page).getByRole("status");
 const occurrences = (pattern: RegExp): number => SAMPLE_TEXTS.join("\0").match(pattern)?.length ?? 0;
-
-async function find(page: Page, text: string): Promise<void> {
-  await page.keyboard.press("ControlOrMeta+f");
-  await expect(page.getByRole("textbox", { name: "Find" })).toBeFocused();
-  await page.keyboard.insertText(text);
-  await page.keyboard.press("Enter");
-}
 
 test("text is found inside and across tokens, counted exactly, and stepped through", async ({ app, page, scratch }) => {
   await browseSample(app, page);
@@ -34,7 +25,6 @@ test("text is found inside and across tokens, counted exactly, and stepped throu
   await find(page, "SZCZEPAN");
   await expect(tally(page)).toHaveText("0 hits");
   await button(page, "Match case").click();
-  await page.keyboard.press("Enter");
   await expect(tally(page)).toContainText(`1 of ${occurrences(/szczepan/gi)} hit`);
   await results(page).getByRole("button", { name: "Copy as command" }).click();
   const folder = join(scratch, "user-data", "sample-shards");
@@ -106,4 +96,43 @@ test("hits come while the search runs, and a cancelled one claims no total", asy
   await expect(results(page).getByRole("option").first()).toContainText("Hello world");
   await button(page, "Cancel").click();
   await expect(tally(page)).toHaveText(/^Stopped after [\d,]+ hits$/);
+});
+
+test("Find takes text after a click on a token, and its refusal covers nothing and goes with Escape", async ({
+  page,
+  scratch,
+}) => {
+  await drop(page, writeShard(join(scratch, "a.bin"), greetings(100)));
+  await figure(page, "Vocabulary use").click();
+  await page.getByRole("searchbox").fill("·world");
+  await button(page, "·world").click();
+  await expect(findField(page)).toHaveValue("995");
+  await expect(tally(page)).toHaveText("1 of 3,300 hits");
+  await button(page, "Previous hit").click();
+  await expect(tally(page)).toHaveText("3,300 of 3,300 hits");
+  await find(page, "Hello w");
+  await expect(results(page)).toContainText("Hello·w1 of 3,300 hits");
+
+  await button(page, "Search by ids").click();
+  await page.keyboard.press("Enter");
+  const refusal = page.getByRole("alert");
+  const [above, below] = [await refusal.boundingBox(), await page.getByRole("tabpanel").boundingBox()];
+  expect((above?.y ?? 0) + (above?.height ?? 0)).toBeLessThanOrEqual(below?.y ?? 0);
+  await page.keyboard.press("Escape");
+  await expect(refusal).toBeHidden();
+  await page.keyboard.press("Enter");
+  await button(page, "Find it as text").click();
+  await expect(tally(page)).toHaveText("1 of 3,300 hits");
+
+  await button(page, "Search by ids").click();
+  await drop(page, writeShard(join(scratch, "b.bin"), greetings(2)));
+  await expect(findField(page)).toHaveAttribute("placeholder", "Find text");
+  await expect(findField(page)).toHaveValue("");
+});
+
+test("decomposed text is found and marked in composed data", async ({ app, page }) => {
+  await browseSample(app, page);
+  await find(page, "ż".normalize("NFD"));
+  await expect(tally(page)).toHaveText(`1 of ${occurrences(/ż/g)} hits`);
+  await expect(stream(page).locator("[data-hit][data-marked]").first()).toContainText("ż");
 });

@@ -1,6 +1,17 @@
 import { join } from "node:path";
 import { greetings, writeShard } from "./data.ts";
-import { clickMenu, expect, faults, figure, openTab, shardRow, startButton, test, verdict } from "./fixture.ts";
+import {
+  clickMenu,
+  expect,
+  expectAccessible,
+  faults,
+  figure,
+  openTab,
+  shardRow,
+  startButton,
+  test,
+  verdict,
+} from "./fixture.ts";
 import { drop, launch, resize } from "./launch.ts";
 
 test("a path on the command line opens as if dropped", async ({ scratch }) => {
@@ -73,3 +84,18 @@ for (const colorScheme of ["light", "dark"] as const) {
     }
   });
 }
+
+test("the start screen names several formats, and Help explains the window and its keys", async ({ app, page }) => {
+  await expect(page.getByRole("main")).toContainText(/Megatron.*nanoGPT.*MDS/);
+  for (const [command, text] of [
+    ["basics", "datatrove"],
+    ["shortcuts", "Find NextF3"],
+    ["about", "Version "],
+  ] as const) {
+    await clickMenu(app, command);
+    await expect(page.getByRole("dialog")).toContainText(text);
+    await expectAccessible(app, page);
+    await page.getByRole("button", { name: "Close" }).click();
+    await expect(page.getByRole("dialog")).toBeHidden();
+  }
+});

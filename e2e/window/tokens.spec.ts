@@ -113,7 +113,7 @@ test("an export holds every row, equals its command's output, and says when it f
   await exportTo(app, page, join(scratch, "some.csv"));
   const csv = await written(join(scratch, "some.csv"));
   expect(parseCsv(csv.slice(1)).find(({ id }) => id === "12")?.text).toBe("'-");
-  await page.getByRole("button", { name: "Export", exact: true }).click();
+  await page.getByRole("button", { name: "Save table" }).click();
   await page.getByRole("menuitem", { name: "Copy as command" }).click();
   const copied = () => clipboardText(app);
   await expect.poll(copied).toContain("shardscope vocabulary");
@@ -179,7 +179,7 @@ for (const colorScheme of ["light", "dark"] as const) {
     await openSampleShards(page, scratch);
     for (const pane of ["Vocabulary", "Compare"]) {
       await openPane(page, pane);
-      await expect(rows(page).first().getByRole("button")).toBeVisible();
+      await expect(rows(page).first().getByRole("button").first()).toBeVisible();
       expect(await faults(page), pane).toEqual([]);
     }
     await page.getByRole("button", { name: "Side A" }).click();

@@ -1,6 +1,14 @@
 import { Menu, type MenuItemConstructorOptions } from "electron";
 import type { HostEvent, RecentDataset, ViewName } from "../contract/host.ts";
-import { CLEAR_RECENT, MENUS, type MenuEntry, RECENT_LABEL, recentLabel, viewKeys } from "../presentation/menu.ts";
+import {
+  CLEAR_RECENT,
+  keysOf,
+  MENUS,
+  type MenuEntry,
+  RECENT_LABEL,
+  recentLabel,
+  viewKeys,
+} from "../presentation/menu.ts";
 
 export interface MenuContents {
   /** Empty while no dataset is on screen. */
@@ -34,9 +42,11 @@ export function buildMenu({ views, recent }: MenuContents, announce: (event: Hos
       return [{ label: RECENT_LABEL, enabled: recent.length > 0, submenu }];
     }
     if ("role" in entry) return MAC && entry.role === "quit" ? [] : [entry];
-    const { command, label, keys, macKeys, needsDataset } = entry;
+    const { command, label, needsDataset } = entry;
     const enabled = !needsDataset || views.length > 0;
-    return [{ ...item(command, label, { type: "menu", command }, (MAC && macKeys) || keys), enabled }];
+    return [
+      { ...item(command, label, { type: "menu", command }, keysOf(entry, { isMac: MAC, isServed: false })), enabled },
+    ];
   }
 
   return Menu.buildFromTemplate([

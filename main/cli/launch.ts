@@ -4,6 +4,7 @@ import { constants } from "node:os";
 import { join, resolve } from "node:path";
 import { findElectron, hasDisplay, isDesktopApp } from "../../build/desktop.mjs";
 import { shellWord } from "../presentation/command.ts";
+import { isLink } from "../presentation/link.ts";
 import { oneLine } from "./terminal.ts";
 
 const COULD_NOT_RUN = 2;
@@ -12,7 +13,7 @@ const INTERRUPTS: NodeJS.Signals[] = ["SIGINT", "SIGTERM", "SIGHUP"];
 function offerCommandLine(code: string, cause: string, nextStep: string, paths: string[]): number {
   const program = process.env.npm_lifecycle_event === "start" ? "npm start --" : "shardscope";
   const examples = ["tokenize corpus/ --out shards/", "validate shards/", "--help"];
-  const served = paths.length > 0 ? paths.map((path) => resolve(path)) : ["."];
+  const served = paths.length > 0 && !paths.some(isLink) ? paths.map((path) => resolve(path)) : ["."];
   const lines = [
     `error[${code}] ${cause}`,
     `  ${nextStep} Or show the same window in a browser, here or on another computer:`,
@@ -51,7 +52,10 @@ export async function openWindow(root: string, paths: string[]): Promise<number>
     return offerCommandLine("no-display", "There is no display to open a window on.", "Run this on a desktop.", paths);
   }
   // Chromium refuses to run its sandbox as root. Paths are absolute, so that no file name can be taken for a switch.
-  const args = [...(process.getuid?.() === 0 ? ["--no-sandbox"] : []), ...paths.map((path) => resolve(path))];
+  const args = [
+    ...(process.getuid?.() === 0 ? ["--no-sandbox"] : []),
+    ...paths.map((path) => (isLink(path) ? path : resolve(path))),
+  ];
   if (isDesktopApp(root)) return runElectron(process.execPath, args, paths);
   const electron = findElectron(root);
   if (!electron) {

@@ -5,6 +5,7 @@ import { join } from "node:path";
 import { Command, CommanderError } from "commander";
 import { version } from "../../package.json";
 import { FailureError } from "../contract/host.ts";
+import { isLink } from "../presentation/link.ts";
 import { compare } from "./commands/compare.ts";
 import { convert } from "./commands/convert.ts";
 import { encode } from "./commands/encode.ts";
@@ -46,14 +47,14 @@ const program = new Command("shardscope")
   .description("Tokenize, browse and validate the shards that language models are trained on.")
   .version(version)
   .usage("[path...] | <command> [options]")
-  .argument("[path...]", "shards or a corpus to open in the window")
+  .argument("[path...]", "shards, a corpus or a copied link to open in the window")
   .helpCommand(true)
   .enablePositionalOptions()
   .addHelpText("after", "\nExit codes: 0 fine, 1 the data has errors, 2 could not run or finish.")
   .configureOutput({ outputError: () => {} })
   .exitOverride()
   .action(async (paths: string[]) => {
-    const missing = paths.find((path) => !existsSync(path));
+    const missing = paths.find((path) => !isLink(path) && !existsSync(path));
     if (missing !== undefined) {
       const hint = `The commands are ${program.commands.map((command) => command.name()).join(", ")}.`;
       throw new FailureError({ code: "not-found", message: `"${missing}" is neither a command nor a file.`, hint });

@@ -27,7 +27,8 @@ function dtype(text: string): Dtype {
     .toLowerCase()
     .replace(/^u(?=\d)/, "uint")
     .replace(/^i(?=\d)/, "int")
-    .replace(/f(?=\d)/, "float");
+    .replace(/f(?=\d)/, "float")
+    .replace(/^float8_(e4m3|e8m0)$/, (name) => name + (name.endsWith("3") ? "fn" : "fnu"));
   const known = DTYPES.find((candidate) => candidate === name);
   if (known) return known;
   throw new InvalidArgumentError(`It takes one of ${DTYPES.join(", ")}.`);

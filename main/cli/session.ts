@@ -4,11 +4,12 @@ import type { DatasetInfo, Finding, Method, OpenOptions, Params, Result, ResultS
 import { Engine } from "../engine/engine.ts";
 import { loadFailure } from "../engine/load-failure.ts";
 import { nameInTerminal } from "../presentation/mentions.ts";
+import { overruledReading } from "../presentation/reading.ts";
 import { describeFinding } from "./findings.ts";
 import type { DatasetFlags } from "./flags.ts";
 import { ProgressDisplay } from "./progress.ts";
 import { readingOptions } from "./reading-flags.ts";
-import { errorStyle, oneLine } from "./terminal.ts";
+import { errorStyle, oneLine, tell } from "./terminal.ts";
 
 export const DATA_HAS_ERRORS = 1;
 export const COULD_NOT_RUN = 2;
@@ -83,6 +84,8 @@ export class Session {
       const note = `The ids are taken as ${dtype}. ${evidence.dtype} --dtype overrides it.`;
       process.stderr.write(`${errorStyle("accent", "note:")} ${oneLine(note)}\n`);
     }
+    const overruled = overruledReading(dataset, readingOptions(flags).readAs ?? {});
+    if (overruled) tell("note", [`${overruled} To pass over the header, add --input-format raw and --offset.`]);
     return dataset;
   }
 

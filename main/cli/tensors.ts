@@ -1,6 +1,6 @@
 // What `show` and `stats` print of a tensor's raw values, rather than its tokens.
 import type { DatasetInfo, ShardInfo, TensorStats } from "../contract/index.ts";
-import { elementsOf, shapeName, valueName } from "../presentation/reading.ts";
+import { digitsToTellApart, elementsOf, rangeNames, shapeName, valueName } from "../presentation/reading.ts";
 import { exact } from "../presentation/wording.ts";
 import { barRows } from "./distributions.ts";
 import type { Session } from "./session.ts";
@@ -56,18 +56,26 @@ export async function measureTensors(session: Session, { id, shards }: DatasetIn
   return measured;
 }
 
+export function tensorJson({ exactRange, ...measured }: Measured): object {
+  return { ...measured, ...(exactRange && { min: jsonValue(exactRange[0]), max: jsonValue(exactRange[1]) }) };
+}
+
 export function describeTensor(measured: Measured, withHistogram: boolean): string[] {
-  const { file, tensor, dtype, shape, min, max, mean, histogram } = measured;
-  const figure = (value: number | null): string => (value === null ? "none is finite" : valueName(value));
+  const { file, tensor, dtype, shape, mean, histogram } = measured;
+  const [min = "none is finite", max = min] = rangeNames(measured) ?? [];
   const bins = histogram.map(({ from, to, count }) => ({ first: from, last: to, count }));
-  const range = (from: number, to: number): string => `${valueName(from, 4)} to ${valueName(to, 4)}`;
+  const digits = digitsToTellApart(
+    bins.flatMap(({ first, last }) => [first, last]),
+    4,
+  );
+  const range = (from: number, to: number): string => `${valueName(from, digits)} to ${valueName(to, digits)}`;
   return [
     style("bold", oneLine(tensor === null ? file : `${file}: ${tensor}`)),
     ...table("ll", [
       ["Shape", `${shapeName(shape)}, ${dtype}`],
-      ["Minimum", figure(min)],
-      ["Maximum", figure(max)],
-      ["Mean", figure(mean)],
+      ["Minimum", min],
+      ["Maximum", max],
+      ["Mean", mean === null ? min : valueName(mean, Math.max(6, digits))],
       ["NaN", exact(measured.nanCount)],
       ["Infinite", exact(measured.infinityCount)],
     ]),

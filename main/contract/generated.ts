@@ -56,9 +56,9 @@ export type CommandName = "convert" | "merge" | "serve" | "show" | "slurm" | "to
 
 export type CompareOptions = { a: ShardGroup, b: ShardGroup, top: number, };
 
-export type Comparison = {
+export type Comparison = { tokenizers: TokenizerMatch,
 /**
- * Jensen-Shannon distance in base 2: 0 for equal distributions, 1 when no id is shared.
+ * Jensen-Shannon distance in base 2: 0 for equal distributions, 1 when no token is shared.
  */
 distance: number, tokensA: number, tokensB: number,
 /**
@@ -93,6 +93,10 @@ tokens: number, addedSeparators: number,
 skipped: number, inputBytes: number, outputBytes: number, seconds: number, shards: Array<WrittenShard>, notes: Array<EngineText>, };
 
 export type DatasetInfo = { id: number, name: string, paths: Array<string>, format: ShardFormat | null, dtype: Dtype | null, tokens: number, bytes: number, shards: Array<ShardInfo>, tokenizer: TokenizerInfo | null,
+/**
+ * Whether the tokenizer was inferred from the ids, not named by the user or the data.
+ */
+tokenizerGuessed: boolean,
 /**
  * With no tokenizer: those that the ids look like, best first.
  */
@@ -170,9 +174,9 @@ unit: string,
  */
 line: number, };
 
-export type DropKind = "shards" | "corpus" | "tokenizer";
+export type DropKind = "shards" | "corpus" | "tokenizer" | "model";
 
-export type Dtype = "uint16" | "uint32" | "uint8" | "uint64" | "int8" | "int16" | "int32" | "int64" | "float16" | "bfloat16" | "float32" | "float64";
+export type Dtype = "uint16" | "uint32" | "uint8" | "uint64" | "int8" | "int16" | "int32" | "int64" | "float16" | "bfloat16" | "float32" | "float64" | "float8_e4m3fn" | "float8_e5m2" | "float8_e4m3fnuz" | "float8_e5m2fnuz" | "float8_e8m0fnu";
 
 export type EncodeOptions = { tokenizer: string,
 /**
@@ -752,7 +756,11 @@ frames: number | null, };
 /**
  * The minimum, maximum, mean and histogram are of the finite values, and null or empty when there are none.
  */
-export type TensorStats = { elements: number, min: number | null, max: number | null, mean: number | null, nanCount: number, infinityCount: number, histogram: Array<ValueBin>, };
+export type TensorStats = { elements: number, min: number | null, max: number | null,
+/**
+ * For integers, the minimum and maximum as text, since a number does not hold every 64-bit one.
+ */
+exactRange: [string, string] | null, mean: number | null, nanCount: number, infinityCount: number, histogram: Array<ValueBin>, };
 
 export type TextInfo = { id: number, bytes: number, tokenizer: TokenizerInfo, };
 
@@ -797,9 +805,17 @@ export type TokenCount = { id: number, count: number,
  */
 text: string | null, };
 
-export type TokenDifference = { id: number,
+export type TokenDifference = {
 /**
- * Under the tokenizer of `a`.
+ * Its id on side A, or on side B if A lacks it.
+ */
+id: number,
+/**
+ * Its id on each side where it occurs. Of several ids with one text, the most frequent.
+ */
+idA: number | null, idB: number | null,
+/**
+ * Null if no side's tokenizer is known to have it.
  */
 text: string | null, countA: number, countB: number,
 /**
@@ -903,7 +919,16 @@ source: string, name: string, vocabSize: number, path: EncodePath, specialTokens
 /**
  * A sentence on why its default separator was chosen. Null if it has none, so that the user must name one.
  */
-separatorEvidence: string | null, };
+separatorEvidence: string | null,
+/**
+ * Whether it puts a space before each document, as SentencePiece does.
+ */
+addsSpace: boolean, };
+
+/**
+ * How the two sides' vocabularies relate, whatever their names.
+ */
+export type TokenizerMatch = "same" | "different" | "unknown";
 
 export type TokenizerRef = { source: string, };
 
@@ -986,7 +1011,7 @@ export type Verdict = "ok" | "warning" | "error";
 
 export type VocabularyOptions = { dataset: number,
 /**
- * Keeps the tokens that hold this text, in any case, and the one with this number as its id.
+ * Keeps the tokens that hold this text, in any case and also as tables draw it, and the one with this id.
  */
 filter: string, kind: TokenKind | null,
 /**

@@ -72,6 +72,7 @@ export async function answer<T>(method: HostMethod, run: () => T): Promise<Outco
 export type MenuCommand =
   | "open-files"
   | "open-folder"
+  | "open-link"
   | "reopen"
   | "open-sample"
   | "open-playground"
@@ -83,6 +84,8 @@ export type MenuCommand =
   | "read-as"
   | "export"
   | "copy-ids"
+  | "copy-document"
+  | "copy-link"
   | "copy-command"
   | "find"
   | "next-hit"
@@ -93,7 +96,10 @@ export type MenuCommand =
   | "forward"
   | "next-document"
   | "previous-document"
-  | "random-document";
+  | "random-document"
+  | "basics"
+  | "shortcuts"
+  | "about";
 
 export type HostEvent =
   | { type: "menu"; command: MenuCommand }

@@ -10,8 +10,10 @@ export class OpenHandles {
   admit(method: Method, { dataset, text, a, b }: Record<string, unknown>): boolean {
     if (method === "close") return this.#datasets.delete(dataset);
     if (method === "close_text") return this.#texts.delete(text);
-    const compared = [a, b].map((side) => (side as Partial<ShardGroup> | null | undefined)?.dataset);
-    const ownsDatasets = [dataset, ...compared].every((id) => id === undefined || this.#datasets.has(id));
+    // The core also reads a side that is given as a list, so a comparison must name both datasets plainly.
+    const sides = [a, b].map((side) => (side as Partial<ShardGroup> | null | undefined)?.dataset);
+    const named = method === "compare" ? sides : dataset === undefined ? [] : [dataset];
+    const ownsDatasets = named.every((id) => this.#datasets.has(id));
     return ownsDatasets && (typeof text !== "number" || this.#texts.has(text));
   }
 

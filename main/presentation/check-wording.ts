@@ -29,11 +29,20 @@ export function headline(validation: Validation): string {
   return `Unverified${found && `, with ${found}`}${where}`;
 }
 
+/** The checks read one tensor of each file. */
+export function uncheckedTensors({ shards }: DatasetInfo): number {
+  return shards.reduce((sum, { tensor }) => sum + Math.max(0, (tensor?.names.length ?? 0) - 1), 0);
+}
+
 /** "4 shards, 1,200,000 tokens, sampled (3.10% read)", or for floats "1 file, 4,096 values". */
 export function coverage(info: DatasetInfo, { sampled, stats }: Validation): string {
   const { shards, tokens } = info;
   if (holdsFloats(info)) {
-    return `${counted(shards.length, "file")}, ${counted(elementsIn(info), "value")}${sampled ? ", sampled" : ""}`;
+    const part =
+      uncheckedTensors(info) > 0
+        ? ` in ${exact(shards.length)} of ${exact(shards.length + uncheckedTensors(info))} tensors`
+        : "";
+    return `${counted(shards.length, "file")}, ${counted(elementsIn(info), "value")}${part}${sampled ? ", sampled" : ""}`;
   }
   const share = sampled ? `, sampled (${percent(stats.tokens / Math.max(tokens, 1))} read)` : "";
   return `${counted(shards.length, "shard")}, ${counted(tokens, "token")}${share}`;

@@ -4,6 +4,7 @@ import { tokenizeDefaults } from "../contract/defaults.ts";
 import type { DatasetSource } from "../contract/host.ts";
 import type {
   ConvertOptions,
+  LoaderSettings,
   OpenTextOptions,
   Query,
   ReadAs,
@@ -109,6 +110,26 @@ export function pagesCommand(source: DatasetSource, ...flags: string[]): string 
   return datasetCommand("pages", { ...source, tokenizer: null, separator: null }, flags);
 }
 
+const LOADER_FLAGS: Record<Exclude<keyof LoaderSettings, "mmap">, string> = {
+  prefetch: "--prefetch",
+  pageBytes: "--page-size",
+  windowBytes: "--window",
+  maxWindowBytes: "--max-window",
+  hotPages: "--hot-pages",
+  chunkElements: "--chunk-elements",
+  maxChunks: "--max-chunks",
+  ttlSeconds: "--chunk-ttl",
+  cacheBytes: "--cache-memory",
+};
+
+export function loaderFlags({ mmap, ...amounts }: Partial<LoaderSettings>): string[] {
+  const given = Object.entries(amounts).flatMap(([key, value]) => [
+    LOADER_FLAGS[key as keyof typeof amounts],
+    `${value}`,
+  ]);
+  return mmap === false ? ["--no-mmap", ...given] : given;
+}
+
 export function convertCommand(source: DatasetSource, options: Omit<ConvertOptions, "dataset">): string {
   const { format, compress, preset, outDtype, shardTokens, addSeparators, out, overwrite, resume } = options;
   return datasetCommand("convert", source, [
@@ -136,6 +157,6 @@ function queryWords(query: Query): string[] {
   return [...(query.ignoreCase ? ["--ignore-case"] : []), ...operand(query.text)];
 }
 
-export function searchCommand(source: DatasetSource, query: Query): string {
-  return datasetCommand("search", source, queryWords(query));
+export function searchCommand(source: DatasetSource, query: Query, from = 0): string {
+  return datasetCommand("search", source, [...(from > 0 ? ["--from", `${from}`] : []), ...queryWords(query)]);
 }

@@ -48,6 +48,7 @@ export const MENUS: Array<{ label: string; entries: MenuEntry[] }> = [
     entries: [
       item("open-files", "&Open…", "CmdOrCtrl+O"),
       item("open-folder", "Open &Folder…", "CmdOrCtrl+Shift+O"),
+      item("open-link", "Open &Link…"),
       "recent",
       { ...datasetItem("reopen", "Reope&n", "CmdOrCtrl+Shift+R"), browserKeys: "Alt+Shift+R" },
       item("open-sample", "Open &Sample Corpus"),
@@ -57,7 +58,7 @@ export const MENUS: Array<{ label: string; entries: MenuEntry[] }> = [
       datasetItem("set-separator", "Se&parator Token…"),
       datasetItem("read-as", "Read &As…"),
       "rule",
-      datasetItem("export", "&Export…", "CmdOrCtrl+E"),
+      datasetItem("export", "&Export Dataset…", "CmdOrCtrl+E"),
       "rule",
       { ...item("close", "&Close", "CmdOrCtrl+W"), browserKeys: "Alt+W" },
       ...roles("quit"),
@@ -70,8 +71,11 @@ export const MENUS: Array<{ label: string; entries: MenuEntry[] }> = [
       "rule",
       ...roles("cut", "copy"),
       datasetItem("copy-ids", "Copy as &Ids", "CmdOrCtrl+Shift+C"),
-      datasetItem("copy-command", "Copy as Co&mmand"),
+      datasetItem("copy-document", "Copy &Document"),
       ...roles("paste", "selectAll"),
+      "rule",
+      { ...datasetItem("copy-link", "Copy &Link", "CmdOrCtrl+L"), browserKeys: "Alt+L" },
+      datasetItem("copy-command", "Copy as Co&mmand"),
       "rule",
       datasetItem("find", "&Find…", "CmdOrCtrl+F"),
       datasetItem("next-hit", "Find &Next", "F3"),
@@ -94,8 +98,8 @@ export const MENUS: Array<{ label: string; entries: MenuEntry[] }> = [
   {
     label: "&Go",
     entries: [
-      { ...datasetItem("back", "&Back", "Alt+Left"), macKeys: "Cmd+[" },
-      { ...datasetItem("forward", "&Forward", "Alt+Right"), macKeys: "Cmd+]" },
+      { ...item("back", "&Back", "Alt+Left"), macKeys: "Cmd+[" },
+      { ...item("forward", "&Forward", "Alt+Right"), macKeys: "Cmd+]" },
       "rule",
       datasetItem("go-to-token", "&Token, Document or Percentage…", "CmdOrCtrl+G"),
       "rule",
@@ -104,7 +108,23 @@ export const MENUS: Array<{ label: string; entries: MenuEntry[] }> = [
       { ...datasetItem("random-document", "&Random Document", "CmdOrCtrl+R"), browserKeys: "Alt+R" },
     ],
   },
+  {
+    label: "&Help",
+    entries: [
+      item("basics", "&Getting Started", "F1"),
+      item("shortcuts", "&Keyboard Shortcuts"),
+      "rule",
+      item("about", "&About Shardscope"),
+    ],
+  },
 ];
+
+export function keysOf(
+  { keys, macKeys, browserKeys }: MenuItem,
+  on: { isMac: boolean; isServed: boolean },
+): string | undefined {
+  return (on.isServed && browserKeys) || (on.isMac && macKeys) || keys;
+}
 
 export function viewKeys(index: number): string | undefined {
   return index < 9 ? `CmdOrCtrl+${index + 1}` : undefined;

@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
 import { readAsFlags } from "./command.ts";
-import { parseShape, valueName } from "./reading.ts";
+import { digitsToTellApart, parseShape, valueName } from "./reading.ts";
 
 test("shapes are read as people write them", () => {
   expect(["2,3", "2x3", "(2, 3)", "[2,3]"].map(parseShape)).toEqual(Array(4).fill([2, 3]));
@@ -22,4 +22,22 @@ test("what was said about a file becomes flags", () => {
   expect(readAsFlags({ dtype: "int8", offset: 0, shape: [2, 3] }).join(" ")).toBe(
     "--dtype int8 --offset 0 --shape 2,3",
   );
+});
+
+test("a number shows no digit that it does not hold", () => {
+  expect([2 ** 63, "9223372036854775807", 2 ** 40].map((value) => valueName(value))).toEqual([
+    "9.22337e+18",
+    "9223372036854775807",
+    "1099511627776",
+  ]);
+});
+
+test("close values get the digits that tell them apart", () => {
+  expect(
+    [
+      [1, 2, 3],
+      [1, 1.0001, 1.0002],
+      [1, 1],
+    ].map((values) => digitsToTellApart(values, 3)),
+  ).toEqual([3, 5, 3]);
 });

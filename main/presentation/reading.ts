@@ -5,13 +5,18 @@ import type {
   Dtype,
   LoaderStats,
   Preset,
+  ReadAs,
   ReadPattern,
   ShardFormat,
   ShardInfo,
   Strategy,
+  TensorStats,
 } from "../contract/index.ts";
 import { parseCount } from "./count.ts";
 import { exact } from "./wording.ts";
+
+/** These tell any two doubles apart. */
+const MAX_DIGITS = 17;
 
 export const DTYPES: Dtype[] = [
   "uint8",
@@ -26,6 +31,11 @@ export const DTYPES: Dtype[] = [
   "bfloat16",
   "float32",
   "float64",
+  "float8_e4m3fn",
+  "float8_e5m2",
+  "float8_e4m3fnuz",
+  "float8_e5m2fnuz",
+  "float8_e8m0fnu",
 ];
 export const INTEGER_DTYPES = DTYPES.filter((dtype) => !holdsFloats({ dtype }));
 export const SHARD_FORMATS = Object.keys(SHARD_FORMAT_FACTS) as ShardFormat[];
@@ -64,13 +74,36 @@ export function shapeName(shape: number[]): string {
   return shape.length === 0 ? "scalar" : shape.map(exact).join(" × ");
 }
 
-/** Rounds to `digits` significant digits. Whole numbers, NaN and infinities stay as they are. */
+/** Rounds to `digits` significant digits. NaN, infinities and whole numbers whose digits are all known stay as they are. */
 export function valueName(value: string | number, digits = 6): string {
   const text = String(value);
-  if (!/[.e]/.test(text)) return text;
+  const isRounded = typeof value === "number" && Number.isFinite(value) && !Number.isSafeInteger(value);
+  if (!isRounded && !/[.e]/.test(text)) return text;
   const rounded = Number(Number(text).toPrecision(digits));
   const isLong = rounded !== 0 && (Math.abs(rounded) < 1e-3 || Math.abs(rounded) >= 1e9);
   return isLong ? rounded.toExponential() : String(rounded);
+}
+
+/** The fewest significant digits, from `digits` up, that tell each of these values from the next. */
+export function digitsToTellApart(values: number[], digits: number): number {
+  const distinct = [...new Set(values)];
+  const isEnough = new Set(distinct.map((value) => valueName(value, digits))).size === distinct.length;
+  return isEnough || digits >= MAX_DIGITS ? digits : digitsToTellApart(distinct, digits + 1);
+}
+
+/** The minimum and maximum, with every digit of an integer. Null if no value is finite. */
+export function rangeNames({ min, max, exactRange }: TensorStats): string[] | null {
+  if (min === null || max === null) return null;
+  return exactRange ?? [min, max].map((value) => valueName(value, digitsToTellApart([min, max], 6)));
+}
+
+/** Why a type or a shape that the user gave had no effect, or null if it had. */
+export function overruledReading({ format, dtype, shards }: DatasetInfo, asked: ReadAs): string | null {
+  const shape = shards[0]?.tensor?.shape;
+  const isOtherShape = asked.shape !== undefined && asked.shape.join() !== shape?.join();
+  if (format === null || format === "raw" || !(isOtherShape || (asked.dtype && asked.dtype !== dtype))) return null;
+  const stated = shape && isOtherShape ? `${shapeName(shape)} of ${dtype}` : dtype;
+  return `This is ${format} data, which states its own layout (${stated}), so the one that you gave is not used.`;
 }
 
 /** Null when no page has been counted. */

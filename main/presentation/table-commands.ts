@@ -21,13 +21,17 @@ export function vocabularyCommand(source: DatasetSource, query: VocabularyQuery)
 /** One side of a comparison. */
 export interface Side {
   info: DatasetInfo;
+  source: DatasetSource;
   /** Indexes into its shards, ascending. */
   shards: number[];
 }
 
-export function compareCommand(source: DatasetSource, a: Side, b: Side, top: number): string {
+export function compareCommand(a: Side, b: Side, top: number): string {
   const paths = ({ info, shards }: Side): string[] =>
     shards.length === info.shards.length ? info.paths : shards.flatMap((index) => info.shards[index]?.path ?? []);
-  const rest = ["--against", ...paths(b).map(pathWord), "--top", String(top), "--csv"];
-  return datasetCommand("compare", { ...source, paths: paths(a) }, rest);
+  const isChosen = a.source.tokenizer !== null || b.source.tokenizer !== null;
+  const tokenizerB = isChosen && b.info.tokenizer ? flag("--against-tokenizer", b.info.tokenizer.source) : [];
+  const rest = ["--against", ...paths(b).map(pathWord), ...tokenizerB, "--top", String(top), "--csv"];
+  // No count depends on the separator.
+  return datasetCommand("compare", { ...a.source, separator: null, paths: paths(a) }, rest);
 }

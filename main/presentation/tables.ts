@@ -39,7 +39,7 @@ export function vocabularyTable({ rows, tokens }: VocabularyPage) {
 
 export function comparisonTable({ differences, tokensA, tokensB }: Comparison) {
   return {
-    columns: ["id", "text", "countA", "countB", "shareA", "shareB", "divergence"] as const,
+    columns: ["id", "text", "countA", "countB", "shareA", "shareB", "divergence", "idA", "idB"] as const,
     rows: differences.map((row) => ({ ...row, shareA: row.countA / tokensA, shareB: row.countB / tokensB })),
   } satisfies DataTable;
 }

@@ -1,5 +1,5 @@
 // How tokens and their statistics are named, the same in the window and the terminal.
-import type { BoundaryPattern, TokenKind } from "../contract/index.ts";
+import type { BoundaryPattern, Comparison, DatasetInfo, TokenDifference, TokenKind } from "../contract/index.ts";
 import { exact, percent, tokenLabel } from "./wording.ts";
 
 export const KIND_NAMES: Record<TokenKind, string> = {
@@ -43,4 +43,24 @@ export function sideWithMore(shareA: number, shareB: number): string {
   const ratio = Math.max(shareA, shareB) / Math.min(shareA, shareB);
   if (!Number.isFinite(ratio)) return `only in ${side}`;
   return `${ratio < 100 ? ratio.toPrecision(3) : exact(ratio)}× in ${side}`;
+}
+
+/** What to know about the tokenizers of a comparison. Null when both sides have the same. */
+export function tokenizerCaveat({ tokenizers }: Comparison, a: DatasetInfo, b: DatasetInfo): string | null {
+  const [first, second] = [a.tokenizer, b.tokenizer];
+  if (tokenizers === "same") return null;
+  if (first && second) {
+    const names =
+      first.name === second.name ? `, though both are named ${first.name}` : ` (${first.name} and ${second.name})`;
+    return `The tokenizers differ${names}. Tokens are matched by their text, not by their ids.`;
+  }
+  if (!first && !second)
+    return "Neither side's tokenizer is known. Tokens are matched by id, which is right only if both have the same.";
+  const [unknown, known] = first ? ["B", "A"] : ["A", "B"];
+  return `Side ${unknown}'s tokenizer is unknown. Tokens are matched by id, and the text shown is side ${known}'s.`;
+}
+
+/** A token's id, or under different tokenizers its id on each side where it occurs. */
+export function sideIds({ tokenizers }: Comparison, { id, idA, idB }: TokenDifference): string {
+  return tokenizers === "different" ? `${idA ?? "–"} / ${idB ?? "–"}` : String(id);
 }

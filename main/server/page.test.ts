@@ -57,9 +57,11 @@ test("a page can neither bypass the queue nor compare a dataset that it did not 
   page.receive({ type: "call", id: 2, method: "convert", params: { dataset: 71 } });
   page.receive({ type: "call", id: 3, method: "compare", params: { a: { dataset: 71 }, b: { dataset: 72 } } });
   page.receive({ type: "call", id: 4, method: "compare", params: { a: { dataset: 71 }, b: { dataset: 71 } } });
+  page.receive({ type: "call", id: 5, method: "compare", params: { a: { dataset: 71 }, b: [72, [0]] } });
   expect(told.slice(1)).toMatchObject([
     { id: 2, outcome: { failure: { code: "bad-option" } } },
     { id: 3, outcome: { failure: { code: "not-open" } } },
+    { id: 5, outcome: { failure: { code: "not-open" } } },
   ]);
   expect(requests).toMatchObject([{ method: "open" }, { method: "compare" }]);
 });

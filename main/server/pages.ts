@@ -10,8 +10,11 @@ import { Page, type Services } from "./page.ts";
 const GOING_AWAY = 1001;
 const POLICY_VIOLATION = 1008;
 
-/** A laptop may sleep for days, so a page that is away has no time limit. Past this many, the oldest is dropped. */
-const MAX_DISCONNECTED_PAGES = 16;
+/** A laptop may sleep for days, so this many pages are kept however long they are away. */
+const MAX_PAGES_AWAY = 16;
+/** A cut tunnel takes every page away at once, so more are kept for a while. */
+const GRACE_MS = 10 * 60_000;
+const MAX_PAGES_IN_GRACE = 1024;
 const MAX_UNACKNOWLEDGED = 2048;
 /** On a slow link, progress must not queue up ahead of replies. */
 const MAX_BUFFERED_BYTES = 1 << 18;
@@ -23,6 +26,8 @@ export class Pages {
   readonly #queue: JobQueue;
   readonly #pages = new Map<string, Page>();
   readonly #sockets = new Map<Page, WebSocket>();
+  /** When each page that is away left, the earliest first. */
+  readonly #away = new Map<string, number>();
 
   constructor(server: ServerInfo, services: Services, queue: JobQueue) {
     this.#server = server;
@@ -53,6 +58,7 @@ export class Pages {
     const isCurrent = (): boolean => this.#sockets.get(page) === socket;
     this.#sockets.get(page)?.terminate();
     this.#sockets.set(page, socket);
+    this.#away.delete(name);
     page.link.attach((frame) => {
       if (frame.number !== undefined || socket.bufferedAmount < MAX_BUFFERED_BYTES) socket.send(JSON.stringify(frame));
     });
@@ -73,10 +79,18 @@ export class Pages {
       if (!isCurrent()) return;
       this.#sockets.delete(page);
       page.link.detach();
+      this.#away.set(name, Date.now());
       if (code === GOING_AWAY) this.#forget(name);
-      const away = [...this.#pages].filter(([, page]) => !this.#sockets.has(page));
-      for (const [earliest] of away.slice(0, -MAX_DISCONNECTED_PAGES)) this.#forget(earliest);
+      this.#forgetLongGone();
+      setTimeout(() => this.#forgetLongGone(), GRACE_MS).unref();
     });
+  }
+
+  #forgetLongGone(): void {
+    for (const [name, since] of this.#away) {
+      const limit = Date.now() - since >= GRACE_MS ? MAX_PAGES_AWAY : MAX_PAGES_IN_GRACE;
+      if (this.#away.size > limit) this.#forget(name);
+    }
   }
 
   #welcome(name: string): Page {
@@ -91,6 +105,7 @@ export class Pages {
     const page = this.#pages.get(name);
     if (!page) return;
     this.#pages.delete(name);
+    this.#away.delete(name);
     this.#sockets.delete(page);
     page.leave();
   }

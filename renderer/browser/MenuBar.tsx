@@ -4,6 +4,7 @@ import { useEffect, useRef } from "react";
 import type { HostEvent, RecentDataset, ViewName } from "../../main/contract/host.ts";
 import {
   CLEAR_RECENT,
+  keysOf,
   MENUS,
   type MenuEntry,
   RECENT_LABEL,
@@ -48,13 +49,13 @@ function rowsOf(entries: MenuEntry[], views: ViewName[], recent: RecentDataset[]
       return [{ label: plain(RECENT_LABEL), rows }];
     }
     if ("role" in entry) return [];
-    const { command, label, keys, macKeys, browserKeys, needsDataset } = entry;
+    const { command, label, needsDataset } = entry;
     const disabled = !!needsDataset && views.length === 0;
     return [
       {
         label: plain(label),
         event: { type: "menu", command },
-        keys: browserKeys ?? ((MAC && macKeys) || keys),
+        keys: keysOf(entry, { isMac: MAC, isServed: true }),
         disabled,
       },
     ];

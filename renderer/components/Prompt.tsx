@@ -5,7 +5,8 @@ interface Props {
   /** The words on the button that sends the form. */
   action: string;
   wide?: boolean;
-  onSubmit(): void;
+  /** Without it, there is nothing to decide, and the one button closes it. */
+  onSubmit?(): void;
   onClose(): void;
   children: ReactNode;
 }
@@ -22,15 +23,19 @@ export function Prompt({ title, action, wide, onSubmit, onClose, children }: Pro
       <form
         onSubmit={(event) => {
           event.preventDefault();
-          onSubmit();
+          if (onSubmit) onSubmit();
+          else dialog.current?.close();
         }}
       >
         <h2 id={heading}>{title}</h2>
         {children}
         <div className="actions">
-          <button type="button" className="push" onClick={() => dialog.current?.close()}>
-            Cancel
-          </button>
+          <span className="push" />
+          {onSubmit && (
+            <button type="button" onClick={() => dialog.current?.close()}>
+              Cancel
+            </button>
+          )}
           <button type="submit" className="primary">
             {action}
           </button>

@@ -1,7 +1,7 @@
 import type { ShardInfo } from "../../main/contract/index.ts";
 import { visible } from "../../main/presentation/wording.ts";
-import { showToken, showView } from "../store/navigation.ts";
-import { showTensor } from "../store/tensor.ts";
+import { showTensor, showToken, showView } from "../store/navigation.ts";
+import { ShardName } from "./ShardName.tsx";
 
 /** A shard with nothing readable leads to the findings, which say why. */
 export function showShard(shard: ShardInfo): void {
@@ -12,8 +12,8 @@ export function showShard(shard: ShardInfo): void {
 
 export function ShardLink({ shard }: { shard: ShardInfo }) {
   return (
-    <button type="button" className="link shard-link" title={visible(shard.path)} onClick={() => showShard(shard)}>
-      <bdi className="clipped">{visible(shard.file)}</bdi>
+    <button type="button" className="link shard-link" aria-label={visible(shard.file)} onClick={() => showShard(shard)}>
+      <ShardName file={shard.file} />
     </button>
   );
 }

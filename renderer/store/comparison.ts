@@ -1,63 +1,108 @@
-// The two sides of the comparison. Either may be a second dataset, which stays open only while a side uses it.
-
+// The sides that the current spot names, and their comparison. A second dataset stays open only while a side uses it.
 import { create } from "zustand";
+import type { DatasetSource } from "../../main/contract/host.ts";
 import type { Comparison, DatasetInfo, Outcome } from "../../main/contract/index.ts";
 import { splitsOf } from "../../main/presentation/splits.ts";
 import type { Side } from "../../main/presentation/table-commands.ts";
 import { ask, call } from "../client.ts";
-import { type Dataset, markLostOnFailure, useDataset } from "./dataset.ts";
+import { type Dataset, markLostOnFailure, openDataset, useDataset } from "./dataset.ts";
+import { useNavigation } from "./navigation.ts";
 import { valueOrNotify } from "./notice.ts";
+import { isSame, type SideChoice, type SideName, sourceKey } from "./place.ts";
+import { find } from "./search.ts";
 import type { Task } from "./task.ts";
 
 export const DIFFERENCES_LISTED = 1000;
 
-export type SideName = "a" | "b";
+type Choices = Record<SideName, SideChoice>;
 
 interface ComparisonState {
+  /** What `sides` were, or are being, opened from. */
+  choices: Choices | null;
   sides: Record<SideName, Side> | null;
   task: Task | null;
   /** Null until these sides have been compared. */
   outcome: Outcome<Comparison> | null;
 }
 
-export const useComparison = create<ComparisonState>(() => ({ sides: null, task: null, outcome: null }));
+const NOTHING: ComparisonState = { choices: null, sides: null, task: null, outcome: null };
+
+export const useComparison = create<ComparisonState>(() => NOTHING);
+
+/** The second datasets that are open, by `sourceKey`. */
+const others = new Map<string, DatasetInfo>();
 
 /** Train against validation, or failing that the first shard against the rest. */
-function usualSides(info: DatasetInfo): Record<SideName, Side> {
+function usualChoices(info: DatasetInfo): Choices {
   const { train, val } = splitsOf(info.shards);
   const all = [...info.shards.keys()];
   const [a, b] = train.tokens > 0 && val.tokens > 0 ? [train.shards, val.shards] : [all.slice(0, 1), all.slice(1)];
-  return { a: { info, shards: a }, b: { info, shards: b } };
+  return { a: { other: null, shards: a }, b: { other: null, shards: b } };
 }
 
-function replaceSides(next: ComparisonState["sides"], own: DatasetInfo | undefined): void {
-  const { sides, task } = useComparison.getState();
-  task?.controller.abort();
-  for (const info of new Set([sides?.a.info, sides?.b.info])) {
-    if (info && ![own, next?.a.info, next?.b.info].includes(info)) void call("close", { dataset: info.id });
-  }
-  useComparison.setState({ sides: next, task: null, outcome: null });
+async function openOther({ lifetime: { signal } }: Dataset, source: DatasetSource): Promise<boolean> {
+  const info = valueOrNotify(await call("open", { ...source, threads: null, cache: true }, { signal }));
+  if (info && (signal.aborted || others.has(sourceKey(source)))) void call("close", { dataset: info.id });
+  else if (info) others.set(sourceKey(source), info);
+  return info !== null && !signal.aborted;
 }
 
+function reset(choices: Choices | null): void {
+  useComparison.getState().task?.controller.abort();
+  const used = Object.values(choices ?? {}).map(({ other }) => other && sourceKey(other));
+  for (const [key, { id }] of others)
+    if (!used.includes(key) && others.delete(key)) void call("close", { dataset: id });
+  useComparison.setState({ ...NOTHING, choices });
+}
+
+/** A second dataset that could not be opened leaves its side empty. */
+function sideOf(dataset: Dataset, { other, shards }: SideChoice): Side {
+  const info = other ? others.get(sourceKey(other)) : dataset.info;
+  if (!info) return { info: dataset.info, source: dataset.source, shards: [] };
+  const all = [...info.shards.keys()];
+  return { info, source: other ?? dataset.source, shards: shards?.filter((index) => index < all.length) ?? all };
+}
+
+async function followSpot(): Promise<void> {
+  const [{ dataset }, { view, tokenPane, sides }] = [useDataset.getState(), useNavigation.getState()];
+  if (!dataset || dataset.lifetime.signal.aborted || view !== "tokens" || tokenPane !== "compare") return;
+  const choices = sides ?? usualChoices(dataset.info);
+  if (isSame(choices, useComparison.getState().choices)) return;
+  reset(choices);
+  for (const { other } of [choices.a, choices.b])
+    if (other && !others.has(sourceKey(other))) await openOther(dataset, other);
+  if (useComparison.getState().choices !== choices || dataset.lifetime.signal.aborted) return;
+  useComparison.setState({ sides: { a: sideOf(dataset, choices.a), b: sideOf(dataset, choices.b) } });
+}
+
+useNavigation.subscribe(followSpot);
 useDataset.subscribe(({ dataset }, before) => {
   if (!dataset || dataset.lifetime === before.dataset?.lifetime) return;
-  useComparison.setState({ sides: usualSides(dataset.info), task: null, outcome: null });
-  dataset.lifetime.signal.addEventListener("abort", () => replaceSides(null, dataset.info));
+  dataset.lifetime.signal.addEventListener("abort", () => reset(null));
+  void followSpot();
 });
 
-export function setSide(dataset: Dataset, name: SideName, side: Side): void {
-  const { sides } = useComparison.getState();
-  if (sides) replaceSides({ ...sides, [name]: side }, dataset.info);
+export function chooseSide(name: SideName, change: Partial<SideChoice>): void {
+  const { choices, sides } = useComparison.getState();
+  if (!choices || !sides) return;
+  const other = sides[name].info === useDataset.getState().dataset?.info ? null : sides[name].source;
+  useNavigation.setState({ sides: { ...choices, [name]: { ...choices[name], other, ...change } } });
 }
 
+/** It is read with its own tokenizer, whatever was chosen for the open dataset. */
 export async function openAsSide(dataset: Dataset, name: SideName, what: "files" | "folder"): Promise<void> {
   const paths = valueOrNotify(await ask("choose", { what }));
   if (!paths?.length) return;
-  const { signal } = dataset.lifetime;
-  const options = { paths, tokenizer: dataset.source.tokenizer, separator: null, threads: null, cache: true };
-  const info = valueOrNotify(await call("open", options, { signal }));
-  if (info && signal.aborted) void call("close", { dataset: info.id });
-  else if (info) setSide(dataset, name, { info, shards: [...info.shards.keys()] });
+  const other = { paths, tokenizer: null, separator: null };
+  if (await openOther(dataset, other)) chooseSide(name, { other, shards: null });
+}
+
+/** Lists a token's occurrences from the side's first shard on. A second dataset takes the place of the open one. */
+export async function showOccurrences({ info, source, shards }: Side, id: number): Promise<void> {
+  const isOpen = info === useDataset.getState().dataset?.info;
+  if (isOpen || (await openDataset(source))) {
+    find({ kind: "ids", ids: [id] }, { from: info.shards[shards[0] ?? 0]?.start ?? 0, isStep: isOpen });
+  }
 }
 
 export async function runComparison(dataset: Dataset): Promise<void> {

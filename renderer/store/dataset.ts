@@ -14,8 +14,9 @@ import { holdsFloats } from "../../main/presentation/reading.ts";
 import { call } from "../client.ts";
 import { acceptSettings, settingsFor } from "./check-settings.ts";
 import { useLoaderSettings } from "./loader-settings.ts";
-import { resetNavigation, showView } from "./navigation.ts";
+import { currentSpot, enterSpot, useNavigation } from "./navigation.ts";
 import { valueOrNotify } from "./notice.ts";
+import { firstSpot, fitSpot, isSame, type Spot } from "./place.ts";
 import type { Task } from "./task.ts";
 
 /** Limits on the parts of one file's heat map and of all together, so that the reply stays small for any number of files. */
@@ -140,6 +141,17 @@ async function readReport(dataset: Dataset): Promise<void> {
   update(dataset, { report: outcome.ok ? outcome.value : null });
 }
 
+/** The current spot, for the same files after they have been opened again. */
+function carriedOver(before: DatasetInfo, info: DatasetInfo): Spot {
+  const files = ({ shards }: DatasetInfo): string[] => shards.map(({ path }) => path);
+  return {
+    ...fitSpot(currentSpot(), info),
+    ...(holdsFloats(info) && !holdsFloats(before) && { view: "values" }),
+    // The sides name shards by their index.
+    ...(!isSame(files(before), files(info)) && { sides: null }),
+  };
+}
+
 interface OpenRequest {
   paths: string[];
   tokenizer: string | null;
@@ -149,6 +161,9 @@ interface OpenRequest {
   report?: TokenizeReport | null;
   /** Stay in the same view, at the same token. */
   inPlace?: boolean;
+  /** Otherwise: where to start, and whether Back returns to what is open now. */
+  spot?: Spot;
+  isStep?: boolean;
   /** In place of the settings that were last used on these paths. */
   settings?: CheckSettings;
   /** Only for files that are unchanged since that run. */
@@ -163,6 +178,8 @@ export async function openDataset({
   readAs,
   report = null,
   inPlace = false,
+  spot = firstSpot(),
+  isStep = true,
   settings,
   earlier,
 }: OpenRequest): Promise<boolean> {
@@ -203,8 +220,8 @@ export async function openDataset({
     outdated: false,
   };
   release(before);
-  if (!inPlace) resetNavigation();
-  if (holdsFloats(info) && !(inPlace && before && holdsFloats(before.info))) showView("values");
+  if (inPlace && before) useNavigation.setState(carriedOver(before.info, info));
+  else enterSpot(fitSpot(spot, info), { isStep });
   useDataset.setState({ dataset, opening: null });
   if (!report) void readReport(dataset);
   // Residency comes first, because the scan pulls every page into the cache.

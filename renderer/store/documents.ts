@@ -2,8 +2,9 @@
 import type { DocumentPlace, Outcome } from "../../main/contract/index.ts";
 import { call } from "../client.ts";
 import { type Dataset, markLostOnFailure, useDataset } from "./dataset.ts";
-import { pushHistory, reveal, selectRange, useNavigation } from "./navigation.ts";
+import { select, showToken, useNavigation } from "./navigation.ts";
 import { valueOrNotify } from "./notice.ts";
+import { selectionOf } from "./place.ts";
 import { useStatistics } from "./statistics.ts";
 
 type Located = Promise<Outcome<DocumentPlace>>;
@@ -17,8 +18,7 @@ export function numbered({ info, lifetime: { signal } }: Dataset, document: numb
 }
 
 export function showDocument({ at }: Pick<DocumentPlace, "at">): void {
-  pushHistory();
-  reveal(at, 1, { align: 0 });
+  showToken(at, 1, { align: 0 });
 }
 
 let moves = Promise.resolve();
@@ -61,5 +61,5 @@ export function randomDocument(): void {
 }
 
 export function selectDocument(): void {
-  move(locate, ({ at, tokens }) => selectRange(at, tokens));
+  move(locate, ({ at, tokens }) => select(selectionOf(at, tokens)));
 }

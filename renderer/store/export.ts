@@ -3,7 +3,6 @@ import { convertDefaults } from "../../main/contract/defaults.ts";
 import type { DatasetSource } from "../../main/contract/host.ts";
 import type { ConvertFormat, DatasetInfo, Failure, FailureCode, UnfinishedExport } from "../../main/contract/index.ts";
 import type { JobOptions } from "../../main/contract/jobs.ts";
-import { datasetCommand } from "../../main/presentation/command.ts";
 import { inputsName } from "../../main/presentation/job-wording.ts";
 import { holdsFloats } from "../../main/presentation/reading.ts";
 import { ask } from "../client.ts";
@@ -11,6 +10,7 @@ import { type Dataset, openDataset, useDataset } from "./dataset.ts";
 import { discardDraft } from "./draft.ts";
 import { addJob, dismissJob, isQueueBusy, newJobId, onJobEnd, useJobs } from "./jobs.ts";
 import { valueOrNotify } from "./notice.ts";
+import { sourceKey } from "./place.ts";
 
 export type ExportChoices = JobOptions<"convert">;
 
@@ -79,7 +79,7 @@ export async function showExportForm(
   failure: Failure | null,
 ): Promise<void> {
   const shown = useDataset.getState().dataset;
-  const isShown = shown && !shown.lost && datasetCommand("", shown.source, []) === datasetCommand("", source, []);
+  const isShown = shown && !shown.lost && sourceKey(shown.source) === sourceKey(source);
   if (!isShown && !(await openDataset(source))) return;
   discardDraft();
   reopenForm(choices, failure);

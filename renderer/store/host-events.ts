@@ -2,23 +2,27 @@
 import type { HostEvent, MenuCommand, ViewName } from "../../main/contract/host.ts";
 import { ask, onHostEvent } from "../client.ts";
 import { nextMode, toggleWhitespace } from "./appearance.ts";
-import { copyCommand, copySelection } from "./clipboard.ts";
+import { copyDocument, copySelection } from "./clipboard.ts";
 import { loseDataset, useDataset } from "./dataset.ts";
+import { showDialog } from "./dialog.ts";
 import { nextDocument, previousDocument, randomDocument } from "./documents.ts";
 import { useDraft } from "./draft.ts";
 import { beginExport } from "./export.ts";
+import { stepHistory } from "./history.ts";
 import { followJobs } from "./job-actions.ts";
 import { isQueueBusy, mirrorQueue } from "./jobs.ts";
-import { requestFocus, showView, stepHistory } from "./navigation.ts";
+import { requestFocus, showView } from "./navigation.ts";
 import { notify, valueOrNotify } from "./notice.ts";
 import { choose, closeCurrent, openPaths, openRecent, openSample, reopenCurrent } from "./open-paths.ts";
 import { openPlayground } from "./playground.ts";
 import { clearRecent, keepRecent } from "./recent.ts";
 import { stepHit } from "./search.ts";
+import { copyPlace } from "./sharing.ts";
 
 const COMMANDS: Record<MenuCommand, () => unknown> = {
   "open-files": () => choose("files"),
   "open-folder": () => choose("folder"),
+  "open-link": () => showDialog("open-link"),
   reopen: reopenCurrent,
   "open-sample": openSample,
   "open-playground": openPlayground,
@@ -29,7 +33,9 @@ const COMMANDS: Record<MenuCommand, () => unknown> = {
   export: beginExport,
   close: closeCurrent,
   "copy-ids": () => copySelection("ids"),
-  "copy-command": copyCommand,
+  "copy-document": copyDocument,
+  "copy-link": () => copyPlace("link"),
+  "copy-command": () => copyPlace("command"),
   find: () => requestFocus("query"),
   "next-hit": () => stepHit(1),
   "previous-hit": () => stepHit(-1),
@@ -41,6 +47,9 @@ const COMMANDS: Record<MenuCommand, () => unknown> = {
   "next-document": nextDocument,
   "previous-document": previousDocument,
   "random-document": randomDocument,
+  basics: () => showDialog("basics"),
+  shortcuts: () => showDialog("shortcuts"),
+  about: () => showDialog("about"),
 };
 
 function handle(event: HostEvent): void {
@@ -70,5 +79,9 @@ export function listenToHost(views: ViewName[]): void {
   keepRecent();
   followJobs();
   keepMenu(views.map(({ id, title }) => ({ id, title })));
-  void ask("takeLaunchPaths", null).then((outcome) => openPaths(valueOrNotify(outcome) ?? []));
+  void ask("takeLaunchPaths", null).then((outcome) => {
+    // A page that was opened on a link stays with it.
+    const { dataset, opening } = useDataset.getState();
+    return dataset || opening ? undefined : openPaths(valueOrNotify(outcome) ?? []);
+  });
 }

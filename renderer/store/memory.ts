@@ -1,7 +1,7 @@
 // The open dataset's loader, watched from the moment it opens, so that the Memory view has a history to show.
 import { create } from "zustand";
 import type { LoaderSettings, MemoryOptions, MemoryStatus, Replay } from "../../main/contract/index.ts";
-import { pagesCommand } from "../../main/presentation/command.ts";
+import { loaderFlags, pagesCommand } from "../../main/presentation/command.ts";
 import { READ_PATTERNS, STRATEGIES } from "../../main/presentation/reading.ts";
 import { visible } from "../../main/presentation/wording.ts";
 import { call } from "../client.ts";
@@ -14,17 +14,22 @@ import { runOperation } from "./operation.ts";
 const SAMPLE_MS = 1000;
 export const MOMENTS_KEPT = 120;
 
-export type MemoryPane = "pages" | "loader" | "experiment";
+export interface Experiment {
+  replay: Replay;
+  /** The loader's when it began. They may have been changed since. */
+  settings: LoaderSettings;
+  /** Unless it is "finished", the replay lacks some runs. */
+  state: "running" | "finished" | "cancelled" | "failed";
+}
 
 interface Memory {
-  pane: MemoryPane;
   status: MemoryStatus | null;
   /** The oldest first. */
   moments: ActivityRates[];
-  replay: Replay | null;
+  experiment: Experiment | null;
 }
 
-export const useMemory = create<Memory>(() => ({ pane: "pages", status: null, moments: [], replay: null }));
+export const useMemory = create<Memory>(() => ({ status: null, moments: [], experiment: null }));
 
 async function watch({ info, lifetime: { signal } }: Dataset): Promise<void> {
   let last: { status: MemoryStatus; at: number } | undefined;
@@ -41,7 +46,7 @@ async function watch({ info, lifetime: { signal } }: Dataset): Promise<void> {
 
 useDataset.subscribe(({ dataset }, { dataset: before }) => {
   if (dataset?.lifetime === before?.lifetime) return;
-  useMemory.setState({ status: null, moments: [], replay: null });
+  useMemory.setState({ status: null, moments: [], experiment: null });
   if (dataset) void watch(dataset);
 });
 
@@ -75,18 +80,28 @@ export async function move(dataset: Dataset, way: "warm" | "evict"): Promise<voi
 }
 
 export async function runExperiment({ info, source, lifetime: { signal } }: Dataset): Promise<void> {
+  const settings = useMemory.getState().status?.settings;
+  if (!settings) return;
   stopScan();
-  const show = (replay: Replay | null): void => {
-    if (!signal.aborted) useMemory.setState({ replay });
+  let latest: Replay | null = null;
+  const show = (replay: Replay | null, state: Experiment["state"] = "running"): void => {
+    latest = replay;
+    if (!signal.aborted) useMemory.setState({ experiment: replay && { replay, settings, state } });
   };
   show(null);
-  const command = READ_PATTERNS.map((pattern) => pagesCommand(source, "--replay", pattern)).join(" && ");
+  // Every strategy is tried, so the chosen one is left out.
+  const { prefetch: _, ...chosen } = useLoaderSettings.getState().chosen;
+  const command = READ_PATTERNS.map((pattern) =>
+    pagesCommand(source, "--replay", pattern, ...loaderFlags(chosen)),
+  ).join(" && ");
   const outcome = await runOperation(
     { title: `Replaying reads of ${visible(info.name)}`, command },
     "replay",
     { dataset: info.id, patterns: READ_PATTERNS, strategies: STRATEGIES, batchTokens: null, batches: null },
     { lifetime: signal, onPartial: show },
   );
-  const replay = valueOrNotify(outcome);
-  if (replay) show(replay);
+  if (outcome.ok) return show(outcome.value, "finished");
+  valueOrNotify(outcome);
+  const none = { batchTokens: 0, batches: 0, runs: [] };
+  show(latest ?? none, outcome.failure.code === "cancelled" ? "cancelled" : "failed");
 }

@@ -1,28 +1,9 @@
+// The spot that is on screen, and the moves that change it.
 import { create } from "zustand";
+import { firstSpot, isSame, type Selection, type Span, type Spot, selectionOf, spanOf } from "./place.ts";
 
-const MAX_HISTORY_STEPS = 200;
 /** A jump leaves some context above its token. */
 const CONTEXT_ALIGN = 0.3;
-
-/** The tokens from `at` up to, but not including, `end`. */
-export interface Span {
-  at: number;
-  end: number;
-}
-
-/** Each end is one token, or the few that spell one character. The keys move `head`. */
-export interface Selection {
-  anchor: Span;
-  head: Span;
-}
-
-interface HistoryEntry {
-  /** An id from the table of views. */
-  view: string;
-  /** Position of the first token on screen in Browse, kept while other views are up. */
-  top: number;
-  selection: Selection | null;
-}
 
 interface Jump {
   at: number;
@@ -32,49 +13,54 @@ interface Jump {
   takeKeys: boolean;
 }
 
-interface Navigation extends HistoryEntry {
+interface Navigation extends Spot {
   /** The token that Browse is about: the first selected one while it is on screen, else the first. */
   focus: number;
   /** A request that Browse has not yet followed. */
   jump: Jump | null;
   /** The control that should get the keyboard focus. */
   asking: "position" | "query" | "separator" | "read-as" | null;
-  back: HistoryEntry[];
-  forward: HistoryEntry[];
+  /** Grows with each move that Back should undo. Other changes amend the latest step. */
+  steps: number;
 }
 
-const START: Navigation = {
-  view: "overview",
-  top: 0,
-  selection: null,
+export const useNavigation = create<Navigation>(() => ({
+  ...firstSpot(),
   focus: 0,
   jump: null,
   asking: null,
-  back: [],
-  forward: [],
-};
+  steps: 0,
+}));
 
-export const useNavigation = create<Navigation>(() => START);
+export function currentSpot(): Spot {
+  const { focus: _, jump: __, asking: ___, steps: ____, ...spot } = useNavigation.getState();
+  return spot;
+}
 
-export function resetNavigation(): void {
-  useNavigation.setState(START);
+/** A move that Back undoes. */
+export function takeStep(change: Partial<Navigation> = {}): void {
+  useNavigation.setState(({ steps }) => ({ ...change, steps: steps + 1 }));
+}
+
+/** Takes a step, unless it is there already. */
+export function goTo(change: Partial<Spot>): void {
+  const now = useNavigation.getState();
+  if (!isSame({ ...now, ...change }, now)) takeStep(change);
 }
 
 export function showView(view: string): void {
-  useNavigation.setState({ view });
+  goTo({ view });
 }
 
-export function spanOf({ anchor, head }: Selection): Span {
-  return { at: Math.min(anchor.at, head.at), end: Math.max(anchor.end, head.end) };
+/** Puts a whole spot on screen. */
+export function enterSpot(spot: Spot, { isStep }: { isStep: boolean }): void {
+  const change = { ...spot, focus: spot.top, jump: { at: spot.top, align: 0, takeKeys: false }, asking: null };
+  if (isStep) takeStep(change);
+  else useNavigation.setState(change);
 }
 
 export function select(selection: Selection | null): void {
   useNavigation.setState(({ top }) => ({ selection, focus: selection ? spanOf(selection).at : top }));
-}
-
-export function selectRange(at: number, length: number): void {
-  const end = at + Math.max(1, length);
-  select({ anchor: { at, end: at + 1 }, head: { at: end - 1, end } });
 }
 
 /** Browse calls this with the tokens that are visible. */
@@ -84,42 +70,28 @@ export function setVisibleSpan({ at, end }: Span): void {
   useNavigation.setState({ top: at, focus: first >= at && first < end ? first : at });
 }
 
-const placeOf = ({ view, top, selection }: Navigation): HistoryEntry => ({ view, top, selection });
+type JumpStyle = Partial<Omit<Jump, "at">>;
 
-/** Goes to Browse, so that Back returns to what is on screen now. */
-export function pushHistory(): void {
-  useNavigation.setState((state) => ({
-    view: "browse",
-    back: [...state.back, placeOf(state)].slice(-MAX_HISTORY_STEPS),
-    forward: [],
-  }));
+function jumpTo(at: number, length: number, style: JumpStyle): Partial<Navigation> {
+  const jump = { at, align: CONTEXT_ALIGN, takeKeys: true, ...style };
+  return { top: at, focus: at, selection: selectionOf(at, length), jump };
 }
 
-/** Selects tokens and scrolls to them, without a step in the history. */
-export function reveal(at: number, length: number, how: Partial<Omit<Jump, "at">>): void {
-  selectRange(at, length);
-  useNavigation.setState({ jump: { at, align: CONTEXT_ALIGN, takeKeys: true, ...how } });
+/** Selects tokens and scrolls to them, without a step. */
+export function reveal(at: number, length: number, style: JumpStyle): void {
+  useNavigation.setState(jumpTo(at, length, style));
 }
 
 /** `at` counts over the whole dataset. `length` tokens are highlighted from there. */
-export function showToken(at: number, length = 1): void {
-  pushHistory();
-  reveal(at, length, {});
+export function showToken(at: number, length = 1, style: JumpStyle = {}): void {
+  takeStep({ view: "browse", ...jumpTo(at, length, style) });
 }
 
-export function stepHistory(way: "back" | "forward"): void {
-  const state = useNavigation.getState();
-  const place = state[way].at(-1);
-  if (!place) return;
-  const other = way === "back" ? "forward" : "back";
-  useNavigation.setState({
-    ...place,
-    jump: { at: place.top, align: 0, takeKeys: false },
-    [way]: state[way].slice(0, -1),
-    [other]: [...state[other], placeOf(state)],
-  });
+export function showTensor(file: string, tensor: string | null = null): void {
+  goTo({ view: "values", file, tensor, element: null });
 }
 
 export function requestFocus(asking: Navigation["asking"]): void {
-  useNavigation.setState({ asking, ...(asking === "position" && { view: "browse" }) });
+  if (asking === "position") showView("browse");
+  useNavigation.setState({ asking });
 }

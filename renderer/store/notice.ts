@@ -6,16 +6,18 @@ interface Notice {
   failure: Failure | null;
   /** A side effect of what the user has just done. */
   note: string | null;
+  /** The button beside the note. */
+  action: { label: string; run(): void } | null;
 }
 
-export const useNotice = create<Notice>(() => ({ failure: null, note: null }));
+export const useNotice = create<Notice>(() => ({ failure: null, note: null, action: null }));
 
 export function notify(failure: Failure | null): void {
-  useNotice.setState({ failure, note: null });
+  useNotice.setState({ failure, note: null, action: null });
 }
 
-export function showNote(note: string): void {
-  useNotice.setState({ failure: null, note });
+export function showNote(note: string, action: Notice["action"] = null): void {
+  useNotice.setState({ failure: null, note, action });
 }
 
 /** The value, or null once the user has been told why there is none. */

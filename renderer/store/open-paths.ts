@@ -2,11 +2,17 @@
 import { create } from "zustand";
 import { tokenizeDefaults } from "../../main/contract/defaults.ts";
 import type { Choice, DatasetSource, RecentDataset } from "../../main/contract/host.ts";
+import { isLink } from "../../main/presentation/link.ts";
+import { pathName } from "../../main/presentation/path-name.ts";
+import { exact } from "../../main/presentation/wording.ts";
 import { ask, call } from "../client.ts";
 import { cancelOpening, closeDataset, type Dataset, openDataset, reopenDataset, useDataset } from "./dataset.ts";
 import { beginDraft, type Draft, discardDraft, dismissJobFailure, editDraft, isDraftSent, useDraft } from "./draft.ts";
 import { addInputs, takesDrops } from "./inputs.ts";
+import { parseLink } from "./link.ts";
+import { takeStep } from "./navigation.ts";
 import { notify, showNote, useNotice, valueOrNotify } from "./notice.ts";
+import type { Place } from "./place.ts";
 import { leavePlayground } from "./playground.ts";
 import { showUnfinishedForm, unfinishedIn } from "./unfinished.ts";
 
@@ -72,6 +78,10 @@ export async function openPaths(paths: string[], { adds = false } = {}): Promise
   const [first] = paths;
   if (first === undefined) return;
   cancelPendingOpen();
+  if (isLink(first)) {
+    const place = valueOrNotify(parseLink(first));
+    return place ? openPlace(place) : undefined;
+  }
   const identifying = new AbortController();
   const { signal } = identifying;
   useOpenPaths.setState({ identifying });
@@ -83,6 +93,7 @@ export async function openPaths(paths: string[], { adds = false } = {}): Promise
   useOpenPaths.setState({ identifying: null });
   const kind = valueOrNotify(identified);
   if (kind === "tokenizer") adoptTokenizer(first);
+  if (kind === "model") await openModel(first);
   if (kind === "corpus" && adds && takesDrops()) addInputs(paths);
   else if (kind === "corpus") {
     const tokenizer = takeWaitingTokenizer() ?? tokenizeDefaults.tokenizer;
@@ -90,6 +101,41 @@ export async function openPaths(paths: string[], { adds = false } = {}): Promise
     beginDraft({ ...tokenizeDefaults, inputs: paths, out, tokenizer }, { proposedOut: out });
   }
   if (kind === "shards") await openShards({ paths, tokenizer: null, separator: null });
+}
+
+/** A model folder is a tokenizer to a form or to tokens, and weights otherwise. The other reading is one click away. */
+async function openModel(folder: string): Promise<void> {
+  const openWeights = async (): Promise<void> => {
+    cancelPendingOpen();
+    if (!(await openDataset({ paths: [folder], tokenizer: null }))) return;
+    discardDraft();
+    const run = (): void => {
+      closeCurrent();
+      adoptTokenizer(folder);
+    };
+    showNote(`“${pathName(folder)}” is open as weights. It also has a tokenizer.`, {
+      label: "Use its tokenizer instead",
+      run,
+    });
+  };
+  if (!useDraft.getState().draft && !useDataset.getState().dataset?.info.tokens) return openWeights();
+  adoptTokenizer(folder);
+  if (useNotice.getState().failure) return;
+  showNote(`“${pathName(folder)}” is taken as the tokenizer. It also has weights.`, {
+    label: "Open its weights",
+    run: openWeights,
+  });
+}
+
+/** For a link, which may be older than the files. */
+export async function openPlace({ source, spot }: Place): Promise<void> {
+  cancelPendingOpen();
+  if (!(await openDataset({ ...source, spot }))) return;
+  discardDraft();
+  const tokens = useDataset.getState().dataset?.info.tokens ?? 0;
+  if (spot.top > 0 && spot.top >= tokens) {
+    showNote(`The link is to token ${exact(spot.top)}, and this dataset has only ${exact(tokens)}.`);
+  }
 }
 
 async function openShards({ paths, tokenizer, separator, readAs }: DatasetSource): Promise<void> {
@@ -139,6 +185,9 @@ export function closeCurrent(): void {
   cancelPendingOpen();
   dismissJobFailure();
   if (useDraft.getState().draft) discardDraft();
-  else if (useDataset.getState().dataset) closeDataset();
-  else leavePlayground();
+  else {
+    closeDataset();
+    leavePlayground();
+    takeStep();
+  }
 }

@@ -1,11 +1,14 @@
+// The hits of the query that the current spot holds.
 import { create } from "zustand";
 import type { Failure, Hit, Query, SearchResult } from "../../main/contract/index.ts";
 import { call } from "../client.ts";
 import { markLostOnFailure, useDataset } from "./dataset.ts";
-import { pushHistory, requestFocus, reveal, useNavigation } from "./navigation.ts";
+import { requestFocus, reveal, showView, takeStep, useNavigation } from "./navigation.ts";
+import { isSame, spanOf } from "./place.ts";
 import type { Task } from "./task.ts";
 
 const PAGE = 500;
+const MAX_FINISHED = 8;
 
 export interface Search extends SearchResult {
   query: Query;
@@ -85,14 +88,29 @@ async function list(from: number, kept: Hit[], show: boolean): Promise<Search | 
   return after && (outcome.ok || after.hits.length === kept.length + PAGE) ? after : null;
 }
 
-/** Searches the open dataset and lists the hits in Browse. */
-export function find(query: Query): void {
-  if (useDataset.getState().dataset?.lifetime.signal.aborted !== false) return;
-  closeSearch();
-  pushHistory();
+/** The latest finished searches of this dataset, so that Back returns to a list as it was, without reading again. */
+let finished: Search[] = [];
+
+function replaceSearch(search: Search | null): void {
+  const left = useSearch.getState().search;
+  left?.task?.controller.abort();
+  if (left?.counted && !left.task && !left.failure) {
+    finished = [left, ...finished.filter(({ query }) => !isSame(query, left.query))].slice(0, MAX_FINISHED);
+  }
+  useSearch.setState({ search });
+}
+
+function begin(query: Query): void {
   const nothing = { count: 0, hits: [], density: [], counted: false, listed: false };
-  useSearch.setState({ search: { ...nothing, query, from: 0, current: null, task: null, failure: null } });
-  void list(0, [], true);
+  replaceSearch({ ...nothing, query, from: 0, current: null, task: null, failure: null });
+}
+
+/** Searches the open dataset, and lists the hits from a position on in Browse. */
+export function find(query: Query, { from = 0, isStep = true } = {}): void {
+  if (useDataset.getState().dataset?.lifetime.signal.aborted !== false) return;
+  begin(query);
+  (isStep ? takeStep : useNavigation.setState)({ view: "browse", query });
+  void list(from, [], true);
 }
 
 export function listMore(show = false): void {
@@ -112,10 +130,13 @@ export function showHit(index: number): void {
 }
 
 /** The engine lists only forwards, so this bisects for a page that reaches across `position`. One try is usual. */
-async function showHitBefore(position: number, { count }: Search): Promise<void> {
+async function showHitBefore(position: number, { count, counted, density }: Search): Promise<void> {
   const tokens = useDataset.getState().dataset?.info.tokens ?? 0;
-  let [low, high] = [0, position];
-  let from = Math.max(0, position - Math.ceil(((tokens / Math.max(1, count)) * PAGE) / 4));
+  const startOf = (section: number): number => Math.floor((section * tokens) / density.length);
+  // The hit is in the last section that has any before the position's own, or later.
+  const section = counted ? density.findLastIndex((hits, index) => hits > 0 && startOf(index + 1) < position) : -1;
+  let [low, high] = [section < 0 ? 0 : startOf(section), position];
+  let from = Math.max(low, position - Math.ceil(((tokens / Math.max(1, count)) * PAGE) / 4));
   for (;;) {
     const page = await list(from, [], false);
     if (!page) return;
@@ -130,14 +151,14 @@ async function showHitBefore(position: number, { count }: Search): Promise<void>
 
 /** From the current hit while it is on screen, and else from where the user has scrolled to. */
 export function stepHit(step: 1 | -1): void {
+  if (useNavigation.getState().query) showView("browse");
   const { search } = useSearch.getState();
   if (!search) {
     requestFocus("query");
     return;
   }
   const { hits, current, listed, from } = search;
-  const { focus, view } = useNavigation.getState();
-  if (view !== "browse") pushHistory();
+  const { focus } = useNavigation.getState();
   const onHit = current !== null && hits[current]?.at === focus;
   const lastBefore = hits.findLastIndex(({ at }) => at < focus);
   const next = onHit ? current + step : lastBefore + Math.max(0, step);
@@ -149,13 +170,44 @@ export function stepHit(step: 1 | -1): void {
   else if (step > 0) from > 0 ? listFrom(0) : showHit(0);
   else if (from > 0) void showHitBefore(focus, search);
   else if (listed) showHit(hits.length - 1);
+  else void showHitBefore(useDataset.getState().dataset?.info.tokens ?? 0, search);
 }
 
 export function closeSearch(): void {
-  useSearch.getState().search?.task?.controller.abort();
-  useSearch.setState({ search: null });
+  useNavigation.setState({ query: null });
 }
 
+/** Makes the hit at the selection the current one. */
+function markSelectedHit(): void {
+  const [{ search }, { selection }] = [useSearch.getState(), useNavigation.getState()];
+  const at = selection && spanOf(selection).at;
+  if (!search || search.hits[search.current ?? -1]?.at === at) return;
+  const index = search.hits.findIndex((hit) => hit.at === at);
+  if (index >= 0) update({ current: index });
+}
+
+/** After Back, a reload, a link or another tokenizer, the hits are those of the spot's query, and the text stays put. */
+function followSpot(): void {
+  const { query, view, top, selection } = useNavigation.getState();
+  if (isSame(query, useSearch.getState().search?.query ?? null)) return;
+  const known = finished.find((search) => isSame(search.query, query));
+  // A search reads all the data, so it waits until its hits would be seen.
+  const isDue = view === "browse" && useDataset.getState().dataset?.lifetime.signal.aborted === false;
+  if (known || !query || !isDue) replaceSearch(known ?? null);
+  else {
+    begin(query);
+    void list(0, [], top === 0 && !selection).then(markSelectedHit);
+  }
+}
+
+useNavigation.subscribe(({ query, view, jump }, before) => {
+  if (query !== before.query || view !== before.view) followSpot();
+  if (jump && jump !== before.jump) markSelectedHit();
+});
+
 useDataset.subscribe(({ dataset }, { dataset: before }) => {
-  if (dataset?.lifetime !== before?.lifetime) closeSearch();
+  if (dataset?.lifetime === before?.lifetime) return;
+  replaceSearch(null);
+  finished = [];
+  followSpot();
 });

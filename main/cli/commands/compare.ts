@@ -3,14 +3,15 @@ import { FailureError } from "../../contract/host.ts";
 import type { Comparison, DatasetInfo, ShardGroup } from "../../contract/index.ts";
 import { splitsOf } from "../../presentation/splits.ts";
 import { comparisonTable, MAX_ROWS } from "../../presentation/tables.ts";
-import { finePercent, sideWithMore, tokenName } from "../../presentation/token-wording.ts";
+import { finePercent, sideIds, sideWithMore, tokenizerCaveat, tokenName } from "../../presentation/token-wording.ts";
 import { counted, exact } from "../../presentation/wording.ts";
 import { csvFlag, type DatasetFlags, wholeNumber, withDatasetFlags } from "../flags.ts";
 import type { Session } from "../session.ts";
-import { errorStyle, oneLine, print, printCsv, printJson, table } from "../terminal.ts";
+import { oneLine, print, printCsv, printJson, table, tell } from "../terminal.ts";
 
 interface CompareFlags extends DatasetFlags {
   against?: string[];
+  againstTokenizer?: string;
   top: number;
   csv?: boolean;
 }
@@ -28,6 +29,10 @@ export function compare(program: Command, session: Session): void {
     .usage("[options] <a> [b] | <a...> --against <b...>")
     .argument("<path...>", "two shards or folders; with one, its train and validation shards are compared")
     .option("--against <path...>", "side B, when a side is made of several paths")
+    .option(
+      "--against-tokenizer <source>",
+      "side B's tokenizer (default: the one that its files name, or else --tokenizer)",
+    )
     .option("--top <n>", "how many of the tokens that differ most to list", wholeNumber(0), 20)
     .addOption(csvFlag());
 
@@ -37,14 +42,11 @@ export function compare(program: Command, session: Session): void {
       throw new FailureError({ code: "over-limit", message, hint: "Give a smaller --top." });
     }
     const [a, b] = await openSides(session, paths, flags);
-    const [nameA, nameB] = [a.info.tokenizer?.name, b.info.tokenizer?.name];
-    if (nameA && nameB && nameA !== nameB) {
-      const note = `The tokenizers differ (${nameA} and ${nameB}), so one id may stand for different text.`;
-      process.stderr.write(`${errorStyle("accent", "note:")} ${oneLine(note)}\n`);
-    }
     // A full scan is cached, so the comparison does not have to scan again.
     for (const { group } of [a, b]) await session.call("stats", { dataset: group.dataset, top: 0 });
     const result = await session.call("compare", { a: a.group, b: b.group, top: flags.top });
+    const caveat = tokenizerCaveat(result, a.info, b.info);
+    if (caveat) tell("note", [caveat]);
     const differenceTable = comparisonTable(result);
     if (flags.csv) printCsv(differenceTable);
     else if (flags.json) printJson({ a: a.name, b: b.name, ...result, differences: differenceTable.rows });
@@ -52,18 +54,33 @@ export function compare(program: Command, session: Session): void {
   });
 }
 
+function wholeSide(paths: string[], info: DatasetInfo): NamedSide {
+  return { name: paths.join(" "), info, group: { dataset: info.id, shards: [...info.shards.keys()] } };
+}
+
+/** `--tokenizer` is about side A. It reaches side B only if B's files name none. */
+async function openSideB(session: Session, paths: string[], flags: CompareFlags): Promise<NamedSide> {
+  // The separator is a token of side A's tokenizer, and no count depends on it.
+  const { tokenizer, separator: _, againstTokenizer, ...shared } = flags;
+  const own = await session.openAndWarn(paths, { ...shared, ...(againstTokenizer && { tokenizer: againstTokenizer }) });
+  if (tokenizer === undefined || (own.tokenizer && !own.tokenizerGuessed)) return wholeSide(paths, own);
+  tell("note", ["Side B names no tokenizer, so it is read with side A's. --against-tokenizer gives it another."]);
+  return wholeSide(paths, await session.open(paths, { ...shared, tokenizer }));
+}
+
 async function openSides(session: Session, paths: string[], flags: CompareFlags): Promise<[NamedSide, NamedSide]> {
-  const open = async (paths: string[]): Promise<NamedSide> => {
-    const info = await session.openAndWarn(paths, flags);
-    return { name: paths.join(" "), info, group: { dataset: info.id, shards: [...info.shards.keys()] } };
-  };
-  if (flags.against) return [await open(paths), await open(flags.against)];
+  const open = async (paths: string[]): Promise<NamedSide> => wholeSide(paths, await session.openAndWarn(paths, flags));
+  if (flags.against) return [await open(paths), await openSideB(session, flags.against, flags)];
   if (paths.length > 2) {
     const message = `${paths.length} paths were given, and it is not clear which belong to each side.`;
     throw new FailureError({ code: "bad-option", message, hint: "Put --against before the paths of the second side." });
   }
   const first = await open(paths.slice(0, 1));
-  if (paths.length === 2) return [first, await open(paths.slice(1))];
+  if (paths.length === 2) return [first, await openSideB(session, paths.slice(1), flags)];
+  if (flags.againstTokenizer) {
+    const message = "--against-tokenizer is for a second set, and only one was given.";
+    throw new FailureError({ code: "bad-option", message, hint: "Name the second set, or use --tokenizer." });
+  }
   const { info } = first;
   const { train, val } = splitsOf(info.shards);
   if (train.tokens === 0 || val.tokens === 0) {
@@ -78,7 +95,7 @@ async function openSides(session: Session, paths: string[], flags: CompareFlags)
 
 function describe(a: NamedSide, b: NamedSide, result: Comparison): string[] {
   const rows = comparisonTable(result).rows.map((row) => [
-    String(row.id),
+    sideIds(result, row),
     finePercent(row.shareA),
     finePercent(row.shareB),
     sideWithMore(row.shareA, row.shareB),
@@ -90,6 +107,14 @@ function describe(a: NamedSide, b: NamedSide, result: Comparison): string[] {
       ["B", `${oneLine(b.name)}, ${counted(result.tokensB, "token")}`],
       ["Distance", `${result.distance.toFixed(4)} (Jensen-Shannon: 0 is equal, 1 shares no token)`],
     ]),
-    ...(rows.length > 0 ? ["", ...table("rrrrl", [["id", "in A", "in B", "more", "token"], ...rows])] : []),
+    ...(rows.length > 0
+      ? [
+          "",
+          ...table("rrrrl", [
+            [result.tokenizers === "different" ? "id in A / B" : "id", "in A", "in B", "more", "token"],
+            ...rows,
+          ]),
+        ]
+      : []),
   ];
 }

@@ -7,7 +7,7 @@ import { byteSize, counted, exact, percent, tokenLabel } from "../../presentatio
 import { describeDistributions } from "../distributions.ts";
 import { type DatasetFlags, wholeNumber, withDatasetFlags } from "../flags.ts";
 import type { Session } from "../session.ts";
-import { describeTensor, measureTensors } from "../tensors.ts";
+import { describeTensor, measureTensors, tensorJson } from "../tensors.ts";
 import { oneLine, print, printJson, style, table } from "../terminal.ts";
 
 interface StatsFlags extends DatasetFlags {
@@ -34,8 +34,8 @@ export function stats(program: Command, session: Session): void {
     if (flags.json) {
       const { train, val } = splitsOf(dataset.shards);
       printJson({
-        ...(tensors.length === 1 && tensors[0]),
-        ...(tensors.length > 1 && { tensors }),
+        ...(tensors.length === 1 && tensors.map(tensorJson)[0]),
+        ...(tensors.length > 1 && { tensors: tensors.map(tensorJson) }),
         ...result,
         tokenizer: dataset.tokenizer?.name ?? null,
         masks: dataset.masks,

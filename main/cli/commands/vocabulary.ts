@@ -68,7 +68,7 @@ export function vocabulary(program: Command, session: Session): void {
 }
 
 function describe(page: VocabularyPage): string[] {
-  if (page.total === 0) return ["No id passes the filters."];
+  if (page.total === 0) return ["No token matches the filters."];
   const rows = vocabularyTable(page).rows.map((row) => [
     String(row.id),
     exact(row.count),

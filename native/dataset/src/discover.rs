@@ -45,7 +45,7 @@ impl Folder {
     }
 }
 
-fn has_extension(path: &Path, extensions: &[&str]) -> bool {
+pub(crate) fn has_extension(path: &Path, extensions: &[&str]) -> bool {
     path.extension().is_some_and(|extension| extensions.iter().any(|known| extension.eq_ignore_ascii_case(known)))
 }
 
@@ -56,7 +56,16 @@ fn is_named_by_any_format(path: &Path, extensions: fn(&Format) -> &'static [&'st
 /// Whether a file is meant as a shard. The extension counts too, or a failed download would go unnoticed.
 pub fn is_shard_file(path: &Path, head: &[u8]) -> bool {
     formats::has_shard_magic(head)
-        || (is_named_by_any_format(path, |it| it.shard_extensions) && foreign::trainer_file(head).is_none())
+        || (is_named_by_any_format(path, |it| it.shard_extensions)
+            && foreign::trainer_file(head).is_none()
+            && !is_model_file(path))
+}
+
+/// A model's folder has these, with the extension of shards.
+fn is_model_file(path: &Path) -> bool {
+    let name = file_name(path);
+    let stems = ["pytorch_model", "adapter_model", "openvino_model", "training_args"];
+    stems.iter().any(|stem| name.starts_with(stem)) || ["optimizer.bin", "scheduler.bin"].contains(&&*name)
 }
 
 pub fn is_tensor_file(path: &Path, head: &[u8]) -> bool {
@@ -81,18 +90,22 @@ pub(super) struct OpenedFile {
 }
 
 impl OpenedFile {
-    /// `None` for a file that is neither shard nor tensor.
-    fn of(FoundFile { path, named }: FoundFile, read_as: &ReadAs, open: OpenFile) -> Option<Self> {
+    /// `None` for a file that is neither shard nor tensor. `is_shard` says that it is one, whatever its name.
+    fn of(FoundFile { path, named }: FoundFile, is_shard: bool, read_as: &ReadAs, open: OpenFile) -> Option<Self> {
         let start = open(&path).and_then(|file| Ok((file.read_up_to(0..formats::HEAD_BYTES as u64)?, file)));
         let head = start.as_ref().map_or(&[][..], |(head, _)| &head[..]);
-        let is_shard = is_shard_file(&path, head);
+        let is_shard = is_shard || is_shard_file(&path, head);
         if !(named || is_shard || is_tensor_file(&path, head)) {
             return None;
         }
         let has_read_as = read_as.format.is_some_and(|format| format != ShardFormat::Raw) || read_as.offset.is_some();
         let may_be_headerless =
             !has_read_as && formats::may_be_bare_ids(head) && !has_extension(&path, &["stream", "safetensors"]);
-        let header = start.and_then(|(head, file)| Ok((formats::open(&file, &head, read_as)?, Some(file.source))));
+        let header = start.and_then(|(head, file)| {
+            let parsed = formats::open(&file, &head, read_as)?;
+            let is_weights = !named && read_as.tensor.is_none() && access::is_file(path.with_file_name("config.json"));
+            Ok((if is_weights { first_floats(&file, &head, parsed)? } else { parsed }, Some(file.source)))
+        });
         let parsed = header.as_ref().ok().map(|(parsed, _)| parsed);
         let has_sidecars = parsed.is_some_and(|parsed| !parsed.contents.sidecars.is_empty());
         let may_be_bare_ids =
@@ -107,6 +120,19 @@ impl OpenedFile {
         let header = Ok((Parsed::unreadable(Code::MISSING_SHARD, cause, hint), None));
         Self { path, named: index.named, is_shard: true, may_be_bare_ids: false, has_no_read_as: false, header }
     }
+}
+
+/// A model's first tensor may be a table of positions, which would be taken for tokens.
+fn first_floats(file: &FileReader, head: &[u8], first: Parsed) -> Result<Parsed> {
+    const MAX_TRIED: usize = 16;
+    let holds_floats = |parsed: &Parsed| parsed.layout.is_some_and(|layout| !layout.dtype.is_integer());
+    for name in first.contents.names.iter().take(if holds_floats(&first) { 0 } else { MAX_TRIED }) {
+        let parsed = formats::open(file, head, &ReadAs { tensor: Some(name.clone()), ..ReadAs::default() })?;
+        if holds_floats(&parsed) {
+            return Ok(parsed);
+        }
+    }
+    Ok(first)
 }
 
 pub fn discover(paths: &[PathBuf], options: &OpenOptions, task: &Task) -> Result<Dataset> {
@@ -143,12 +169,20 @@ pub fn discover(paths: &[PathBuf], options: &OpenOptions, task: &Task) -> Result
         }
     }
     let containers = Containers::take(&mut wanted, &read_as, options, open, task)?;
-    for file in wanted.into_iter().filter_map(|(path, named)| OpenedFile::of(FoundFile { path, named }, &read_as, open))
-    {
-        opened.push(if file.named { OpenedFile { header: Ok(file.header?), ..file } } else { file });
+    let mut passed_over = Vec::new();
+    for (path, named) in wanted {
+        match OpenedFile::of(FoundFile { path: path.clone(), named }, false, &read_as, open) {
+            Some(file) if named => opened.push(OpenedFile { header: Ok(file.header?), ..file }),
+            Some(file) => opened.push(file),
+            None => passed_over.push(path),
+        }
     }
     task.check_cancelled()?;
     let listings = containers.join(&mut opened);
+    if opened.is_empty() {
+        let bare = headerless::by_content(passed_over, read_as.dtype.is_some(), open).into_iter();
+        opened.extend(bare.filter_map(|path| OpenedFile::of(FoundFile { path, named: false }, true, &read_as, open)));
+    }
     // A checkpoint or a table in a folder of shards is not part of the set.
     if opened.iter().any(|file| file.is_shard && !file.named) {
         opened.retain(|file| file.is_shard || file.named);

@@ -1,23 +1,61 @@
 //! Files with no known header and no sidecar. They are read as raw ids only if nothing suggests that they are damaged
 //! shards of another format.
 
-use std::{collections::HashMap, path::Path};
+use std::{
+    collections::{HashMap, HashSet},
+    path::{Path, PathBuf},
+};
 
 use base::{failure::Result, model::Dtype};
 use formats::{
-    Evidence, ShardFormat, llmc, raw,
+    Evidence, ShardFormat, foreign, llmc, raw,
     width::{self, Inferred},
 };
-use storage::{access, walk::file_name};
+use storage::{FileReader, access, walk::file_name};
 
 use crate::{
     Folder,
-    discover::{OpenFile, OpenedFile},
+    discover::{OpenFile, OpenedFile, has_extension},
 };
 
 /// Files of one extension in one folder.
-fn family(path: &Path) -> (Option<std::path::PathBuf>, Option<std::ffi::OsString>) {
+fn family(path: &Path) -> (Option<PathBuf>, Option<std::ffi::OsString>) {
     (path.parent().map(Into::into), path.extension().map(Into::into))
+}
+
+/// A file with one of these names is a corpus, even if its encoding or its damage makes it look binary.
+const CORPUS_EXTENSIONS: &[&str] =
+    &["txt", "text", "md", "json", "jsonl", "ndjson", "csv", "tsv", "parquet", "arrow", "gz", "zst", "zstd"];
+
+/// Whether a file can only be elements with no header, whatever its name.
+pub fn is_bare_data(path: &Path, head: &[u8]) -> bool {
+    foreign::is_unknown_binary(head) && !has_extension(path, CORPUS_EXTENSIONS)
+}
+
+/// Whether it is bare data, and its values look like ids.
+pub fn holds_bare_ids(file: &FileReader) -> bool {
+    let is_bare = |head: &[u8]| is_bare_data(&file.source.path, head);
+    file.read_up_to(0..formats::HEAD_BYTES as u64).is_ok_and(|head| is_bare(&head))
+        && width::sample(file).is_ok_and(|sample| matches!(width::infer(&sample), Inferred::Ids(..)))
+}
+
+/// For a folder in which no name or header shows a shard: the files that hold ids, and the others of their families,
+/// so that a damaged one is reported. With `has_dtype`, any bare data counts.
+pub(super) fn by_content(files: Vec<PathBuf>, has_dtype: bool, open: OpenFile) -> Vec<PathBuf> {
+    let head = |path: &Path| open(path).and_then(|file| file.read_up_to(0..formats::HEAD_BYTES as u64));
+    let mut families = HashSet::new();
+    for path in &files {
+        let is_data = || match has_dtype {
+            true => head(path).is_ok_and(|head| is_bare_data(path, &head)),
+            false => open(path).is_ok_and(|file| holds_bare_ids(&file)),
+        };
+        if !families.contains(&family(path)) && is_data() {
+            families.insert(family(path));
+        }
+    }
+    // A README has no extension either.
+    let is_note = |path: &Path| path.extension().is_none() && head(path).is_ok_and(|head| foreign::is_text(&head));
+    files.into_iter().filter(|path| families.contains(&family(path)) && !is_note(path)).collect()
 }
 
 /// Megatron's preprocessing gives these names, and writes the index last.

@@ -77,6 +77,9 @@ pub struct DatasetInfo {
     pub bytes: u64,
     pub shards: Vec<ShardInfo>,
     pub tokenizer: Option<TokenizerInfo>,
+    /// Whether the tokenizer was inferred from the ids, not named by the user or the data.
+    #[serde(rename = "tokenizerGuessed")]
+    pub tokenizer_guessed: bool,
     /// With no tokenizer: those that the ids look like, best first.
     #[serde(rename = "tokenizerCandidates")]
     pub tokenizer_candidates: Vec<TokenizerCandidate>,
@@ -158,6 +161,7 @@ impl Dataset {
             bytes: self.shards.iter().map(Shard::bytes).sum(),
             shards: shards.collect(),
             tokenizer: self.tokenizer().map(Tokenizer::info),
+            tokenizer_guessed: self.tokenizer().is_some() && self.interpretation.guessed,
             tokenizer_candidates: self
                 .recognition
                 .get()

@@ -49,6 +49,7 @@ pub use containers::is_container_shard;
 pub use discover::{Folder, is_shard_file, is_tensor_file};
 pub use disk_state::DiskState;
 pub use findings::changed_sidecar;
+pub use headerless::{holds_bare_ids, is_bare_data};
 pub use info::DatasetInfo;
 pub use interpretation::tokenizer::recorded_in;
 pub use labels::Mislabelling;

@@ -1,5 +1,7 @@
 //! How the token distributions of two groups of shards differ.
 
+use std::collections::BTreeMap;
+
 use serde::{Deserialize, Serialize};
 use ts_rs::TS;
 
@@ -28,8 +30,12 @@ pub struct CompareOptions {
 #[derive(Debug, Serialize, TS)]
 #[serde(rename_all = "camelCase")]
 pub struct TokenDifference {
+    /// Its id on side A, or on side B if A lacks it.
     pub id: i64,
-    /// Under the tokenizer of `a`.
+    /// Its id on each side where it occurs. Of several ids with one text, the most frequent.
+    pub id_a: Option<i64>,
+    pub id_b: Option<i64>,
+    /// Null if no side's tokenizer is known to have it.
     pub text: Option<String>,
     pub count_a: u64,
     pub count_b: u64,
@@ -37,10 +43,22 @@ pub struct TokenDifference {
     pub divergence: f64,
 }
 
+/// How the two sides' vocabularies relate, whatever their names.
+#[derive(Debug, Clone, Copy, PartialEq, Serialize, TS)]
+#[serde(rename_all = "lowercase")]
+pub enum TokenizerMatch {
+    Same,
+    /// Tokens are matched by their bytes. In the other cases they are matched by id.
+    Different,
+    /// At least one side has none.
+    Unknown,
+}
+
 #[derive(Debug, Serialize, TS)]
 #[serde(rename_all = "camelCase")]
 pub struct Comparison {
-    /// Jensen-Shannon distance in base 2: 0 for equal distributions, 1 when no id is shared.
+    pub tokenizers: TokenizerMatch,
+    /// Jensen-Shannon distance in base 2: 0 for equal distributions, 1 when no token is shared.
     pub distance: f64,
     pub tokens_a: u64,
     pub tokens_b: u64,
@@ -55,27 +73,55 @@ pub struct Side<'a> {
     pub shards: &'a [usize],
 }
 
+/// What makes a token of one side the same as a token of the other.
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+enum Identity<'a> {
+    Id(u32),
+    Bytes(&'a [u8]),
+}
+
+/// One token on one side.
+#[derive(Clone, Copy, Default)]
+struct Occurrences {
+    count: u64,
+    /// The most frequent of its ids, after its count.
+    leading: Option<(u64, u32)>,
+}
+
 pub fn compare(a: Side, b: Side, top: usize, task: &Task) -> Result<Comparison> {
-    let (counts_a, counts_b) = (count(&a, task)?, count(&b, task)?);
-    let (tokens_a, tokens_b) = (counts_a.tokens, counts_b.tokens);
-    let difference = |(id, count_a, count_b): (u32, u64, u64)| {
-        let divergence = divergence_term(count_a as f64 / tokens_a as f64, count_b as f64 / tokens_b as f64);
-        TokenDifference {
-            id: a.dataset.value_of(id).min(b.dataset.value_of(id)),
-            text: None,
-            count_a,
-            count_b,
-            divergence,
-        }
+    let (counts, datasets) = ([count(&a, task)?, count(&b, task)?], [a.dataset, b.dataset]);
+    let vocabularies = datasets.map(|dataset| dataset.tokenizer().map(|tokenizer| &tokenizer.vocabulary));
+    let tokenizers = match vocabularies {
+        [Some(a), Some(b)] if a.has_same_tokens(b) => TokenizerMatch::Same,
+        [Some(_), Some(_)] => TokenizerMatch::Different,
+        _ => TokenizerMatch::Unknown,
     };
-    let mut differences: Vec<_> = counts_a.zip_by_id(&counts_b).map(difference).collect();
-    let distance = differences.iter().map(|it| it.divergence).sum::<f64>().clamp(0.0, 1.0).sqrt();
-    differences.sort_by(|first, second| second.divergence.total_cmp(&first.divergence));
-    differences.truncate(top.min(MAX_REPLY_ITEMS as usize));
-    for difference in &mut differences {
-        difference.text = a.dataset.tokenizer().and_then(|tokenizer| tokenizer.vocabulary.label(difference.id as u32));
+    let mut tokens: BTreeMap<_, [Occurrences; 2]> = BTreeMap::new();
+    for (side, counts) in counts.iter().enumerate() {
+        let matching = vocabularies[side].filter(|_| tokenizers == TokenizerMatch::Different);
+        for &(id, count) in counts.ids.iter().filter(|(_, count)| *count > 0) {
+            let identity = matching.and_then(|it| it.bytes_of(id)).map_or(Identity::Id(id), Identity::Bytes);
+            let token = &mut tokens.entry(identity).or_default()[side];
+            *token = Occurrences { count: token.count + count, leading: token.leading.max(Some((count, id))) };
+        }
     }
-    Ok(Comparison { distance, tokens_a, tokens_b, differences })
+
+    let [tokens_a, tokens_b] = counts.map(|counts| counts.tokens);
+    let divergence =
+        |[a, b]: [Occurrences; 2]| divergence_term(a.count as f64 / tokens_a as f64, b.count as f64 / tokens_b as f64);
+    let mut ranked: Vec<_> = tokens.into_values().map(|token| (divergence(token), token)).collect();
+    let distance = ranked.iter().map(|it| it.0).sum::<f64>().clamp(0.0, 1.0).sqrt();
+    ranked.sort_by(|first, second| second.0.total_cmp(&first.0));
+    let describe = |(divergence, token): (f64, [Occurrences; 2])| {
+        let ids = token.map(|side| side.leading.map(|(_, id)| id));
+        let [id_a, id_b] = [0, 1].map(|side| ids[side].map(|id| datasets[side].value_of(id)));
+        // A token that only occurs under an unknown tokenizer takes no text from the other side's.
+        let text = [0, 1].into_iter().find_map(|side| vocabularies[side]?.label(ids[side]?));
+        let (id, [count_a, count_b]) = (id_a.or(id_b).unwrap_or_default(), token.map(|side| side.count));
+        TokenDifference { id, id_a, id_b, text, count_a, count_b, divergence }
+    };
+    let differences = ranked.into_iter().take(top.min(MAX_REPLY_ITEMS as usize)).map(describe).collect();
+    Ok(Comparison { tokenizers, distance, tokens_a, tokens_b, differences })
 }
 
 /// Scans the chosen shards, unless they are the whole set, validation or train, whose counts a finished scan has.

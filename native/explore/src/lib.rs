@@ -10,7 +10,7 @@ mod search;
 mod source;
 mod vocabulary;
 
-pub use compare::{CompareOptions, Comparison, Side, compare};
+pub use compare::{CompareOptions, Comparison, Side, TokenizerMatch, compare};
 pub use distributions::Distributions;
 pub use playground::{EncodeOptions, EncodedText, encode_text};
 pub use search::{Query, SearchOptions, SearchResult, search};

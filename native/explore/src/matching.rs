@@ -3,6 +3,7 @@
 use std::ops::Range;
 
 use regex::bytes::{Regex, RegexBuilder};
+use unicode_normalization_alignments::UnicodeNormalization;
 
 use base::failure::{Failure, FailureCode, Result};
 use tokenizer::Vocabulary;
@@ -24,6 +25,21 @@ pub fn bytes_of(vocabulary: &Vocabulary, id: u32) -> &[u8] {
     vocabulary.bytes_of(id).unwrap_or(UNKNOWN)
 }
 
+fn decomposed(text: &str) -> String {
+    text.nfd().map(|(character, _)| character).collect()
+}
+
+/// Matches the text as it was typed, or with each character composed ("é") or decomposed ("e" and an accent).
+fn either_form(text: &str) -> String {
+    let composed: Vec<_> = text.nfc().map(|(character, _)| character.to_string()).collect();
+    let character = |whole: &String| match decomposed(whole) {
+        parts if parts == *whole => regex::escape(whole),
+        parts => format!("(?:{}|{})", regex::escape(whole), regex::escape(&parts)),
+    };
+    let pattern: String = composed.iter().map(character).collect();
+    if composed.concat() == text { pattern } else { format!("{}|{pattern}", regex::escape(text)) }
+}
+
 #[derive(Clone)]
 pub struct TextMatcher<'a> {
     vocabulary: &'a Vocabulary,
@@ -42,7 +58,7 @@ impl<'a> TextMatcher<'a> {
             let message = format!("The text to find is over {MAX_TEXT_BYTES} bytes.");
             return Err(Failure::new(FailureCode::OverLimit, message, "Search for a part of it."));
         }
-        let pattern = RegexBuilder::new(&regex::escape(text)).case_insensitive(ignore_case).build();
+        let pattern = RegexBuilder::new(&either_form(text)).case_insensitive(ignore_case).build();
         let entry = |id| {
             let (bytes, mut entry) = (bytes_of(vocabulary, id), [u8::MAX; INLINE + 1]);
             if bytes.len() <= INLINE {
@@ -56,7 +72,7 @@ impl<'a> TextMatcher<'a> {
             pattern: pattern.map_err(Failure::internal)?,
             short_tokens: (0..vocabulary.size()).map(entry).collect(),
             // Another case of a letter may have more bytes, and each byte may be a token.
-            reach: 4 * text.chars().count() as u64,
+            reach: 4 * decomposed(text).chars().count() as u64,
             text: Vec::new(),
             ends: Vec::new(),
         })

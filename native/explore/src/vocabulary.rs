@@ -23,7 +23,7 @@ pub enum VocabularySort {
 #[serde(rename_all = "camelCase")]
 pub struct VocabularyOptions {
     pub dataset: u32,
-    /// Keeps the tokens that hold this text, in any case, and the one with this number as its id.
+    /// Keeps the tokens that hold this text, in any case and also as tables draw it, and the one with this id.
     pub filter: String,
     pub kind: Option<TokenKind>,
     /// The first and the last id to keep.
@@ -70,15 +70,43 @@ fn row(dataset: &Dataset, id: u32, count: u64) -> VocabularyRow {
     }
 }
 
+/// In lower case, with the symbols that `tokenLabel` in `main/presentation/wording.ts` draws for unseen characters.
+fn drawn(text: &str) -> String {
+    let mut drawn = String::new();
+    for character in text.chars() {
+        match character {
+            ' ' => drawn.push('·'),
+            '\n' => drawn.push('↵'),
+            '\t' => drawn.push('→'),
+            '\x7F' => drawn.push('␡'),
+            ..' ' => drawn.extend(char::from_u32(0x2400 + u32::from(character))),
+            '\u{80}'..='\u{9F}'
+            | '\u{61C}'
+            | '\u{200E}'
+            | '\u{200F}'
+            | '\u{2028}'..='\u{202E}'
+            | '\u{2066}'..='\u{2069}'
+            | '\u{FEFF}' => drawn += &format!("⟨u+{:04x}⟩", u32::from(character)),
+            _ => drawn.extend(character.to_lowercase()),
+        }
+    }
+    drawn
+}
+
 /// Covers every id of the tokenizer, and any other that occurs.
 pub fn vocabulary_page(dataset: &Dataset, scan: &Scan, options: &VocabularyOptions) -> VocabularyPage {
     let vocabulary = dataset.tokenizer().map(|tokenizer| &tokenizer.vocabulary);
     let known = vocabulary.into_iter().flat_map(|it| (0..it.size()).filter(|&id| it.has(id)));
     let known = Counts { ids: known.map(|id| (id, 0)).collect(), tokens: 0 };
 
-    let (text, wanted_id) = (options.filter.to_lowercase(), options.filter.trim().parse().ok());
-    let holds_text =
-        |id| vocabulary.and_then(|it| it.label(id)).is_some_and(|label| label.to_lowercase().contains(&text));
+    let text = drawn(&options.filter);
+    // Tokenizer files write a space and a newline as these.
+    let spellings = [drawn(&options.filter.replace(['Ġ', '▁'], " ").replace('Ċ', "\n")), text.clone()];
+    let wanted_id = options.filter.trim().trim_start_matches('#').replace([',', '_'], "").parse().ok();
+    let holds_text = |id| {
+        let label = vocabulary.and_then(|it| it.label(id)).map(|label| drawn(&label));
+        label.is_some_and(|label| spellings.iter().any(|spelling| label.contains(spelling)))
+    };
     let mut kept: Vec<_> = (scan.counts.zip_by_id(&known).map(|(id, count, _)| (id, count)))
         .filter(|&(id, count)| {
             options.occurs.is_none_or(|occurs| occurs == (count > 0))

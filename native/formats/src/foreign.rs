@@ -88,3 +88,10 @@ pub fn recognize(head: &[u8]) -> Option<Foreign> {
 pub fn is_text(head: &[u8]) -> bool {
     !head.contains(&0) && str::from_utf8(head).map_or_else(|error| error.error_len().is_none(), |_| true)
 }
+
+/// Whether a file that starts this way is binary data of no known kind. Text in a legacy encoding is not UTF-8 either,
+/// but has few control characters, and UTF-16 as editors save it has a byte order mark.
+pub fn is_unknown_binary(head: &[u8]) -> bool {
+    let controls = head.iter().filter(|byte| matches!(byte, 0..=8 | 14..=26 | 28..=31)).count();
+    controls * 50 > head.len() && !matches!(head, [0xFF, 0xFE, ..] | [0xFE, 0xFF, ..]) && recognize(head).is_none()
+}

@@ -70,6 +70,8 @@ pub struct TokenizerInfo {
     pub special_tokens: Vec<SpecialToken>,
     /// A sentence on why its default separator was chosen. Null if it has none, so that the user must name one.
     pub separator_evidence: Option<String>,
+    /// Whether it puts a space before each document, as SentencePiece does.
+    pub adds_space: bool,
 }
 
 enum Backend {
@@ -166,7 +168,13 @@ impl Tokenizer {
             },
             special_tokens: self.vocabulary.specials().to_vec(),
             separator_evidence: self.separator_evidence().map(String::from),
+            adds_space: self.adds_space(),
         }
+    }
+
+    fn adds_space(&self) -> bool {
+        let is_spaced = |id: &u32| self.vocabulary.bytes_of(*id).is_some_and(|bytes| bytes.starts_with(b" "));
+        self.encode("a", SpecialText::Plain).is_ok_and(|ids| ids.first().is_some_and(is_spaced))
     }
 
     /// The narrowest element type that holds every id.

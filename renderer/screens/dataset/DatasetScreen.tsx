@@ -3,6 +3,7 @@ import { Tabs } from "radix-ui";
 import { holdsFloats } from "../../../main/presentation/reading.ts";
 import { Banner, FailureBanner } from "../../components/Banner.tsx";
 import { ErrorBoundary } from "../../components/ErrorBoundary.tsx";
+import { HistoryButtons } from "../../components/HistoryButtons.tsx";
 import type { Dataset } from "../../store/dataset.ts";
 import { useExport } from "../../store/export.ts";
 import { requestFocus, showView, useNavigation } from "../../store/navigation.ts";
@@ -10,14 +11,15 @@ import { reopenCurrent } from "../../store/open-paths.ts";
 import { tabsFor, VIEWS } from "../../views/index.ts";
 import { ExportPrompt } from "../export/ExportPrompt.tsx";
 import { DatasetTokenizerMenu } from "./DatasetTokenizerMenu.tsx";
-import { Find } from "./Find.tsx";
+import { Find, FindRefusal } from "./Find.tsx";
 import { ReadAsPrompt } from "./ReadAsPrompt.tsx";
 import { SeparatorPrompt } from "./SeparatorPrompt.tsx";
 import { Sidebar } from "./Sidebar.tsx";
 import { TokenizerBanner } from "./TokenizerBanner.tsx";
 
 export function DatasetScreen({ dataset }: { dataset: Dataset }) {
-  const view = useNavigation((state) => state.view);
+  // A link from another release may name a view that this one lacks.
+  const view = useNavigation(({ view }) => (VIEWS.some(({ id }) => id === view) ? view : "checks"));
   const asking = useNavigation((state) => state.asking);
   const exporting = useExport((state) => state.form);
   const { info, lost, outdated } = dataset;
@@ -31,6 +33,7 @@ export function DatasetScreen({ dataset }: { dataset: Dataset }) {
       <Sidebar dataset={dataset} />
       <Tabs.Root className="stack" value={view} onValueChange={showView}>
         <div className="titlebar">
+          <HistoryButtons />
           <Tabs.List className="tabs" aria-label="Views">
             {tabsFor(info, view).map(({ id, title, Badge }) => (
               <Tabs.Trigger key={id} value={id}>
@@ -47,6 +50,7 @@ export function DatasetScreen({ dataset }: { dataset: Dataset }) {
             </>
           )}
         </div>
+        <FindRefusal hasText={info.tokenizer !== null} />
         {lost && <FailureBanner failure={lost}>{reopen}</FailureBanner>}
         {!lost && outdated && (
           <Banner

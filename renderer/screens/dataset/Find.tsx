@@ -1,37 +1,27 @@
 import { CaseSensitive, Hash, Search } from "lucide-react";
-import { type KeyboardEvent, useEffect, useState } from "react";
-import type { Query } from "../../../main/contract/index.ts";
-import { parseIds } from "../../../main/presentation/query.ts";
+import { type KeyboardEvent, useEffect } from "react";
+import { Banner } from "../../components/Banner.tsx";
 import { IconButton } from "../../components/IconButton.tsx";
 import { useRequestedFocus } from "../../components/useRequestedFocus.ts";
+import { dismissRefusal, submitQuery, toggleCase, toggleIds, typeQuery, useFindForm } from "../../store/find-form.ts";
 import { requestFocus } from "../../store/navigation.ts";
-import { closeSearch, find, stepHit, useSearch } from "../../store/search.ts";
+import { closeSearch } from "../../store/search.ts";
 
-interface Form {
-  text: string;
-  ignoreCase: boolean;
-  byId: boolean;
+function onKeyDown(event: KeyboardEvent): void {
+  if (event.nativeEvent.isComposing) return;
+  if (event.key === "Escape") {
+    dismissRefusal();
+    closeSearch();
+  }
+  if (event.key !== "Enter") return;
+  event.preventDefault();
+  submitQuery(event.shiftKey ? -1 : 1);
 }
 
-function toQuery({ text, ignoreCase, byId }: Form): Query | null {
-  if (!byId) return { kind: "text", text, ignoreCase };
-  const ids = parseIds(text);
-  return ids && { kind: "ids", ids };
-}
-
-/** Without a tokenizer there is no text to search, only ids. */
 export function Find({ hasText }: { hasText: boolean }) {
   const field = useRequestedFocus<HTMLTextAreaElement>("query");
-  const [typed, setTyped] = useState<Form>({ text: "", ignoreCase: false, byId: false });
-  const [refused, setRefused] = useState(false);
-  const shown = useSearch((state) => state.search?.query);
-  const form = { ...typed, byId: typed.byId || !hasText };
-
-  // Other views start searches too, and the field follows them.
-  useEffect(() => {
-    if (shown?.kind === "text") setTyped({ text: shown.text, ignoreCase: shown.ignoreCase, byId: false });
-    if (shown?.kind === "ids") setTyped((typed) => ({ ...typed, text: shown.ids.join(", "), byId: true }));
-  }, [shown]);
+  const form = useFindForm();
+  const byId = form.byId || !hasText;
 
   useEffect(() => {
     const listener = (event: globalThis.KeyboardEvent): void => {
@@ -43,26 +33,10 @@ export function Find({ hasText }: { hasText: boolean }) {
     return () => removeEventListener("keydown", listener);
   }, []);
 
-  function change(part: Partial<Form>): void {
-    setTyped({ ...typed, ...part });
-    setRefused(false);
+  const keepingFocus = (toggle: () => void) => (): void => {
+    toggle();
     field.current?.focus();
-  }
-
-  function onKeyDown(event: KeyboardEvent): void {
-    if (event.nativeEvent.isComposing) return;
-    if (event.key === "Escape") closeSearch();
-    if (event.key !== "Enter") return;
-    event.preventDefault();
-    if (form.text === "") return;
-    const query = toQuery(form);
-    const { search } = useSearch.getState();
-    const isSameQuery =
-      search && (search.counted || search.task) && JSON.stringify(search.query) === JSON.stringify(query);
-    if (!query) setRefused(true);
-    else if (isSameQuery) stepHit(event.shiftKey ? -1 : 1);
-    else find(query);
-  }
+  };
 
   return (
     <search className="find">
@@ -73,31 +47,45 @@ export function Find({ hasText }: { hasText: boolean }) {
         rows={1}
         wrap="off"
         aria-label="Find"
-        aria-invalid={refused}
-        placeholder={form.byId ? "Find ids" : "Find text"}
+        aria-invalid={form.isRefused}
+        placeholder={byId ? "Find ids" : "Find text"}
         value={form.text}
-        onChange={({ target }) => change({ text: target.value })}
+        onChange={({ target }) => typeQuery(target.value)}
         onKeyDown={onKeyDown}
       />
       <IconButton
         icon={CaseSensitive}
         label="Match case"
-        pressed={!form.ignoreCase && !form.byId}
-        disabled={form.byId}
-        onClick={() => change({ ignoreCase: !form.ignoreCase })}
+        pressed={!form.ignoreCase && !byId}
+        disabled={byId}
+        onClick={keepingFocus(toggleCase)}
       />
       <IconButton
         icon={Hash}
         label="Search by ids"
-        pressed={form.byId}
+        pressed={byId}
         disabled={!hasText}
-        onClick={() => change({ byId: !form.byId })}
+        onClick={keepingFocus(toggleIds)}
       />
-      {refused && (
-        <span className="refusal popup" role="alert">
-          Enter ids, such as 15496, 995
-        </span>
-      )}
     </search>
+  );
+}
+
+/** A row of its own, so that it covers no control. */
+export function FindRefusal({ hasText }: { hasText: boolean }) {
+  if (!useFindForm((form) => form.isRefused)) return null;
+  const cause = hasText ? "Find is set to search by ids." : "Text cannot be searched until the tokenizer is known.";
+  function findAsText(): void {
+    toggleIds();
+    submitQuery();
+  }
+  return (
+    <Banner status="error" title={`${cause} Enter ids, such as 15496, 995.`} onDismiss={dismissRefusal}>
+      {hasText && (
+        <button type="button" onClick={findAsText}>
+          Find it as text
+        </button>
+      )}
+    </Banner>
   );
 }

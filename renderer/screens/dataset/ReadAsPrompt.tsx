@@ -1,12 +1,15 @@
 import { useState } from "react";
 import type { Dtype, ShardFormat } from "../../../main/contract/index.ts";
 import { parseBytes } from "../../../main/presentation/count.ts";
-import { DTYPES, parseShape, SHARD_FORMATS } from "../../../main/presentation/reading.ts";
+import { DTYPES, overruledReading, parseShape, SHARD_FORMATS, takesDtype } from "../../../main/presentation/reading.ts";
 import { Choice } from "../../components/Choice.tsx";
 import { Prompt } from "../../components/Prompt.tsx";
-import { type Dataset, reopenDataset } from "../../store/dataset.ts";
+import { type Dataset, reopenDataset, useDataset } from "../../store/dataset.ts";
 import { requestFocus } from "../../store/navigation.ts";
+import { notify, showNote } from "../../store/notice.ts";
 import { CountField, Field } from "../tokenize/fields.tsx";
+
+const PAST_HEADER = "To read it another way, choose the format raw, and give the size of the header as the offset.";
 
 export function ReadAsPrompt({ dataset: { source, info } }: { dataset: Dataset }) {
   const [format, setFormat] = useState<ShardFormat | "">(source.readAs?.format ?? "");
@@ -15,18 +18,35 @@ export function ReadAsPrompt({ dataset: { source, info } }: { dataset: Dataset }
   const [shape, setShape] = useState(source.readAs?.shape?.join(", ") ?? "");
   const isShape = (text: string): boolean => text.trim() === "" || parseShape(text) !== null;
 
-  function apply(): void {
+  async function apply(): Promise<void> {
     requestFocus(null);
+    notify(null);
     const lengths = parseShape(shape);
     // An offset makes any file headerless, which a stream of frames is not.
-    void reopenDataset({
-      readAs: { dtype, ...(format && { format }), ...(offset > 0 && { offset }), ...(lengths && { shape: lengths }) },
-    });
+    const readAs = {
+      dtype,
+      ...(format && { format }),
+      ...(offset > 0 && { offset }),
+      ...(lengths && { shape: lengths }),
+    };
+    const opened = (await reopenDataset({ readAs })) && useDataset.getState().dataset?.info;
+    const overruled = opened && overruledReading(opened, readAs);
+    if (overruled) showNote(`${overruled} ${PAST_HEADER}`, { label: "Read as…", run: () => requestFocus("read-as") });
   }
 
   return (
-    <Prompt title="What does the file hold?" action="Read" onSubmit={apply} onClose={() => requestFocus(null)}>
-      <p className="muted">For a file with no header, or a bare stream of zstd frames. It is not changed.</p>
+    <Prompt
+      title="What does the file hold?"
+      action="Read"
+      onSubmit={() => void apply()}
+      onClose={() => requestFocus(null)}
+    >
+      <p className="muted">
+        {info.format && !takesDtype(info) && info.format !== "stream"
+          ? `This is ${info.format} data, which states its own element type, ${info.dtype}. ${PAST_HEADER}`
+          : "For a file with no header, or a bare stream of zstd frames."}{" "}
+        The files are not changed.
+      </p>
       <Choice<ShardFormat | "">
         label="Format"
         hint="With raw, a header is data and an index is ignored."

@@ -1,21 +1,23 @@
 import { useVirtualizer } from "@tanstack/react-virtual";
-import { FolderOutput, X } from "lucide-react";
+import { Check, FolderOutput, Link, X } from "lucide-react";
 import { type KeyboardEvent, useEffect, useMemo, useRef } from "react";
 import { holdsFloats } from "../../../main/presentation/reading.ts";
 import { byteSize, compact, counted, visible } from "../../../main/presentation/wording.ts";
+import { IconButton } from "../../components/IconButton.tsx";
 import { RecentList } from "../../components/RecentList.tsx";
 import { showShard } from "../../components/ShardLink.tsx";
+import { ShardName } from "../../components/ShardName.tsx";
 import { StatusIcon } from "../../components/StatusIcon.tsx";
+import { useCopied } from "../../store/clipboard.ts";
 import type { Dataset } from "../../store/dataset.ts";
 import { beginExport } from "../../store/export.ts";
 import { useNavigation } from "../../store/navigation.ts";
 import { closeCurrent } from "../../store/open-paths.ts";
 import { shardAt } from "../../store/positions.ts";
 import { useRecent } from "../../store/recent.ts";
+import { copyPlace } from "../../store/sharing.ts";
 import { shardStatuses } from "../../store/verdicts.ts";
 
-/** Every name in the set shares this part, and it would push out the part that differs. */
-const MEGATRON_ENDING = /_text_document\.bin$/;
 const ROW_HEIGHT = 26;
 const OTHER_DATASETS = 4;
 
@@ -32,6 +34,7 @@ export function Sidebar({ dataset: { info, validation, lost, outdated } }: { dat
   const statuses = useMemo(() => shardStatuses({ info, validation, outdated }), [info, validation, outdated]);
   const current = useNavigation(({ view, focus }) => (view === "browse" ? shardAt(shards, focus) : -1));
   const others = useRecent((state) => state.recent).filter(({ paths }) => paths.join() !== info.paths.join());
+  const isLinkCopied = useCopied((state) => state.subject === "link");
   const scroller = useRef<HTMLDivElement>(null);
   const virtualizer = useVirtualizer({
     count: shards.length,
@@ -52,11 +55,13 @@ export function Sidebar({ dataset: { info, validation, lost, outdated } }: { dat
         <h1 className="clipped" title={visible(info.paths.join("\n"))}>
           <bdi>{visible(info.name)}</bdi>
         </h1>
+        <span className="push" />
+        <IconButton icon={isLinkCopied ? Check : Link} label="Copy link" onClick={() => void copyPlace("link")} />
         <button
           type="button"
-          className="quiet push"
+          className="quiet"
           aria-label="Export dataset"
-          title="Export…"
+          title="Export dataset…"
           disabled={lost !== null}
           onClick={() => void beginExport()}
         >
@@ -78,15 +83,13 @@ export function Sidebar({ dataset: { info, validation, lost, outdated } }: { dat
                 // One tab stop for the list, however long it is. The arrow keys move within it.
                 tabIndex={index === virtualizer.range?.startIndex ? 0 : -1}
                 aria-current={index === current}
-                title={visible(shard.file)}
+                aria-label={`${visible(shard.file)}, ${statuses[index]}`}
                 style={{ top: start }}
                 onClick={() => showShard(shard)}
                 onKeyDown={moveFocus}
               >
                 <StatusIcon status={statuses[index] ?? "unchecked"} />
-                <span className="clipped">
-                  <bdi>{visible(shard.file.replace(MEGATRON_ENDING, "…"))}</bdi>
-                </span>
+                <ShardName file={shard.file} />
               </button>
             );
           })}

@@ -1,5 +1,4 @@
 import "./welcome.css";
-import { Binary, FileText, WholeWord } from "lucide-react";
 import { pathName } from "../../../main/presentation/path-name.ts";
 import { visible } from "../../../main/presentation/wording.ts";
 import icon from "../../../resources/icon.svg";
@@ -10,14 +9,9 @@ import { RecentList } from "../../components/RecentList.tsx";
 import { choose, forgetWaitingTokenizer, openSample, useOpenPaths } from "../../store/open-paths.ts";
 import { openPlayground } from "../../store/playground.ts";
 import { useRecent } from "../../store/recent.ts";
+import { KINDS } from "./kinds.ts";
 
 const RECENT_SHOWN = 5;
-
-const KINDS = [
-  { Icon: FileText, title: "A corpus", detail: "Parquet, JSONL or plain text is tokenized into shards." },
-  { Icon: Binary, title: "Shards", detail: "llm.c .bin files open to be read, counted and checked." },
-  { Icon: WholeWord, title: "A tokenizer", detail: "A tokenizer.json, a .model or a vocabulary replaces GPT-2." },
-];
 
 export function Welcome() {
   const tokenizer = useOpenPaths((state) => state.waitingTokenizer);

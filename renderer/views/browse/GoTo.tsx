@@ -38,6 +38,7 @@ export function GoTo({ dataset }: { dataset: Dataset }) {
         aria-invalid={refusal !== null}
         placeholder="Go to 1,234, doc 12 or 50%"
         onChange={() => setRefusal(null)}
+        onKeyDown={({ key }) => key === "Escape" && setRefusal(null)}
         onBlur={() => setRefusal(null)}
       />
       {refusal && (

@@ -2,6 +2,7 @@ import { useVirtualizer } from "@tanstack/react-virtual";
 import { type KeyboardEvent, useEffect, useId, useRef } from "react";
 import type { Hit } from "../../../main/contract/index.ts";
 import { counted, exact, visible } from "../../../main/presentation/wording.ts";
+import { ShardName } from "../../components/ShardName.tsx";
 import { showHit, stepHit } from "../../store/search.ts";
 import { startsRightToLeft } from "./rows.ts";
 
@@ -74,8 +75,8 @@ export function HitList({ hits, current, documents }: { hits: Hit[]; current: nu
                   </span>
                 </span>
               )}
-              <span className="hit-file clipped">
-                <bdi>{visible(hit.file)}</bdi>
+              <span className="hit-file">
+                <ShardName file={hit.file} />
               </span>
             </div>
           );

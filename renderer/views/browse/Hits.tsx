@@ -21,10 +21,12 @@ function subject(query: Query): string {
 }
 
 /** A total is called one only when the whole stream has been read. */
-function tally({ query, count, counted: whole, task, current, from }: Search): string {
+function tally({ query, count, counted: whole, task, current, from, listed, hits: list }: Search): string {
   const hits = counted(count, query.kind === "documents" ? "document" : "hit");
   if (!whole) return task ? `${hits} so far` : `Stopped after ${hits}`;
-  return current !== null && from === 0 ? `${exact(current + 1)} of ${hits}` : hits;
+  // A list that neither starts at the first hit nor ends at the last does not tell a hit's number.
+  const before = from === 0 ? 0 : listed ? count - list.length : null;
+  return current !== null && before !== null ? `${exact(before + current + 1)} of ${hits}` : hits;
 }
 
 function advice({ query, counted, task, count }: Search): string {

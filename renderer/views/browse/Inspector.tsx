@@ -1,8 +1,10 @@
-import { counted, exact, percent, visible } from "../../../main/presentation/wording.ts";
+import { counted, exact, percent } from "../../../main/presentation/wording.ts";
 import { CopyButton } from "../../components/CopyButton.tsx";
-import { copySelection } from "../../store/clipboard.ts";
+import { ShardName } from "../../components/ShardName.tsx";
+import { copyDocument, copySelection } from "../../store/clipboard.ts";
 import type { Dataset } from "../../store/dataset.ts";
-import { spanOf, useNavigation } from "../../store/navigation.ts";
+import { useNavigation } from "../../store/navigation.ts";
+import { spanOf } from "../../store/place.ts";
 import { shardAt } from "../../store/positions.ts";
 import type { Viewport } from "./reader.ts";
 import { Source } from "./Source.tsx";
@@ -10,7 +12,7 @@ import { TokenFacts } from "./TokenFacts.tsx";
 
 /** What is selected, and below it what is on screen. */
 export function Inspector({ dataset, frame }: { dataset: Dataset; frame: Viewport | null }) {
-  const { shards, tokens, tokenizer } = dataset.info;
+  const { shards, tokens, tokenizer, separator, indexed } = dataset.info;
   const selection = useNavigation((state) => state.selection);
   const shard = useNavigation(({ focus }) => shards[shardAt(shards, focus)]);
 
@@ -34,7 +36,7 @@ export function Inspector({ dataset, frame }: { dataset: Dataset; frame: Viewpor
         {selected()}
       </div>
       <div>
-        <bdi className="clipped">{shard && visible(shard.file)}</bdi>
+        {shard && <ShardName file={shard.file} />}
         {frame && (
           <span data-testid="range">
             tokens {exact(frame.at)} – {exact(frame.end - 1)} of {exact(tokens)} · {percent(frame.share)}
@@ -45,6 +47,9 @@ export function Inspector({ dataset, frame }: { dataset: Dataset; frame: Viewpor
             <CopyButton quiet label="Copy text" subject="text" onCopy={() => copySelection("text")} />
           )}
           {selection && <CopyButton quiet label="Copy ids" subject="ids" onCopy={() => copySelection("ids")} />}
+          {(separator !== null || indexed) && (
+            <CopyButton quiet label="Copy document" subject="document" onCopy={copyDocument} />
+          )}
           <Source dataset={dataset} />
         </span>
       </div>

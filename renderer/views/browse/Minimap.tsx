@@ -4,7 +4,8 @@ import type { Finding } from "../../../main/contract/index.ts";
 import { counted, percent, visible } from "../../../main/presentation/wording.ts";
 import { StatusIcon } from "../../components/StatusIcon.tsx";
 import type { Dataset } from "../../store/dataset.ts";
-import { pushHistory, type Span, showToken } from "../../store/navigation.ts";
+import { showToken, takeStep } from "../../store/navigation.ts";
+import type { Span } from "../../store/place.ts";
 import { findingPosition } from "../../store/positions.ts";
 import { useSearch } from "../../store/search.ts";
 import { useStatistics } from "../../store/statistics.ts";
@@ -79,7 +80,7 @@ export function Minimap({ dataset: { info, found, validation }, visibleSpan, onS
         onPointerDown={(event) => {
           if (event.button !== 0) return;
           event.currentTarget.setPointerCapture(event.pointerId);
-          pushHistory();
+          takeStep();
           follow(event);
         }}
         onPointerMove={follow}

@@ -3,7 +3,7 @@ import type { TokenFacts as Facts, Piece, TokenWindow } from "../../../main/cont
 import { exact, percent, tokenLabel, visible } from "../../../main/presentation/wording.ts";
 import { call } from "../../client.ts";
 import type { Dataset } from "../../store/dataset.ts";
-import type { Span } from "../../store/navigation.ts";
+import type { Span } from "../../store/place.ts";
 import { find } from "../../store/search.ts";
 import { useStatistics } from "../../store/statistics.ts";
 

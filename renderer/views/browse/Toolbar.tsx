@@ -1,4 +1,4 @@
-import { ArrowLeft, ArrowRight, ChevronDown, ChevronUp, Pilcrow, Shuffle } from "lucide-react";
+import { ChevronDown, ChevronUp, Pilcrow, Shuffle } from "lucide-react";
 import { ToggleGroup } from "radix-ui";
 import { useEffect, useState } from "react";
 import type { DocumentPlace } from "../../../main/contract/index.ts";
@@ -7,7 +7,7 @@ import { IconButton } from "../../components/IconButton.tsx";
 import { MODES, type Mode, toggleWhitespace, useAppearance } from "../../store/appearance.ts";
 import type { Dataset } from "../../store/dataset.ts";
 import { locate, nextDocument, previousDocument, randomDocument } from "../../store/documents.ts";
-import { requestFocus, stepHistory, useNavigation } from "../../store/navigation.ts";
+import { requestFocus, useNavigation } from "../../store/navigation.ts";
 import { GoTo } from "./GoTo.tsx";
 
 const TITLES: Record<Mode, string> = { tokens: "Tokens", text: "Text", ids: "Ids" };
@@ -42,14 +42,8 @@ function CurrentDocument({ dataset }: { dataset: Dataset }) {
 export function Toolbar({ dataset, mode }: { dataset: Dataset; mode: Mode }) {
   const { tokenizer, separator, indexed, id } = dataset.info;
   const whitespace = useAppearance((state) => state.whitespace);
-  const canGoBack = useNavigation((state) => state.back.length > 0);
-  const canGoForward = useNavigation((state) => state.forward.length > 0);
   return (
     <div className="toolbar browse-tools">
-      <div className="tool-group">
-        <IconButton icon={ArrowLeft} label="Back" disabled={!canGoBack} onClick={() => stepHistory("back")} />
-        <IconButton icon={ArrowRight} label="Forward" disabled={!canGoForward} onClick={() => stepHistory("forward")} />
-      </div>
       <div className="tool-group">
         <ToggleGroup.Root type="single" className="tool-group" aria-label="Show as" value={mode} disabled={!tokenizer}>
           {MODES.map((mode) => (

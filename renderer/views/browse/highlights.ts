@@ -3,6 +3,15 @@ import type { Query, TokenWindow } from "../../../main/contract/index.ts";
 /** Replaces invalid bytes. It is a lone surrogate, so no search text matches it. */
 const NO_TEXT = "\ud800";
 
+const literal = (text: string): string => text.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&");
+
+/** As the engine matches: the text as it was typed, or with each character composed or decomposed. */
+function eitherForm(text: string): string {
+  const character = (whole: string): string =>
+    whole === whole.normalize("NFD") ? literal(whole) : `(?:${literal(whole)}|${literal(whole.normalize("NFD"))})`;
+  return `${literal(text)}|${Array.from(text.normalize("NFC"), character).join("")}`;
+}
+
 /** The positions of the tokens that hits touch. The list of hits may be far from here, or cut short. */
 export function highlights({ at, ids, pieces }: TokenWindow, query: Query): Set<number> {
   const touched = new Set<number>();
@@ -18,9 +27,8 @@ export function highlights({ at, ids, pieces }: TokenWindow, query: Query): Set<
   } else if (query.kind === "text") {
     const texts = pieces.map(({ kind, text }) => (kind === "invalid" || kind === "unknown" ? NO_TEXT : text));
     const owners = pieces.flatMap((piece, index) => Array.from({ length: texts[index]?.length ?? 0 }, () => piece));
-    const literal = query.text.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&");
     // Looking ahead finds overlapping hits too.
-    const pattern = new RegExp(`(?=(${literal}))`, query.ignoreCase ? "giu" : "gu");
+    const pattern = new RegExp(`(?=(${eitherForm(query.text)}))`, query.ignoreCase ? "giu" : "gu");
     for (const { index, 1: text = "" } of texts.join("").matchAll(pattern)) {
       for (const piece of owners.slice(index, index + text.length)) touch(piece.at, piece.count);
     }

@@ -1,7 +1,8 @@
 import type { KeyboardEvent } from "react";
 import { copySelection } from "../../store/clipboard.ts";
 import { selectDocument } from "../../store/documents.ts";
-import { type Span, select, useNavigation } from "../../store/navigation.ts";
+import { select, useNavigation } from "../../store/navigation.ts";
+import type { Span } from "../../store/place.ts";
 import { covers } from "../../tokens/cells.ts";
 import type { Viewport } from "./reader.ts";
 import { scrollAction } from "./scrolling.ts";

@@ -1,5 +1,6 @@
 import { type PointerEvent, type RefObject, useEffect, useRef } from "react";
-import { type Span, select, useNavigation } from "../../store/navigation.ts";
+import { select, useNavigation } from "../../store/navigation.ts";
+import type { Span } from "../../store/place.ts";
 
 /** Rows a frame, for each pixel that the pointer is past an edge. */
 const EDGE_SPEED = 0.02;

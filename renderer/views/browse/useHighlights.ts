@@ -1,7 +1,7 @@
 import { useEffect, useState } from "react";
 import { call } from "../../client.ts";
 import type { Dataset } from "../../store/dataset.ts";
-import type { Span } from "../../store/navigation.ts";
+import type { Span } from "../../store/place.ts";
 import { useSearch } from "../../store/search.ts";
 import { highlights } from "./highlights.ts";
 
@@ -18,7 +18,8 @@ export function useHighlights({ info, lifetime }: Dataset, visibleSpan: Span | n
   useEffect(() => {
     if (!query || query.kind === "documents" || query.kind === "of-kind" || lifetime.signal.aborted) return;
     let live = true;
-    const reach = query.kind === "ids" ? query.ids.length : query.kind === "text" ? query.text.length * 3 : 0;
+    const reach =
+      query.kind === "ids" ? query.ids.length : query.kind === "text" ? query.text.normalize("NFD").length * 3 : 0;
     const at = Math.max(0, first * STEP - reach);
     void call("read", { dataset: info.id, at, count: last * STEP + reach - at }).then((outcome) => {
       if (live && outcome.ok) setFound({ query, positions: highlights(outcome.value, query) });

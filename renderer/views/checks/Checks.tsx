@@ -1,17 +1,18 @@
 import "./checks.css";
 import { CircleCheck, CircleDashed, CircleQuestionMark, Download } from "lucide-react";
-import { useMemo, useState } from "react";
-import { coverage, describeTrainer, unlisted } from "../../../main/presentation/check-wording.ts";
+import { useMemo } from "react";
+import { coverage, describeTrainer, uncheckedTensors, unlisted } from "../../../main/presentation/check-wording.ts";
 import { scanCommand } from "../../../main/presentation/command.ts";
 import { holdsFloats } from "../../../main/presentation/reading.ts";
 import { unverifiedCause } from "../../../main/presentation/unverified.ts";
-import { exact } from "../../../main/presentation/wording.ts";
+import { counted, exact } from "../../../main/presentation/wording.ts";
 import { Banner, FailureBanner } from "../../components/Banner.tsx";
 import { CopyCommand } from "../../components/CopyButton.tsx";
 import { Placeholder } from "../../components/Placeholder.tsx";
 import { ScanPending } from "../../components/ScanPending.tsx";
 import { StatusIcon } from "../../components/StatusIcon.tsx";
 import type { Dataset } from "../../store/dataset.ts";
+import { useNavigation } from "../../store/navigation.ts";
 import { findingsOf, overallStatus, verdictLine } from "../../store/verdicts.ts";
 import { CheckList } from "./CheckList.tsx";
 import { FindingList } from "./FindingList.tsx";
@@ -58,6 +59,13 @@ export function Checks({ dataset }: { dataset: Dataset }) {
       )}
       {unverified && <Banner status="unverified" title={`${unverified}. Choose it to run them.`} />}
       {validation?.trainer && !outdated && <Banner status="note" title={describeTrainer(validation.trainer)} />}
+      {holdsFloats(info) && uncheckedTensors(info) > 0 && (
+        <Banner
+          status="note"
+          title={`The checks read one tensor of each file, and leave out ${counted(uncheckedTensors(info), "other tensor")}.`}
+          details={["Values counts the NaN and infinite values of any tensor."]}
+        />
+      )}
       <Results dataset={dataset} />
     </div>
   );
@@ -75,7 +83,7 @@ function NoFindings({ dataset: { info, validation, outdated } }: { dataset: Data
   }
   const read = validation?.sampled
     ? "Only headers and samples were read"
-    : `Every ${holdsFloats(info) ? "value" : "token"} was read`;
+    : `Every ${holdsFloats(info) ? `value${uncheckedTensors(info) > 0 ? " of those tensors" : ""}` : "token"} was read`;
   if (!validation?.unverified.length) {
     return <Placeholder icon={CircleCheck} title="No findings" detail={`${read}, and no check that ran failed.`} />;
   }
@@ -85,7 +93,7 @@ function NoFindings({ dataset: { info, validation, outdated } }: { dataset: Data
 
 function Results({ dataset }: { dataset: Dataset }) {
   const { found, validation, outdated } = dataset;
-  const [picked, pick] = useState<string | null>(null);
+  const picked = useNavigation((state) => state.findingCode);
   const all = useMemo(() => findingsOf({ found, validation }), [found, validation]);
   if (!validation && all.length === 0) return <ScanPending dataset={dataset} what="The checks' results" />;
 
@@ -96,7 +104,7 @@ function Results({ dataset }: { dataset: Dataset }) {
     <div className="split">
       <div className="stack">
         {all.length > 0 ? (
-          <FindingList key={only} dataset={dataset} findings={all.filter(kept)} />
+          <FindingList key={only} dataset={dataset} only={only} findings={all.filter(kept)} />
         ) : (
           <NoFindings dataset={dataset} />
         )}
@@ -106,7 +114,13 @@ function Results({ dataset }: { dataset: Dataset }) {
           </p>
         ))}
       </div>
-      {validation && !outdated && <CheckList validation={validation} only={only} onPick={pick} />}
+      {validation && !outdated && (
+        <CheckList
+          validation={validation}
+          only={only}
+          onPick={(findingCode) => useNavigation.setState({ findingCode })}
+        />
+      )}
     </div>
   );
 }

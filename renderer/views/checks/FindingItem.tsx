@@ -3,6 +3,7 @@ import type { Finding } from "../../../main/contract/index.ts";
 import { tokenPlace } from "../../../main/presentation/check-wording.ts";
 import { placesOf } from "../../../main/presentation/excerpt.ts";
 import { visible } from "../../../main/presentation/wording.ts";
+import { ShardName } from "../../components/ShardName.tsx";
 import { StatusIcon } from "../../components/StatusIcon.tsx";
 import type { Dataset } from "../../store/dataset.ts";
 import { showToken } from "../../store/navigation.ts";
@@ -20,7 +21,11 @@ export function FindingItem({ dataset, finding }: { dataset: Dataset; finding: F
       <StatusIcon status={severity} />
       <header>
         <code className="strong">{code}</code>
-        {file !== null && <bdi className="clipped muted">{visible(file)}</bdi>}
+        {file !== null && (
+          <span className="clipped muted">
+            <ShardName file={file} />
+          </span>
+        )}
         {at !== null && !other && (
           <button type="button" className="link push" onClick={() => showToken(at, tokens ?? 1)}>
             {tokenOffset === null ? "Show shard" : `Show ${tokenPlace(at - start, at)}`}
@@ -48,7 +53,7 @@ export function FindingItem({ dataset, finding }: { dataset: Dataset; finding: F
               key={`${place.shard} ${place.tokenOffset}`}
               dataset={dataset}
               place={place}
-              tokens={tokens}
+              finding={finding}
               captioned={other !== null}
             />
           ))}

@@ -9,10 +9,13 @@ import { type Column, Table } from "../../components/Table.tsx";
 import type { Dataset } from "../../store/dataset.ts";
 import { runExperiment, useMemory } from "../../store/memory.ts";
 import { INKS, Legend, TICK } from "./Legend.tsx";
+import { settingsLine } from "./settings.ts";
 
 const TITLES: Record<ReadPattern, string> = { sequential: "Sequential", strided: "Strided", random: "Random" };
 /** Above this share in memory, a run cannot be called cold. */
 const MAX_COLD_RESIDENT_SHARE = 0.01;
+
+const RUNS = 2 * READ_PATTERNS.length * STRATEGIES.length;
 
 const speed = ({ bytes, seconds }: ReplayRun): number => bytes / seconds;
 const speedText = (value: unknown): string => (typeof value === "number" ? `${byteSize(value)}/s` : "");
@@ -34,6 +37,13 @@ const COLUMNS: Column<ReplayRun>[] = [
   figure("Then used", ({ loader }) => loader.prefetchedUsed),
   figure("Major faults", ({ faults }) => faults?.major),
   figure("From disk", ({ faults }) => faults?.storageBytes, byteSize),
+  {
+    title: "Chunk hits",
+    width: "minmax(100px, 1fr)",
+    numeric: true,
+    cell: ({ cache: { hits, misses } }) =>
+      hits + misses > 0 ? `${exact(hits)} of ${exact(hits + misses)}` : "not used",
+  },
 ];
 
 /** Cold and warm have a scale each, since warm reads would flatten the differences between cold ones. */
@@ -83,14 +93,14 @@ function Speeds({ pattern, cold, runs }: { pattern: ReadPattern; cold: boolean; 
 }
 
 export function Experiment({ dataset, busy }: { dataset: Dataset; busy: boolean }) {
-  const replay = useMemory((state) => state.replay);
+  const experiment = useMemory((state) => state.experiment);
   const { shards, bytes } = dataset.info;
   const start = (label: string, className: string) => (
     <button type="button" className={className} disabled={busy} onClick={() => void runExperiment(dataset)}>
       {label}
     </button>
   );
-  if (!replay) {
+  if (!experiment) {
     const method =
       "Replays a trainer's sequential, strided and random batch reads under each strategy, cold and then warm.";
     const warning = `This will evict ${shards.length === 1 ? "this file" : `these ${exact(shards.length)} files`} (${byteSize(bytes)}) from the page cache, which slows any job that is reading them.`;
@@ -101,11 +111,22 @@ export function Experiment({ dataset, busy }: { dataset: Dataset; busy: boolean 
       </Placeholder>
     );
   }
-  const { runs, batches, batchTokens } = replay;
+  const {
+    replay: { runs, batches, batchTokens },
+    settings,
+    state,
+  } = experiment;
+  const usesChunks = runs.some(({ cache }) => cache.hits + cache.misses > 0);
   const left = runs.filter((run) => run.cold).map((run) => run.residentBefore);
   const mostLeft = Math.max(...left.map((share) => share ?? 0));
   return (
     <>
+      {(state === "cancelled" || state === "failed") && (
+        <Banner
+          status="note"
+          title={`The experiment ${state === "failed" ? "failed" : "was cancelled"} after ${runs.length} of ${RUNS} runs.`}
+        />
+      )}
       {left.includes(null) && (
         <Banner
           status="note"
@@ -121,10 +142,15 @@ export function Experiment({ dataset, busy }: { dataset: Dataset; busy: boolean 
       )}
       <div className="toolbar">
         <span className="muted clipped">
-          {counted(batches, "read")} of {counted(batchTokens, "token")}, measured once. Warm repeats the cold reads.
+          {runs.length > 0 &&
+            `${counted(batches, "read")} of ${counted(batchTokens, "token")}, measured once. Warm repeats the cold reads.`}
         </span>
         {start("Evict and run again", "push")}
       </div>
+      <p className="experiment-settings muted">
+        {settingsLine(settings)}.
+        {runs.length > 0 && !usesChunks && " Mapped data does not pass through the chunk cache."}
+      </p>
       <div className="activity speeds">
         {[true, false].flatMap((cold) =>
           READ_PATTERNS.map((pattern) => (

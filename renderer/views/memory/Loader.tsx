@@ -1,31 +1,13 @@
 import type { LoaderSettings, MemoryStatus, Strategy } from "../../../main/contract/index.ts";
 import { STRATEGIES } from "../../../main/presentation/reading.ts";
-import { byteSize, clock, counted, exact, visible } from "../../../main/presentation/wording.ts";
+import { byteSize, clock, exact } from "../../../main/presentation/wording.ts";
 import { Choice } from "../../components/Choice.tsx";
+import { ShardName } from "../../components/ShardName.tsx";
 import { Table } from "../../components/Table.tsx";
 import type { Dataset } from "../../store/dataset.ts";
 import { adjust, changeSettings } from "../../store/memory.ts";
 import { showToken } from "../../store/navigation.ts";
-
-type Amount = Exclude<keyof LoaderSettings, "mmap" | "prefetch">;
-
-const powers = (...exponents: number[]): number[] => exponents.map((exponent) => 2 ** exponent);
-
-function binarySize(bytes: number): string {
-  const step = Math.min(3, Math.floor(Math.log2(bytes) / 10));
-  return `${bytes / 1024 ** step} ${["B", "KiB", "MiB", "GiB"][step]}`;
-}
-
-const AMOUNTS: Record<Amount, [label: string, values: number[], spell: (value: number) => string]> = {
-  windowBytes: ["Window", powers(17, 20, 22, 24, 26), binarySize],
-  maxWindowBytes: ["Largest window", powers(17, 20, 22, 24, 26, 28), binarySize],
-  hotPages: ["Pages kept warm", powers(6, 8, 10, 12, 14, 16), exact],
-  pageBytes: ["Count in pages of", powers(12, 14, 16, 21), binarySize],
-  chunkElements: ["Chunk size", powers(14, 16, 18, 20, 22, 24), (count) => counted(count, "element")],
-  maxChunks: ["Most chunks", powers(0, 1, 2, 3, 4, 5, 6, 8), exact],
-  ttlSeconds: ["Idle time to live", [5, 30, 60, 300, 1800], (time) => (time < 60 ? `${time} s` : `${time / 60} min`)],
-  cacheBytes: ["Memory limit", powers(24, 26, 27, 28, 30, 32), binarySize],
-};
+import { AMOUNTS, type Amount, binarySize } from "./settings.ts";
 
 const STRATEGY_NOTES: Record<Strategy, [note: string, amount: Amount | null]> = {
   none: ["No advice: the kernel reads ahead as it would for any program.", null],
@@ -168,7 +150,7 @@ export function Loader({ dataset, status }: { dataset: Dataset; status: MemorySt
             {
               title: "Chunk of, latest used first",
               width: "minmax(120px, 1fr)",
-              cell: ({ file }) => <bdi className="clipped">{visible(file)}</bdi>,
+              cell: ({ file }) => <ShardName file={file} />,
             },
             { title: "From element", width: "110px", numeric: true, cell: ({ firstElement }) => exact(firstElement) },
             { title: "Elements", width: "90px", numeric: true, cell: ({ elements }) => exact(elements) },

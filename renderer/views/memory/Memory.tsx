@@ -1,10 +1,12 @@
 import "./memory.css";
+import { goTo, useNavigation } from "../../store/navigation.ts";
+import type { MemoryPane } from "../../store/place.ts";
 import "../tokens/charts/charts.css";
 import { Flame, LoaderCircle, MemoryStick, Snowflake } from "lucide-react";
 import { Placeholder } from "../../components/Placeholder.tsx";
 import { Segmented } from "../../components/Segmented.tsx";
 import type { Dataset } from "../../store/dataset.ts";
-import { type MemoryPane, move, useMemory } from "../../store/memory.ts";
+import { move, useMemory } from "../../store/memory.ts";
 import { useOperation } from "../../store/operation.ts";
 import { Experiment } from "./Experiment.tsx";
 import { Loader } from "./Loader.tsx";
@@ -17,7 +19,8 @@ const PANES: Record<MemoryPane, string> = {
 };
 
 export function Memory({ dataset }: { dataset: Dataset }) {
-  const { pane, status } = useMemory();
+  const status = useMemory((state) => state.status);
+  const pane = useNavigation((state) => state.memoryPane);
   const busy = useOperation((state) => state.operation !== null) || dataset.lost !== null;
   if (!status) {
     if (dataset.lost) return <Placeholder icon={MemoryStick} title="Not measured" />;
@@ -26,7 +29,7 @@ export function Memory({ dataset }: { dataset: Dataset }) {
   return (
     <>
       <div className="toolbar">
-        <Segmented label="Show" options={PANES} value={pane} onChange={(pane) => useMemory.setState({ pane })} />
+        <Segmented label="Show" options={PANES} value={pane} onChange={(memoryPane) => goTo({ memoryPane })} />
         <div className="actions push">
           <button
             type="button"

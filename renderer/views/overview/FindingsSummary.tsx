@@ -3,6 +3,7 @@ import { countOutcome } from "../../../main/presentation/check-list.ts";
 import { unverifiedCause } from "../../../main/presentation/unverified.ts";
 import { counted, exact, visible } from "../../../main/presentation/wording.ts";
 import { ScanButton } from "../../components/ScanPending.tsx";
+import { ShardName } from "../../components/ShardName.tsx";
 import { StatusIcon } from "../../components/StatusIcon.tsx";
 import type { Dataset } from "../../store/dataset.ts";
 import { showToken, showView } from "../../store/navigation.ts";
@@ -47,8 +48,8 @@ export function FindingsSummary({ dataset }: { dataset: Dataset }) {
           >
             <StatusIcon status={severity} />
             <span className="point">{visible(message)}</span>
-            <span className="clipped muted">
-              <code>{code}</code> {file !== null && <bdi>{visible(file)}</bdi>}
+            <span className="clipped muted finding-place">
+              <code>{code}</code> {file !== null && <ShardName file={file} />}
             </span>
           </button>
         );

@@ -1,12 +1,13 @@
-import { useMemo, useState } from "react";
+import { useMemo } from "react";
 import type { ShardInfo } from "../../../main/contract/index.ts";
 import { datasetCommand } from "../../../main/presentation/command.ts";
 import { byteSize, exact } from "../../../main/presentation/wording.ts";
-import { ExportMenu } from "../../components/ExportMenu.tsx";
 import { ShardLink, showShard } from "../../components/ShardLink.tsx";
 import { StatusLabel } from "../../components/StatusIcon.tsx";
-import { type Column, type Order, Table } from "../../components/Table.tsx";
+import { type Column, Table } from "../../components/Table.tsx";
+import { TableMenu } from "../../components/TableMenu.tsx";
 import type { Dataset } from "../../store/dataset.ts";
+import { useNavigation } from "../../store/navigation.ts";
 import { useStatistics } from "../../store/statistics.ts";
 import { type CheckStatus, shardStatuses } from "../../store/verdicts.ts";
 
@@ -61,7 +62,7 @@ function tableOf(rows: ShardRow[]) {
 
 export function ShardTable({ dataset: { info, source, validation, outdated } }: { dataset: Dataset }) {
   const measured = useStatistics(({ stats }) => stats?.shards);
-  const [order, setOrder] = useState<Order>({ key: "stream", descending: false });
+  const order = useNavigation((state) => state.shardOrder);
   const rows = useMemo(() => {
     const statuses = shardStatuses({ info, validation, outdated });
     const value = SORT_VALUES[order.key] ?? (() => 0);
@@ -76,7 +77,7 @@ export function ShardTable({ dataset: { info, source, validation, outdated } }: 
       <div className="toolbar">
         <h2>Shards</h2>
         <span className="push" />
-        <ExportMenu
+        <TableMenu
           name={`${info.name}-shards`}
           getTable={() => tableOf(rows)}
           command={() => datasetCommand("stats", source, ["--json"])}
@@ -88,7 +89,7 @@ export function ShardTable({ dataset: { info, source, validation, outdated } }: 
         columns={COLUMNS}
         identity={order}
         order={order}
-        onOrder={setOrder}
+        onOrder={(shardOrder) => useNavigation.setState({ shardOrder })}
         onRowClick={({ shard }) => showShard(shard)}
       />
     </>

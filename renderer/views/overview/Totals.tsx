@@ -1,7 +1,7 @@
 import { useMemo } from "react";
 import type { Stats } from "../../../main/contract/index.ts";
 import { SPLIT_NAMES, splitsOf } from "../../../main/presentation/splits.ts";
-import { byteSize, compact, counted, exact, percent } from "../../../main/presentation/wording.ts";
+import { compact, counted, exact, percent } from "../../../main/presentation/wording.ts";
 import { type Figure, Figures } from "../../components/Figures.tsx";
 import { showShard } from "../../components/ShardLink.tsx";
 import { StatsLabel } from "../../components/StatsLabel.tsx";
@@ -74,7 +74,7 @@ export function Totals({ dataset }: { dataset: Dataset }) {
           {
             label: "Tokens",
             value: compact(info.tokens),
-            detail: `${byteSize(info.bytes)}, ${counted(info.shards.length, "shard")}`,
+            detail: `${exact(info.tokens) === compact(info.tokens) ? "" : `${exact(info.tokens)} `}in ${counted(info.shards.length, "shard")}`,
             onClick: () => showView("browse"),
           },
           ...Object.entries(SCANNED).map(([label, read]) => {

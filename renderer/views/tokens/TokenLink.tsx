@@ -1,12 +1,18 @@
 import { tokenName } from "../../../main/presentation/token-wording.ts";
-import { findToken } from "../../store/token-view.ts";
 
-/** A token in a table. One that never occurs has nothing to lead to. */
-export function TokenLink({ token, occurs }: { token: { id: number; text: string | null }; occurs: boolean }) {
+interface Props {
+  token: { id: number; text: string | null };
+  /** Null for a token that never occurs, which has nothing to lead to. */
+  onClick: (() => void) | null;
+  title?: string;
+}
+
+/** A token in a table. */
+export function TokenLink({ token, onClick, title = "List its occurrences" }: Props) {
   const name = <bdi className="chip">{tokenName(token)}</bdi>;
-  if (!occurs) return name;
+  if (!onClick) return name;
   return (
-    <button type="button" className="link token-link" title="List its occurrences" onClick={() => findToken(token)}>
+    <button type="button" className="link token-link" title={title} onClick={onClick}>
       {name}
     </button>
   );

@@ -5,8 +5,10 @@ import { ScanPending } from "../../components/ScanPending.tsx";
 import { Segmented } from "../../components/Segmented.tsx";
 import { StatsLabel } from "../../components/StatsLabel.tsx";
 import type { Dataset } from "../../store/dataset.ts";
+import { useNavigation } from "../../store/navigation.ts";
+import type { TokenPane } from "../../store/place.ts";
 import { useStatistics } from "../../store/statistics.ts";
-import { showPane, type TokenPane, useTokenView } from "../../store/token-view.ts";
+import { showPane } from "../../store/token-view.ts";
 import { Charts } from "./charts/Charts.tsx";
 import { Compare } from "./compare/Compare.tsx";
 import { Vocabulary } from "./vocabulary/Vocabulary.tsx";
@@ -18,7 +20,7 @@ const PANES: Record<TokenPane, string> = {
 };
 
 export function Tokens({ dataset }: { dataset: Dataset }) {
-  const pane = useTokenView((state) => state.pane);
+  const pane = useNavigation((state) => state.tokenPane);
   const { stats, distributions } = useStatistics();
   if (dataset.info.tokens === 0) return <Placeholder icon={FileX} title="No tokens to count" />;
 

@@ -4,16 +4,15 @@ import { valueName } from "../../../main/presentation/reading.ts";
 import { exact } from "../../../main/presentation/wording.ts";
 import { call } from "../../client.ts";
 import { FailureBanner } from "../../components/Banner.tsx";
-import { type Dataset, markLostOnFailure, useDataset } from "../../store/dataset.ts";
+import { markLostOnFailure, useDataset } from "../../store/dataset.ts";
 import { matrixOf, rowIndex } from "./matrix.ts";
+import type { OpenTensor } from "./useTensor.ts";
 
 const ROW_HEIGHT = 24;
 const LABEL_WIDTH = 110;
 const FOLDS = [20, 10, 5, 2, 1];
 
-interface Props {
-  dataset: Dataset;
-  shard: number;
+interface Props extends OpenTensor {
   tensor: TensorInfo;
   cellWidth: number;
   /** A position to bring into view and pick out. A new object is a new request. */
@@ -30,7 +29,7 @@ interface ValuePage {
 const clamp = (value: number, max: number): number => Math.max(0, Math.min(max, value));
 
 /** The position is logical, since a page cannot be as tall as a tensor. */
-export function Grid({ dataset: { info, lifetime }, shard, tensor, cellWidth, marked }: Props) {
+export function Grid({ info, lifetime, shard, tensor, cellWidth, marked }: Props) {
   const frame = useRef<HTMLElement>(null);
   const [room, setRoom] = useState({ rows: 1, columns: 1 });
   const [wanted, setWanted] = useState({ row: 0, column: 0 });

@@ -1,21 +1,23 @@
 import { useEffect, useState } from "react";
 import type { Outcome, Progress, TensorStats } from "../../../main/contract/index.ts";
-import { valueName } from "../../../main/presentation/reading.ts";
+import { digitsToTellApart, rangeNames, valueName } from "../../../main/presentation/reading.ts";
 import { counted, exact, pace, percent } from "../../../main/presentation/wording.ts";
 import { call } from "../../client.ts";
 import { FailureBanner } from "../../components/Banner.tsx";
 import { Figures } from "../../components/Figures.tsx";
-import type { Dataset } from "../../store/dataset.ts";
 import { Nothing } from "../tokens/charts/Card.tsx";
 import { Plot } from "../tokens/charts/Plot.tsx";
 import { barAxis, logScale, tickText } from "../tokens/charts/scales.ts";
+import type { OpenTensor } from "./useTensor.ts";
 
-const LABELLED_BINS = 8;
+const MAX_LABELS = 8;
+/** What fits under the chart in the smallest window. */
+const LABEL_CHARACTERS = 64;
 
 /** Measuring reads the whole tensor, so it is done once for each opening of a dataset. */
 const MEASURED = new WeakMap<AbortController, Map<number, Outcome<TensorStats>>>();
 
-function useMeasurement({ info: { id }, lifetime }: Dataset, shard: number) {
+function useMeasurement({ info: { id }, lifetime, shard }: OpenTensor) {
   const [outcome, setOutcome] = useState(MEASURED.get(lifetime)?.get(shard));
   const [share, setShare] = useState(0);
   useEffect(() => {
@@ -35,10 +37,16 @@ function useMeasurement({ info: { id }, lifetime }: Dataset, shard: number) {
 
 function Histogram({ histogram }: TensorStats) {
   if (histogram.length === 0) return <Nothing because="No value is finite." />;
-  const step = Math.ceil(histogram.length / LABELLED_BINS);
-  const labels = histogram.flatMap(({ from }, bin): [number, string][] =>
-    bin % step ? [] : [[bin, valueName(from, 3)]],
+  const edges = histogram.flatMap(({ from, to }) => [from, to]);
+  const digits = digitsToTellApart(edges, 6);
+  const longest = Math.max(...edges.map((edge) => valueName(edge, digitsToTellApart(edges, 3)).length));
+  const step = Math.ceil(histogram.length / Math.min(MAX_LABELS, Math.floor(LABEL_CHARACTERS / longest)));
+  const labelled = [...histogram.entries()].filter(([bin]) => bin % step === 0);
+  const labelDigits = digitsToTellApart(
+    labelled.map(([, { from }]) => from),
+    3,
   );
+  const labels = labelled.map(([bin, { from }]): [number, string] => [bin, valueName(from, labelDigits)]);
   const max = Math.max(...histogram.map(({ count }) => count));
   return (
     <Plot
@@ -49,20 +57,22 @@ function Histogram({ histogram }: TensorStats) {
       y={{ title: "count", ...logScale(max, 0.5), of: ({ count }) => count, format: tickText }}
       describe={({ from, to, count }) => (
         <p>
-          {counted(count, "value")} from {valueName(from)} to {valueName(to)}
+          {counted(count, "value")} from {valueName(from, digits)} to {valueName(to, digits)}
         </p>
       )}
     />
   );
 }
 
-export function Summary({ dataset, shard }: { dataset: Dataset; shard: number }) {
-  const { outcome, share } = useMeasurement(dataset, shard);
+export function Summary(tensor: OpenTensor) {
+  const { outcome, share } = useMeasurement(tensor);
   if (outcome && !outcome.ok) return <FailureBanner failure={outcome.failure} />;
   const stats = outcome?.value;
   const waiting = { value: "–", detail: `measuring… ${Math.floor(share * 100)}%` };
-  const finite = (value: number | null | undefined) =>
-    value === undefined ? waiting : { value: value === null ? "–" : valueName(value), detail: "of the finite values" };
+  const [min, max] = (stats && rangeNames(stats)) ?? [];
+  const digits = digitsToTellApart([stats?.min ?? 0, stats?.mean ?? 0, stats?.max ?? 0], 6);
+  const finite = (value: string | undefined) =>
+    stats ? { value: value ?? "–", detail: "of the finite values" } : waiting;
   const among = (count: number | undefined) =>
     count === undefined
       ? waiting
@@ -71,9 +81,9 @@ export function Summary({ dataset, shard }: { dataset: Dataset; shard: number })
     <>
       <Figures
         figures={[
-          { label: "Minimum", ...finite(stats?.min) },
-          { label: "Maximum", ...finite(stats?.max) },
-          { label: "Mean", ...finite(stats?.mean) },
+          { label: "Minimum", ...finite(min) },
+          { label: "Maximum", ...finite(max) },
+          { label: "Mean", ...finite(typeof stats?.mean === "number" ? valueName(stats.mean, digits) : undefined) },
           { label: "NaN", ...among(stats?.nanCount) },
           { label: "Infinite", ...among(stats?.infinityCount) },
         ]}

@@ -1,42 +1,52 @@
 import "./values.css";
 import "../tokens/charts/charts.css";
-import { FileX } from "lucide-react";
-import { useState } from "react";
-import type { ShardInfo } from "../../../main/contract/index.ts";
-import { parseCount } from "../../../main/presentation/count.ts";
-import { holdsFloats, parseShape, shapeName } from "../../../main/presentation/reading.ts";
+import { FileX, LoaderCircle } from "lucide-react";
+import { useMemo } from "react";
+import type { ShardInfo, TensorInfo } from "../../../main/contract/index.ts";
+import { holdsFloats, shapeName } from "../../../main/presentation/reading.ts";
 import { visible } from "../../../main/presentation/wording.ts";
+import { FailureBanner } from "../../components/Banner.tsx";
 import { Placeholder } from "../../components/Placeholder.tsx";
 import { UnfinishedOutput } from "../../components/UnfinishedOutput.tsx";
 import { type Dataset, reopenDataset } from "../../store/dataset.ts";
-import { requestFocus, showView } from "../../store/navigation.ts";
-import { showTensor, useTensor } from "../../store/tensor.ts";
+import { requestFocus, showTensor, showView, useNavigation } from "../../store/navigation.ts";
+import { GoToIndex } from "./GoToIndex.tsx";
 import { Grid } from "./Grid.tsx";
-import { positionOf } from "./matrix.ts";
 import { Summary } from "./Summary.tsx";
+import { type OpenTensor, useTensor } from "./useTensor.ts";
 
 export function Values({ dataset }: { dataset: Dataset }) {
   const { shards, id } = dataset.info;
-  const path = useTensor((state) => state.path);
-  const index = Math.max(
-    0,
-    shards.findIndex((shard) => shard.path === path),
+  const index = useNavigation(({ file }) =>
+    Math.max(
+      0,
+      shards.findIndex(({ path }) => path === file),
+    ),
   );
   const shard = shards[index];
   if (!shard) return <Placeholder icon={FileX} title="No values to show" />;
-  return <Tensor key={`${id} ${index}`} dataset={dataset} index={index} shard={shard} />;
+  return <TensorFile key={id} dataset={dataset} index={index} shard={shard} />;
 }
 
-function Tensor({ dataset, index, shard }: { dataset: Dataset; index: number; shard: ShardInfo }) {
+function tensorOf({ tensor, tokens }: ShardInfo): TensorInfo {
+  return tensor ?? { shape: [tokens], elements: tokens, name: null, names: [], frames: null };
+}
+
+/** A tensor that every file has becomes the dataset's own, so that the other views read it too. */
+async function chooseTensor({ info, source }: Dataset, { path }: ShardInfo, name: string): Promise<void> {
+  if (!info.shards.every(({ tensor }) => tensor?.names.includes(name))) showTensor(path, name);
+  else if (await reopenDataset({ readAs: { ...source.readAs, tensor: name } })) {
+    useNavigation.setState({ tensor: null, element: null });
+  }
+}
+
+function TensorFile({ dataset, index, shard }: { dataset: Dataset; index: number; shard: ShardInfo }) {
   const { info, source } = dataset;
-  const tensor = shard.tensor ?? { shape: [shard.tokens], elements: shard.tokens, name: null, names: [], frames: null };
-  const [marked, setMarked] = useState<{ at: number } | null>(null);
-  const [text, setText] = useState("");
-  // With one axis, the comma in "1,234" can only group digits.
-  const count = tensor.shape.length > 1 ? null : parseCount(text);
-  const typed = count === null ? parseShape(text) : [count];
-  const at = typed && positionOf(tensor.shape, typed);
-  const cellWidth = holdsFloats(shard) ? 104 : shard.dtype?.endsWith("64") ? 168 : 92;
+  const { names, name: usual } = tensorOf(shard);
+  const name = useNavigation((state) => state.tensor);
+  const outcome = useTensor(dataset, index, name);
+  const opened = outcome?.ok ? outcome.value : null;
+  const shown = opened?.info.shards[opened.shard];
   return (
     <>
       <UnfinishedOutput dataset={dataset} />
@@ -50,29 +60,24 @@ function Tensor({ dataset, index, shard }: { dataset: Dataset; index: number; sh
             ))}
           </select>
         )}
-        {tensor.names.length > 0 && (
+        {names.length > 0 && (
           <select
             aria-label="Tensor"
-            value={tensor.name ?? source.readAs?.tensor}
-            onChange={({ target }) =>
-              // The other files of a checkpoint hold other tensors.
-              void reopenDataset({ paths: [shard.path], readAs: { tensor: target.value } }).then(() =>
-                showView("values"),
-              )
-            }
+            value={name ?? usual ?? source.readAs?.tensor}
+            onChange={({ target }) => void chooseTensor(dataset, shard, target.value)}
           >
-            {tensor.names.map((name) => (
+            {names.map((name) => (
               <option key={name} value={name}>
                 {visible(name)}
               </option>
             ))}
           </select>
         )}
-        {shard.dtype && (
-          <span className="clipped" title={`${info.evidence.format} ${info.evidence.dtype}`}>
-            <span className="strong">{shapeName(tensor.shape)}</span>{" "}
+        {opened && shown?.dtype && (
+          <span className="clipped" title={`${opened.info.evidence.format} ${opened.info.evidence.dtype}`}>
+            <span className="strong">{shapeName(tensorOf(shown).shape)}</span>{" "}
             <span className="muted">
-              {shard.dtype}, {info.format}
+              {shown.dtype}, {opened.info.format}
             </span>
           </span>
         )}
@@ -81,28 +86,35 @@ function Tensor({ dataset, index, shard }: { dataset: Dataset; index: number; sh
             Change…
           </button>
         )}
-        <input
-          className="push"
-          aria-label="Go to index"
-          placeholder={`Go to index${tensor.shape.length > 1 ? `: ${tensor.shape.map(() => 0).join(", ")}` : ""}`}
-          aria-invalid={text !== "" && at === null}
-          value={text}
-          onChange={({ target }) => setText(target.value)}
-          onKeyDown={({ key }) => key === "Enter" && at !== null && setMarked({ at })}
-        />
+        {shown && <GoToIndex key={`${index} ${name}`} shape={tensorOf(shown).shape} />}
       </div>
-      {tensor.elements > 0 ? (
-        <>
-          <Summary dataset={dataset} shard={index} />
-          <Grid dataset={dataset} shard={index} tensor={tensor} cellWidth={cellWidth} marked={marked} />
-        </>
-      ) : (
-        <Placeholder icon={FileX} title="No values to show" detail="The tensor is empty, or cannot be read.">
-          <button type="button" onClick={() => showView("checks")}>
-            See the checks
-          </button>
-        </Placeholder>
-      )}
+      {!outcome && !dataset.lost && <Placeholder waiting icon={LoaderCircle} title="Opening" />}
+      {outcome && !outcome.ok && <FailureBanner failure={outcome.failure} />}
+      {opened && shown && <Elements key={`${opened.info.id} ${index}`} opened={opened} shown={shown} />}
+    </>
+  );
+}
+
+function Elements({ opened, shown }: { opened: OpenTensor; shown: ShardInfo }) {
+  const tensor = tensorOf(shown);
+  const element = useNavigation((state) => state.element);
+  const steps = useNavigation((state) => state.steps);
+  // biome-ignore lint/correctness/useExhaustiveDependencies: going to the same element again scrolls to it again
+  const marked = useMemo(() => (element === null ? null : { at: element }), [element, steps]);
+  if (tensor.elements === 0) {
+    return (
+      <Placeholder icon={FileX} title="No values to show" detail="The tensor is empty, or cannot be read.">
+        <button type="button" onClick={() => showView("checks")}>
+          See the checks
+        </button>
+      </Placeholder>
+    );
+  }
+  const cellWidth = holdsFloats(shown) ? 104 : shown.dtype?.endsWith("64") ? 168 : 92;
+  return (
+    <>
+      <Summary {...opened} />
+      <Grid {...opened} tensor={tensor} cellWidth={cellWidth} marked={marked} />
     </>
   );
 }

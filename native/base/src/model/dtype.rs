@@ -18,10 +18,20 @@ pub enum Dtype {
     Bfloat16,
     Float32,
     Float64,
+    #[serde(rename = "float8_e4m3fn")]
+    Float8E4m3,
+    #[serde(rename = "float8_e5m2")]
+    Float8E5m2,
+    #[serde(rename = "float8_e4m3fnuz")]
+    Float8E4m3Fnuz,
+    #[serde(rename = "float8_e5m2fnuz")]
+    Float8E5m2Fnuz,
+    #[serde(rename = "float8_e8m0fnu")]
+    Float8E8m0,
 }
 
-/// Each type with its NumPy name, its Rust name and its width in bytes.
-const TYPES: [(Dtype, &str, &str, usize); 12] = [
+/// Each type with its NumPy or PyTorch name, its safetensors name and its width in bytes.
+const TYPES: [(Dtype, &str, &str, usize); 17] = [
     (Dtype::Uint16, "uint16", "u16", 2),
     (Dtype::Uint32, "uint32", "u32", 4),
     (Dtype::Uint8, "uint8", "u8", 1),
@@ -34,10 +44,15 @@ const TYPES: [(Dtype, &str, &str, usize); 12] = [
     (Dtype::Bfloat16, "bfloat16", "bf16", 2),
     (Dtype::Float32, "float32", "f32", 4),
     (Dtype::Float64, "float64", "f64", 8),
+    (Dtype::Float8E4m3, "float8_e4m3fn", "f8_e4m3", 1),
+    (Dtype::Float8E5m2, "float8_e5m2", "f8_e5m2", 1),
+    (Dtype::Float8E4m3Fnuz, "float8_e4m3fnuz", "f8_e4m3fnuz", 1),
+    (Dtype::Float8E5m2Fnuz, "float8_e5m2fnuz", "f8_e5m2fnuz", 1),
+    (Dtype::Float8E8m0, "float8_e8m0fnu", "f8_e8m0", 1),
 ];
 
 impl Dtype {
-    /// Looks a type up by its NumPy or Rust name, ignoring case. Booleans are stored as bytes.
+    /// Looks a type up by either of its names, ignoring case. Booleans are stored as bytes.
     pub fn named(name: &str) -> Option<Self> {
         let name = name.to_ascii_lowercase();
         let name = if name == "bool" { "u8" } else { name.trim_start_matches("torch.") };
@@ -67,7 +82,7 @@ impl Dtype {
     }
 
     pub fn is_integer(self) -> bool {
-        !matches!(self, Self::Float16 | Self::Bfloat16 | Self::Float32 | Self::Float64)
+        self.is_signed_integer() || matches!(self, Self::Uint8 | Self::Uint16 | Self::Uint32 | Self::Uint64)
     }
 }
 

@@ -12,10 +12,11 @@ use base::{
     text::{Command, text},
     wording::exact,
 };
+use formats::ShardFormat;
 use manifest::tasks::TaskFolder;
 use storage::access;
 
-use crate::{Dataset, Folder, LoadTokenizer, interpretation::tokenizer::recorded_in};
+use crate::{Dataset, Folder, LoadTokenizer, Shard, interpretation::tokenizer::recorded_in};
 
 /// Returns the findings of each file's header, plus those about the set as a whole.
 pub fn check_set(dataset: &Dataset) -> Report {
@@ -76,6 +77,13 @@ fn mixed_formats(dataset: &Dataset, report: &mut Report) {
         let Some(layout) = shard.layout.filter(|it| (it.format, it.dtype) != (usual.format, usual.dtype)) else {
             continue;
         };
+        // The files of a checkpoint hold different tensors, each of its own type.
+        let is_other_tensor = |other: &Shard| other.contents.name != shard.contents.name;
+        let are_weights =
+            [layout, usual].iter().all(|it| it.format == ShardFormat::Safetensors && !it.dtype.is_integer());
+        if are_weights && dataset.shards.iter().any(is_other_tensor) {
+            continue;
+        }
         let only_width_differs = layout.format == usual.format
             && layout.dtype.is_integer()
             && usual.dtype.is_integer()

@@ -14,6 +14,11 @@ pub trait Element: Pod + Send + Sync {
 
     fn to_f64(self) -> f64;
 
+    /// `None` for a float.
+    fn to_integer(self) -> Option<i128> {
+        None
+    }
+
     /// The value as a string, since a JSON number loses precision beyond 2^53.
     fn to_exact_string(self) -> String;
 }
@@ -52,6 +57,10 @@ macro_rules! elements {
                 self as f64
             }
 
+            fn to_integer(self) -> Option<i128> {
+                Some(self.into())
+            }
+
             fn to_exact_string(self) -> String {
                 self.to_string()
             }
@@ -84,7 +93,10 @@ macro_rules! elements {
 
 elements! {
     u8 => Uint8, u16 => Uint16, u32 => Uint32, u64 => Uint64, i8 => Int8, i16 => Int16, i32 => Int32, i64 => Int64;
-    crate::tensor::F16 => Float16, crate::tensor::Bf16 => Bfloat16, f32 => Float32, f64 => Float64
+    crate::tensor::F16 => Float16, crate::tensor::Bf16 => Bfloat16, f32 => Float32, f64 => Float64,
+    crate::tensor::float8::E4m3 => Float8E4m3, crate::tensor::float8::E5m2 => Float8E5m2,
+    crate::tensor::float8::E4m3Fnuz => Float8E4m3Fnuz, crate::tensor::float8::E5m2Fnuz => Float8E5m2Fnuz,
+    crate::tensor::float8::E8m0 => Float8E8m0
 }
 
 /// A slice that keeps its mapping or its chunk alive.

@@ -2,6 +2,7 @@
 
 mod damage;
 mod element;
+pub(crate) mod float8;
 mod pieces;
 mod sequential;
 mod summary;

@@ -32,6 +32,8 @@ pub struct TensorStats {
     pub elements: u64,
     pub min: Option<f64>,
     pub max: Option<f64>,
+    /// For integers, the minimum and maximum as text, since a number does not hold every 64-bit one.
+    pub exact_range: Option<(String, String)>,
     pub mean: Option<f64>,
     pub nan_count: u64,
     pub infinity_count: u64,
@@ -71,6 +73,20 @@ impl Totals {
     }
 }
 
+/// A double rounds an integer past 2^53.
+#[derive(Clone, Copy)]
+struct IntegerTotals {
+    min: i128,
+    max: i128,
+    sum: i128,
+}
+
+impl IntegerTotals {
+    fn join(self, other: Self) -> Self {
+        Self { min: self.min.min(other.min), max: self.max.max(other.max), sum: self.sum + other.sum }
+    }
+}
+
 /// The pieces and their merge order do not depend on the thread count, so neither do the floating-point sums.
 fn pass<Part: Send>(
     (tensor, threads, task): (&LazyTensor, usize, &Task),
@@ -99,16 +115,25 @@ pub fn summarize(tensor: &LazyTensor, threads: usize, task: &Task) -> Result<Ten
 }
 
 fn summarize_as<T: Element>(job: (&LazyTensor, usize, &Task)) -> Result<TensorStats> {
-    let mut whole = Totals::EMPTY;
-    let extent = |values: &[T]| values.iter().map(|value| Totals::of(value.to_f64())).fold(Totals::EMPTY, Totals::join);
-    pass(job, &|bytes| extent(&Elements::new(bytes, job.0.layout.big_endian)), &mut |part| whole = whole.join(part))?;
+    let (mut whole, mut integers) = (Totals::EMPTY, None);
+    let extent = |values: &[T]| {
+        let totals = values.iter().map(|value| Totals::of(value.to_f64())).fold(Totals::EMPTY, Totals::join);
+        let integers = values.iter().map_while(|value| value.to_integer());
+        (totals, integers.map(|it| IntegerTotals { min: it, max: it, sum: it }).reduce(IntegerTotals::join))
+    };
+    pass(job, &|bytes| extent(&Elements::new(bytes, job.0.layout.big_endian)), &mut |(totals, part)| {
+        whole = whole.join(totals);
+        integers = integers.into_iter().chain(part).reduce(IntegerTotals::join);
+    })?;
+    let exact_range = integers.map(|it: IntegerTotals| (it.min.to_string(), it.max.to_string()));
+    whole.sum = integers.map_or(whole.sum, |it| it.sum as f64);
     let Totals { min, max, sum, scaled_sum, nans, infinities } = whole;
     let elements = job.0.layout.elements;
     let finite = elements - nans - infinities;
     let mean = if sum.is_finite() { sum / finite as f64 } else { scaled_sum / finite as f64 / SCALE };
     let [min, max, mean] = [min, max, mean].map(|figure| Some(figure).filter(|_| finite > 0));
     let histogram = min.zip(max).map_or(Ok(vec![]), |(min, max)| histogram::<T>(job, min, max))?;
-    Ok(TensorStats { elements, min, max, mean, nan_count: nans, infinity_count: infinities, histogram })
+    Ok(TensorStats { elements, min, max, exact_range, mean, nan_count: nans, infinity_count: infinities, histogram })
 }
 
 fn histogram<T: Element>(job: (&LazyTensor, usize, &Task), min: f64, max: f64) -> Result<Vec<ValueBin>> {

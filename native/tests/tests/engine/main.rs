@@ -6,6 +6,7 @@
 mod cases;
 mod dataset;
 mod documents;
+mod drops;
 mod formats;
 mod layers;
 #[cfg(unix)]

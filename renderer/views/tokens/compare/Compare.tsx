@@ -1,28 +1,50 @@
 import { CirclePause, GitCompareArrows, LoaderCircle } from "lucide-react";
 import { useEffect } from "react";
+import type { Comparison } from "../../../../main/contract/index.ts";
 import type { Side } from "../../../../main/presentation/table-commands.ts";
 import { compareCommand } from "../../../../main/presentation/table-commands.ts";
 import { comparisonTable } from "../../../../main/presentation/tables.ts";
+import { tokenizerCaveat } from "../../../../main/presentation/token-wording.ts";
 import { byteSize, visible } from "../../../../main/presentation/wording.ts";
 import { Banner } from "../../../components/Banner.tsx";
-import { ExportMenu } from "../../../components/ExportMenu.tsx";
 import { Placeholder } from "../../../components/Placeholder.tsx";
-import { DIFFERENCES_LISTED, openAsSide, runComparison, useComparison } from "../../../store/comparison.ts";
+import { TableMenu } from "../../../components/TableMenu.tsx";
+import { chooseSide, DIFFERENCES_LISTED, openAsSide, runComparison, useComparison } from "../../../store/comparison.ts";
 import type { Dataset } from "../../../store/dataset.ts";
+import type { SideName } from "../../../store/place.ts";
 import { useStatistics } from "../../../store/statistics.ts";
 import { Differences } from "./Differences.tsx";
 import { SidePicker } from "./SidePicker.tsx";
 
-function Caveats({ sides, dataset }: { sides: Side[]; dataset: Dataset }) {
-  const [a, b] = sides.map(({ info }) => info.tokenizer?.name);
-  const damaged = sides.find(({ info }) => info !== dataset.info && info.findings.length > 0)?.info.findings[0];
+function Caveats({
+  sides,
+  dataset,
+  comparison,
+}: {
+  sides: Record<SideName, Side>;
+  dataset: Dataset;
+  comparison: Comparison | null;
+}) {
+  const { a, b } = sides;
+  const caveat = comparison && tokenizerCaveat(comparison, a.info, b.info);
+  const [unknown, known]: [SideName, SideName] = a.info.tokenizer ? ["b", "a"] : ["a", "b"];
+  const { info, source } = sides[unknown];
+  // The open dataset's own tokenizer is chosen in the title bar.
+  const offered = !info.tokenizer && info !== dataset.info && sides[known].info.tokenizer;
+  const damaged = [a, b].find(({ info }) => info !== dataset.info && info.findings.length > 0)?.info.findings[0];
   return (
     <>
-      {a && b && a !== b && (
-        <Banner
-          status="warning"
-          title={`The tokenizers differ (${a} and ${b}), so one id may stand for different text.`}
-        />
+      {caveat && a.info !== b.info && (
+        <Banner status={comparison.tokenizers === "different" ? "warning" : "note"} title={caveat}>
+          {offered && (
+            <button
+              type="button"
+              onClick={() => chooseSide(unknown, { other: { ...source, tokenizer: offered.source } })}
+            >
+              Read {unknown.toUpperCase()} with {visible(offered.name)}
+            </button>
+          )}
+        </Banner>
       )}
       {damaged && (
         <Banner
@@ -45,9 +67,10 @@ export function Compare({ dataset }: { dataset: Dataset }) {
   const due = !empty && !waiting && !task && !outcome;
 
   useEffect(() => {
-    if (due) void runComparison(dataset);
-  }, [due, dataset]);
+    if (due && sides) void runComparison(dataset);
+  }, [due, sides, dataset]);
 
+  if (!sides && !dataset.lost) return <Placeholder waiting icon={LoaderCircle} title="Opening the other dataset" />;
   if (!sides) return <Placeholder icon={CirclePause} title="Reopen the dataset to compare its shards" />;
   const comparison = outcome?.ok ? outcome.value : null;
 
@@ -97,14 +120,14 @@ export function Compare({ dataset }: { dataset: Dataset }) {
         <span className="muted">against</span>
         <SidePicker dataset={dataset} name="b" side={sides.b} />
         <span className="push" />
-        <ExportMenu
+        <TableMenu
           name={`${dataset.info.name}-comparison`}
           disabled={!comparison}
           getTable={async () => comparison && comparisonTable(comparison)}
-          command={() => compareCommand(dataset.source, sides.a, sides.b, DIFFERENCES_LISTED)}
+          command={() => compareCommand(sides.a, sides.b, DIFFERENCES_LISTED)}
         />
       </div>
-      <Caveats sides={[sides.a, sides.b]} dataset={dataset} />
+      <Caveats sides={sides} dataset={dataset} comparison={comparison} />
       {comparison ? <Differences dataset={dataset} sides={sides} comparison={comparison} /> : pending()}
     </>
   );

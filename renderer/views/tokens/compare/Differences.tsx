@@ -1,16 +1,16 @@
 import { Equal } from "lucide-react";
 import type { Comparison, TokenDifference } from "../../../../main/contract/index.ts";
 import type { Side } from "../../../../main/presentation/table-commands.ts";
-import { finePercent, sideWithMore } from "../../../../main/presentation/token-wording.ts";
-import { compact, counted, percent } from "../../../../main/presentation/wording.ts";
+import { finePercent, sideIds, sideWithMore } from "../../../../main/presentation/token-wording.ts";
+import { compact, counted, percent, visible } from "../../../../main/presentation/wording.ts";
 import { Figures } from "../../../components/Figures.tsx";
 import { Meter } from "../../../components/Meter.tsx";
 import { Placeholder } from "../../../components/Placeholder.tsx";
 import { showShard } from "../../../components/ShardLink.tsx";
 import { type Column, Table } from "../../../components/Table.tsx";
-import type { SideName } from "../../../store/comparison.ts";
+import { showOccurrences } from "../../../store/comparison.ts";
 import type { Dataset } from "../../../store/dataset.ts";
-import { findToken } from "../../../store/token-view.ts";
+import type { SideName } from "../../../store/place.ts";
 import { TokenLink } from "../TokenLink.tsx";
 import { sideTitle } from "./SidePicker.tsx";
 
@@ -23,12 +23,37 @@ export function Differences(props: { dataset: Dataset; sides: Record<SideName, S
     const detail = sideTitle(side, dataset);
     return { label, value: compact(tokens), detail, ...(first && { onClick: () => showShard(first) }) };
   };
-  const share = (title: string, count: "countA" | "countB", tokens: number): Column<TokenDifference> => ({
-    title,
+  const onSide = (row: TokenDifference, name: SideName) =>
+    name === "a"
+      ? { id: row.idA, count: row.countA, share: row.countA / tokensA }
+      : { id: row.idB, count: row.countB, share: row.countB / tokensB };
+  const sideWithIt = (row: TokenDifference): SideName => (onSide(row, "a").share >= onSide(row, "b").share ? "a" : "b");
+  const follow = (row: TokenDifference, name = sideWithIt(row)): void =>
+    void showOccurrences(sides[name], onSide(row, name).id ?? row.id);
+  const lead = (name: SideName): string =>
+    sides[name].info === dataset.info
+      ? `List its occurrences, from side ${name.toUpperCase()} on`
+      : `Open ${visible(sides[name].info.name)} and list its occurrences`;
+  const share = (name: SideName): Column<TokenDifference> => ({
+    title: `Share of ${name.toUpperCase()}`,
     width: "minmax(80px, 1fr)",
     numeric: true,
-    cell: (row) => <span title={counted(row[count], "occurrence")}>{finePercent(row[count] / tokens)}</span>,
+    cell(row) {
+      const { count, share } = onSide(row, name);
+      if (count === 0) return finePercent(0);
+      return (
+        <button
+          type="button"
+          className="link"
+          title={`${counted(count, "occurrence")}. ${lead(name)}`}
+          onClick={() => follow(row, name)}
+        >
+          {finePercent(share)}
+        </button>
+      );
+    },
   });
+  const hasTwoIds = comparison.tokenizers === "different";
   return (
     <>
       <Figures
@@ -45,12 +70,20 @@ export function Differences(props: { dataset: Dataset; sides: Record<SideName, S
           label="Tokens that differ most"
           items={differences}
           identity={comparison}
-          onRowClick={findToken}
+          onRowClick={follow}
           columns={[
-            { title: "Id", width: "56px", cell: ({ id }) => id },
-            { title: "Token", width: "minmax(0, 2fr)", cell: (row) => <TokenLink token={row} occurs /> },
-            share("Share of A", "countA", tokensA),
-            share("Share of B", "countB", tokensB),
+            {
+              title: hasTwoIds ? "Id in A / B" : "Id",
+              width: hasTwoIds ? "112px" : "56px",
+              cell: (row) => sideIds(comparison, row),
+            },
+            {
+              title: "Token",
+              width: "minmax(0, 2fr)",
+              cell: (row) => <TokenLink token={row} title={lead(sideWithIt(row))} onClick={() => follow(row)} />,
+            },
+            share("a"),
+            share("b"),
             {
               title: "More common",
               width: "minmax(96px, 1fr)",
@@ -64,8 +97,8 @@ export function Differences(props: { dataset: Dataset; sides: Record<SideName, S
               cell: (row) => percent(row.divergence / distance ** 2),
             },
             {
-              title: "Against the top",
-              width: "minmax(96px, 1fr)",
+              title: "Relative to the first",
+              width: "minmax(112px, 1fr)",
               cell: (row) => <Meter share={row.divergence / largest} />,
             },
           ]}

@@ -4,9 +4,11 @@ import type { ShardInfo } from "../../../../main/contract/index.ts";
 import { SPLIT_NAMES, splitsOf } from "../../../../main/presentation/splits.ts";
 import type { Side } from "../../../../main/presentation/table-commands.ts";
 import { compact, counted, visible } from "../../../../main/presentation/wording.ts";
+import { ShardName } from "../../../components/ShardName.tsx";
 import { Table } from "../../../components/Table.tsx";
-import { openAsSide, type SideName, setSide } from "../../../store/comparison.ts";
+import { chooseSide, openAsSide } from "../../../store/comparison.ts";
 import type { Dataset } from "../../../store/dataset.ts";
+import type { SideName } from "../../../store/place.ts";
 
 function presetsOf(shards: ShardInfo[]): Array<[string, number[]]> {
   const { train, val } = splitsOf(shards);
@@ -31,7 +33,7 @@ interface Props {
 
 function Choices({ dataset, name, side: { info, shards } }: Props) {
   const chosen = new Set(shards);
-  const choose = (shards: number[]): void => setSide(dataset, name, { info, shards });
+  const choose = (shards: number[]): void => chooseSide(name, { shards });
   const toggle = (index: number): void =>
     choose([...info.shards.keys()].filter((other) => chosen.has(other) !== (other === index)));
   return (
@@ -62,7 +64,7 @@ function Choices({ dataset, name, side: { info, shards } }: Props) {
                   checked={chosen.has(index)}
                   onChange={() => toggle(index)}
                 />
-                <bdi className="clipped">{visible(file)}</bdi>
+                <ShardName file={file} among={info.shards} />
                 <Popover.Close
                   className="link push"
                   aria-label={`Only ${visible(file)}`}
@@ -81,11 +83,7 @@ function Choices({ dataset, name, side: { info, shards } }: Props) {
         <Popover.Close onClick={() => void openAsSide(dataset, name, "folder")}>Folder…</Popover.Close>
         <Popover.Close onClick={() => void openAsSide(dataset, name, "files")}>Files…</Popover.Close>
         {info !== dataset.info && (
-          <button
-            type="button"
-            className="link push"
-            onClick={() => setSide(dataset, name, { info: dataset.info, shards: [...dataset.info.shards.keys()] })}
-          >
+          <button type="button" className="link push" onClick={() => chooseSide(name, { other: null, shards: null })}>
             Use the open one
           </button>
         )}

@@ -7,12 +7,13 @@ import { finePercent, KIND_NAMES } from "../../../../main/presentation/token-wor
 import { counted, exact } from "../../../../main/presentation/wording.ts";
 import { call } from "../../../client.ts";
 import { FailureBanner } from "../../../components/Banner.tsx";
-import { ExportMenu } from "../../../components/ExportMenu.tsx";
 import { Placeholder } from "../../../components/Placeholder.tsx";
 import { type Column, Table } from "../../../components/Table.tsx";
+import { TableMenu } from "../../../components/TableMenu.tsx";
 import type { Dataset } from "../../../store/dataset.ts";
+import { useNavigation } from "../../../store/navigation.ts";
 import { valueOrNotify } from "../../../store/notice.ts";
-import { findToken, refineVocabulary, showVocabulary, useTokenView } from "../../../store/token-view.ts";
+import { findToken, refineVocabulary, showVocabulary } from "../../../store/token-view.ts";
 import { TokenLink } from "../TokenLink.tsx";
 import { Filters } from "./Filters.tsx";
 import { useVocabulary } from "./useVocabulary.ts";
@@ -27,7 +28,7 @@ function columns(tokens: number): Column<VocabularyRow>[] {
       title: "Token",
       sortKey: "text",
       width: "minmax(0, 3fr)",
-      cell: (row) => <TokenLink token={row} occurs={row.count > 0} />,
+      cell: (row) => <TokenLink token={row} onClick={row.count > 0 ? () => findToken(row) : null} />,
     },
     { title: "Bytes", width: "minmax(0, 3fr)", cell: ({ bytes }) => <code className="muted clipped">{bytes}</code> },
     { title: "Kind", width: "96px", cell: ({ kind }) => (kind ? KIND_NAMES[kind] : "–") },
@@ -47,19 +48,19 @@ async function wholeTable({ info, lifetime }: Dataset, query: VocabularyQuery): 
 
 export function Vocabulary({ dataset, stats }: { dataset: Dataset; stats: Stats }) {
   const { info, lifetime } = dataset;
-  const query = useTokenView((state) => state.query);
+  const query = useNavigation((state) => state.vocabulary);
   const { loaded, failure, onVisibleRange } = useVocabulary(info.id, lifetime.signal, query, stats);
   const { total = 0, tokens = 0, rows = [] } = loaded?.page ?? {};
   const sofar = stats.partial ? " so far" : "";
-  const cut = total > MAX_LISTED ? ` The first ${exact(MAX_LISTED)} are listed; an export has them all.` : "";
+  const cut = total > MAX_LISTED ? ` The first ${exact(MAX_LISTED)} are listed; a saved table has them all.` : "";
   return (
     <>
       <div className="toolbar filters">
         <Filters query={query} named={info.tokenizer !== null} />
         <span className="push" />
-        <ExportMenu
+        <TableMenu
           name={`${info.name}-vocabulary`}
-          // An exported file could not show that its counts are partial.
+          // A saved table could not show that its counts are partial.
           disabled={stats.partial || dataset.lost !== null}
           getTable={() => wholeTable(dataset, query)}
           command={() => vocabularyCommand(dataset.source, query)}
@@ -67,7 +68,7 @@ export function Vocabulary({ dataset, stats }: { dataset: Dataset; stats: Stats 
       </div>
       {failure && <FailureBanner failure={failure} />}
       {loaded && total === 0 ? (
-        <Placeholder icon={SearchX} title="No id passes the filters">
+        <Placeholder icon={SearchX} title="No token matches the filters">
           <button type="button" onClick={() => showVocabulary({})}>
             Clear the filters
           </button>

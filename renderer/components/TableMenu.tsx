@@ -21,7 +21,7 @@ interface Props {
   disabled?: boolean;
 }
 
-export function ExportMenu({ name, getTable, command, disabled = false }: Props) {
+export function TableMenu({ name, getTable, command, disabled = false }: Props) {
   async function save(format: keyof typeof FORMATS): Promise<void> {
     const table = await getTable();
     if (!table) return;
@@ -32,7 +32,7 @@ export function ExportMenu({ name, getTable, command, disabled = false }: Props)
     <DropdownMenu.Root modal={false}>
       <DropdownMenu.Trigger disabled={disabled}>
         <Download />
-        Export
+        Save table
       </DropdownMenu.Trigger>
       <DropdownMenu.Portal>
         <DropdownMenu.Content className="menu popup" align="end" sideOffset={4}>
