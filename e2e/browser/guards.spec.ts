@@ -32,7 +32,7 @@ test("nothing is shown without the token", async ({ page, server, serve, data })
   for (const url of [`http://127.0.0.1:${server.port}/`, server.url.replace(server.token, other.token)]) {
     await page.goto("about:blank");
     await page.goto(url);
-    await expect(page.getByRole("heading")).toHaveText("This page needs the server's token");
+    await expect(page.getByRole("heading")).toHaveText("This page needs the server's access token");
     expect(await page.content()).not.toContain(data);
   }
   for (const protocols of [

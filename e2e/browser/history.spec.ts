@@ -63,7 +63,7 @@ test("a link has no token, and opens in a new tab, in this one, and once the tok
 
   const stranger = await browser.newPage();
   await stranger.goto(link);
-  await expect(stranger.getByRole("heading")).toHaveText("This page needs the server's token");
+  await expect(stranger.getByRole("heading")).toHaveText("This page needs the server's access token");
   await stranger.evaluate((url) => location.assign(url), server.url);
   await expect(token(stranger, 5000)).toHaveAttribute("data-marked");
   await stranger.close();

@@ -72,7 +72,7 @@ test("a change on disk is noticed, and Reopen's keys and a reload keep the train
   await openTab(page, "Checks");
   await page.getByRole("tabpanel").getByRole("combobox").selectOption("llmc");
   await button(page, "Run again").click();
-  await expect(page.getByText("Under llmc")).toBeVisible();
+  await expect(page.getByText("With llmc")).toBeVisible();
   await openTab(page, "Overview");
   writeShard(join(data, "set", "b.bin"), greetings(10));
   await openTab(page, "Checks");
@@ -81,7 +81,7 @@ test("a change on disk is noticed, and Reopen's keys and a reload keep the train
   await expect(page.getByText("2 shards, 4,000 tokens")).toBeVisible();
   await page.reload();
   await openTab(page, "Checks");
-  await expect(page.getByText("Under llmc")).toBeVisible();
+  await expect(page.getByText("With llmc")).toBeVisible();
 });
 
 test("several shards are picked, and a dropped file is explained", async ({ page, server, data }) => {

@@ -60,7 +60,7 @@ test("checks that do not apply are only counted in the terminal, and folded in t
 test("a finding gives the position that show takes", async ({ work }) => {
   const { stdout, page } = await validated(work, spoiled(VICTIM_IDS.with(4321, 60_000)), ...GPT2);
   const position = spelled(HEALTHY[VAL].length + HEALTHY[train(0)].length + 4321);
-  for (const text of [stdout, page]) expect(text).toContain(`${VICTIM}, token 4,321 (${position} in the set)`);
+  for (const text of [stdout, page]) expect(text).toContain(`${VICTIM}, token 4,321 (${position} in the dataset)`);
   expect((await work.run("show", "set", "--at", position, "--count", "1", "--ids")).stdout).toBe("60000\n");
 });
 

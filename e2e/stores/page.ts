@@ -15,7 +15,7 @@ export const host = { calls: [], openDatasets: new Set(), clipboard: "", chosen:
 
 const engine = new Engine(join(import.meta.dirname, "..", ".."), { shown: nameInTerminal });
 const running = new Map();
-let reply;
+let reply = (_) => {};
 
 async function send({ type, id, method, params }) {
   if (type === "cancel") return running.get(id)?.abort();

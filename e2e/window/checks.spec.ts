@@ -48,7 +48,7 @@ test("findings show their values and their text, and both places of a leak lead 
   await expect(places.first().getByRole("button")).toHaveText(/^Show token [\d,]+$/);
   await places
     .last()
-    .getByRole("button", { name: `Show token ${offset} (${position} in the set)` })
+    .getByRole("button", { name: `Show token ${offset} (${position} in the dataset)` })
     .click();
   await expect(token(page, at)).toBeInViewport();
   await expect(stream(page).locator("[data-marked]")).toHaveCount(LEAKED.length);
@@ -91,13 +91,13 @@ test("the trainer, its sizes and thresholds survive a change of tab and a reload
   await openTab(page, "Checks");
   await expectSettings();
   await runAgain(page);
-  await expect(page.getByText("Under llmc with steps of 2 x")).toBeVisible();
+  await expect(page.getByText("With llmc at micro-batch 2,")).toBeVisible();
 
   await page.reload();
   await page.getByRole("main").waitFor();
   await drop(page, join(scratch, "web"));
   await openTab(page, "Checks");
-  await expect(page.getByText("Under llmc with steps of 2 x")).toBeVisible();
+  await expect(page.getByText("With llmc at micro-batch 2,")).toBeVisible();
   await expect(check(page, "val-leak")).toContainText("passed");
   await expectSettings();
 
@@ -136,8 +136,8 @@ test("a run with other settings gives what its copied command gives", async ({ a
   const words = ["validate", join(scratch, "web"), ...flags];
   await expect.poll(() => app.evaluate(({ clipboard }) => clipboard.readText())).toBe(`shardscope ${words.join(" ")}`);
   const printed = execFileSync(process.execPath, [join(root, "out/cli/shardscope.cjs"), ...words, "--no-cache"]);
-  await expect(page.getByRole("status").filter({ hasText: "Under" })).toHaveText(
-    /^Under llmc.*$/m.exec(`${printed}`)?.[0] ?? "",
+  await expect(page.getByRole("status").filter({ hasText: "With llmc" })).toHaveText(
+    /^With llmc.*$/m.exec(`${printed}`)?.[0] ?? "",
   );
 
   await page.getByLabel("Quick").check();
@@ -175,7 +175,7 @@ test("findings appear while the scan goes on, and a quick run can take its place
   await page.getByRole("button", { name: "Run again" }).click();
   await expect(headline(page)).toContainText("so far");
   await page.getByRole("button", { name: "Cancel", exact: true }).click();
-  await expect(page.getByText("These results are of the run before it")).toBeVisible();
+  await expect(page.getByText("are from the previous run")).toBeVisible();
   await expect(headline(page)).toContainText("in samples");
 });
 
@@ -192,7 +192,7 @@ test("findings and thresholds fit 1024x700 and pass axe, light and dark", async 
   await resize({ app, page }, 1024, 700);
   await openSpoiled(page, scratch);
   const findings = page.getByRole("region", { name: "Findings" });
-  await expect(findings).toContainText("in the set");
+  await expect(findings).toContainText("in the dataset");
   expect(await findings.evaluate((list) => list.scrollWidth - list.clientWidth)).toBe(0);
   await page.getByRole("button", { name: "Thresholds" }).click();
   await expect(page.getByRole("button", { name: "Restore defaults" })).toBeInViewport();

@@ -77,9 +77,9 @@ test("document marks and quotes change the preview and the shards", async ({ pag
   await page.getByLabel("Quotes in tables").selectOption("none");
   await expect(document).toContainText('"Hello world."');
   await page.getByLabel("Quotes in tables").selectOption("standard");
-  await page.getByLabel("Document marks").selectOption("eos");
+  await page.getByLabel("BOS and EOS").selectOption("eos");
   await expect(document).toHaveText("Hello world.<|endoftext|>");
-  await expect(page.getByLabel("Document marks")).toHaveAccessibleDescription("Each document: text <|endoftext|>");
+  await expect(page.getByLabel("BOS and EOS")).toHaveAccessibleDescription("Each document: text <|endoftext|>");
   await expect(command(page)).toContainText(/(?=.*--eos)(?=.*--quoting standard)(?!.*--bos)/);
   await page.getByLabel("Validation split").fill("0");
   await startButton(page).click();

@@ -71,7 +71,7 @@ test("an export under another tokenizer is refused in its form, and the menu lea
   await expect(dialog.getByRole("alert")).toContainText("Go back to the data's own tokenizer with the Tokenizer menu");
   await page.keyboard.press("Escape");
   await menu.click();
-  await page.getByRole("menuitem", { name: "The data's own" }).click();
+  await page.getByRole("menuitem", { name: "Detect from the data" }).click();
   await expect(menu).toBeHidden();
   await exportSet();
   await expect(page.getByText(/^Exported \d+ files/)).toBeVisible();

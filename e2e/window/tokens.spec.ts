@@ -157,7 +157,7 @@ test("one shard of unknown ids still has charts, and says what the rest needs", 
   await drop(page, writeShard(join(scratch, "letters.bin"), [83, 71, 68, 64, 83]));
   await openTab(page, "Tokens");
   await expect(chart(page, "Most frequent")).toContainText("#83");
-  await expect(page.getByText("Kinds need a tokenizer.")).toBeVisible();
+  await expect(page.getByText("Choose a tokenizer to group tokens by script.")).toBeVisible();
   await openPane(page, "Vocabulary");
   await expect(rows(page)).toHaveCount(4);
   await openPane(page, "Compare");

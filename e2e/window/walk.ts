@@ -108,7 +108,7 @@ export async function walk(page: Page, folder: string, seed: number, driver: Dri
       await driver.travel(action);
     } else if (action === "tokenizer" && inCapitals.delete(here.set)) {
       await page.getByRole("button", { name: /^Tokenizer: / }).click();
-      await page.getByRole("menuitem", { name: "The data's own" }).click();
+      await page.getByRole("menuitem", { name: "Detect from the data" }).click();
     } else if (action === "tokenizer") {
       inCapitals.add(here.set);
       await driver.chooseTokenizer(capitals);

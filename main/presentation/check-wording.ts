@@ -48,9 +48,9 @@ export function coverage(info: DatasetInfo, { sampled, stats }: Validation): str
   return `${counted(shards.length, "shard")}, ${counted(tokens, "token")}${share}`;
 }
 
-/** "token 110,692 (389,507 in the set)". The second is the number that Browse and `show --at` go by. */
+/** "token 110,692 (389,507 in the dataset)". The second is the number that Browse and `show --at` go by. */
 export function tokenPlace(tokenOffset: number, position: number | null): string {
-  const inSet = position === null || position === tokenOffset ? "" : ` (${exact(position)} in the set)`;
+  const inSet = position === null || position === tokenOffset ? "" : ` (${exact(position)} in the dataset)`;
   return `token ${exact(tokenOffset)}${inSet}`;
 }
 
@@ -62,7 +62,7 @@ export function describeTrainer(report: TrainerReport): string {
   const { name, microBatch, seqLen, worldSize, stepsPerEpoch, unusedTokens } = report;
   const figures =
     stepsPerEpoch === null || unusedTokens === null
-      ? "samples cannot tell the steps in an epoch"
+      ? "steps per epoch need a full scan"
       : `${counted(stepsPerEpoch, "step")} an epoch, ${counted(unusedTokens, "train token")} unused`;
-  return `Under ${name} with steps of ${[microBatch, seqLen, worldSize].map(exact).join(" x ")}: ${figures}.`;
+  return `With ${name} at micro-batch ${exact(microBatch)}, sequence length ${exact(seqLen)} and world size ${exact(worldSize)}: ${figures}.`;
 }

@@ -10,12 +10,12 @@ export function nameInTerminal(mention: Mention): string {
 /** Null where the window has no control, so that the command line's name is the useful one. */
 export const CONTROLS: Record<OptionName, string | null> = {
   "add-separators": "“Missing separators”",
-  bos: "“BOS before” in “Document marks”",
+  bos: "“BOS before” in “BOS and EOS”",
   "cache-memory": "the memory limit in the Memory view",
   compress: "compression",
   dtype: "“Element type” in File > Read As",
   encoding: "“Encoding”",
-  eos: "“EOS after” in “Document marks”",
+  eos: "“EOS after” in “BOS and EOS”",
   format: "“Format”",
   "input-format": "“Format” in File > Read As",
   "micro-batch": "“Micro-batch”",
@@ -59,7 +59,7 @@ const FORM_CALLS: Method[] = ["preview", "tokenize"];
 const CHOICES: Partial<Record<OptionName, Record<string, string>>> = {
   format: { stream: "Stream", original: "The original files" },
   "on-bad-record": { skip: "Skip and list them" },
-  quoting: { standard: "Enclose cells", none: "Are text" },
+  quoting: { standard: "Enclose cells", none: "Are ordinary text" },
   "special-text": { parse: "Become their ids" },
 };
 

@@ -18,7 +18,7 @@ export function BrowserFrame({ children }: { children: ReactNode }) {
     return (
       <main className="app">
         {connection === "refused" ? (
-          <Placeholder icon={KeyRound} title="This page needs the server's token" detail={NEW_ADDRESS} />
+          <Placeholder icon={KeyRound} title="This page needs the server's access token" detail={NEW_ADDRESS} />
         ) : (
           <Placeholder waiting icon={LoaderCircle} title="Connecting" detail={CHECK_TUNNEL} />
         )}

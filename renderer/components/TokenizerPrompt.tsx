@@ -33,7 +33,7 @@ export function TokenizerPrompt({ onChoose, onClose }: { onChoose(source: string
         <h2 id={id}>Tokenizer by name</h2>
         <p className="muted">
           A model on the Hugging Face Hub, a tiktoken encoding such as cl100k_base, or a path.{" "}
-          {isServed ? "A name has to be in the server's cache." : "What is not in their caches is downloaded."}
+          {isServed ? "A name has to be in the server's cache." : "It is downloaded unless it is already cached."}
         </p>
         <input
           aria-labelledby={id}

@@ -105,7 +105,7 @@ function describe(a: NamedSide, b: NamedSide, result: Comparison): string[] {
     ...table("ll", [
       ["A", `${oneLine(a.name)}, ${counted(result.tokensA, "token")}`],
       ["B", `${oneLine(b.name)}, ${counted(result.tokensB, "token")}`],
-      ["Distance", `${result.distance.toFixed(4)} (Jensen-Shannon: 0 is equal, 1 shares no token)`],
+      ["Distance", `${result.distance.toFixed(4)} (Jensen-Shannon: 0 = identical, 1 = no overlap)`],
     ]),
     ...(rows.length > 0
       ? [

@@ -65,7 +65,7 @@ export function DatasetScreen({ dataset }: { dataset: Dataset }) {
           <Banner
             status="note"
             title="This file does not say what it holds."
-            details={["Given its element type, it can be read."]}
+            details={["Choose its element type (dtype) to read it."]}
           >
             <button type="button" onClick={() => requestFocus("read-as")}>
               Read as…

@@ -49,7 +49,7 @@ export function DatasetTokenizerMenu({ dataset }: { dataset: Dataset }) {
     <TokenizerMenu name={dataset.info.tokenizer?.name ?? "none"} suggestions={suggestions} offersBuiltIn={fitsBuiltIn}>
       {dataset.source.tokenizer !== null && (
         <DropdownMenu.Item onSelect={() => void changeDatasetTokenizer(dataset, null)}>
-          The data's own
+          Detect from the data
         </DropdownMenu.Item>
       )}
       <DropdownMenu.Item onSelect={() => requestFocus("separator")}>Separator token…</DropdownMenu.Item>

@@ -49,7 +49,7 @@ export function ReadAsPrompt({ dataset: { source, info } }: { dataset: Dataset }
       </p>
       <Choice<ShardFormat | "">
         label="Format"
-        hint="With raw, a header is data and an index is ignored."
+        hint="The raw format reads any header as data and ignores index files."
         options={[["", "By its content"], ...SHARD_FORMATS.map((name) => [name, name] as const)]}
         value={format}
         onChange={setFormat}

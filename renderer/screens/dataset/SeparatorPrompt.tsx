@@ -16,7 +16,7 @@ export function SeparatorPrompt({ dataset: { info, source } }: { dataset: Datase
   return (
     <Prompt title="What separates the documents?" action="Apply" onSubmit={apply} onClose={() => requestFocus(null)}>
       <p className="muted">
-        Give {info.tokenizer ? "a token or its id" : "an id"}, or nothing to use the data's own. The files are not
+        Give {info.tokenizer ? "a token or its id" : "an id"}, or leave it empty to detect it. The files are not
         changed.
       </p>
       <input

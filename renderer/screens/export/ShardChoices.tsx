@@ -28,7 +28,7 @@ export function ShardChoices({ choices: { format, outDtype, shardTokens, addSepa
       />
       <OptionalCountField
         label="Shard size, in tokens"
-        placeholder="One for each file"
+        placeholder="One shard per file"
         value={shardTokens}
         min={1}
         onChange={(shardTokens) => onChange({ shardTokens })}

@@ -6,7 +6,7 @@ const TOPICS = [
   { title: "Formats that open", detail: `${SHARD_FORMATS.join(", ")}. They are recognised by their content.` },
   {
     title: "The verdict",
-    detail: "Every dataset is checked as it opens. Checks lists what is wrong, where, and what to do.",
+    detail: "Every dataset is checked as it opens. The Checks view lists what is wrong, where, and what to do.",
   },
   { title: "From a number to its text", detail: "Click a figure, a bar or a row. Back returns to where you were." },
   {
@@ -15,7 +15,8 @@ const TOPICS = [
   },
   {
     title: "In a terminal",
-    detail: "Edit > Copy as Command prints what a view shows. “shardscope --help” lists all commands.",
+    detail:
+      "Edit > Copy as Command copies the command that prints the current view. “shardscope --help” lists all commands.",
   },
 ];
 

@@ -22,7 +22,7 @@ export function DocumentMarks({ draft: { options, preview } }: { draft: Draft })
   const marked = preview && markedDocument(preview);
   return (
     <Choice
-      label="Document marks"
+      label="BOS and EOS"
       hint={
         marked && (
           <>

@@ -15,7 +15,9 @@ export function roughly(value: number): number {
 
 export function Estimates({ estimate, freeBytes, shuffled }: Props) {
   const { documents, tokens, outputBytes, seconds, unknownShare, exact, fromStartOnly } = estimate;
-  const [about, detail] = exact ? ["", "exact"] : ["≈ ", fromStartOnly ? "from the start" : "from a sample"];
+  const [about, detail] = exact
+    ? ["", "exact"]
+    : ["≈ ", fromStartOnly ? "from the start of each file" : "from a sample"];
   const round = (value: number): number => (exact ? value : roughly(value));
   const unknown = { label: "Unknown tokens", value: about + percent(unknownShare), detail };
   return (

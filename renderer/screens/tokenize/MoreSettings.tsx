@@ -101,7 +101,7 @@ export function MoreSettings({ draft: { options, preview }, mentioned }: { draft
         options={[
           ["", "Decide by content"],
           ["standard", "Enclose cells"],
-          ["none", "Are text"],
+          ["none", "Are ordinary text"],
         ]}
         onChange={(quoting) => editDraft({ quoting: quoting || null })}
       />

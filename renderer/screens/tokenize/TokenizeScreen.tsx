@@ -61,7 +61,7 @@ export function TokenizeScreen({ draft }: { draft: Draft }) {
           type="button"
           className="quiet"
           aria-label="Close form"
-          title={pending ? "The job goes on" : undefined}
+          title={pending ? "Close the form. The job keeps running." : undefined}
           onClick={closeCurrent}
         >
           <X />

@@ -6,7 +6,7 @@ export const KINDS = [
   {
     Icon: Binary,
     title: "Shards or tensors",
-    detail: "Megatron, llm.c, nanoGPT, MDS, Arrow, NumPy, safetensors and more open to be read and checked.",
+    detail: "Browse and check Megatron, llm.c, nanoGPT, MDS, Arrow, NumPy, safetensors and more.",
   },
   {
     Icon: WholeWord,

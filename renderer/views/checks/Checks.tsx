@@ -54,16 +54,16 @@ export function Checks({ dataset }: { dataset: Dataset }) {
       {validation && !outdated && scanFailure?.code === "cancelled" && (
         <Banner
           status="note"
-          title="The run was cancelled. These results are of the run before it, with its settings."
+          title="The run was cancelled. These results and their settings are from the previous run."
         />
       )}
-      {unverified && <Banner status="unverified" title={`${unverified}. Choose it to run them.`} />}
+      {unverified && <Banner status="unverified" title={`${unverified}. Choose the tokenizer to run them.`} />}
       {validation?.trainer && !outdated && <Banner status="note" title={describeTrainer(validation.trainer)} />}
       {holdsFloats(info) && uncheckedTensors(info) > 0 && (
         <Banner
           status="note"
           title={`The checks read one tensor of each file, and leave out ${counted(uncheckedTensors(info), "other tensor")}.`}
-          details={["Values counts the NaN and infinite values of any tensor."]}
+          details={["The Values view counts NaNs and infinities in any tensor."]}
         />
       )}
       <Results dataset={dataset} />
@@ -77,7 +77,7 @@ function NoFindings({ dataset: { info, validation, outdated } }: { dataset: Data
       <Placeholder
         icon={CircleDashed}
         title="Not checked since the change"
-        detail="Run again reads the files as they are now."
+        detail="Choose “Run again” to check the files as they are now."
       />
     );
   }
@@ -110,7 +110,7 @@ function Results({ dataset }: { dataset: Dataset }) {
         )}
         {(validation ? unlisted(validation) : []).filter(kept).map(({ code, more }) => (
           <p key={code} className="unlisted muted">
-            And {exact(more)} more of <code>{code}</code>, counted and not listed.
+            {exact(more)} more not listed for <code>{code}</code>.
           </p>
         ))}
       </div>

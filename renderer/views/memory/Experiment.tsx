@@ -25,21 +25,21 @@ function figure(title: string, of: (run: ReplayRun) => number | null | undefined
     const value = of(run);
     return typeof value === "number" ? spell(value) : "unknown";
   };
-  return { title, width: "minmax(62px, 1fr)", numeric: true, cell };
+  return { title, width: `minmax(${title.length > 10 ? 78 : 60}px, 1fr)`, numeric: true, cell };
 }
 
 const COLUMNS: Column<ReplayRun>[] = [
-  { title: "Reads", width: "116px", cell: ({ pattern, cold }) => `${TITLES[pattern]}, ${cold ? "cold" : "warm"}` },
+  { title: "Pattern", width: "116px", cell: ({ pattern, cold }) => `${TITLES[pattern]}, ${cold ? "cold" : "warm"}` },
   { title: "Prefetch", width: "72px", cell: ({ strategy }) => strategy },
   figure("Speed", speed, speedText),
   figure("Hit rate", ({ loader }) => hitRate(loader), percent),
   figure("Prefetched", ({ loader }) => loader.pagesPrefetched),
-  figure("Then used", ({ loader }) => loader.prefetchedUsed),
+  figure("Prefetch used", ({ loader }) => loader.prefetchedUsed),
   figure("Major faults", ({ faults }) => faults?.major),
   figure("From disk", ({ faults }) => faults?.storageBytes, byteSize),
   {
     title: "Chunk hits",
-    width: "minmax(100px, 1fr)",
+    width: "minmax(92px, 1fr)",
     numeric: true,
     cell: ({ cache: { hits, misses } }) =>
       hits + misses > 0 ? `${exact(hits)} of ${exact(hits + misses)}` : "not used",
@@ -105,7 +105,7 @@ export function Experiment({ dataset, busy }: { dataset: Dataset; busy: boolean 
       "Replays a trainer's sequential, strided and random batch reads under each strategy, cold and then warm.";
     const warning = `This will evict ${shards.length === 1 ? "this file" : `these ${exact(shards.length)} files`} (${byteSize(bytes)}) from the page cache, which slows any job that is reading them.`;
     return (
-      <Placeholder icon={FlaskConical} title="Which strategy suits this disk?" detail={method}>
+      <Placeholder icon={FlaskConical} title="Which prefetch strategy suits this disk?" detail={method}>
         <p>{warning}</p>
         {start("Evict and run", "primary")}
       </Placeholder>

@@ -10,7 +10,7 @@ import { showToken } from "../../store/navigation.ts";
 import { AMOUNTS, type Amount, binarySize } from "./settings.ts";
 
 const STRATEGY_NOTES: Record<Strategy, [note: string, amount: Amount | null]> = {
-  none: ["No advice: the kernel reads ahead as it would for any program.", null],
+  none: ["No prefetching: the kernel reads ahead as it would for any program.", null],
   sequential: ["Prefetches the window of bytes that follows each read.", "windowBytes"],
   random: ["Read-ahead is off, and the most used pages are fetched again if they are evicted.", "hotPages"],
   adaptive: ["Follows forward, backward and strided reads, with a window that grows and shrinks.", "maxWindowBytes"],
@@ -68,7 +68,7 @@ export function Loader({ dataset, status }: { dataset: Dataset; status: MemorySt
             <Choice
               label="Read by"
               options={[
-                ["mmap", "Mapping"],
+                ["mmap", "Memory mapping"],
                 ["pread", "Positioned reads"],
               ]}
               value={settings.mmap ? "mmap" : "pread"}
@@ -94,9 +94,9 @@ export function Loader({ dataset, status }: { dataset: Dataset; status: MemorySt
               "Page misses": loader.pageMisses,
               "Pages loaded": loader.pagesLoaded,
               Prefetched: loader.pagesPrefetched,
-              "Then used": loader.prefetchedUsed,
+              "Prefetch used": loader.prefetchedUsed,
               ...(loader.direction && {
-                "Last read": loader.direction,
+                "Read direction": loader.direction,
                 "Window now": binarySize(loader.windowBytes ?? 1),
               }),
             }}
@@ -148,7 +148,7 @@ export function Loader({ dataset, status }: { dataset: Dataset; status: MemorySt
           }}
           columns={[
             {
-              title: "Chunk of, latest used first",
+              title: "Shard (last used first)",
               width: "minmax(120px, 1fr)",
               cell: ({ file }) => <ShardName file={file} />,
             },

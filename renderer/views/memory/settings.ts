@@ -15,7 +15,7 @@ export const AMOUNTS: Record<Amount, [label: string, values: number[], spell: (v
   windowBytes: ["Window", powers(17, 20, 22, 24, 26), binarySize],
   maxWindowBytes: ["Largest window", powers(17, 20, 22, 24, 26, 28), binarySize],
   hotPages: ["Pages kept warm", powers(6, 8, 10, 12, 14, 16), exact],
-  pageBytes: ["Count in pages of", powers(12, 14, 16, 21), binarySize],
+  pageBytes: ["Page size for counters", powers(12, 14, 16, 21), binarySize],
   chunkElements: ["Chunk size", powers(14, 16, 18, 20, 22, 24), (count) => counted(count, "element")],
   maxChunks: ["Chunks kept", powers(0, 1, 2, 3, 4, 5, 6, 8), exact],
   ttlSeconds: ["Evict when idle for", [5, 30, 60, 300, 1800], (time) => (time < 60 ? `${time} s` : `${time / 60} min`)],
@@ -27,5 +27,5 @@ export function settingsLine(settings: LoaderSettings): string {
   const amounts = Object.entries(AMOUNTS).map(
     ([key, [label, , spell]]) => `${label.toLowerCase()} ${spell(settings[key as Amount])}`,
   );
-  return [`Read by ${settings.mmap ? "mapping" : "positioned reads"}`, ...amounts].join(" · ");
+  return [`Read by ${settings.mmap ? "memory mapping" : "positioned reads"}`, ...amounts].join(" · ");
 }

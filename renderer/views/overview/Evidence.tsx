@@ -15,7 +15,8 @@ export function Evidence({ info }: { info: DatasetInfo }) {
   ];
   if (boundaryPattern)
     facts.push(["Boundaries", patternName(boundaryPattern, tokenizer !== null), "In most of the first documents."]);
-  if (masks.length > 0) facts.push(["Masks", masks.join(", "), "Browse dims what is not trained on."]);
+  if (masks.length > 0)
+    facts.push(["Masks", masks.join(", "), "The Browse view dims tokens that are masked out of the loss."]);
   return (
     <section aria-label="How it is read">
       <h2>How it is read</h2>

@@ -54,7 +54,7 @@ export function FindingsSummary({ dataset }: { dataset: Dataset }) {
           </button>
         );
       })}
-      {unverified && <p>{unverified}. Choose it to run them.</p>}
+      {unverified && <p>{unverified}. Choose the tokenizer to run them.</p>}
       <p className="muted">
         {checksLine(dataset)}{" "}
         <button type="button" className="link" onClick={() => showView("checks")}>

@@ -9,7 +9,7 @@ export function Kinds({ distributions: { kinds, tokens: total } }: { distributio
   return (
     <Card title="Scripts and kinds" note="Share of tokens. A word counts under the script of its first letter.">
       {kinds.length === 0 ? (
-        <Nothing because="Kinds need a tokenizer." />
+        <Nothing because="Choose a tokenizer to group tokens by script." />
       ) : (
         <ul className="kinds">
           {kinds

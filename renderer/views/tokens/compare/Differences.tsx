@@ -32,7 +32,7 @@ export function Differences(props: { dataset: Dataset; sides: Record<SideName, S
     void showOccurrences(sides[name], onSide(row, name).id ?? row.id);
   const lead = (name: SideName): string =>
     sides[name].info === dataset.info
-      ? `List its occurrences, from side ${name.toUpperCase()} on`
+      ? `List its occurrences, starting at side ${name.toUpperCase()}`
       : `Open ${visible(sides[name].info.name)} and list its occurrences`;
   const share = (name: SideName): Column<TokenDifference> => ({
     title: `Share of ${name.toUpperCase()}`,
@@ -58,7 +58,7 @@ export function Differences(props: { dataset: Dataset; sides: Record<SideName, S
     <>
       <Figures
         figures={[
-          { label: "Jensen-Shannon distance", value: distance.toFixed(4), detail: "0 is equal, 1 shares no token" },
+          { label: "Jensen-Shannon distance", value: distance.toFixed(4), detail: "0 = identical, 1 = no overlap" },
           size("Tokens in A", sides.a, tokensA),
           size("Tokens in B", sides.b, tokensB),
         ]}
@@ -97,7 +97,7 @@ export function Differences(props: { dataset: Dataset; sides: Record<SideName, S
               cell: (row) => percent(row.divergence / distance ** 2),
             },
             {
-              title: "Relative to the first",
+              title: "Relative to top row",
               width: "minmax(112px, 1fr)",
               cell: (row) => <Meter share={row.divergence / largest} />,
             },

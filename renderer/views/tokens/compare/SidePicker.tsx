@@ -84,7 +84,7 @@ function Choices({ dataset, name, side: { info, shards } }: Props) {
         <Popover.Close onClick={() => void openAsSide(dataset, name, "files")}>Files…</Popover.Close>
         {info !== dataset.info && (
           <button type="button" className="link push" onClick={() => chooseSide(name, { other: null, shards: null })}>
-            Use the open one
+            Use the open dataset
           </button>
         )}
       </div>
