@@ -15,18 +15,28 @@ export interface Corpus {
   text: string;
 }
 
-export async function ensureCorpus(): Promise<Corpus> {
-  const folder = join(cacheFolder(), `corpus-${EDITION}`);
+async function ensureBuilt(name: string, script: string): Promise<string> {
+  const folder = join(cacheFolder(), name);
   if (!existsSync(folder)) {
     announce(`Building the corpus in ${folder}, once.`);
     const unfinished = `${folder}.unfinished`;
     rmSync(unfinished, { recursive: true, force: true });
     await run(
-      [python(), "e2e/bench/make_corpus.py", unfinished],
+      [python(), `e2e/bench/${script}`, unfinished],
       `The corpus did not build; it needs Debian 12's packages. Copy ${folder} from such a machine, or pass --input.`,
     );
     renameSync(unfinished, folder);
   }
+  return folder;
+}
+
+/** A folder of JSONL. */
+export async function ensureLargeCorpus(): Promise<string> {
+  return join(await ensureBuilt("large-corpus-1", "make_large_corpus.py"), "jsonl");
+}
+
+export async function ensureCorpus(): Promise<Corpus> {
+  const folder = await ensureBuilt(`corpus-${EDITION}`, "make_corpus.py");
   return {
     parquet: join(folder, "parquet", "mixed"),
     jsonl: join(folder, "mixed.jsonl"),

@@ -8,6 +8,7 @@ import { wholeNumber } from "../../main/cli/flags.ts";
 import { describeMachine } from "./machine.ts";
 import { SAMPLE_INTERVAL_MS } from "./measure.ts";
 import type { BenchSettings, Suite } from "./suite.ts";
+import { cleaning } from "./suites/cleaning.ts";
 import { families } from "./suites/families.ts";
 import { memory } from "./suites/memory.ts";
 import { peers } from "./suites/peers.ts";
@@ -17,7 +18,7 @@ import { FULL_SIZE, stats } from "./suites/stats.ts";
 import { tokenize } from "./suites/tokenize.ts";
 import { window } from "./suites/window.ts";
 
-const SUITES: Record<string, Suite> = { tokenize, peers, families, scaling, stats, memory, window, release };
+const SUITES: Record<string, Suite> = { tokenize, peers, families, scaling, stats, cleaning, memory, window, release };
 
 function parseInput(text: string): string {
   const path = resolve(process.env.INIT_CWD ?? "", text);

@@ -3,7 +3,9 @@ import { CONTROLS, nameInTerminal } from "../../main/presentation/mentions.ts";
 import { HELLO_WORLD, jsonl, SEPARATOR, shard, test } from "./run.ts";
 
 test("every option that the engine can mention is a flag of some command", async ({ work }) => {
-  const pages = await Promise.all(["tokenize", "convert", "validate", "slurm"].map((name) => work.run(name, "--help")));
+  const pages = await Promise.all(
+    ["tokenize", "convert", "validate", "slurm", "clean"].map((name) => work.run(name, "--help")),
+  );
   const flags = pages.flatMap(({ stdout }) =>
     stdout.match(/^ +(?:-\w, )?--[a-z-]+/gm).map((line) => line.split(" ").at(-1)),
   );

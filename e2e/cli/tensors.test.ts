@@ -68,6 +68,8 @@ test("the range of 64-bit integers has every digit, and that of close floats eno
   const { stdout } = await work.run("stats", "b.npy");
   expect(stdout).toMatch(/Maximum +1\.0000001\n/);
   expect(stdout).not.toMatch(/ 1 to 1 /);
+  work.write("c.npy", npy("<f8", [2], Float64Array.of(0.999_996, 1.000_003_5)));
+  expect((await work.run("stats", "c.npy")).stdout).toMatch(/Maximum +1\.0000035\n/);
 });
 
 test("a type that the header overrules is noted", async ({ work }) => {

@@ -29,6 +29,7 @@ test("a tensor is chosen from its file, and a headerless file is read as told", 
   await drop(page, writeFile(join(scratch, "m.safetensors"), safetensors(tensors)));
   await page.getByLabel("Tensor", { exact: true }).selectOption("ids");
   await expect(figure(page, "Maximum")).toContainText("50256");
+  await page.getByRole("button", { name: "Use in all views" }).click();
   await openTab(page, "Browse");
   await expect(stream(page)).toContainText("Hello world.");
 
@@ -106,7 +107,7 @@ test("long and close values are shown truly, and fit a narrow window", async ({ 
 
   const close = Float64Array.from({ length: 100 }, (_, at) => 1 + at * 1e-7);
   await drop(page, writeFile(join(scratch, "b.npy"), npy("<f8", [100], close)));
-  await expect(figure(page, "Maximum")).toContainText("1.00001");
+  await expect(figure(page, "Maximum")).toContainText("1.0000099");
   const labels = page.getByLabel("Histogram of the finite values").getByText(/^1\.0000/);
   await expect.poll(async () => new Set(await labels.allTextContents()).size).toBeGreaterThan(3);
 });

@@ -6,8 +6,10 @@ import { Command, CommanderError } from "commander";
 import { version } from "../../package.json";
 import { FailureError } from "../contract/host.ts";
 import { isLink } from "../presentation/link.ts";
+import { clean } from "./commands/clean.ts";
 import { compare } from "./commands/compare.ts";
 import { convert } from "./commands/convert.ts";
+import { documents } from "./commands/documents.ts";
 import { encode } from "./commands/encode.ts";
 import { merge } from "./commands/merge.ts";
 import { pages } from "./commands/pages.ts";
@@ -33,6 +35,8 @@ const COMMANDS = [
   show,
   source,
   search,
+  documents,
+  clean,
   encode,
   pages,
   convert,

@@ -11,6 +11,8 @@ const VERBS: Record<Phase, string> = {
   syncing: "Syncing",
   scanning: "Scanning",
   searching: "Searching",
+  flagging: "Flagging",
+  matching: "Matching",
   converting: "Converting",
   warming: "Warming",
   evicting: "Evicting",

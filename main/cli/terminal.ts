@@ -27,11 +27,14 @@ export function print(...lines: string[]): void {
   process.stdout.write(`${lines.join("\n")}\n`);
 }
 
-export function printJson(value: unknown): void {
-  // JSON leaves these unescaped, and a terminal would act on them.
+/** Escapes what JSON leaves as it is and a terminal would act on. */
+export function jsonForTerminal(json: string): string {
   const steering = /[\u007f-\u009f\p{Bidi_Control}\u2028\u2029]/gu;
-  const escaped = (character: string): string => `\\u${character.charCodeAt(0).toString(16).padStart(4, "0")}`;
-  print(JSON.stringify(value, null, process.stdout.isTTY ? 2 : 0).replace(steering, escaped));
+  return json.replace(steering, (character) => `\\u${character.charCodeAt(0).toString(16).padStart(4, "0")}`);
+}
+
+export function printJson(value: unknown): void {
+  print(jsonForTerminal(JSON.stringify(value, null, process.stdout.isTTY ? 2 : 0)));
 }
 
 /** A file or a pipe gets every character as it is. */

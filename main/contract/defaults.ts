@@ -1,4 +1,4 @@
-import type { ConvertOptions, TokenizeOptions, Trainer } from "./generated.ts";
+import type { ConvertOptions, DocumentFilter, DropRules, FlagOptions, TokenizeOptions, Trainer } from "./generated.ts";
 
 export const TRAINERS: Trainer[] = ["llmc", "modded-nanogpt", "nanogpt", "megatron", "nanotron"];
 
@@ -39,3 +39,25 @@ export const convertDefaults: Omit<ConvertOptions, "dataset" | "out" | "format">
 export function sampleOptions(corpus: string, out: string): TokenizeOptions {
   return { ...tokenizeDefaults, inputs: [corpus], out, name: "sample", shardTokens: 2500, valEvery: 10 };
 }
+
+export const flagDefaults: FlagOptions = { similarity: 0.8, benchmarks: [], textField: "text", against: [] };
+
+export const EVERY_DOCUMENT: DocumentFilter = {
+  flags: [],
+  pattern: null,
+  minTokens: null,
+  maxTokens: null,
+  range: null,
+  sample: null,
+  seed: 0,
+};
+
+export const dropDefaults: DropRules = {
+  flags: ["duplicate", "leak"],
+  pattern: null,
+  minTokens: null,
+  maxTokens: null,
+  list: null,
+  documents: [],
+  except: [],
+};

@@ -14,6 +14,16 @@ export type BadRecord = { file: string,
  */
 line: number, cause: string, };
 
+export type BenchmarkReport = { file: string, items: number,
+/**
+ * The items that were not looked for.
+ */
+tooShort: number, itemsHit: number,
+/**
+ * The first 10,000.
+ */
+hits: Array<ItemHit>, };
+
 /**
  * `first` and `last` both belong to it.
  */
@@ -52,7 +62,49 @@ findings: number, };
 
 export type CheckStatus = "passed" | "failed" | "skipped";
 
-export type CommandName = "convert" | "merge" | "serve" | "show" | "slurm" | "tokenize" | "validate";
+export type CleanOptions = { dataset: number, out: string,
+/**
+ * Null for the source's.
+ */
+format: OutputFormat | null, drop: DropRules, flagging: FlagOptions, overwrite: boolean, resume: boolean, };
+
+/**
+ * A document that goes for several reasons counts under the first.
+ */
+export type CleanPlan = { benchmarks: Array<BenchmarkReport>, parent: Array<string>, options: unknown, documentsBefore: number, tokensBefore: number,
+/**
+ * Documents, by reason.
+ */
+removed: { [key in string]: number }, removedTokens: { [key in string]: number }, };
+
+export type CleanReport = { out: string, format: ShardFormat, dtype: Dtype, compressed: boolean,
+/**
+ * Null when neither an index nor a separator tells them apart.
+ */
+documents: number | null,
+/**
+ * Those that were kept of the source, and `addedSeparators`.
+ */
+tokens: number, addedSeparators: number,
+/**
+ * The documents that a filter dropped.
+ */
+skipped: number, inputBytes: number, outputBytes: number, seconds: number, shards: Array<WrittenShard>, notes: Array<EngineText>, benchmarks: Array<BenchmarkReport>, parent: Array<string>, options: unknown, documentsBefore: number, tokensBefore: number,
+/**
+ * Documents, by reason.
+ */
+removed: { [key in string]: number }, removedTokens: { [key in string]: number }, };
+
+/**
+ * How a set was cleaned out of another. The counts of records above are still those of the job that tokenized it.
+ */
+export type CleaningRecord = { parent: Array<string>, options: unknown, documentsBefore: number, tokensBefore: number,
+/**
+ * Documents, by reason.
+ */
+removed: { [key in string]: number }, removedTokens: { [key in string]: number }, };
+
+export type CommandName = "clean" | "convert" | "merge" | "serve" | "show" | "slurm" | "tokenize" | "validate";
 
 export type CompareOptions = { a: ShardGroup, b: ShardGroup, top: number, };
 
@@ -116,7 +168,11 @@ dtypeGuessed: boolean,
 /**
  * Whether no file can be read until the user gives an element type.
  */
-needsDtype: boolean, evidence: Evidence,
+needsDtype: boolean,
+/**
+ * Null unless it is the whole output of a cleaning.
+ */
+cleaning: CleaningRecord | null, evidence: Evidence,
 /**
  * What the headers alone show.
  */
@@ -148,6 +204,50 @@ lengths: Array<Bin>, lengthPercentiles: Array<Percentile>,
  */
 kinds: Array<KindShare>, stream: Array<StreamPoint>, };
 
+export type DocumentExport = {
+/**
+ * Parquet if it ends in `.parquet`, and otherwise JSONL.
+ */
+out: string, ids: boolean, overwrite: boolean, };
+
+export type DocumentFilter = {
+/**
+ * Keeps the documents that have any of these, or all documents if there is none.
+ */
+flags: Array<Flag>,
+/**
+ * A regular expression.
+ */
+pattern: string | null,
+/**
+ * Both ends count, here and in `range`. A length includes the separator.
+ */
+minTokens: number | null, maxTokens: number | null, range: [number, number] | null,
+/**
+ * The share to keep, chosen by `seed`.
+ */
+sample: number | null, seed: number, };
+
+export type DocumentLines = { lines: string,
+/**
+ * The document to ask from next. Null after the last.
+ */
+next: number | null, };
+
+export type DocumentList = {
+/**
+ * Those that pass the filters, on all pages.
+ */
+count: number, tokens: number,
+/**
+ * In the whole dataset.
+ */
+total: number,
+/**
+ * How many documents of the whole dataset have each flag. A flag that was not checked is absent.
+ */
+flagged: { [key in Flag]?: number }, benchmarks: Array<BenchmarkReport>, documents: Array<ListedDocument>, };
+
 export type DocumentOptions = { dataset: number, document: number, };
 
 export type DocumentPlace = {
@@ -159,6 +259,26 @@ document: number | null, at: number,
  * Its separator included.
  */
 tokens: number, };
+
+export type DocumentRow = { document: number, position: number, file: string, tokenOffset: number,
+/**
+ * Its separator included.
+ */
+tokens: number, flags: Array<Flag>,
+/**
+ * The number of the document that it copies.
+ */
+matches: number | null,
+/**
+ * Whether that number counts in the other set.
+ */
+matchesOtherSet: boolean,
+/**
+ * Their Jaccard similarity, rounded down to hundredths.
+ */
+similarity: number | null, source: DocumentSource | null, };
+
+export type DocumentSort = "document" | "tokens" | "flags" | "similarity" | "matches";
 
 export type DocumentSource = {
 /**
@@ -174,7 +294,39 @@ unit: string,
  */
 line: number, };
 
+export type DocumentText = { row: DocumentRow,
+/**
+ * With no tokenizer, its ids.
+ */
+text: string,
+/**
+ * That of the document which it copies.
+ */
+original: string | null,
+/**
+ * Whether either has more than the 32,768 tokens that are given.
+ */
+isCut: boolean, };
+
 export type DropKind = "shards" | "corpus" | "tokenizer" | "model";
+
+export type DropRules = {
+/**
+ * With a benchmark, `contaminated` goes too.
+ */
+flags: Array<Flag>,
+/**
+ * A regular expression.
+ */
+pattern: string | null, minTokens: number | null, maxTokens: number | null,
+/**
+ * A file with a document's number on each line, or JSONL with the field `document`.
+ */
+list: string | null, documents: Array<number>,
+/**
+ * These stay, whatever else says.
+ */
+except: Array<number>, };
 
 export type Dtype = "uint16" | "uint32" | "uint8" | "uint64" | "int8" | "int16" | "int32" | "int64" | "float16" | "bfloat16" | "float32" | "float64" | "float8_e4m3fn" | "float8_e5m2" | "float8_e4m3fnuz" | "float8_e5m2fnuz" | "float8_e8m0fnu";
 
@@ -234,6 +386,12 @@ export type Evidence = { format: string, dtype: EngineText, tokenizer: EngineTex
  */
 documents: string, };
 
+export type ExportDocuments = { file: DocumentExport, dataset: number,
+/**
+ * The flags to work out. Null for all that can be.
+ */
+check: Array<Flag> | null, flagging: FlagOptions, filter: DocumentFilter, };
+
 /**
  * Why a call could not finish. `message` gives the cause and `hint` the next step.
  */
@@ -290,6 +448,28 @@ tokens: number | null,
  */
 other: Place | null, expected: string | null, actual: string | null, message: EngineText, hint: EngineText, };
 
+/**
+ * In the order in which they count as a document's reason for removal.
+ */
+export type Flag = "leak" | "duplicate" | "near-duplicate" | "contaminated" | "loop" | "garbled" | "sensitive";
+
+/**
+ * What the flags are judged by.
+ */
+export type FlagOptions = {
+/**
+ * The least Jaccard similarity of a near copy.
+ */
+similarity: number, benchmarks: Array<string>,
+/**
+ * The field of a benchmark that holds its items.
+ */
+textField: string,
+/**
+ * Another set, whose documents count as earlier ones.
+ */
+against: Array<string>, };
+
 export type FolderEntry = { name: string, path: string, kind: EntryKind, bytes: number | null, };
 
 export type FolderListing = {
@@ -326,7 +506,23 @@ browsable: boolean,
  */
 documents: number | null, tokens: number | null, };
 
+export type ItemHit = {
+/**
+ * Its line or row, from 1.
+ */
+line: number,
+/**
+ * The first that holds it.
+ */
+document: number, };
+
 export type KindShare = { kind: TokenKind, tokens: number, distinct: number, };
+
+export type ListDocuments = { page: ListOptions, dataset: number,
+/**
+ * The flags to work out. Null for all that can be.
+ */
+check: Array<Flag> | null, flagging: FlagOptions, filter: DocumentFilter, };
 
 export type ListFolderOptions = { path: string,
 /**
@@ -334,10 +530,38 @@ export type ListFolderOptions = { path: string,
  */
 filter: string, };
 
+export type ListOptions = { sort: DocumentSort, descending: boolean, offset: number,
+/**
+ * At most 65,536.
+ */
+limit: number, };
+
 /**
  * `at` and `count` are in bytes.
  */
 export type ListTextOptions = { text: number, at: number, count: number, offsets: boolean, };
+
+export type ListedDocument = {
+/**
+ * Its first words, or with no tokenizer its first ids.
+ */
+start: string, document: number, position: number, file: string, tokenOffset: number,
+/**
+ * Its separator included.
+ */
+tokens: number, flags: Array<Flag>,
+/**
+ * The number of the document that it copies.
+ */
+matches: number | null,
+/**
+ * Whether that number counts in the other set.
+ */
+matchesOtherSet: boolean,
+/**
+ * Their Jaccard similarity, rounded down to hundredths.
+ */
+similarity: number | null, source: DocumentSource | null, };
 
 export type LoaderSettings = {
 /**
@@ -434,7 +658,7 @@ export type OpenedAs = { paths: Array<string>, tokenizer: string | null, separat
 /**
  * An option that a sentence can mention. Both front ends must have a name for each, or they fail to type-check.
  */
-export type OptionName = "add-separators" | "bos" | "cache-memory" | "compress" | "dtype" | "encoding" | "eos" | "format" | "input-format" | "micro-batch" | "name" | "offset" | "on-bad-record" | "out" | "out-dtype" | "overwrite" | "preset" | "quoting" | "resume" | "separator" | "seq-len" | "shape" | "shard-tokens" | "shuffle" | "special-text" | "split" | "split-on" | "task" | "tasks" | "tensor" | "text-field" | "threads" | "tokenizer" | "trainer" | "val-every" | "world-size";
+export type OptionName = "add-separators" | "benchmark" | "bos" | "cache-memory" | "compress" | "drop" | "dtype" | "encoding" | "eos" | "format" | "input-format" | "micro-batch" | "name" | "offset" | "on-bad-record" | "out" | "out-dtype" | "overwrite" | "preset" | "quoting" | "resume" | "separator" | "seq-len" | "shape" | "shard-tokens" | "shuffle" | "special-text" | "split" | "split-on" | "task" | "tasks" | "tensor" | "text-field" | "threads" | "tokenizer" | "trainer" | "val-every" | "world-size";
 
 export type OutFolder = { out: string, };
 
@@ -456,7 +680,7 @@ export type Paths = { paths: Array<string>, };
  */
 export type Percentile = { percent: number, tokens: number, };
 
-export type Phase = "starting" | "verifying" | "tokenizing" | "shuffling" | "merging" | "syncing" | "scanning" | "searching" | "converting" | "warming" | "evicting" | "replaying";
+export type Phase = "starting" | "verifying" | "tokenizing" | "shuffling" | "merging" | "syncing" | "scanning" | "searching" | "flagging" | "matching" | "converting" | "warming" | "evicting" | "replaying";
 
 /**
  * Something to draw for `count` tokens from position `at`. A character that is split over tokens is drawn with the
@@ -571,6 +795,18 @@ offset?: number, shape?: Array<number>,
  * One of a safetensors file's tensors, or of a container's columns.
  */
 tensor?: string, };
+
+export type ReadDocument = { document: number, dataset: number,
+/**
+ * The flags to work out. Null for all that can be.
+ */
+check: Array<Flag> | null, flagging: FlagOptions, filter: DocumentFilter, };
+
+export type ReadDocumentLines = { from: number, ids: boolean, dataset: number,
+/**
+ * The flags to work out. Null for all that can be.
+ */
+check: Array<Flag> | null, flagging: FlagOptions, filter: DocumentFilter, };
 
 export type ReadOptions = { dataset: number, at: number, count: number, };
 
@@ -962,7 +1198,11 @@ export type UnfinishedExport = { source: OpenedAs,
 /**
  * With `resume` set.
  */
-options: Omit<ConvertOptions, "dataset">, shards: number, tokens: number, };
+options: Omit<ConvertOptions, "dataset">,
+/**
+ * Whether it drops documents, so that only the same cleaning can finish it.
+ */
+isCleaning: boolean, shards: number, tokens: number, };
 
 export type ValidateOptions = { dataset: number,
 /**
@@ -1121,6 +1361,14 @@ export type Calls = {
   /** Reads all of one tensor. */
   measure: { params: ShardRef; result: TensorStats; partial: null };
   convert: { params: ConvertOptions; result: ConvertReport; partial: null };
+  /** Reads all the data, unless these flags and this expression are the latest that were asked for. */
+  documents: { params: ListDocuments; result: DocumentList; partial: null };
+  document_text: { params: ReadDocument; result: DocumentText; partial: null };
+  document_lines: { params: ReadDocumentLines; result: DocumentLines; partial: null };
+  export_documents: { params: ExportDocuments; result: null; partial: null };
+  /** What `clean` would remove. It writes nothing. */
+  clean_plan: { params: CleanOptions; result: CleanPlan; partial: null };
+  clean: { params: CleanOptions; result: CleanReport; partial: null };
 };
 
 export const SHARD_FORMAT_FACTS: Record<ShardFormat, { takesDtype: boolean }> = {

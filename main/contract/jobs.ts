@@ -12,6 +12,7 @@ interface JobKind {
 export const JOB_KINDS = {
   tokenize: { datasetParams: () => ({}), findUnfinished: "unfinished" },
   convert: { datasetParams: ([dataset]) => ({ dataset }), findUnfinished: "unfinished_export" },
+  clean: { datasetParams: ([dataset]) => ({ dataset }), findUnfinished: "unfinished_export" },
 } satisfies { [M in Method]?: JobKind };
 
 export type JobMethod = keyof typeof JOB_KINDS;

@@ -18,3 +18,9 @@ export function parseBytes(text: string): number | null {
   const bytes = (number ?? Number.NaN) * 1024 ** " KMGT".indexOf(unit?.toUpperCase() ?? " ");
   return Number.isSafeInteger(bytes) ? bytes : null;
 }
+
+/** "0.05" or "5%". Null for anything that is not above 0 and up to 1. */
+export function parseShare(text: string): number | null {
+  const share = /%\s*$/.test(text) ? Number(text.replace("%", "")) / 100 : Number(text);
+  return share > 0 && share <= 1 ? share : null;
+}

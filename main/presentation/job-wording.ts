@@ -1,6 +1,8 @@
 // How each kind of job is described.
+
 import type { Result } from "../contract/index.ts";
 import type { JobMethod, JobRequest } from "../contract/jobs.ts";
+import { cleanCommand, cleaningLine } from "./cleaning.ts";
 import { convertCommand, tokenizeCommand } from "./command.ts";
 import { pathName } from "./path-name.ts";
 import { byteSize, counted, exact, percent, visible } from "./wording.ts";
@@ -50,6 +52,13 @@ export const JOB_WORDING: { [M in JobMethod]: JobWording<M> } = {
       const text = `Exported ${counted(fileCount(shards), "file")} to ${visible(out)} (${size})`;
       return { text, isWarning: false, notes };
     },
+  },
+  clean: {
+    verb: "Cleaning",
+    cancelled: "Cleaning cancelled",
+    name: ({ datasets: [dataset] }) => visible(dataset.name),
+    command: ({ datasets: [dataset], options }) => cleanCommand(dataset, options),
+    summary: (report) => ({ text: `Cleaned: ${cleaningLine(report)}`, isWarning: false, notes: report.notes }),
   },
 };
 

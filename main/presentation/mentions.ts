@@ -10,9 +10,11 @@ export function nameInTerminal(mention: Mention): string {
 /** Null where the window has no control, so that the command line's name is the useful one. */
 export const CONTROLS: Record<OptionName, string | null> = {
   "add-separators": "“Missing separators”",
+  benchmark: "“Benchmark”",
   bos: "“BOS before” in “BOS and EOS”",
   "cache-memory": "the memory limit in the Memory view",
   compress: "compression",
+  drop: "“Remove”",
   dtype: "“Element type” in File > Read As",
   encoding: "“Encoding”",
   eos: "“EOS after” in “BOS and EOS”",
@@ -64,7 +66,8 @@ const CHOICES: Partial<Record<OptionName, Record<string, string>>> = {
 };
 
 const COMMANDS: Record<CommandName, string | null> = {
-  convert: "File > Export",
+  clean: "“Clean” in the Documents view",
+  convert: "File > Export Dataset",
   merge: null,
   serve: null,
   show: "File > Open",

@@ -91,10 +91,16 @@ export function digitsToTellApart(values: number[], digits: number): number {
   return isEnough || digits >= MAX_DIGITS ? digits : digitsToTellApart(distinct, digits + 1);
 }
 
+/** Six significant digits, or more if the values in a narrow range would otherwise read alike. */
+export function digitsForRange(min: number, max: number): number {
+  const narrowness = max > min ? Math.max(-min, max) / (max - min) : 1;
+  return Math.min(MAX_DIGITS, Math.max(6, 3 + Math.ceil(Math.log10(narrowness))));
+}
+
 /** The minimum and maximum, with every digit of an integer. Null if no value is finite. */
 export function rangeNames({ min, max, exactRange }: TensorStats): string[] | null {
   if (min === null || max === null) return null;
-  return exactRange ?? [min, max].map((value) => valueName(value, digitsToTellApart([min, max], 6)));
+  return exactRange ?? [min, max].map((value) => valueName(value, digitsForRange(min, max)));
 }
 
 /** Why a type or a shape that the user gave had no effect, or null if it had. */

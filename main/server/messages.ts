@@ -32,6 +32,14 @@ const jobId = z.string().regex(/^[\w-]{1,64}$/);
 const JOB_OPTIONS: Record<JobMethod, { options: z.ZodRawShape; datasets: z.ZodType }> = {
   tokenize: { options: { inputs: z.array(path) }, datasets: z.tuple([]) },
   convert: { options: { format: path, preset: path, outDtype: path.nullable() }, datasets: z.tuple([recentDataset]) },
+  clean: {
+    options: {
+      format: path.nullable(),
+      drop: z.looseObject({ flags: z.array(path), documents: z.array(count), except: z.array(count) }),
+      flagging: z.looseObject({ benchmarks: z.array(path), against: z.array(path) }),
+    },
+    datasets: z.tuple([recentDataset]),
+  },
 };
 
 const job = z

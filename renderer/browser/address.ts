@@ -10,8 +10,9 @@ import {
   travelWith,
   useHistory,
 } from "../store/history.ts";
-import { encodePlace, parseLink } from "../store/link.ts";
+import { encodePlace } from "../store/link.ts";
 import { notify } from "../store/notice.ts";
+import { parseLink } from "../store/parse-link.ts";
 import { kept } from "../store/tab-storage.ts";
 import { tokenInAddress } from "./token.ts";
 

@@ -8,6 +8,7 @@ const PHASES: Partial<Record<Phase, string>> = {
   starting: "starting",
   verifying: "checking the finished shards",
   shuffling: "shuffling",
+  matching: "comparing near copies",
   merging: "merging",
   syncing: "writing to disk",
 };

@@ -1,10 +1,12 @@
+import { rmSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { host, scratch, until } from "../../e2e/stores/page.ts";
 import { greetings, writeCharacterSet, writeShard } from "../../e2e/window/data.ts";
-import { chooseSide, openAsSide, runComparison, showOccurrences, useComparison } from "./comparison.ts";
+import { chooseSide, openAsSide, refreshOthers, runComparison, showOccurrences, useComparison } from "./comparison.ts";
 import { reopenDataset, useDataset } from "./dataset.ts";
 import { stepHistory } from "./history.ts";
+import { useNotice } from "./notice.ts";
 import { closeCurrent, openPaths } from "./open-paths.ts";
 import { useSearch } from "./search.ts";
 import { showPane } from "./token-view.ts";
@@ -52,4 +54,31 @@ test("a result goes with its sides, and a second dataset is closed once no side 
   closeCurrent();
   await until(() => host.openDatasets.size === 0);
   expect(sides()).toBeNull();
+});
+
+test("a second dataset is read again when its files change, or when it is chosen again", async () => {
+  const growing = join(scratch, "growing");
+  await compare(plays, writeCharacterSet(growing, "to be ".repeat(40)));
+  writeCharacterSet(growing, "to be ".repeat(50));
+  await refreshOthers();
+  expect([useComparison.getState().outcome, sides().b.info.tokens]).toEqual([null, 300]);
+  rmSync(growing, { recursive: true });
+  await refreshOthers();
+  expect([useNotice.getState().failure.code, sides().b.shards]).toEqual(["not-found", []]);
+  writeCharacterSet(growing, "to be ".repeat(60));
+  await openAsSide(dataset(), "b", "folder");
+  expect([useNotice.getState().failure, sides().b.info.tokens]).toEqual([null, 360]);
+});
+
+test("sides never come to stand for other shards", async () => {
+  const [first] = [0, 1, 2].map((number) =>
+    writeShard(join(scratch, "set", `a_train_00000${number}.bin`), greetings(2)),
+  );
+  await openPaths([join(scratch, "set")]);
+  showPane("compare");
+  chooseSide("b", { shards: [1] });
+  rmSync(first);
+  await reopenDataset();
+  expect([sides().a.shards, sides().b.shards]).toEqual([[], []]);
+  expect(useNotice.getState().note).toContain("list of shards has changed");
 });

@@ -7,7 +7,7 @@ import type { Side } from "../../main/presentation/table-commands.ts";
 import { ask, call } from "../client.ts";
 import { type Dataset, markLostOnFailure, openDataset, useDataset } from "./dataset.ts";
 import { useNavigation } from "./navigation.ts";
-import { valueOrNotify } from "./notice.ts";
+import { notify, showNote, valueOrNotify } from "./notice.ts";
 import { isSame, type SideChoice, type SideName, sourceKey } from "./place.ts";
 import { find } from "./search.ts";
 import type { Task } from "./task.ts";
@@ -32,35 +32,55 @@ export const useComparison = create<ComparisonState>(() => NOTHING);
 /** The second datasets that are open, by `sourceKey`. */
 const others = new Map<string, DatasetInfo>();
 
+function namesChecksum({ shards }: DatasetInfo): string {
+  let sum = 0;
+  for (const { file } of shards)
+    for (const sign of `${file}/`) sum = (Math.imul(sum, 31) + (sign.codePointAt(0) ?? 0)) >>> 0;
+  return sum.toString(36);
+}
+
 /** Train against validation, or failing that the first shard against the rest. */
 function usualChoices(info: DatasetInfo): Choices {
   const { train, val } = splitsOf(info.shards);
   const all = [...info.shards.keys()];
   const [a, b] = train.tokens > 0 && val.tokens > 0 ? [train.shards, val.shards] : [all.slice(0, 1), all.slice(1)];
-  return { a: { other: null, shards: a }, b: { other: null, shards: b } };
+  return {
+    a: { other: null, shards: a, among: namesChecksum(info) },
+    b: { other: null, shards: b, among: namesChecksum(info) },
+  };
 }
 
 async function openOther({ lifetime: { signal } }: Dataset, source: DatasetSource): Promise<boolean> {
   const info = valueOrNotify(await call("open", { ...source, threads: null, cache: true }, { signal }));
-  if (info && (signal.aborted || others.has(sourceKey(source)))) void call("close", { dataset: info.id });
-  else if (info) others.set(sourceKey(source), info);
+  if (info && signal.aborted) void call("close", { dataset: info.id });
+  else if (info) {
+    closeOther(sourceKey(source));
+    others.set(sourceKey(source), info);
+  }
   return info !== null && !signal.aborted;
+}
+
+function closeOther(key: string): void {
+  const info = others.get(key);
+  if (others.delete(key) && info) void call("close", { dataset: info.id });
 }
 
 function reset(choices: Choices | null): void {
   useComparison.getState().task?.controller.abort();
   const used = Object.values(choices ?? {}).map(({ other }) => other && sourceKey(other));
-  for (const [key, { id }] of others)
-    if (!used.includes(key) && others.delete(key)) void call("close", { dataset: id });
+  for (const key of others.keys()) if (!used.includes(key)) closeOther(key);
   useComparison.setState({ ...NOTHING, choices });
 }
 
 /** A second dataset that could not be opened leaves its side empty. */
-function sideOf(dataset: Dataset, { other, shards }: SideChoice): Side {
+function sideOf(dataset: Dataset, { other, shards, among }: SideChoice): Side {
   const info = other ? others.get(sourceKey(other)) : dataset.info;
   if (!info) return { info: dataset.info, source: dataset.source, shards: [] };
   const all = [...info.shards.keys()];
-  return { info, source: other ?? dataset.source, shards: shards?.filter((index) => index < all.length) ?? all };
+  const isStale =
+    shards && (among === null ? shards.some((index) => index >= all.length) : among !== namesChecksum(info));
+  if (isStale) showNote("The list of shards has changed since the sides were chosen. Choose them again.");
+  return { info, source: other ?? dataset.source, shards: isStale ? [] : (shards ?? all) };
 }
 
 async function followSpot(): Promise<void> {
@@ -82,11 +102,15 @@ useDataset.subscribe(({ dataset }, before) => {
   void followSpot();
 });
 
-export function chooseSide(name: SideName, change: Partial<SideChoice>): void {
+export function chooseSide(name: SideName, change: Partial<Omit<SideChoice, "among">>): void {
   const { choices, sides } = useComparison.getState();
   if (!choices || !sides) return;
-  const other = sides[name].info === useDataset.getState().dataset?.info ? null : sides[name].source;
-  useNavigation.setState({ sides: { ...choices, [name]: { ...choices[name], other, ...change } } });
+  const { info, source } = sides[name];
+  const choice = { ...choices[name], other: info === useDataset.getState().dataset?.info ? null : source, ...change };
+  notify(null);
+  // Choosing the same again reads it again.
+  useComparison.setState({ choices: null });
+  useNavigation.setState({ sides: { ...choices, [name]: { ...choice, among: choice.shards && namesChecksum(info) } } });
 }
 
 /** It is read with its own tokenizer, whatever was chosen for the open dataset. */
@@ -95,6 +119,18 @@ export async function openAsSide(dataset: Dataset, name: SideName, what: "files"
   if (!paths?.length) return;
   const other = { paths, tokenizer: null, separator: null };
   if (await openOther(dataset, other)) chooseSide(name, { other, shards: null });
+}
+
+/** Compares again if the files of a second dataset have changed on disk. */
+export async function refreshOthers(): Promise<void> {
+  for (const [key, info] of [...others]) {
+    const outcome = await call("changed", { dataset: info.id });
+    if (others.get(key) !== info || (outcome.ok && !outcome.value)) continue;
+    reset(useComparison.getState().choices);
+    closeOther(key);
+    useComparison.setState({ choices: null });
+    await followSpot();
+  }
 }
 
 /** Lists a token's occurrences from the side's first shard on. A second dataset takes the place of the open one. */

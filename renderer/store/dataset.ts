@@ -16,7 +16,7 @@ import { acceptSettings, settingsFor } from "./check-settings.ts";
 import { useLoaderSettings } from "./loader-settings.ts";
 import { currentSpot, enterSpot, useNavigation } from "./navigation.ts";
 import { valueOrNotify } from "./notice.ts";
-import { firstSpot, fitSpot, isSame, type Spot } from "./place.ts";
+import { firstSpot, fitSpot, type Spot } from "./place.ts";
 import type { Task } from "./task.ts";
 
 /** Limits on the parts of one file's heat map and of all together, so that the reply stays small for any number of files. */
@@ -143,12 +143,9 @@ async function readReport(dataset: Dataset): Promise<void> {
 
 /** The current spot, for the same files after they have been opened again. */
 function carriedOver(before: DatasetInfo, info: DatasetInfo): Spot {
-  const files = ({ shards }: DatasetInfo): string[] => shards.map(({ path }) => path);
   return {
     ...fitSpot(currentSpot(), info),
     ...(holdsFloats(info) && !holdsFloats(before) && { view: "values" }),
-    // The sides name shards by their index.
-    ...(!isSame(files(before), files(info)) && { sides: null }),
   };
 }
 

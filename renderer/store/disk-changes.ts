@@ -2,6 +2,7 @@
 import type { FailureCode } from "../../main/contract/index.ts";
 import type { CheckSettings } from "../../main/presentation/command.ts";
 import { call } from "../client.ts";
+import { refreshOthers } from "./comparison.ts";
 import { type Dataset, markOutdated, openDataset, useDataset } from "./dataset.ts";
 import { useNavigation } from "./navigation.ts";
 import { notify } from "./notice.ts";
@@ -33,6 +34,7 @@ export function watchDisk(): void {
   async function look(): Promise<void> {
     const { dataset } = useDataset.getState();
     if (dataset) await hasChanged(dataset);
+    await refreshOthers();
   }
   async function lookAndWait(): Promise<void> {
     if (!document.hidden) await look();
@@ -40,7 +42,7 @@ export function watchDisk(): void {
   }
   void lookAndWait();
   addEventListener("focus", look);
-  useNavigation.subscribe(({ view }, before) => view === "checks" && before.view !== view && look());
+  useNavigation.subscribe(({ view }, before) => ["checks", "tokens"].includes(view) && before.view !== view && look());
   // A scan may take long enough for the files to change under it.
   useDataset.subscribe(({ dataset }, before) => dataset?.validation && !before.dataset?.validation && look());
 }

@@ -72,16 +72,21 @@ export async function resumeExport({ source, options }: UnfinishedExport): Promi
   valueOrNotify(await addJob({ id: newJobId(), method: "convert", options, datasets: [dataset] }));
 }
 
-/** Opens the source first, unless it is the dataset on screen. */
+/** Opens the source of a job, unless it is the dataset on screen. Resolves with whether it is then. */
+export async function bringUp(source: DatasetSource): Promise<boolean> {
+  const shown = useDataset.getState().dataset;
+  const isShown =
+    (shown && !shown.lost && sourceKey(shown.source) === sourceKey(source)) || (await openDataset(source));
+  if (isShown) discardDraft();
+  return isShown;
+}
+
 export async function showExportForm(
   source: DatasetSource,
   choices: ExportChoices,
   failure: Failure | null,
 ): Promise<void> {
-  const shown = useDataset.getState().dataset;
-  const isShown = shown && !shown.lost && sourceKey(shown.source) === sourceKey(source);
-  if (!isShown && !(await openDataset(source))) return;
-  discardDraft();
+  if (!(await bringUp(source))) return;
   reopenForm(choices, failure);
 }
 

@@ -1,5 +1,7 @@
 // Where a job leads once it has ended: to its shards, back to its form, or into the queue again.
+
 import { type Job, type JobMethod, type JobRequest, writesTo } from "../../main/contract/jobs.ts";
+import { showCleanForm } from "./cleaning.ts";
 import { openDataset, useDataset } from "./dataset.ts";
 import { beginDraft, discardDraft, refreshPreview, useDraft } from "./draft.ts";
 import { showExportForm } from "./export.ts";
@@ -12,6 +14,8 @@ const SHOW_FORM: { [M in JobMethod]: (job: Job<M>) => unknown } = {
   tokenize: ({ id, options }) => beginDraft({ ...options, overwrite: false, resume: false }, { job: id }),
   convert: ({ datasets: [source], options, state }) =>
     showExportForm(source, options, state.is === "failed" ? state.failure : null),
+  clean: ({ datasets: [source], options, state }) =>
+    showCleanForm(source, options, state.is === "failed" ? state.failure : null),
 };
 
 async function open(job: Job): Promise<void> {

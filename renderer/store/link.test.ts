@@ -2,7 +2,8 @@ import fc from "fast-check";
 import { expect, test } from "vitest";
 import { DESKTOP_LINK } from "../../main/presentation/link.ts";
 import { DTYPES } from "../../main/presentation/reading.ts";
-import { encodePlace, parseLink } from "./link.ts";
+import { encodePlace } from "./link.ts";
+import { parseLink } from "./parse-link.ts";
 import { firstSpot, selectionOf } from "./place.ts";
 
 const text = fc
@@ -37,7 +38,11 @@ const query = fc.oneof(
   range.map(([shortest, longest]) => ({ kind: "documents", shortest, longest })),
   is({ kind: "of-kind", tokenKind: "cjk" }),
 );
-const side = record({ other: fc.option(source), shards: fc.option(fc.subarray([0, 1, 2, 3, 7, 8, 20])) });
+const side = record({
+  among: fc.option(is("1x2y")),
+  other: fc.option(source),
+  shards: fc.option(fc.subarray([0, 1, 2, 3, 7, 8, 20])),
+});
 const vocabulary = record({
   filter: text,
   kind: fc.option(is("digits")),
@@ -47,7 +52,24 @@ const vocabulary = record({
   descending: fc.boolean(),
 });
 const selection = fc.tuple(count, fc.nat()).map(([at, length]) => selectionOf(at, length));
+const filter = record({
+  flags: fc.subarray(["leak", "loop"]),
+  pattern: fc.option(text),
+  minTokens: fc.option(count),
+  maxTokens: fc.option(count),
+  range: fc.option(range),
+  sample: fc.option(is(0.015)),
+  seed: count,
+});
+const flagging = record({
+  similarity: fc.constantFrom(0.8, 0.55),
+  benchmarks: fc.array(text),
+  textField: text,
+  against: fc.array(text),
+});
+const documents = record({ filter, flagging, sort: fc.constantFrom("document", "tokens"), descending: fc.boolean() });
 const spot = fc.oneof(
+  record({ view: is("documents"), documents, document: fc.option(count) }),
   record({ view: is("browse"), top: count, selection: fc.option(selection), query: fc.option(query) }),
   record({ view: is("tokens"), tokenPane: is("vocabulary"), vocabulary }),
   record({ view: is("tokens"), tokenPane: is("compare"), sides: fc.option(record({ a: side, b: side })) }),

@@ -1,5 +1,6 @@
 // The open dataset's loader, watched from the moment it opens, so that the Memory view has a history to show.
 import { create } from "zustand";
+import type { DatasetSource } from "../../main/contract/host.ts";
 import type { LoaderSettings, MemoryOptions, MemoryStatus, Replay } from "../../main/contract/index.ts";
 import { loaderFlags, pagesCommand } from "../../main/presentation/command.ts";
 import { READ_PATTERNS, STRATEGIES } from "../../main/presentation/reading.ts";
@@ -79,6 +80,12 @@ export async function move(dataset: Dataset, way: "warm" | "evict"): Promise<voi
   await measurePages(dataset);
 }
 
+export function experimentCommand(source: DatasetSource): string {
+  // Every strategy is tried, so the chosen one is left out.
+  const { prefetch: _, ...chosen } = useLoaderSettings.getState().chosen;
+  return READ_PATTERNS.map((pattern) => pagesCommand(source, "--replay", pattern, ...loaderFlags(chosen))).join(" && ");
+}
+
 export async function runExperiment({ info, source, lifetime: { signal } }: Dataset): Promise<void> {
   const settings = useMemory.getState().status?.settings;
   if (!settings) return;
@@ -89,13 +96,8 @@ export async function runExperiment({ info, source, lifetime: { signal } }: Data
     if (!signal.aborted) useMemory.setState({ experiment: replay && { replay, settings, state } });
   };
   show(null);
-  // Every strategy is tried, so the chosen one is left out.
-  const { prefetch: _, ...chosen } = useLoaderSettings.getState().chosen;
-  const command = READ_PATTERNS.map((pattern) =>
-    pagesCommand(source, "--replay", pattern, ...loaderFlags(chosen)),
-  ).join(" && ");
   const outcome = await runOperation(
-    { title: `Replaying reads of ${visible(info.name)}`, command },
+    { title: `Replaying reads of ${visible(info.name)}`, command: experimentCommand(source) },
     "replay",
     { dataset: info.id, patterns: READ_PATTERNS, strategies: STRATEGIES, batchTokens: null, batches: null },
     { lifetime: signal, onPartial: show },

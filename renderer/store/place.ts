@@ -1,6 +1,7 @@
 // Where the user is, as one value. History, a reload and a link each keep a `Place`, and what is on screen follows it.
+import { EVERY_DOCUMENT, flagDefaults } from "../../main/contract/defaults.ts";
 import type { DatasetSource } from "../../main/contract/host.ts";
-import type { DatasetInfo, Query } from "../../main/contract/index.ts";
+import type { DatasetInfo, DocumentFilter, DocumentSort, FlagOptions, Query } from "../../main/contract/index.ts";
 import { datasetCommand } from "../../main/presentation/command.ts";
 import { holdsFloats } from "../../main/presentation/reading.ts";
 import { type VocabularyQuery, WHOLE_VOCABULARY } from "../../main/presentation/tables.ts";
@@ -29,6 +30,16 @@ export interface SideChoice {
   other: DatasetSource | null;
   /** Indexes, ascending. Null for all. */
   shards: number[] | null;
+  /** A checksum of the names that the indexes count in, so that they never stand for other shards. */
+  among: string | null;
+}
+
+/** Which documents are listed, and in which order. */
+export interface DocumentQuery {
+  filter: DocumentFilter;
+  flagging: FlagOptions;
+  sort: DocumentSort;
+  descending: boolean;
 }
 
 /** A place within a dataset. Each view's part is kept while another view is up. */
@@ -41,6 +52,9 @@ export interface Spot {
   selection: Selection | null;
   /** The search whose hits Browse lists. */
   query: Query | null;
+  documents: DocumentQuery;
+  /** The one whose text Documents shows. */
+  document: number | null;
   tokenPane: TokenPane;
   vocabulary: VocabularyQuery;
   /** Null for the sides that a comparison starts with. */
@@ -67,6 +81,8 @@ export function firstSpot(): Spot {
     top: 0,
     selection: null,
     query: null,
+    documents: { filter: EVERY_DOCUMENT, flagging: flagDefaults, sort: "document", descending: false },
+    document: null,
     tokenPane: "distributions",
     vocabulary: { ...WHOLE_VOCABULARY },
     sides: null,
@@ -103,7 +119,7 @@ export function fitSpot(spot: Spot, info: DatasetInfo): Spot {
   const lacksText = info.tokenizer === null;
   return {
     ...spot,
-    view: holdsFloats(info) && ["overview", "browse", "tokens"].includes(view) ? "values" : view,
+    view: holdsFloats(info) && ["overview", "browse", "documents", "tokens"].includes(view) ? "values" : view,
     top: Math.max(0, Math.min(top, info.tokens - 1)),
     selection: selection && spanOf(selection).end <= info.tokens ? selection : null,
     query: lacksText && (query?.kind === "text" || query?.kind === "of-kind") ? null : query,

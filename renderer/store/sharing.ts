@@ -1,6 +1,13 @@
 // The current place as a link or a command, for somebody else.
 
-import { datasetCommand, pagesCommand, scanCommand, searchCommand } from "../../main/presentation/command.ts";
+import { documentsCommand } from "../../main/presentation/cleaning.ts";
+import {
+  datasetCommand,
+  pagesCommand,
+  scanCommand,
+  searchCommand,
+  shellWord,
+} from "../../main/presentation/command.ts";
 import { DESKTOP_LINK } from "../../main/presentation/link.ts";
 import { compareCommand, vocabularyCommand } from "../../main/presentation/table-commands.ts";
 import { isServed } from "../client.ts";
@@ -8,6 +15,7 @@ import { copy } from "./clipboard.ts";
 import { DIFFERENCES_LISTED, useComparison } from "./comparison.ts";
 import { type Dataset, useDataset } from "./dataset.ts";
 import { encodePlace } from "./link.ts";
+import { experimentCommand } from "./memory.ts";
 import { currentSpot, useNavigation } from "./navigation.ts";
 import { type Spot, spanOf } from "./place.ts";
 import { useSearch } from "./search.ts";
@@ -48,12 +56,17 @@ function valuesCommand({ source, info }: Dataset, { file, tensor, element }: Spo
 function commandFor(dataset: Dataset, spot: Spot): string {
   const [{ source, settings }, { view, tokenPane }, { sides }] = [dataset, spot, useComparison.getState()];
   if (view === "browse") return browseCommand(dataset, spot);
+  if (view === "documents")
+    return documentsCommand(source, spot.documents.filter, spot.documents.flagging, spot.documents);
   if (view === "checks") return scanCommand(source, settings);
-  if (view === "memory") return pagesCommand(source);
+  if (view === "memory") return spot.memoryPane === "experiment" ? experimentCommand(source) : pagesCommand(source);
   if (view === "values") return valuesCommand(dataset, spot);
-  if (view !== "tokens") return datasetCommand("stats", source, []);
+  if (view === "overview") return datasetCommand("stats", source, []);
+  // No command prints the other views, so this one opens them.
+  if (view !== "tokens") return `shardscope ${shellWord(DESKTOP_LINK + encodePlace({ source, spot }))}`;
   if (tokenPane === "vocabulary") return vocabularyCommand(source, spot.vocabulary);
-  if (tokenPane === "compare" && sides) return compareCommand(sides.a, sides.b, DIFFERENCES_LISTED);
+  if (tokenPane === "compare" && sides?.a.shards.length && sides.b.shards.length)
+    return compareCommand(sides.a, sides.b, DIFFERENCES_LISTED);
   return datasetCommand("stats", source, ["--distributions"]);
 }
 

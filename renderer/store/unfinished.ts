@@ -16,7 +16,7 @@ export async function unfinishedIn(paths: string[]): Promise<UnfinishedJob | nul
     call("unfinished_export", { paths }),
   ]);
   if (tokenizing.ok && tokenizing.value) return { method: "tokenize", ...tokenizing.value };
-  return exporting.ok && exporting.value ? { method: "convert", ...exporting.value } : null;
+  return exporting.ok && exporting.value?.isCleaning === false ? { method: "convert", ...exporting.value } : null;
 }
 
 /** Null while a job in the queue writes there. A new `paths` array looks again. */

@@ -4,6 +4,7 @@ import { holdsFloats } from "../../main/presentation/reading.ts";
 import type { Dataset } from "../store/dataset.ts";
 import { Browse } from "./browse/Browse.tsx";
 import { Checks, ChecksBadge } from "./checks/Checks.tsx";
+import { Documents } from "./documents/Documents.tsx";
 import { Memory } from "./memory/Memory.tsx";
 import { Overview } from "./overview/Overview.tsx";
 import { Playground } from "./playground/Playground.tsx";
@@ -28,6 +29,7 @@ const hasTensors = (info: DatasetInfo): boolean =>
 export const VIEWS: ViewEntry[] = [
   { id: "overview", title: "Overview", View: Overview, suits: hasTokens },
   { id: "browse", title: "Browse", View: Browse, suits: hasTokens },
+  { id: "documents", title: "Documents", View: Documents, suits: hasTokens },
   { id: "tokens", title: "Tokens", View: Tokens, suits: hasTokens },
   { id: "checks", title: "Checks", View: Checks, Badge: ChecksBadge },
   { id: "memory", title: "Memory", View: Memory },

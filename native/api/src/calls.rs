@@ -11,9 +11,10 @@ use base::{
     task::Task,
 };
 use checks::{ValidateOptions, Validation};
-use dataset::{Dataset, DatasetInfo, OpenOptions, documents::DocumentPlace};
+use cleaning::{CleanOptions, CleanPlan, CleanReport, DocumentLines, DocumentList, DocumentText};
+use dataset::{Dataset, DatasetInfo, DocumentSource, OpenOptions, SourceFinder, documents::DocumentPlace};
 use explore::{
-    CompareOptions, Comparison, Distributions, DocumentSource, EncodeOptions, EncodedText, SearchOptions, SearchResult,
+    CompareOptions, Comparison, Distributions, EncodeOptions, EncodedText, SearchOptions, SearchResult,
     Side, TokenFacts, VocabularyOptions, VocabularyPage,
     page_cache::{self, MemoryStatus, Replay, ReplayOptions, Residency},
 };
@@ -33,6 +34,7 @@ use write::{
 
 use crate::{
     Engine,
+    documents::{ExportDocuments, ListDocuments, ReadDocument, ReadDocumentLines, clean, clean_plan, document_lines, document_text, documents, export_documents},
     identify::{self, DropKind},
     listing::{FolderListing, ListFolderOptions, list_folder},
     open_dataset::OpenDataset,
@@ -134,6 +136,14 @@ calls! {
     /// Reads all of one tensor.
     measure(ShardRef) -> TensorStats;
     convert(ConvertOptions) -> ConvertReport;
+    /// Reads all the data, unless these flags and this expression are the latest that were asked for.
+    documents(ListDocuments) -> DocumentList;
+    document_text(ReadDocument) -> DocumentText;
+    document_lines(ReadDocumentLines) -> DocumentLines;
+    export_documents(ExportDocuments) -> ();
+    /// What `clean` would remove. It writes nothing.
+    clean_plan(CleanOptions) -> CleanPlan;
+    clean(CleanOptions) -> CleanReport;
 }
 
 #[derive(Deserialize, TS)]
@@ -254,7 +264,7 @@ fn token(engine: &Engine, Position { dataset, at }: Position, _: &Task) -> Resul
 }
 
 fn source(engine: &Engine, Position { dataset, at }: Position, _: &Task) -> Result<DocumentSource> {
-    explore::source_at(&engine.opened(dataset)?.dataset, at)
+    SourceFinder::new(&engine.opened(dataset)?.dataset).source_at(at)
 }
 
 fn locate(engine: &Engine, Position { dataset, at }: Position, task: &Task) -> Result<DocumentPlace> {

@@ -1,6 +1,7 @@
 //! The engine's interface: calls by name, JSON in and out, and the state that outlives a call. It knows no host language.
 
 mod calls;
+mod documents;
 mod identify;
 mod listing;
 mod open_dataset;

@@ -6,8 +6,11 @@ use base::{failure::Result, task::Task};
 use dataset::{Dataset, DiskState};
 use scan::{Coverage, Scan, ScanCache};
 
+use crate::documents::Flagged;
+
 pub struct OpenDataset {
     pub dataset: Dataset,
+    pub flagged: Flagged,
     cache: Option<ScanCache>,
     opened_as: DiskState,
     /// Filled from the cache when first asked for, since validation has no use for it.
@@ -16,7 +19,7 @@ pub struct OpenDataset {
 
 impl OpenDataset {
     pub fn new(dataset: Dataset, cache: Option<ScanCache>, task: &Task) -> Result<Self> {
-        Ok(Self { opened_as: dataset.disk_state(task)?, dataset, cache, latest: OnceLock::new() })
+        Ok(Self { opened_as: dataset.disk_state(task)?, dataset, flagged: Flagged::default(), cache, latest: OnceLock::new() })
     }
 
     pub fn has_changed(&self, task: &Task) -> Result<bool> {

@@ -25,6 +25,8 @@ pub enum Phase {
     Syncing,
     Scanning,
     Searching,
+    Flagging,
+    Matching,
     Converting,
     Warming,
     Evicting,

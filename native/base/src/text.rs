@@ -13,9 +13,11 @@ use ts_rs::TS;
 #[ts(rename = "OptionName")]
 pub enum Opt {
     AddSeparators,
+    Benchmark,
     Bos,
     CacheMemory,
     Compress,
+    Drop,
     Dtype,
     Encoding,
     Eos,
@@ -54,6 +56,7 @@ pub enum Opt {
 #[serde(rename_all = "kebab-case")]
 #[ts(rename = "CommandName")]
 pub enum Command {
+    Clean,
     Convert,
     Merge,
     Serve,

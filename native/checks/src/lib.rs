@@ -28,6 +28,7 @@ use scan::{Counts, Coverage, InOrder, Observer, Scan, ScannedSegment, Stats};
 use self::probe::{Context, ScannedShard, Started};
 
 pub use checks::{Trainer, TrainerOptions, TrainerReport};
+pub use garbled::Garbling;
 pub use thresholds::{Threshold, thresholds};
 
 #[derive(Debug, Default, Deserialize, TS)]

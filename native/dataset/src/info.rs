@@ -9,6 +9,7 @@ use base::{
     wording::counted,
 };
 use formats::{Layout, Rows, ShardFormat};
+use manifest::CleaningRecord;
 use storage::walk::file_name;
 use tokenizer::{Tokenizer, TokenizerInfo};
 
@@ -96,6 +97,8 @@ pub struct DatasetInfo {
     /// Whether no file can be read until the user gives an element type.
     #[serde(rename = "needsDtype")]
     pub needs_dtype: bool,
+    /// Null unless it is the whole output of a cleaning.
+    pub cleaning: Option<CleaningRecord>,
     pub evidence: DatasetEvidence,
     /// What the headers alone show.
     pub findings: Vec<Finding>,
@@ -181,6 +184,10 @@ impl Dataset {
             indexed: self.indexed,
             dtype_guessed: dtype.is_guess,
             needs_dtype: layout.is_none() && findings.iter().any(|it| it.hint.options().contains(&Opt::Dtype)),
+            cleaning: match &self.folders[..] {
+                [folder] if folder.whole => folder.manifest().and_then(|manifest| manifest.cleaning.clone()),
+                _ => None,
+            },
             evidence: DatasetEvidence {
                 format,
                 dtype: dtype.reason,

@@ -17,6 +17,7 @@ pub mod masks;
 mod name;
 mod recognition;
 mod shard;
+mod source;
 
 use std::{
     ops::Range,
@@ -56,6 +57,7 @@ pub use labels::Mislabelling;
 pub use name::ShardName;
 pub use recognition::{MAX_PLAUSIBLE_IDS, TokenizerCandidate};
 pub use shard::Shard;
+pub use source::{DocumentSource, SourceFinder};
 
 #[derive(Debug, Clone, Default, Deserialize, TS)]
 #[serde(rename_all = "camelCase")]

@@ -7,12 +7,10 @@ mod matching;
 pub mod page_cache;
 mod playground;
 mod search;
-mod source;
 mod vocabulary;
 
 pub use compare::{CompareOptions, Comparison, Side, TokenizerMatch, compare};
 pub use distributions::Distributions;
 pub use playground::{EncodeOptions, EncodedText, encode_text};
 pub use search::{Query, SearchOptions, SearchResult, search};
-pub use source::{DocumentSource, source_at};
 pub use vocabulary::{TokenFacts, VocabularyOptions, VocabularyPage, token_facts, vocabulary_page};

@@ -7,7 +7,7 @@ mod lost_text;
 pub mod sources;
 pub mod tasks;
 
-use std::{io, path::Path};
+use std::{collections::BTreeMap, io, path::Path};
 
 use serde::{Deserialize, Serialize};
 use ts_rs::TS;
@@ -26,6 +26,8 @@ pub const FILE: &str = "shardscope.json";
 pub const TOKENIZER_FILE: &str = "shardscope.tokenizer.json";
 /// One line of JSON for each bad record that a job skipped. The file is absent if there were none.
 pub const SKIPPED_FILE: &str = "shardscope.skipped.jsonl";
+/// One line of JSON for each document that cleaning removed.
+pub const REMOVED_FILE: &str = "shardscope.removed.jsonl";
 /// Present, and locked, from the start of a job until its manifest is written. It holds the job's journal.
 pub const UNFINISHED_MARKER: &str = "shardscope.unfinished";
 pub const VERSION: u32 = 1;
@@ -62,7 +64,23 @@ pub struct Manifest {
     pub unknown_tokens: u64,
     #[serde(default, skip_serializing_if = "LostText::is_empty")]
     pub lost_text: LostText,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub cleaning: Option<CleaningRecord>,
     pub shards: Vec<WrittenShard>,
+}
+
+/// How a set was cleaned out of another. The counts of records above are still those of the job that tokenized it.
+#[derive(Debug, Clone, Serialize, Deserialize, TS)]
+#[serde(rename_all = "camelCase")]
+pub struct CleaningRecord {
+    pub parent: Vec<String>,
+    #[ts(type = "unknown")]
+    pub options: serde_json::Value,
+    pub documents_before: u64,
+    pub tokens_before: u64,
+    /// Documents, by reason.
+    pub removed: BTreeMap<String, u64>,
+    pub removed_tokens: BTreeMap<String, u64>,
 }
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
@@ -150,7 +168,7 @@ impl WrittenShard {
 }
 
 pub fn is_own_file(name: &str) -> bool {
-    [FILE, TOKENIZER_FILE, sources::FILE, SKIPPED_FILE, UNFINISHED_MARKER].contains(&name)
+    [FILE, TOKENIZER_FILE, sources::FILE, SKIPPED_FILE, REMOVED_FILE, UNFINISHED_MARKER].contains(&name)
 }
 
 /// Whether `name` is a plain file name. Names from a stored file get opened, written and deleted, so they must not
@@ -185,6 +203,7 @@ impl Default for Manifest {
             spelled_specials: 0,
             unknown_tokens: 0,
             lost_text: LostText::default(),
+            cleaning: None,
             shards: vec![],
         }
     }

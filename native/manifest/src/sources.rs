@@ -9,13 +9,13 @@ use bytemuck::{Pod, Zeroable};
 use base::model::Split;
 use storage::{FileReader, ReadMode, SourceFile};
 
-use crate::{Manifest, WrittenShard};
+use crate::{InputRecord, Manifest, WrittenShard};
 
 pub const FILE: &str = "shardscope.sources";
 /// The last byte is the format's version. Version 1 lists documents in the order that one job wrote them, with
 /// validation and training documents interleaved.
 pub const HEADER: &[u8; 16] = b"SHARDSCOPE-SRC\0\x01";
-/// Version 2, which a merge writes, lists documents in the order of the manifest's shards.
+/// Version 2, which merging and cleaning write, lists documents in the order of the manifest's shards.
 pub const HEADER_IN_SET_ORDER: &[u8; 16] = b"SHARDSCOPE-SRC\0\x02";
 
 #[derive(Debug, Clone, Copy, Default, Pod, Zeroable)]
@@ -44,6 +44,8 @@ pub struct Sources<'a> {
     is_interleaved: bool,
     /// How many documents come before the shard: in its split if they are interleaved, and otherwise in the dataset.
     first: u64,
+    /// The document that was found last.
+    latest: u64,
 }
 
 pub fn damaged() -> String {
@@ -68,7 +70,23 @@ impl<'a> Sources<'a> {
             shard,
             is_interleaved,
             first,
+            latest: 0,
         })
+    }
+
+    /// The input and origin of the document that holds a token of the shard. It searches by offset. Counting
+    /// separators would be wrong, since a document can hold one if special tokens were parsed.
+    pub fn origin_at(&mut self, offset: u64) -> Option<(&'a InputRecord, Origin)> {
+        let (mut low, mut high) = (0, self.shard.documents);
+        // The next document is the likely one.
+        let mut guesses = (self.latest + 1..).take(2);
+        while high - low > 1 {
+            let middle = guesses.next().filter(|guess| (low + 1..high).contains(guess)).unwrap_or(low.midpoint(high));
+            *if u64::from(self.origin(middle)?.token_offset) <= offset { &mut low } else { &mut high } = middle;
+        }
+        self.latest = low;
+        let origin = self.origin(low)?;
+        Some((self.manifest.inputs.get(origin.input as usize)?, origin))
     }
 
     /// The origin of the shard's document `number`.

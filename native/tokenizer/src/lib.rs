@@ -172,7 +172,7 @@ impl Tokenizer {
         }
     }
 
-    fn adds_space(&self) -> bool {
+    pub fn adds_space(&self) -> bool {
         let is_spaced = |id: &u32| self.vocabulary.bytes_of(*id).is_some_and(|bytes| bytes.starts_with(b" "));
         self.encode("a", SpecialText::Plain).is_ok_and(|ids| ids.first().is_some_and(is_spaced))
     }

@@ -1,4 +1,3 @@
-import "./export.css";
 import { useMemo, useState } from "react";
 import { convertDefaults } from "../../../main/contract/defaults.ts";
 import type { ConvertFormat, Failure, Preset } from "../../../main/contract/index.ts";
@@ -7,18 +6,15 @@ import { convertCommand } from "../../../main/presentation/command.ts";
 import { holdsFloats } from "../../../main/presentation/reading.ts";
 import { byteSize, counted, visible } from "../../../main/presentation/wording.ts";
 import { OUTPUT_FORMAT_WORDING } from "../../../main/presentation/writing.ts";
-import { ask } from "../../client.ts";
 import { Banner, FailureBanner } from "../../components/Banner.tsx";
 import { Choice } from "../../components/Choice.tsx";
-import { CopyCommand } from "../../components/CopyButton.tsx";
 import { Prompt } from "../../components/Prompt.tsx";
 import { UnfinishedBanner } from "../../components/UnfinishedBanner.tsx";
 import type { Dataset } from "../../store/dataset.ts";
 import { type ExportChoices, folderEnding, queueExport, resumeExport, useExport } from "../../store/export.ts";
 import { useJobs } from "../../store/jobs.ts";
-import { valueOrNotify } from "../../store/notice.ts";
 import { useUnfinished } from "../../store/unfinished.ts";
-import { Field } from "../tokenize/fields.tsx";
+import { JobCommand, OutputFolder } from "./fields.tsx";
 import { ShardChoices } from "./ShardChoices.tsx";
 
 type Kind = ConvertFormat | "compressed";
@@ -64,11 +60,6 @@ export function ExportPrompt({ dataset, choices: proposed, failure }: Props) {
     setEdited({ ...convertDefaults, out, format, compress: next === "compressed" });
   }
 
-  async function chooseFolder(): Promise<void> {
-    const [out] = valueOrNotify(await ask("choose", { what: "output" })) ?? [];
-    if (out !== undefined) edit({ out });
-  }
-
   return (
     <Prompt
       wide
@@ -97,16 +88,7 @@ export function ExportPrompt({ dataset, choices: proposed, failure }: Props) {
           onChange={(preset) => edit({ preset })}
         />
       )}
-      <Field label="Output folder">
-        {(control) => (
-          <div className="actions">
-            <input {...control} required value={choices.out} onChange={({ target }) => edit({ out: target.value })} />
-            <button type="button" onClick={() => void chooseFolder()}>
-              Choose…
-            </button>
-          </div>
-        )}
-      </Field>
+      <OutputFolder value={choices.out} onChange={(out) => edit({ out })} />
       {unfinished?.method === "convert" && (
         <UnfinishedBanner unfinished={unfinished}>
           <button
@@ -120,10 +102,7 @@ export function ExportPrompt({ dataset, choices: proposed, failure }: Props) {
       )}
       {replaces && <Banner status="warning" title="This folder holds earlier output. Replacing it cannot be undone." />}
       {failure && failure.code !== "output-exists" && <FailureBanner failure={failure} />}
-      <div className="export-command">
-        <code className="muted">{visible(convertCommand(dataset.source, choices))}</code>
-        <CopyCommand quiet command={convertCommand(dataset.source, choices)} />
-      </div>
+      <JobCommand command={convertCommand(dataset.source, choices)} />
     </Prompt>
   );
 }

@@ -1,9 +1,11 @@
-import { SHARD_FORMATS } from "../../../main/presentation/reading.ts";
 import { KINDS } from "../welcome/kinds.ts";
 
 const TOPICS = [
   ...KINDS,
-  { title: "Formats that open", detail: `${SHARD_FORMATS.join(", ")}. They are recognised by their content.` },
+  {
+    title: "More formats",
+    detail: "Also datatrove, OLMo, fairseq, lit-gpt, LitData, Parquet or JSONL of ids, and files with no header.",
+  },
   {
     title: "The verdict",
     detail: "Every dataset is checked as it opens. The Checks view lists what is wrong, where, and what to do.",

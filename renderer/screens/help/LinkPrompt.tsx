@@ -2,8 +2,8 @@ import { useState } from "react";
 import type { Failure } from "../../../main/contract/index.ts";
 import { FailureBanner } from "../../components/Banner.tsx";
 import { Prompt } from "../../components/Prompt.tsx";
-import { parseLink } from "../../store/link.ts";
 import { openPlace } from "../../store/open-paths.ts";
+import { parseLink } from "../../store/parse-link.ts";
 
 export function LinkPrompt({ onClose }: { onClose(): void }) {
   const [text, setText] = useState("");

@@ -61,7 +61,9 @@ export function Settings({ draft, formState }: { draft: Draft; formState: FormSt
         <fieldset disabled={pending !== null}>
           <Field
             label="Tokenizer"
-            hint={tokenizer && `${exact(tokenizer.vocabSize)} ids${preview ? `, stored as ${preview.dtype}` : ""}`}
+            hint={
+              tokenizer && `${exact(tokenizer.vocabSize)} ids${preview?.dtype ? `, stored as ${preview.dtype}` : ""}`
+            }
           >
             {({ id }) => <TokenizerMenu id={id} name={tokenizer?.name ?? pathName(options.tokenizer)} />}
           </Field>

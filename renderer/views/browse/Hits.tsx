@@ -1,6 +1,6 @@
 import "./hits.css";
 import { ChevronDown, ChevronUp, X } from "lucide-react";
-import type { Query } from "../../../main/contract/index.ts";
+import type { DocumentFilter, Query } from "../../../main/contract/index.ts";
 import { searchCommand } from "../../../main/presentation/command.ts";
 import { KIND_NAMES } from "../../../main/presentation/token-wording.ts";
 import { counted, exact, pace, tokenLabel } from "../../../main/presentation/wording.ts";
@@ -8,8 +8,10 @@ import { FailureBanner } from "../../components/Banner.tsx";
 import { CopyCommand } from "../../components/CopyButton.tsx";
 import { IconButton } from "../../components/IconButton.tsx";
 import type { Dataset } from "../../store/dataset.ts";
+import { showDocuments } from "../../store/document-list.ts";
 import { closeSearch, listFrom, listMore, type Search, stepHit, useSearch } from "../../store/search.ts";
 import { HitList } from "./HitList.tsx";
+import { eitherForm } from "./highlights.ts";
 
 function subject(query: Query): string {
   if (query.kind === "text") return tokenLabel(query.text);
@@ -29,6 +31,12 @@ function tally({ query, count, counted: whole, task, current, from, listed, hits
   return current !== null && before !== null ? `${exact(before + current + 1)} of ${hits}` : hits;
 }
 
+/** The documents that hold the hits, where a filter can say that. */
+function asFilter(query: Query): Partial<DocumentFilter> | null {
+  if (query.kind === "documents") return { minTokens: query.shortest, maxTokens: query.longest };
+  return query.kind === "text" ? { pattern: (query.ignoreCase ? "(?i)" : "") + eitherForm(query.text) } : null;
+}
+
 function advice({ query, counted, task, count }: Search): string {
   if (task) return "Searching…";
   if (!counted) return "Nothing was found before the search stopped.";
@@ -41,6 +49,7 @@ export function Hits({ dataset }: { dataset: Dataset }) {
   const search = useSearch((state) => state.search);
   if (!search) return null;
   const { query, hits, task, failure, from, listed, current } = search;
+  const filter = asFilter(query);
   const none = hits.length === 0;
   return (
     <section className="hits" aria-label="Search results">
@@ -65,6 +74,11 @@ export function Hits({ dataset }: { dataset: Dataset }) {
         {!task && from > 0 && (
           <button type="button" className="link" title={`Listed from token ${exact(from)}`} onClick={() => listFrom(0)}>
             List from the start
+          </button>
+        )}
+        {filter && !none && (
+          <button type="button" className="link" onClick={() => showDocuments(filter)}>
+            List the documents
           </button>
         )}
         <div className="tool-group push">

@@ -38,7 +38,7 @@ export function Inspector({ dataset, frame }: { dataset: Dataset; frame: Viewpor
       <div>
         {shard && <ShardName file={shard.file} />}
         {frame && (
-          <span data-testid="range">
+          <span className="clipped" data-testid="range">
             tokens {exact(frame.at)} – {exact(frame.end - 1)} of {exact(tokens)} · {percent(frame.share)}
           </span>
         )}

@@ -6,10 +6,11 @@ const NO_TEXT = "\ud800";
 const literal = (text: string): string => text.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&");
 
 /** As the engine matches: the text as it was typed, or with each character composed or decomposed. */
-function eitherForm(text: string): string {
+export function eitherForm(text: string): string {
   const character = (whole: string): string =>
     whole === whole.normalize("NFD") ? literal(whole) : `(?:${literal(whole)}|${literal(whole.normalize("NFD"))})`;
-  return `${literal(text)}|${Array.from(text.normalize("NFC"), character).join("")}`;
+  const pattern = Array.from(text.normalize("NFC"), character).join("");
+  return text === text.normalize("NFC") ? pattern : `${literal(text)}|${pattern}`;
 }
 
 /** The positions of the tokens that hits touch. The list of hits may be far from here, or cut short. */

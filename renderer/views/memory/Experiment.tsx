@@ -143,7 +143,7 @@ export function Experiment({ dataset, busy }: { dataset: Dataset; busy: boolean 
       <div className="toolbar">
         <span className="muted clipped">
           {runs.length > 0 &&
-            `${counted(batches, "read")} of ${counted(batchTokens, "token")}, measured once. Warm repeats the cold reads.`}
+            `${counted(batches, "read")} of ${counted(batchTokens, "token")}, measured once. A warm run repeats the cold one.`}
         </span>
         {start("Evict and run again", "push")}
       </div>

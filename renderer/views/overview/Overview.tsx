@@ -1,6 +1,7 @@
 import "./overview.css";
 import { UnfinishedOutput } from "../../components/UnfinishedOutput.tsx";
 import type { Dataset } from "../../store/dataset.ts";
+import { CleaningReport } from "./CleaningReport.tsx";
 import { Evidence } from "./Evidence.tsx";
 import { FindingsSummary } from "./FindingsSummary.tsx";
 import { FirstLines } from "./FirstLines.tsx";
@@ -12,6 +13,7 @@ export function Overview({ dataset }: { dataset: Dataset }) {
   return (
     <>
       <JobReport dataset={dataset} />
+      {dataset.info.cleaning && <CleaningReport record={dataset.info.cleaning} />}
       <UnfinishedOutput dataset={dataset} />
       <Totals dataset={dataset} />
       {dataset.info.tokens > 0 && <FirstLines info={dataset.info} lifetime={dataset.lifetime.signal} />}

@@ -1,6 +1,6 @@
 import { type KeyboardEvent, useEffect, useRef, useState, type WheelEvent } from "react";
 import type { Failure, TensorInfo } from "../../../main/contract/index.ts";
-import { valueName } from "../../../main/presentation/reading.ts";
+import { digitsForRange, valueName } from "../../../main/presentation/reading.ts";
 import { exact } from "../../../main/presentation/wording.ts";
 import { call } from "../../client.ts";
 import { FailureBanner } from "../../components/Banner.tsx";
@@ -10,6 +10,7 @@ import type { OpenTensor } from "./useTensor.ts";
 
 const ROW_HEIGHT = 24;
 const LABEL_WIDTH = 110;
+const MAX_CELL_DIGITS = 10;
 const FOLDS = [20, 10, 5, 2, 1];
 
 interface Props extends OpenTensor {
@@ -104,6 +105,8 @@ export function Grid({ info, lifetime, shard, tensor, cellWidth, marked }: Props
       onChange={({ target }) => setWanted({ row, column, [axis]: Number(target.value) })}
     />
   );
+  const finite = page.values.flat().map(Number).filter(Number.isFinite);
+  const digits = Math.min(MAX_CELL_DIGITS, digitsForRange(Math.min(...finite), Math.max(...finite)));
   const offsets = Array.from({ length: count }, (_, index) => page.column + index);
   return (
     <div className="value-grid">
@@ -137,7 +140,7 @@ export function Grid({ info, lifetime, shard, tensor, cellWidth, marked }: Props
                       data-special={/N|I/.test(values[index] ?? "") || undefined}
                       data-marked={row * stride + offset === marked?.at || undefined}
                     >
-                      {valueName(values[index] ?? "")}
+                      {valueName(values[index] ?? "", digits)}
                     </td>
                   ))}
                 </tr>

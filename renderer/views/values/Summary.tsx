@@ -1,6 +1,6 @@
 import { useEffect, useState } from "react";
 import type { Outcome, Progress, TensorStats } from "../../../main/contract/index.ts";
-import { digitsToTellApart, rangeNames, valueName } from "../../../main/presentation/reading.ts";
+import { digitsForRange, digitsToTellApart, rangeNames, valueName } from "../../../main/presentation/reading.ts";
 import { counted, exact, pace, percent } from "../../../main/presentation/wording.ts";
 import { call } from "../../client.ts";
 import { FailureBanner } from "../../components/Banner.tsx";
@@ -70,9 +70,9 @@ export function Summary(tensor: OpenTensor) {
   const stats = outcome?.value;
   const waiting = { value: "–", detail: `measuring… ${Math.floor(share * 100)}%` };
   const [min, max] = (stats && rangeNames(stats)) ?? [];
-  const digits = digitsToTellApart([stats?.min ?? 0, stats?.mean ?? 0, stats?.max ?? 0], 6);
+  const digits = digitsForRange(stats?.min ?? 0, stats?.max ?? 0);
   const finite = (value: string | undefined) =>
-    stats ? { value: value ?? "–", detail: "of the finite values" } : waiting;
+    stats ? { value: value ?? "–", detail: stats.exactRange ? "of all values" : "of the finite values" } : waiting;
   const among = (count: number | undefined) =>
     count === undefined
       ? waiting

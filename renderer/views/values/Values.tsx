@@ -32,12 +32,9 @@ function tensorOf({ tensor, tokens }: ShardInfo): TensorInfo {
   return tensor ?? { shape: [tokens], elements: tokens, name: null, names: [], frames: null };
 }
 
-/** A tensor that every file has becomes the dataset's own, so that the other views read it too. */
-async function chooseTensor({ info, source }: Dataset, { path }: ShardInfo, name: string): Promise<void> {
-  if (!info.shards.every(({ tensor }) => tensor?.names.includes(name))) showTensor(path, name);
-  else if (await reopenDataset({ readAs: { ...source.readAs, tensor: name } })) {
-    useNavigation.setState({ tensor: null, element: null });
-  }
+/** Makes it the dataset's own tensor, which the other views read. */
+async function adoptTensor({ source }: Dataset, tensor: string): Promise<void> {
+  await reopenDataset({ readAs: { ...source.readAs, tensor } });
 }
 
 function TensorFile({ dataset, index, shard }: { dataset: Dataset; index: number; shard: ShardInfo }) {
@@ -63,8 +60,9 @@ function TensorFile({ dataset, index, shard }: { dataset: Dataset; index: number
         {names.length > 0 && (
           <select
             aria-label="Tensor"
+            className="tensor-names"
             value={name ?? usual ?? source.readAs?.tensor}
-            onChange={({ target }) => void chooseTensor(dataset, shard, target.value)}
+            onChange={({ target }) => showTensor(shard.path, target.value)}
           >
             {names.map((name) => (
               <option key={name} value={name}>
@@ -77,9 +75,14 @@ function TensorFile({ dataset, index, shard }: { dataset: Dataset; index: number
           <span className="clipped" title={`${opened.info.evidence.format} ${opened.info.evidence.dtype}`}>
             <span className="strong">{shapeName(tensorOf(shown).shape)}</span>{" "}
             <span className="muted">
-              {shown.dtype}, {opened.info.format}
+              of {shown.dtype}, {opened.info.format}
             </span>
           </span>
+        )}
+        {name !== null && name !== usual && info.shards.every(({ tensor }) => tensor?.names.includes(name)) && (
+          <button type="button" className="link" onClick={() => void adoptTensor(dataset, name)}>
+            Use in all views
+          </button>
         )}
         {source.readAs?.dtype && (
           <button type="button" className="link" onClick={() => requestFocus("read-as")}>

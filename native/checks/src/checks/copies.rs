@@ -23,7 +23,7 @@ pub const DUPLICATE_DOCUMENTS: Code = Code(&CodeInfo {
     severity: Severity::Warning,
     title: "Duplicate documents",
     when: "Too many documents are exact copies of an earlier one in the same split.",
-    hint: || "Check that no input was given twice, and deduplicate the corpus.".into(),
+    hint: || text!("Check that no input was given twice, and remove the copies with {}.", Command::Clean),
     explained_by: &[WRONG_WIDTH, Code::INDEX_MISMATCH, LOW_ENTROPY, TOKENIZER_MISMATCH, DUPLICATE_SHARD],
     needs_tokens: true,
 });
@@ -33,7 +33,7 @@ pub const VAL_LEAK: Code = Code(&CodeInfo {
     severity: Severity::Warning,
     title: "Validation documents in train",
     when: "Too many validation documents occur in train, exactly or for 90% of their tokens. Other shared spans of 64 tokens or more are a note, since licence headers and boilerplate make them common.",
-    hint: || "The validation loss will look better than it is. Deduplicate the corpus before you split it.".into(),
+    hint: || text!("The validation loss will look better than it is. Remove them from train with {}.", Command::Clean),
     explained_by: &[WRONG_WIDTH],
     needs_tokens: true,
 });

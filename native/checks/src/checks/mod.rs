@@ -43,7 +43,7 @@ mod prelude {
     pub use base::{
         failure::Result,
         model::{Code, CodeInfo, Finding, Report, Severity, SkipCause},
-        text::{Opt, text},
+        text::{Command, Opt, text},
         wording::{counted, exact, percent},
     };
     pub use scan::{Scan, ScannedSegment};

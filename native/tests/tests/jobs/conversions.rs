@@ -109,7 +109,7 @@ proptest! {
             let dataset = open(&out, 1);
             let lines = (0..texts.len() as u64).map(|number| {
                 let place = dataset.document(number, &Default::default(), &task).unwrap();
-                let [first, last] = [0, place.tokens - 1].map(|at| explore::source_at(&dataset, place.at + at).unwrap().line);
+                let [first, last] = [0, place.tokens - 1].map(|at| dataset::SourceFinder::new(&dataset).source_at(place.at + at).unwrap().line);
                 assert_eq!(first, last);
                 first
             });

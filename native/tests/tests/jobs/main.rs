@@ -6,6 +6,7 @@ mod array;
 #[allow(dead_code)]
 #[path = "../engine/cases.rs"]
 mod cases;
+mod cleaning;
 mod conversions;
 mod corpus;
 mod damage;

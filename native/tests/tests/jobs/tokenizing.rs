@@ -106,8 +106,8 @@ proptest! {
         let dataset = open(&out, 1);
         let mut lines = Vec::new();
         for (document, at) in dataset.ids(0..dataset.tokens).unwrap().chunks(4).zip((0..).step_by(4)) {
-            let line = explore::source_at(&dataset, at).unwrap().line;
-            prop_assert_eq!(explore::source_at(&dataset, at + 3).unwrap().line, line);
+            let line = dataset::SourceFinder::new(&dataset).source_at(at).unwrap().line;
+            prop_assert_eq!(dataset::SourceFinder::new(&dataset).source_at(at + 3).unwrap().line, line);
             prop_assert_eq!(&document[3..], encode(&line.to_string()));
             lines.push(line);
         }

@@ -156,7 +156,8 @@ impl<'a> DocumentCopier<'a> {
             }
             _ => !(self.range.omits_edge_separator && part.span.start == self.range.tokens.start),
         };
-        let start = part.begins.then_some(DocumentStart { origin: None, position: Some(part.span.start) });
+        let (position, is_empty) = (Some(part.span.start), part.ends && part.span.is_empty());
+        let start = part.begins.then_some(DocumentStart { origin: None, position, is_empty });
         let is_kept = self.pipeline.write(DocumentChunk {
             ids: ids.as_bytes(),
             dtype: ids.dtype(),

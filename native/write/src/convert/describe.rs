@@ -12,8 +12,8 @@ use base::{
 };
 use dataset::{Dataset, Shard, documents::Boundaries};
 use formats::ShardFormat;
-use manifest::{Manifest, TokenizerRecord, WrittenShard, sources};
-use storage::{access, walk::file_name};
+use manifest::{Manifest, TokenizerRecord, WrittenShard};
+use storage::walk::file_name;
 
 use super::{Targets, plan::CopyCounts, shards::Shards, source::SourceReader, whole_folder};
 use crate::{OutputFormat, output::ClosedShard, pipeline::Separator, separator_notes::SeparatorNotes};
@@ -158,7 +158,6 @@ fn notes(
     let val_end = cuts.ranges.iter().zip(names).rfind(|(_, (_, split))| *split == Split::Val);
     let to_val = val_end.map_or(0, |(range, _)| range.tokens.end.saturating_sub(val_was));
     let mut sidecars = dataset.shards.iter().flat_map(|shard| &shard.contents.sidecars).map(|it| file_name(&it.path));
-    let has_sources = whole_folder(dataset).is_some_and(|folder| access::exists(folder.path.join(sources::FILE)));
     let is_guessed = dataset.interpretation.guessed && named_by_format(dataset).is_none();
     let are_samples = cuts.boundaries == Some(Boundaries::Samples);
     let is_undivided =
@@ -194,8 +193,6 @@ fn notes(
         sidecars
             .find(|name| name.ends_with(".loss"))
             .map(|name| text!("Loss masks, such as {}, were left behind.", name)),
-        (has_sources && folder_with_valid_records(dataset, manifest, counts).is_none())
-            .then(|| "Documents have moved, so the record of their sources was left behind.".into()),
         (format == OutputFormat::Datatrove && is_guessed).then(|| match &style.tokenizer {
             Some(name) => text!(
                 "The metadata names {} by a guess. If that is wrong, name the tokenizer with {}.",

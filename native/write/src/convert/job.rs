@@ -13,7 +13,7 @@ use manifest::{TokenizerRecord, sources};
 use storage::access;
 
 use super::{
-    ConvertOptions, ConvertReport, Targets, archive, describe,
+    ConvertOptions, ConvertReport, RecordFiles, Targets, WriteRecords, archive, describe, whole_folder,
     plan::{ConvertPlan, ConvertState, CopyCounts},
     source::{PartChecksum, SourceReader},
     unfinished::ConvertRequest,
@@ -38,7 +38,7 @@ pub(crate) struct Conversion<'a> {
 }
 
 impl Conversion<'_> {
-    pub fn run(&self, out: &Path) -> Result<ConvertReport> {
+    pub fn run(&self, out: &Path, records: Option<WriteRecords>) -> Result<ConvertReport> {
         let (SourceReader { dataset, task, .. }, files) = (self.reader, self.targets.files());
         let names: HashSet<_> = files.iter().flatten().map(String::as_str).collect();
         let is_ours = |file: &str| names.contains(file);
@@ -58,7 +58,7 @@ impl Conversion<'_> {
             }
         };
         let outcome = match self.write_rest(&mut output, &mut state, files.len()) {
-            Ok(()) => self.finish(output, state.counts),
+            Ok(()) => self.finish(output, state.counts, records),
             Err(failure) => {
                 // Keep the journal only for these failures. Resuming after any other would fail the same way.
                 if ![FailureCode::Cancelled, FailureCode::Unwritable, FailureCode::Unreadable].contains(&failure.code) {
@@ -113,26 +113,34 @@ impl Conversion<'_> {
         }
     }
 
-    fn finish(&self, output: JobOutput<ConvertPlan>, counts: CopyCounts) -> Result<ConvertReport> {
+    fn finish(&self, output: JobOutput<ConvertPlan>, counts: CopyCounts, records: Option<WriteRecords>) -> Result<ConvertReport> {
         let dataset = self.reader.dataset;
         self.reader.task.enter(Phase::Syncing);
-        let manifest = describe::manifest(dataset, self.targets, output.shards());
+        let mut manifest = describe::manifest(dataset, self.targets, output.shards());
         let JobOutput { mut folder, closed, .. } = output;
         if let (Some(tokenizer), Some(TokenizerRecord { built_in: false, .. })) =
             (dataset.tokenizer(), &manifest.tokenizer)
         {
             folder.publish_bytes(manifest::TOKENIZER_FILE, &tokenizer.json)?;
         }
-        if let Some(source) = describe::folder_with_valid_records(dataset, &manifest, counts) {
+        let mut notes = vec![];
+        if let Some(write) = records {
+            let mut files = RecordFiles { folder: &mut folder, dropped_documents: counts.dropped_documents };
+            notes = write(&mut manifest, &mut files)?;
+        } else if let Some(source) = describe::folder_with_valid_records(dataset, &manifest, counts) {
             for name in
                 [sources::FILE, manifest::SKIPPED_FILE].into_iter().filter(|name| access::exists(source.join(name)))
             {
                 let (partial, copy) = archive::copy(&source.join(name), name, &folder.partials, self.reader.task)?;
                 folder.publish_recorded(partial, name, copy.bytes)?;
             }
+        } else if whole_folder(dataset).is_some_and(|folder| access::exists(folder.path.join(sources::FILE))) {
+            notes.push("Documents have moved, so the record of their sources was left behind.".into());
         }
         let out = folder.path.clone();
         folder.finish(&manifest)?;
-        Ok(describe::report(self.reader, self.targets, &closed, counts, manifest, &out))
+        let mut report = describe::report(self.reader, self.targets, &closed, counts, manifest, &out);
+        report.notes.extend(notes);
+        Ok(report)
     }
 }

@@ -8,6 +8,7 @@ mod describe;
 mod job;
 mod labels;
 mod plan;
+mod records;
 mod shards;
 mod source;
 mod unfinished;
@@ -35,6 +36,7 @@ use crate::{Filter, OutputFormat};
 
 pub use describe::ConvertReport;
 pub(crate) use plan::ConvertPlan;
+pub use records::{Append, RecordFiles, WriteRecords};
 pub use unfinished::{UnfinishedExport, unfinished};
 
 /// Each worker gets at least this much of the preset's memory, ten times what it needs.
@@ -95,6 +97,23 @@ pub fn convert(
     load: LoadTokenizer,
     task: &Task,
 ) -> Result<ConvertReport> {
+    convert_with_records(dataset, options, filter, None, load, task)
+}
+
+/// Fails as a conversion into `out` would before it has read a token, for a job that has long work to do first.
+pub fn ensure_convertible(dataset: &Dataset, out: &Path) -> Result<()> {
+    ensure_undamaged(dataset).and_then(|()| output_path(dataset, out)).map(drop)
+}
+
+/// With `records`, the source's own records are not copied.
+pub fn convert_with_records(
+    dataset: &Dataset,
+    options: &ConvertOptions,
+    filter: Option<Filter>,
+    records: Option<WriteRecords>,
+    load: LoadTokenizer,
+    task: &Task,
+) -> Result<ConvertReport> {
     let doubt = labels::ensure_true(dataset, !matches!(options.format, ConvertFormat::Shards(_)), load)?;
     ensure_undamaged(dataset)?;
     options.check()?;
@@ -127,7 +146,7 @@ pub fn convert(
     };
     ensure_distinct(&targets.files())?;
     let plan = ConvertPlan::new(reader, options, filter);
-    let mut report = job::Conversion { reader, targets: &targets, plan: &plan, options, workers }.run(&out)?;
+    let mut report = job::Conversion { reader, targets: &targets, plan: &plan, options, workers }.run(&out, records)?;
     report.notes.extend(doubt);
     Ok(report)
 }

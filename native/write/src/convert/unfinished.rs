@@ -27,6 +27,9 @@ pub struct UnfinishedExport {
     /// With `resume` set.
     #[ts(type = "Omit<ConvertOptions, \"dataset\">")]
     pub options: ConvertOptions,
+    /// Whether it drops documents, so that only the same cleaning can finish it.
+    #[serde(rename = "isCleaning")]
+    pub is_cleaning: bool,
     pub shards: usize,
     pub tokens: u64,
 }
@@ -40,6 +43,7 @@ pub fn unfinished(folder: &Path) -> Result<Option<UnfinishedExport>> {
     Ok(Some(UnfinishedExport {
         source,
         options: ConvertOptions { out: folder.into(), overwrite: false, resume: true, ..options },
+        is_cleaning: !header.plan["filter"].is_null(),
         shards: closed.len(),
         tokens: closed.iter().map(|closed| closed.shard.tokens).sum(),
     }))

@@ -44,6 +44,8 @@ pub struct DocumentStart {
     pub origin: Option<Origin>,
     /// Its position in a dataset.
     pub position: Option<u64>,
+    /// An index may list documents with no token, which have the position of the next.
+    pub is_empty: bool,
 }
 
 /// Chooses the documents to write.

@@ -144,7 +144,7 @@ impl SpoolReader {
         ranges.iter().map(move |range| {
             let own;
             (own, bytes) = bytes.split_at((range.bytes.end - range.bytes.start) as usize);
-            let start = range.origin.map(|origin| DocumentStart { origin: Some(origin), position: None });
+            let start = range.origin.map(|origin| DocumentStart { origin: Some(origin), ..DocumentStart::default() });
             let ids = &own[if start.is_some() { dtype.width() } else { 0 }..];
             DocumentChunk { ids, dtype, start, ends: range.ends, separated: true }
         })

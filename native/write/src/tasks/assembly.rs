@@ -97,7 +97,7 @@ impl TaskShard<'_> {
         let first_byte = |origin: &Origin| origin.token_offset as usize * dtype.width();
         for (origin, end) in origins.iter().zip(origins.iter().skip(1).map(first_byte).chain([all.len()])) {
             let ids = all.get(first_byte(origin)..end).ok_or_else(|| self.output.damaged_output(sources::FILE))?;
-            let start = Some(DocumentStart { origin: Some(*origin), position: None });
+            let start = Some(DocumentStart { origin: Some(*origin), ..DocumentStart::default() });
             pipeline.write(DocumentChunk { ids, dtype, start, ends: true, separated: false })?;
         }
         Ok(())

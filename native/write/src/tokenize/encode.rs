@@ -38,7 +38,7 @@ impl Encoded {
     pub fn chunks(&self, position: CorpusPosition) -> impl Iterator<Item = DocumentChunk<'_>> {
         let start = move |line| {
             let origin = Origin { input: position.input as u32, token_offset: 0, line: position.line + line + 1 };
-            DocumentStart { origin: Some(origin), position: None }
+            DocumentStart { origin: Some(origin), ..DocumentStart::default() }
         };
         self.records.iter().map(move |record| DocumentChunk {
             ids: &self.ids.as_bytes()[record.bytes.clone()],

@@ -51,7 +51,7 @@ export function DocumentLengths({
           </>
         )}
         action="Click to list these documents"
-        onPick={({ first, last }) => findDocuments(first, last)}
+        onPick={({ first, last, count }) => count > 0 && findDocuments(first, last)}
       />
       <ul className="percentiles" aria-label="Percentiles">
         {lengthPercentiles.map(({ percent, tokens }) => (

@@ -1,0 +1,212 @@
+//! Where each document of a dataset is, and the reading of whole documents.
+
+use std::ops::Range;
+
+use base::{
+    failure::{Failure, FailureCode, Result},
+    parallel,
+    task::{Phase, Task},
+    text::{Opt, text},
+    wording::exact,
+};
+use dataset::{Dataset, documents::Boundaries};
+use scan::{Coverage, PlannedSegment, plan};
+use tokenizer::Tokenizer;
+
+/// A document's number has to fit beside a hash in 64 bits.
+pub const NUMBER_BITS: u32 = 28;
+/// A document is read whole.
+const MAX_DOCUMENT_TOKENS: u64 = 1 << 25;
+/// One position is kept for this many documents. The others follow from the lengths.
+const MARK_EVERY: usize = 64;
+const BATCH_TOKENS: u64 = 1 << 18;
+const BATCH_DOCUMENTS: usize = 1 << 13;
+
+/// The documents cover the stream, so their lengths say where they are.
+#[derive(Default)]
+pub struct Documents {
+    lengths: Vec<u32>,
+    marks: Vec<u64>,
+    /// Those before this one begin in a validation shard.
+    pub first_train: u32,
+}
+
+fn ensure_documents(dataset: &Dataset) -> Result<()> {
+    if dataset.shards.iter().any(|shard| shard.sample_length().is_some()) {
+        let message = "The rows of this data are packed samples, which do not hold whole documents.";
+        return Err(Failure::new(FailureCode::UnsupportedInput, message, "Use the shards that it was packed from."));
+    }
+    dataset.documents().map(drop)
+}
+
+pub fn too_many() -> Failure {
+    let message = format!("There are over {} documents.", exact(1 << NUMBER_BITS));
+    Failure::new(FailureCode::OverLimit, message, "Take some of the shards at a time.")
+}
+
+impl Documents {
+    pub fn find(dataset: &Dataset, task: &Task) -> Result<Self> {
+        ensure_documents(dataset)?;
+        task.start_new_pass(Phase::Scanning, plan::planned_bytes(dataset, Coverage::Whole));
+        let starts_in = |planned: PlannedSegment| {
+            let (segment, mut separators) = (planned.load()?, Vec::new());
+            if let Some(Boundaries::Separator { id, .. }) = dataset.boundaries() {
+                segment.tokens().find(id, |index| separators.push(segment.at() + index as u64));
+            }
+            let documents = dataset.documents()?.split(segment.span(), &separators)?;
+            task.advance(segment.shard.bytes_of(segment.token_count()), documents.begun(), segment.token_count());
+            Ok(documents.parts().filter(|part| part.begins).map(|part| (part.span.start, part.count)).collect())
+        };
+        let (mut found, mut open) = (Self::default(), None);
+        let train = dataset.shards.iter().find(|shard| !shard.is_val()).map_or(u64::MAX, |shard| shard.start);
+        let mut close = |next: Option<u64>| {
+            let Some(start) = std::mem::replace(&mut open, next) else { return Ok(()) };
+            found.first_train += u32::from(start < train);
+            found.push(start..next.unwrap_or(dataset.tokens))
+        };
+        let sink = |starts: Vec<(u64, u64)>| {
+            starts.into_iter().try_for_each(|(start, count)| (0..count).try_for_each(|_| close(Some(start))))
+        };
+        parallel::in_order(task, dataset.threads, plan::segments(dataset, Coverage::Whole), || &starts_in, sink)?;
+        close(None).map(|()| found)
+    }
+
+    fn push(&mut self, span: Range<u64>) -> Result<()> {
+        if span.end - span.start > MAX_DOCUMENT_TOKENS {
+            let (at, limit) = (exact(span.start), exact(MAX_DOCUMENT_TOKENS));
+            let message = format!("The document at token {at} has over {limit} tokens.");
+            let hint = text!("If another token separates the documents, name it with {}.", Opt::Separator);
+            return Err(Failure::new(FailureCode::OverLimit, message, hint));
+        }
+        if self.lengths.len() == 1 << NUMBER_BITS {
+            return Err(too_many());
+        }
+        self.marks.extend(self.lengths.len().is_multiple_of(MARK_EVERY).then_some(span.start));
+        self.lengths.push((span.end - span.start) as u32);
+        Ok(())
+    }
+
+    pub fn count(&self) -> u32 {
+        self.lengths.len() as u32
+    }
+
+    /// Its separator included.
+    pub fn tokens(&self, document: u32) -> u64 {
+        self.lengths[document as usize].into()
+    }
+
+    pub fn span(&self, document: u32) -> Range<u64> {
+        let mark = document as usize / MARK_EVERY;
+        let before = &self.lengths[mark * MARK_EVERY..document as usize];
+        let start = self.marks[mark] + before.iter().map(|&length| u64::from(length)).sum::<u64>();
+        start..start + self.tokens(document)
+    }
+
+    /// The document that holds a position.
+    pub fn holding(&self, position: u64) -> u32 {
+        let mark = self.marks.partition_point(|&start| start <= position) - 1;
+        let mut end = self.marks[mark];
+        let ended = self.lengths[mark * MARK_EVERY..].iter().take_while(|&&length| {
+            end += u64::from(length);
+            end <= position
+        });
+        (mark * MARK_EVERY + ended.count()) as u32
+    }
+
+    /// The ids of its text.
+    pub fn read(&self, dataset: &Dataset, document: u32) -> Result<Vec<u32>> {
+        self.read_start(dataset, document, MAX_DOCUMENT_TOKENS)
+    }
+
+    pub fn read_start(&self, dataset: &Dataset, document: u32, max_tokens: u64) -> Result<Vec<u32>> {
+        let Range { start, end } = self.span(document);
+        Ok(Marks::of(dataset).strip(&dataset.ids(start..end.min(start + max_tokens))?).to_vec())
+    }
+
+    /// Gives `work` batches of documents on any thread, each as its number and the ids of its text. `sink` gets the
+    /// results in order.
+    pub fn read_all<Output: Send>(
+        &self,
+        dataset: &Dataset,
+        task: &Task,
+        work: impl Fn(&[(u32, &[u32])]) -> Output + Sync,
+        sink: impl FnMut(Output) -> Result<()>,
+    ) -> Result<()> {
+        let mut next = 0;
+        let batches = std::iter::from_fn(|| {
+            let (first, mut tokens) = (next, 0);
+            while next < self.count() && tokens < BATCH_TOKENS && ((next - first) as usize) < BATCH_DOCUMENTS {
+                (tokens, next) = (tokens + self.tokens(next), next + 1);
+            }
+            (next > first).then_some(Ok(first..next))
+        });
+        let marks = Marks::of(dataset);
+        let read = |batch: Range<u32>| {
+            let span = self.span(batch.start).start..self.span(batch.end - 1).end;
+            let ids = dataset.ids(span.clone())?;
+            let mut rest = &ids[..];
+            let mut take = |document| marks.strip(rest.split_off(..self.tokens(document) as usize).unwrap_or_default());
+            let bodies: Vec<_> = batch.map(|document| (document, take(document))).collect();
+            let bytes = dataset.parts(span).map(|(shard, part)| shard.bytes_of(part.end - part.start)).sum();
+            task.advance(bytes, bodies.len() as u64, ids.len() as u64);
+            Ok(work(&bodies))
+        };
+        task.start_new_pass(Phase::Flagging, plan::planned_bytes(dataset, Coverage::Whole));
+        parallel::in_order(task, dataset.threads, batches, || &read, sink)?;
+        dataset.shards.iter().try_for_each(|shard| shard.ensure_unchanged())
+    }
+}
+
+/// The separator, and the token at a document's other end if the set has both BOS and EOS.
+struct Marks([Option<u32>; 2]);
+
+impl Marks {
+    fn of(dataset: &Dataset) -> Self {
+        Self([dataset.separator(), dataset.paired_token()])
+    }
+
+    fn strip<'a>(&self, mut ids: &'a [u32]) -> &'a [u32] {
+        for &mark in self.0.iter().flatten() {
+            ids = ids.strip_prefix(&[mark]).unwrap_or(ids);
+            ids = ids.strip_suffix(&[mark]).unwrap_or(ids);
+        }
+        ids
+    }
+}
+
+/// Turns a document's ids into the text that went in.
+pub struct Decoder<'a> {
+    tokenizer: &'a Tokenizer,
+    adds_space: bool,
+}
+
+impl<'a> Decoder<'a> {
+    pub fn of(dataset: &'a Dataset) -> Option<Self> {
+        dataset.tokenizer().map(|tokenizer| Self { tokenizer, adds_space: tokenizer.adds_space() })
+    }
+
+    /// `purpose` completes "The tokenizer is unknown, and it is needed ...".
+    pub fn needed(dataset: &'a Dataset, purpose: &str) -> Result<Self> {
+        Self::of(dataset).ok_or_else(|| {
+            let message = format!("The tokenizer is unknown, and it is needed {purpose}.");
+            Failure::new(FailureCode::BadTokenizer, message, text!("Name it with {}.", Opt::Tokenizer))
+        })
+    }
+
+    /// An unknown id becomes U+FFFD.
+    pub fn bytes(&self, ids: &[u32]) -> Vec<u8> {
+        let mut bytes = Vec::with_capacity(5 * ids.len());
+        for &id in ids {
+            let token = self.tokenizer.vocabulary.bytes_of(id).unwrap_or("\u{FFFD}".as_bytes());
+            bytes.extend_from_slice(token);
+        }
+        if self.adds_space && bytes.starts_with(b" ") {
+            bytes.remove(0);
+        }
+        bytes
+    }
+
+    pub fn text(&self, ids: &[u32]) -> String {
+        String::from_utf8_lossy(&self.bytes(ids)).into()
+    }
+}

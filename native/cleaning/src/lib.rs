@@ -1,0 +1,26 @@
+//! Finds the bad documents of a dataset, lists and exports them, and writes a set without them.
+//!
+//! A [`Table`] holds ten bytes for each document. Anything larger is sorted on disk, so memory does not depend on how
+//! many documents are copies.
+
+mod benchmarks;
+mod clean;
+mod copies;
+mod documents;
+mod export;
+mod flags;
+mod listing;
+mod loops;
+mod near_copies;
+mod pattern;
+mod records;
+mod shingles;
+mod sorter;
+mod table;
+
+pub use clean::{CleanOptions, CleanPlan, CleanReport, Cleaning};
+pub use export::{DocumentLines, ExportOptions, export, lines};
+pub use flags::{Flag, FlagOptions};
+pub use listing::{DocumentFilter, DocumentList, DocumentText, ListOptions, Selection, document_text};
+pub use pattern::Matches;
+pub use table::Table;

@@ -1,0 +1,30 @@
+//! Documents that are mostly one phrase, over and over.
+
+const MAX_PERIOD: usize = 256;
+const MIN_REPEATS: usize = 4;
+const MIN_LOOP_TOKENS: usize = 64;
+/// A loop is looked for at this many evenly spaced places.
+const PROBES: usize = 16;
+
+/// The tokens from `from` on that are in the loop through `at`, if there is one.
+fn loop_through(ids: &[u32], from: usize, at: usize) -> Option<std::ops::Range<usize>> {
+    let rest = &ids[at..];
+    let periods = (1..rest.len().min(MAX_PERIOD + 1)).filter(|&period| rest[period] == rest[0]);
+    periods.into_iter().find_map(|period| {
+        let after = rest.iter().zip(&rest[period..]).take_while(|(first, second)| first == second).count();
+        let before = (from..at).rev().take_while(|&index| ids[index] == ids[index + period]).count();
+        let found = at - before..at + after + period;
+        (found.len() >= MIN_LOOP_TOKENS.max(MIN_REPEATS * period)).then_some(found)
+    })
+}
+
+/// Whether loops are over half of it.
+pub fn is_loop(ids: &[u32]) -> bool {
+    let (mut looped, mut from) = (0, 0);
+    for at in (0..ids.len()).step_by((ids.len() / PROBES).max(MIN_LOOP_TOKENS / 2)) {
+        if let Some(found) = (at >= from).then(|| loop_through(ids, from, at)).flatten() {
+            (looped, from) = (looped + found.len(), found.end);
+        }
+    }
+    2 * looped > ids.len()
+}

@@ -1,0 +1,137 @@
+import { SlidersHorizontal, X } from "lucide-react";
+import { Popover } from "radix-ui";
+import { flagDefaults } from "../../../main/contract/defaults.ts";
+import { parseCount, parseShare } from "../../../main/presentation/count.ts";
+import { inputsName } from "../../../main/presentation/job-wording.ts";
+import { visible } from "../../../main/presentation/wording.ts";
+import { ask } from "../../client.ts";
+import { refineFilter, refineFlagging } from "../../store/document-list.ts";
+import { valueOrNotify } from "../../store/notice.ts";
+import type { DocumentQuery } from "../../store/place.ts";
+import { Entry } from "./Entry.tsx";
+
+function parseRange(text: string): [number, number] | null {
+  const [first = null, last = first, ...rest] = text.split(/[-–]/).map(parseCount);
+  return first !== null && last !== null && first <= last && rest.length === 0 ? [first, last] : null;
+}
+
+function Paths({
+  label,
+  paths,
+  what,
+  onChange,
+}: {
+  label: string;
+  paths: string[];
+  what: "files" | "folder";
+  onChange(paths: string[]): void;
+}) {
+  async function choose(): Promise<void> {
+    const chosen = valueOrNotify(await ask("choose", { what }));
+    if (chosen?.length) onChange(chosen);
+  }
+  if (paths.length === 0) {
+    return (
+      <button type="button" aria-label={`Choose ${label}`} onClick={() => void choose()}>
+        Choose…
+      </button>
+    );
+  }
+  return (
+    <button type="button" title={`Leave out the ${label}`} onClick={() => onChange([])}>
+      <bdi className="clipped">{visible(inputsName(paths))}</bdi>
+      <X />
+    </button>
+  );
+}
+
+export function MoreFilters({ query: { filter, flagging } }: { query: DocumentQuery }) {
+  const inUse = [
+    filter.range,
+    filter.sample,
+    flagging.similarity !== flagDefaults.similarity,
+    flagging.benchmarks[0],
+    flagging.against[0],
+  ].filter(Boolean).length;
+  const rows = {
+    Numbers: (
+      <Entry
+        label="Numbers"
+        placeholder="Such as 0-999"
+        value={filter.range?.join("-") ?? ""}
+        parse={parseRange}
+        onCommit={(range) => refineFilter({ range })}
+      />
+    ),
+    Sample: (
+      <Entry
+        label="Sample"
+        placeholder="Such as 1%"
+        value={String(filter.sample ?? "")}
+        parse={parseShare}
+        onCommit={(sample) => refineFilter({ sample })}
+      />
+    ),
+    Seed: (
+      <Entry
+        label="Seed"
+        placeholder="0"
+        value={String(filter.seed)}
+        parse={parseCount}
+        onCommit={(seed) => refineFilter({ seed: seed ?? 0 })}
+      />
+    ),
+    Similarity: (
+      <Entry
+        label="Similarity"
+        placeholder="0.8"
+        value={String(flagging.similarity)}
+        parse={parseShare}
+        onCommit={(it) => refineFlagging({ similarity: it ?? flagDefaults.similarity })}
+      />
+    ),
+    Benchmark: (
+      <Paths
+        label="benchmark"
+        what="files"
+        paths={flagging.benchmarks}
+        onChange={(benchmarks) => refineFlagging({ benchmarks })}
+      />
+    ),
+    "Text field": (
+      <Entry
+        label="Text field"
+        placeholder="Of the benchmark"
+        value={flagging.textField}
+        parse={(text) => text}
+        onCommit={(it) => refineFlagging({ textField: it ?? flagDefaults.textField })}
+      />
+    ),
+    "Copies of": (
+      <Paths
+        label="other dataset"
+        what="folder"
+        paths={flagging.against}
+        onChange={(against) => refineFlagging({ against })}
+      />
+    ),
+  };
+  return (
+    <Popover.Root>
+      <Popover.Trigger>
+        <SlidersHorizontal />
+        More{inUse > 0 && ` (${inUse})`}
+      </Popover.Trigger>
+      <Popover.Portal>
+        <Popover.Content className="more-filters popup" aria-label="More filters" sideOffset={4} collisionPadding={8}>
+          {Object.entries(rows).map(([label, control]) => (
+            <div key={label}>
+              <span className="muted">{label}</span>
+              {control}
+            </div>
+          ))}
+        </Popover.Content>
+      </Popover.Portal>
+    </Popover.Root>
+  );
+}
