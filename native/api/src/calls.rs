@@ -14,8 +14,8 @@ use checks::{ValidateOptions, Validation};
 use cleaning::{CleanOptions, CleanPlan, CleanReport, DocumentLines, DocumentList, DocumentText};
 use dataset::{Dataset, DatasetInfo, DocumentSource, OpenOptions, SourceFinder, documents::DocumentPlace};
 use explore::{
-    CompareOptions, Comparison, Distributions, EncodeOptions, EncodedText, SearchOptions, SearchResult,
-    Side, TokenFacts, VocabularyOptions, VocabularyPage,
+    CompareOptions, Comparison, Distributions, EncodeOptions, EncodedText, SearchOptions, SearchResult, Side,
+    TokenFacts, VocabularyOptions, VocabularyPage,
     page_cache::{self, MemoryStatus, Replay, ReplayOptions, Residency},
 };
 use formats::tensor::{self, TensorStats, ValueOptions};
@@ -34,7 +34,10 @@ use write::{
 
 use crate::{
     Engine,
-    documents::{ExportDocuments, ListDocuments, ReadDocument, ReadDocumentLines, clean, clean_plan, document_lines, document_text, documents, export_documents},
+    documents::{
+        ExportDocuments, ListDocuments, ReadDocument, ReadDocumentLines, clean, clean_plan, document_lines,
+        document_text, documents, export_documents,
+    },
     identify::{self, DropKind},
     listing::{FolderListing, ListFolderOptions, list_folder},
     open_dataset::OpenDataset,

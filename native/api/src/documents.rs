@@ -28,7 +28,11 @@ struct Found {
 }
 
 /// The lock is held while it works, so a second call for the same thing waits and does not repeat it.
-fn kept_or<T>(slot: &Mutex<Option<Arc<T>>>, fits: impl Fn(&T) -> bool, make: impl FnOnce() -> Result<T>) -> Result<Arc<T>> {
+fn kept_or<T>(
+    slot: &Mutex<Option<Arc<T>>>,
+    fits: impl Fn(&T) -> bool,
+    make: impl FnOnce() -> Result<T>,
+) -> Result<Arc<T>> {
     let mut slot = slot.lock().unwrap_or_else(|poisoned| poisoned.into_inner());
     let kept = slot.take().filter(|kept| fits(kept));
     Ok(slot.insert(kept.map_or_else(|| make().map(Arc::new), Ok)?).clone())
@@ -49,7 +53,9 @@ impl Found {
             Table::build(dataset, other.transpose()?, wanted, options, task)
         };
         let table = kept_or(&kept.table, |table| table.covers(dataset, wanted, options), build)?;
-        let find = |pattern| kept_or(&kept.matches, |it| it.pattern == pattern, || Matches::find(dataset, &table, pattern, task));
+        let find = |pattern| {
+            kept_or(&kept.matches, |it| it.pattern == pattern, || Matches::find(dataset, &table, pattern, task))
+        };
         Ok(Self { matches: pattern.map(find).transpose()?, table, opened })
     }
 
@@ -61,7 +67,13 @@ impl Found {
 /// If its files name no tokenizer, it is read like the dataset.
 fn open_other(engine: &Engine, dataset: &Dataset, options: &FlagOptions, task: &Task) -> Result<Dataset> {
     let open = |tokenizer, separator| {
-        let options = OpenOptions { paths: options.against.clone(), tokenizer, separator, threads: Some(dataset.threads), ..OpenOptions::default() };
+        let options = OpenOptions {
+            paths: options.against.clone(),
+            tokenizer,
+            separator,
+            threads: Some(dataset.threads),
+            ..OpenOptions::default()
+        };
         Dataset::open(&options, &|source| engine.tokenizer(source), task)
     };
     match open(None, None)? {
@@ -86,7 +98,13 @@ impl DocumentQuery {
         // A filter on a flag that was not worked out would find nothing, and look like a clean result.
         match found.table.covers(&found.opened.dataset, Some(&self.filter.flags), &self.flagging) {
             true => Ok(found),
-            false => Found::of(engine, found.opened, (Some(&self.filter.flags), &self.flagging), self.filter.pattern.as_deref(), task),
+            false => Found::of(
+                engine,
+                found.opened,
+                (Some(&self.filter.flags), &self.flagging),
+                self.filter.pattern.as_deref(),
+                task,
+            ),
         }
     }
 }
@@ -109,7 +127,11 @@ pub struct ReadDocument {
     document: u32,
 }
 
-pub fn document_text(engine: &Engine, ReadDocument { query, document }: ReadDocument, task: &Task) -> Result<DocumentText> {
+pub fn document_text(
+    engine: &Engine,
+    ReadDocument { query, document }: ReadDocument,
+    task: &Task,
+) -> Result<DocumentText> {
     let Found { opened, table, .. } = query.run(engine, task)?;
     cleaning::document_text(&opened.dataset, &table, document)
 }
@@ -138,7 +160,12 @@ pub fn export_documents(engine: &Engine, ExportDocuments { query, file }: Export
     cleaning::export(&query.run(engine, task)?.selection(&query.filter), &file, task)
 }
 
-fn with_cleaning<T>(engine: &Engine, options: &CleanOptions, task: &Task, then: impl FnOnce(Cleaning) -> Result<T>) -> Result<T> {
+fn with_cleaning<T>(
+    engine: &Engine,
+    options: &CleanOptions,
+    task: &Task,
+    then: impl FnOnce(Cleaning) -> Result<T>,
+) -> Result<T> {
     let (opened, rules) = (engine.opened(options.dataset)?, &options.drop);
     options.check(&opened.dataset)?;
     let found = Found::of(engine, opened, (Some(&rules.flags), &options.flagging), rules.pattern.as_deref(), task)?;

@@ -19,7 +19,13 @@ pub struct OpenDataset {
 
 impl OpenDataset {
     pub fn new(dataset: Dataset, cache: Option<ScanCache>, task: &Task) -> Result<Self> {
-        Ok(Self { opened_as: dataset.disk_state(task)?, dataset, flagged: Flagged::default(), cache, latest: OnceLock::new() })
+        Ok(Self {
+            opened_as: dataset.disk_state(task)?,
+            dataset,
+            flagged: Flagged::default(),
+            cache,
+            latest: OnceLock::new(),
+        })
     }
 
     pub fn has_changed(&self, task: &Task) -> Result<bool> {

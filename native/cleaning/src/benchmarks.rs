@@ -111,7 +111,8 @@ impl Benchmarks {
 
     /// The items that a text holds, each once.
     pub fn items_in(&self, text: &[u8]) -> Vec<usize> {
-        let mut items: Vec<_> = self.finder.find_overlapping_iter(&normalize(text)).map(|it| it.pattern().as_usize()).collect();
+        let mut items: Vec<_> =
+            self.finder.find_overlapping_iter(&normalize(text)).map(|it| it.pattern().as_usize()).collect();
         items.sort_unstable();
         items.dedup();
         items

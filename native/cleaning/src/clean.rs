@@ -88,7 +88,11 @@ impl CleanOptions {
     fn format(&self, dataset: &Dataset) -> Result<OutputFormat> {
         self.format.or_else(|| OutputFormat::of(dataset.main_layout()?.format)).ok_or_else(|| {
             let hint = text!("Choose another with {}.", Opt::Format);
-            Failure::new(FailureCode::BadOption, "The data is in a format that Shardscope reads and does not write.", hint)
+            Failure::new(
+                FailureCode::BadOption,
+                "The data is in a format that Shardscope reads and does not write.",
+                hint,
+            )
         })
     }
 }
@@ -120,7 +124,12 @@ pub struct Cleaning<'a> {
 }
 
 impl<'a> Cleaning<'a> {
-    pub fn new(dataset: &'a Dataset, table: &'a Table, matches: Option<&'a Matches>, options: &'a CleanOptions) -> Result<Self> {
+    pub fn new(
+        dataset: &'a Dataset,
+        table: &'a Table,
+        matches: Option<&'a Matches>,
+        options: &'a CleanOptions,
+    ) -> Result<Self> {
         let rules = &options.drop;
         let mut listed = BTreeSet::from_iter(rules.documents.iter().copied());
         listed.extend(rules.list.as_deref().map(read_list).transpose()?.into_iter().flatten());
@@ -204,7 +213,8 @@ impl<'a> Cleaning<'a> {
             resume,
         };
         let filter = Filter { id: &format!("{:016x}", choice.digest()), keeps: &keeps };
-        let written = convert::convert_with_records(self.dataset, &options, Some(filter), Some(&write_records), load, task)?;
+        let written =
+            convert::convert_with_records(self.dataset, &options, Some(filter), Some(&write_records), load, task)?;
         Ok(CleanReport { written, plan })
     }
 }

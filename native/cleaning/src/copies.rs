@@ -8,11 +8,7 @@ use xxhash_rust::xxh3::xxh3_128;
 
 use base::{failure::Result, task::Task};
 
-use crate::{
-    Flag,
-    flags::Flags,
-    sorter::Sorter,
-};
+use crate::{Flag, flags::Flags, sorter::Sorter};
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Group {

@@ -1,6 +1,9 @@
 //! Where each document of a dataset is, and the reading of whole documents.
 
-use std::ops::Range;
+use std::{
+    collections::{HashMap, hash_map::Entry},
+    ops::Range,
+};
 
 use base::{
     failure::{Failure, FailureCode, Result},
@@ -10,6 +13,7 @@ use base::{
     wording::exact,
 };
 use dataset::{Dataset, documents::Boundaries};
+use formats::tensor::LazyTensor;
 use scan::{Coverage, PlannedSegment, plan};
 use tokenizer::Tokenizer;
 
@@ -19,6 +23,9 @@ pub const NUMBER_BITS: u32 = 28;
 const MAX_DOCUMENT_TOKENS: u64 = 1 << 25;
 /// One position is kept for this many documents. The others follow from the lengths.
 const MARK_EVERY: usize = 64;
+/// Closing a shard unmaps what was read of it.
+const READS_PER_OPENING: usize = 1024;
+const MAX_OPEN_SHARDS: usize = 16;
 const BATCH_TOKENS: u64 = 1 << 18;
 const BATCH_DOCUMENTS: usize = 1 << 13;
 
@@ -54,7 +61,7 @@ impl Documents {
                 segment.tokens().find(id, |index| separators.push(segment.at() + index as u64));
             }
             let documents = dataset.documents()?.split(segment.span(), &separators)?;
-            task.advance(segment.shard.bytes_of(segment.token_count()), documents.begun(), segment.token_count());
+            task.advance(segment.shard.bytes_of(segment.token_count()), 0, 0);
             Ok(documents.parts().filter(|part| part.begins).map(|part| (part.span.start, part.count)).collect())
         };
         let (mut found, mut open) = (Self::default(), None);
@@ -113,14 +120,8 @@ impl Documents {
         (mark * MARK_EVERY + ended.count()) as u32
     }
 
-    /// The ids of its text.
-    pub fn read(&self, dataset: &Dataset, document: u32) -> Result<Vec<u32>> {
-        self.read_start(dataset, document, MAX_DOCUMENT_TOKENS)
-    }
-
-    pub fn read_start(&self, dataset: &Dataset, document: u32, max_tokens: u64) -> Result<Vec<u32>> {
-        let Range { start, end } = self.span(document);
-        Ok(Marks::of(dataset).strip(&dataset.ids(start..end.min(start + max_tokens))?).to_vec())
+    pub fn reader<'a>(&'a self, dataset: &'a Dataset) -> TextReader<'a> {
+        TextReader { dataset, documents: self, marks: Marks::of(dataset), open: HashMap::new(), reads: 0 }
     }
 
     /// Gives `work` batches of documents on any thread, each as its number and the ids of its text. `sink` gets the
@@ -154,6 +155,39 @@ impl Documents {
         task.start_new_pass(Phase::Flagging, plan::planned_bytes(dataset, Coverage::Whole));
         parallel::in_order(task, dataset.threads, batches, || &read, sink)?;
         dataset.shards.iter().try_for_each(|shard| shard.ensure_unchanged())
+    }
+}
+
+/// Reads single documents. Opening a shard costs far more than reading a short document, so shards stay open a while.
+pub struct TextReader<'a> {
+    dataset: &'a Dataset,
+    documents: &'a Documents,
+    marks: Marks,
+    /// By their first position.
+    open: HashMap<u64, LazyTensor>,
+    reads: usize,
+}
+
+impl TextReader<'_> {
+    /// The ids of its text.
+    pub fn read(&mut self, document: u32) -> Result<Vec<u32>> {
+        self.read_start(document, MAX_DOCUMENT_TOKENS)
+    }
+
+    pub fn read_start(&mut self, document: u32, max_tokens: u64) -> Result<Vec<u32>> {
+        self.reads += 1;
+        if self.reads.is_multiple_of(READS_PER_OPENING) || self.open.len() >= MAX_OPEN_SHARDS {
+            self.open.clear();
+        }
+        let (Range { start, end }, mut ids) = (self.documents.span(document), Vec::new());
+        for (shard, inside) in self.dataset.parts(start..end.min(start + max_tokens)) {
+            let tensor = match self.open.entry(shard.start) {
+                Entry::Occupied(open) => open.into_mut(),
+                Entry::Vacant(closed) => closed.insert(shard.tensor()?),
+            };
+            tensor.ids(inside, [0, 0])?.tokens().append_to(&mut ids);
+        }
+        Ok(self.marks.strip(&ids).to_vec())
     }
 }
 

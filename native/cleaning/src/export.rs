@@ -59,11 +59,12 @@ fn batch(selection: &Selection, from: u32, with_ids: bool) -> Result<(Vec<Record
     let &Selection { dataset, table, .. } = selection;
     let decoder = if with_ids { Decoder::of(dataset) } else { Some(Decoder::needed(dataset, "to export text")?) };
     let (mut records, mut tokens, mut sources) = (Vec::new(), 0, SourceFinder::new(dataset));
+    let mut reader = table.documents.reader(dataset);
     for document in selection.numbers(from) {
         if tokens >= BATCH_TOKENS || records.len() == BATCH_DOCUMENTS {
             return Ok((records, Some(document)));
         }
-        let ids = table.documents.read(dataset, document)?;
+        let ids = reader.read(document)?;
         tokens += ids.len() as u64;
         records.push(Record {
             document,
@@ -110,7 +111,8 @@ impl ExportOptions {
     pub fn check(&self, dataset: &Dataset) -> Result<()> {
         let out = walk::absolute(&self.out)?;
         let real = |path: &Path| access::canonicalize(path).ok();
-        let is_input = real(&out).is_some_and(|out| dataset.shards.iter().any(|it| real(&it.path).as_ref() == Some(&out)));
+        let is_input =
+            real(&out).is_some_and(|out| dataset.shards.iter().any(|it| real(&it.path).as_ref() == Some(&out)));
         if is_input || manifest::is_own_file(&walk::file_name(&out)) || access::is_dir(&out) {
             let cause = "is a folder or a part of a dataset, and inputs are never changed.";
             return Err(Failure::at(FailureCode::BadOption, &out, cause, "Name a file, such as selected.jsonl."));
@@ -126,7 +128,8 @@ impl ExportOptions {
 fn write(selection: &Selection, out: &Path, mut file: &File, with_ids: bool, task: &Task) -> Result<()> {
     let unwritable = |error: io::Error| Failure::writing(out, &error);
     let is_parquet = out.extension().is_some_and(|it| it.eq_ignore_ascii_case("parquet"));
-    let mut parquet = is_parquet.then(|| begin_parquet(file, with_ids)).transpose().map_err(|it| unwritable(it.into()))?;
+    let mut parquet =
+        is_parquet.then(|| begin_parquet(file, with_ids)).transpose().map_err(|it| unwritable(it.into()))?;
     let width = selection.dataset.main_layout().map_or(1, |layout| layout.dtype.width() as u64);
     let size = |document| selection.table.documents.tokens(document);
     task.start_new_pass(Phase::Converting, width * selection.numbers(0).map(size).sum::<u64>());
@@ -147,7 +150,8 @@ fn write(selection: &Selection, out: &Path, mut file: &File, with_ids: bool, tas
 }
 
 fn begin_parquet(file: &File, with_ids: bool) -> ParquetResult<SerializedFileWriter<&File>> {
-    let list = |name, element| format!("required group {name} (LIST) {{ repeated group list {{ required {element}; }} }}");
+    let list =
+        |name, element| format!("required group {name} (LIST) {{ repeated group list {{ required {element}; }} }}");
     let schema = format!(
         "message documents {{ optional int64 document; optional binary source_file (STRING); optional int64 source_line;
          {} optional int64 matches; optional binary text (STRING); {} }}",
@@ -182,7 +186,10 @@ fn write_row_group(writer: &mut SerializedFileWriter<&File>, records: &[Record],
     }
     let (mut group, rows) = (writer.next_row_group()?, || records.iter());
     write_column::<Int64Type, _>(&mut group, rows().map(|it| Some(it.document.into())))?;
-    write_column::<ByteArrayType, _>(&mut group, rows().map(|it| it.source.as_ref().map(|it| it.file.as_str().into())))?;
+    write_column::<ByteArrayType, _>(
+        &mut group,
+        rows().map(|it| it.source.as_ref().map(|it| it.file.as_str().into())),
+    )?;
     write_column::<Int64Type, _>(&mut group, rows().map(|it| it.source.as_ref().map(|it| it.line as i64)))?;
     write_column::<ByteArrayType, _>(&mut group, rows().map(|it| it.flags.iter().map(|flag| flag.name().into())))?;
     write_column::<Int64Type, _>(&mut group, rows().map(|it| it.matches.map(i64::from)))?;

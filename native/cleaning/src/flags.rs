@@ -19,8 +19,15 @@ pub enum Flag {
 }
 
 impl Flag {
-    pub const ALL: [Self; 7] =
-        [Self::Leak, Self::Duplicate, Self::NearDuplicate, Self::Contaminated, Self::Loop, Self::Garbled, Self::Sensitive];
+    pub const ALL: [Self; 7] = [
+        Self::Leak,
+        Self::Duplicate,
+        Self::NearDuplicate,
+        Self::Contaminated,
+        Self::Loop,
+        Self::Garbled,
+        Self::Sensitive,
+    ];
 
     pub fn name(self) -> &'static str {
         ["leak", "duplicate", "near-duplicate", "contaminated", "loop", "garbled", "sensitive"][self as usize]

@@ -132,8 +132,10 @@ impl Selection<'_> {
         let DocumentFilter { flags, min_tokens, max_tokens, range, sample, seed, .. } = self.filter;
         let (wanted, (first, last)) = (Flags::from_iter(flags.iter().copied()), range.unwrap_or((0, u64::MAX)));
         let lengths = min_tokens.unwrap_or(0)..=max_tokens.unwrap_or(u64::MAX);
-        let [start, end] = [first.max(from.into()), last.saturating_add(1)].map(|it| it.min(self.table.count().into()) as u32);
-        let draw = |document: u32| (xxh3_64_with_seed(&document.to_le_bytes(), *seed) >> 11) as f64 / (1_u64 << 53) as f64;
+        let [start, end] =
+            [first.max(from.into()), last.saturating_add(1)].map(|it| it.min(self.table.count().into()) as u32);
+        let draw =
+            |document: u32| (xxh3_64_with_seed(&document.to_le_bytes(), *seed) >> 11) as f64 / (1_u64 << 53) as f64;
         (start..end).filter(move |&document| {
             (flags.is_empty() || self.table.flags(document).among(wanted) != Flags::default())
                 && lengths.contains(&self.table.documents.tokens(document))
@@ -177,13 +179,24 @@ impl Selection<'_> {
     pub fn list(&self, options: &ListOptions) -> Result<DocumentList> {
         let &Self { dataset, table, .. } = self;
         let (decoder, mut sources) = (Decoder::of(dataset), SourceFinder::new(dataset));
+        let mut reader = table.documents.reader(dataset);
         let describe = |document| {
-            let start = table.documents.read_start(dataset, document, START_TOKENS)?;
-            Ok(ListedDocument { row: row(dataset, table, document, &mut sources), start: spelled(decoder.as_ref(), &start) })
+            let start = reader.read_start(document, START_TOKENS)?;
+            Ok(ListedDocument {
+                row: row(dataset, table, document, &mut sources),
+                start: spelled(decoder.as_ref(), &start),
+            })
         };
         let documents = self.page(options)?.into_iter().map(describe).collect::<Result<_>>()?;
         let (count, tokens) = self.numbers(0).fold((0, 0), |sum, it| (sum.0 + 1, sum.1 + table.documents.tokens(it)));
-        Ok(DocumentList { count, tokens, total: table.count(), flagged: table.flagged.clone(), benchmarks: table.benchmarks.clone(), documents })
+        Ok(DocumentList {
+            count,
+            tokens,
+            total: table.count(),
+            flagged: table.flagged.clone(),
+            benchmarks: table.benchmarks.clone(),
+            documents,
+        })
     }
 }
 
@@ -201,14 +214,20 @@ pub struct DocumentText {
 
 pub fn document_text(dataset: &Dataset, table: &Table, document: u32) -> Result<DocumentText> {
     if document >= table.count() {
-        let message = format!("There is no document {}: the data holds {}.", exact(document.into()), counted(table.count().into(), "document"));
+        let message = format!(
+            "There is no document {}: the data holds {}.",
+            exact(document.into()),
+            counted(table.count().into(), "document")
+        );
         return Err(Failure::new(FailureCode::OutOfRange, message, "Documents count from 0."));
     }
     let limit = MAX_SHOWN_TOKENS as u64;
-    let own = table.documents.read_start(dataset, document, limit)?;
+    let own = table.documents.reader(dataset).read_start(document, limit)?;
     let original = table.original(document).map(|it| match table.other.as_ref().filter(|_| it.in_other) {
-        Some((other, documents)) => (documents.read_start(other, it.document, limit), documents.tokens(it.document)),
-        None => (table.documents.read_start(dataset, it.document, limit), table.documents.tokens(it.document)),
+        Some((other, documents)) => {
+            (documents.reader(other).read_start(it.document, limit), documents.tokens(it.document))
+        }
+        None => (table.documents.reader(dataset).read_start(it.document, limit), table.documents.tokens(it.document)),
     });
     let is_cut = table.documents.tokens(document).max(original.as_ref().map_or(0, |it| it.1)) > limit;
     let decoder = Decoder::of(dataset);

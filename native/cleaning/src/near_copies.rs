@@ -9,6 +9,9 @@ use base::{
     task::{Phase, Task},
 };
 
+use dataset::Dataset;
+use scan::{Coverage, plan};
+
 use crate::{
     Flag,
     copies::{Group, Verdicts},
@@ -40,14 +43,16 @@ impl Bands {
     }
 }
 
+/// Gives the ids of a document's text.
+pub type ReadText<'a> = Box<dyn FnMut(u32) -> Result<Vec<u32>> + 'a>;
+
 pub struct NearCopies<'a> {
+    pub dataset: &'a Dataset,
     pub verdicts: &'a Verdicts,
     pub shingler: &'a Shingler,
     pub threshold: f64,
     pub leaks_only: bool,
-    /// The ids of a document's text.
-    pub read: &'a (dyn Fn(u32) -> Result<Vec<u32>> + Sync),
-    pub threads: usize,
+    pub new_reader: &'a (dyn Fn() -> ReadText<'a> + Sync),
     pub task: &'a Task,
 }
 
@@ -61,9 +66,10 @@ struct Case {
 impl NearCopies<'_> {
     pub fn flag(&self, bands: Bands) -> Result<()> {
         let pairs = Mutex::new(Sorter::new(PAIR_MEMORY_BYTES));
-        self.task.start_new_pass(Phase::Matching, 0);
+        let bytes = plan::planned_bytes(self.dataset, Coverage::Whole);
+        self.task.start_new_pass(Phase::Matching, bytes);
         let pair_up = |band: Sorter<u64>| self.pair_up(band.into_sorted()?, &pairs);
-        parallel::in_order(self.task, self.threads, bands.0.into_iter().map(Ok), || &pair_up, Ok)?;
+        parallel::in_order(self.task, self.dataset.threads, bands.0.into_iter().map(Ok), || &pair_up, Ok)?;
 
         let mut pairs = pairs.into_inner().unwrap().into_sorted()?;
         let mut next = pairs.next()?;
@@ -81,9 +87,21 @@ impl NearCopies<'_> {
             Ok(Some(cases).filter(|cases| !cases.is_empty()))
         };
         // Workers measure what they expect to be asked. Only this thread decides, so their timing changes no result.
-        let foresee = |mut cases: Vec<Case>| cases.iter_mut().try_for_each(|case| self.decide(case).map(drop)).map(|()| cases);
+        let new_worker = || {
+            let mut read = (self.new_reader)();
+            move |mut cases: Vec<Case>| {
+                cases.iter_mut().try_for_each(|case| self.decide(case, &mut read).map(drop)).map(|()| cases)
+            }
+        };
+        let (mut read, mut reported) = ((self.new_reader)(), 0);
+        let record = |cases: Vec<Case>| {
+            let share = cases.last().map_or(0.0, |case| f64::from(case.document) / f64::from(self.verdicts.count()));
+            let done = (share * bytes as f64) as u64;
+            self.task.advance(done - std::mem::replace(&mut reported, done), 0, 0);
+            cases.into_iter().try_for_each(|case| self.record(case, &mut read))
+        };
         let batches = std::iter::from_fn(|| next_batch().transpose());
-        parallel::in_order(self.task, self.threads, batches, || &foresee, |cases| cases.into_iter().try_for_each(|it| self.record(it)))?;
+        parallel::in_order(self.task, self.dataset.threads, batches, new_worker, record)?;
         self.flag_exact_copies();
         Ok(())
     }
@@ -105,11 +123,19 @@ impl NearCopies<'_> {
             for document in is_second.then_some((first & NUMBER_MASK) as u32).into_iter().chain([document]) {
                 let (group, original) = (verdicts.group(document), verdicts.original(document));
                 if original.is_none() && group != Group::Other {
-                    let groups = if !self.leaks_only { &members[..] } else if group == Group::Train { &members[1..2] } else { &[] };
-                    found.extend(groups.iter().flatten().map(|&earlier| u64::from(document) << 32 | u64::from(earlier)));
+                    let groups = if !self.leaks_only {
+                        &members[..]
+                    } else if group == Group::Train {
+                        &members[1..2]
+                    } else {
+                        &[]
+                    };
+                    found
+                        .extend(groups.iter().flatten().map(|&earlier| u64::from(document) << 32 | u64::from(earlier)));
                 }
                 // An exact copy adds nothing, unless it is the one that stands for its text in validation.
-                if original.is_none_or(|(original, _)| group == Group::Val && verdicts.group(original) == Group::Other) {
+                if original.is_none_or(|(original, _)| group == Group::Val && verdicts.group(original) == Group::Other)
+                {
                     let members = &mut members[group as usize];
                     if members.len() == FIRST_MEMBERS + LATEST_MEMBERS {
                         members.remove(FIRST_MEMBERS);
@@ -125,7 +151,11 @@ impl NearCopies<'_> {
     }
 
     /// The first that it is similar enough to, of the kept documents that its candidates stand for. Leaks come first.
-    fn decide(&self, Case { document, candidates, measured }: &mut Case) -> Result<Option<(u32, f64)>> {
+    fn decide(
+        &self,
+        Case { document, candidates, measured }: &mut Case,
+        read: &mut ReadText,
+    ) -> Result<Option<(u32, f64)>> {
         let (verdicts, group) = (self.verdicts, self.verdicts.group(*document));
         let stands_for = |&candidate: &u32| match verdicts.original(candidate) {
             Some((original, _)) if verdicts.group(candidate) == group => original,
@@ -140,7 +170,7 @@ impl NearCopies<'_> {
                 Some(&(_, known)) => known,
                 None => {
                     self.task.check_cancelled()?;
-                    let shingles = |document| Ok(self.shingler.set(&(self.read)(document)?));
+                    let mut shingles = |document| Ok(self.shingler.set(&read(document)?));
                     let own = match &mut own {
                         Some(own) => own,
                         none => none.insert(shingles(*document)?),
@@ -157,8 +187,8 @@ impl NearCopies<'_> {
         Ok(None)
     }
 
-    fn record(&self, mut case: Case) -> Result<()> {
-        if let Some((original, similarity)) = self.decide(&mut case)? {
+    fn record(&self, mut case: Case, read: &mut ReadText) -> Result<()> {
+        if let Some((original, similarity)) = self.decide(&mut case, read)? {
             let groups = [case.document, original].map(|document| self.verdicts.group(document));
             let flag = if groups == [Group::Train, Group::Val] { Flag::Leak } else { Flag::NearDuplicate };
             self.verdicts.set_original(case.document, original, similarity);

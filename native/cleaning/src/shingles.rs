@@ -13,6 +13,8 @@ pub struct Shingler {
     /// By id. Shingles of indentation would make unrelated code alike.
     is_whitespace: Vec<bool>,
     rows: usize,
+    /// Every distance between two bins, in a fixed random order.
+    shifts: Vec<usize>,
 }
 
 fn mix(value: u64) -> u64 {
@@ -28,7 +30,9 @@ impl Shingler {
         });
         // A pair at the threshold then shares a band with a chance of a quarter or more, and one of the 16 with 99%.
         let rows = (1..=MAX_ROWS).rfind(|&rows| similarity.powi(rows as i32) >= 0.25).unwrap_or(1);
-        Self { is_whitespace, rows }
+        let mut shifts: Vec<_> = (1..BANDS * rows).collect();
+        shifts.sort_by_key(|&shift| mix(shift as u64));
+        Self { is_whitespace, rows, shifts }
     }
 
     /// A document of under five tokens is one shingle.
@@ -47,7 +51,9 @@ impl Shingler {
         }
         let oldest_factor = MULTIPLIER.wrapping_pow(SHINGLE_TOKENS as u32);
         for (&new, &old) in later.iter().zip(&kept) {
-            hash = hash.wrapping_mul(MULTIPLIER).wrapping_add(term(new).wrapping_sub(term(old).wrapping_mul(oldest_factor)));
+            hash = hash
+                .wrapping_mul(MULTIPLIER)
+                .wrapping_add(term(new).wrapping_sub(term(old).wrapping_mul(oldest_factor)));
             visit(mix(hash));
         }
     }
@@ -68,13 +74,15 @@ impl Shingler {
             let bin = &mut bins[(((shingle >> 32) * count as u64) >> 32) as usize % (BANDS * MAX_ROWS)];
             *bin = (*bin).min(shingle as u32);
         });
-        // An empty bin borrows from the next that is not.
-        let mut borrowed = *bins[..count].iter().find(|&&bin| bin != u32::MAX)?;
-        for bin in bins[..count].iter_mut().rev() {
-            borrowed = if *bin == u32::MAX { borrowed } else { *bin };
-            *bin = borrowed;
+        let own = [&bins[..count], &bins[..count]].concat();
+        // An empty bin borrows from one at a scattered distance. Borrowing from neighbours would let one changed
+        // shingle of a short document spoil every band.
+        let mut shifts = self.shifts.iter();
+        while bins[..count].iter().fold(false, |found, &bin| found | (bin == u32::MAX)) {
+            for (bin, &other) in bins[..count].iter_mut().zip(&own[*shifts.next()?..]) {
+                *bin = if *bin == u32::MAX { other } else { *bin };
+            }
         }
-        // A band's bins lie far apart, so that they rarely borrow from the same one.
         Some(std::array::from_fn(|band| {
             let rows: [u32; MAX_ROWS] = std::array::from_fn(|row| bins[row * BANDS + band]);
             xxh3_64(bytemuck::cast_slice(&rows))

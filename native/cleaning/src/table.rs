@@ -17,7 +17,7 @@ use crate::{
     documents::{self, Decoder, Documents, NUMBER_BITS},
     flags::Flags,
     loops::is_loop,
-    near_copies::{Bands, NearCopies},
+    near_copies::{Bands, NearCopies, ReadText},
     pattern::sensitive_patterns,
     shingles::{BANDS, Shingler},
     sorter::Sorter,
@@ -59,7 +59,8 @@ struct BatchResult {
 /// With no flags named, all that can be checked.
 fn to_check(dataset: &Dataset, wanted: Option<&[Flag]>, options: &FlagOptions) -> Result<Flags> {
     let has_benchmarks = !options.benchmarks.is_empty();
-    let is_possible = |flag: &Flag| *flag != Flag::Contaminated && (!flag.needs_text() || dataset.tokenizer().is_some());
+    let is_possible =
+        |flag: &Flag| *flag != Flag::Contaminated && (!flag.needs_text() || dataset.tokenizer().is_some());
     let mut flags = wanted.map_or_else(|| Flag::ALL.into_iter().filter(is_possible).collect(), <[Flag]>::to_vec);
     if flags.contains(&Flag::Contaminated) && !has_benchmarks {
         let hint = text!("Give one with {}.", Opt::Benchmark);
@@ -112,7 +113,15 @@ impl Table {
             return Err(documents::too_many());
         }
         let verdicts = Verdicts::new(first_own, first_own + documents.first_train, first_own + documents.count());
-        let mut table = Self { documents, other, verdicts, checked, flagged: BTreeMap::new(), benchmarks: vec![], options: options.clone() };
+        let mut table = Self {
+            documents,
+            other,
+            verdicts,
+            checked,
+            flagged: BTreeMap::new(),
+            benchmarks: vec![],
+            options: options.clone(),
+        };
         if checked != Flags::default() {
             let first_documents = table.flag(dataset, benchmarks.as_ref(), task)?;
             table.benchmarks = benchmarks.map_or(vec![], |it| it.into_reports(first_documents));
@@ -128,7 +137,8 @@ impl Table {
         let has_splits = (1..self.count()).contains(&self.documents.first_train);
         let needs_bands = checked.has(Flag::NearDuplicate) || (checked.has(Flag::Leak) && has_splits);
         let (shingler, decoder) = (Shingler::new(dataset.tokenizer(), self.options.similarity), Decoder::of(dataset));
-        let (mut hashes, mut bands, mut first_documents) = (Sorter::new(HASH_MEMORY_BYTES), Bands::new(), BTreeMap::new());
+        let (mut hashes, mut bands, mut first_documents) =
+            (Sorter::new(HASH_MEMORY_BYTES), Bands::new(), BTreeMap::new());
 
         let other = self.other.iter().map(|(other, documents)| (other, documents, 0, false));
         for (set, documents, first, is_own) in other.chain([(dataset, &self.documents, verdicts.first_own, true)]) {
@@ -139,7 +149,9 @@ impl Table {
                     result.hashes.extend(filled().map(|&(number, ids)| copies::record(first + number, ids)));
                 }
                 if needs_bands {
-                    result.bands.extend(filled().filter_map(|&(number, ids)| Some((first + number, shingler.bands(ids)?))));
+                    result
+                        .bands
+                        .extend(filled().filter_map(|&(number, ids)| Some((first + number, shingler.bands(ids)?))));
                 }
                 if is_own {
                     self.judge_alone(batch, decoder.as_ref(), benchmarks, &mut result);
@@ -157,18 +169,29 @@ impl Table {
 
         copies::flag_exact(hashes, verdicts, task)?;
         if needs_bands {
-            let read = |number: u32| match (number.checked_sub(verdicts.first_own), &self.other) {
-                (None, Some((other, documents))) => documents.read(other, number),
-                (own, _) => self.documents.read(dataset, own.unwrap_or(number)),
+            let new_reader = || -> ReadText {
+                let mut own = self.documents.reader(dataset);
+                let mut other = self.other.as_ref().map(|(other, documents)| documents.reader(other));
+                Box::new(move |number| match (number.checked_sub(verdicts.first_own), &mut other) {
+                    (None, Some(other)) => other.read(number),
+                    (in_own, _) => own.read(in_own.unwrap_or(number)),
+                })
             };
-            let (threshold, leaks_only, threads) = (self.options.similarity, !checked.has(Flag::NearDuplicate), dataset.threads);
-            NearCopies { verdicts, shingler: &shingler, threshold, leaks_only, read: &read, threads, task }.flag(bands)?;
+            let (threshold, leaks_only) = (self.options.similarity, !checked.has(Flag::NearDuplicate));
+            NearCopies { dataset, verdicts, shingler: &shingler, threshold, leaks_only, new_reader: &new_reader, task }
+                .flag(bands)?;
         }
         Ok(first_documents)
     }
 
     /// The flags that depend on no other document.
-    fn judge_alone(&self, batch: &[(u32, &[u32])], decoder: Option<&Decoder>, benchmarks: Option<&Benchmarks>, result: &mut BatchResult) {
+    fn judge_alone(
+        &self,
+        batch: &[(u32, &[u32])],
+        decoder: Option<&Decoder>,
+        benchmarks: Option<&Benchmarks>,
+        result: &mut BatchResult,
+    ) {
         let patterns = self.checked.has(Flag::Sensitive).then(sensitive_patterns);
         for &(number, ids) in batch {
             let mut flag = |flag, applies: bool| result.flags.extend(applies.then_some((number, flag)));
@@ -177,7 +200,10 @@ impl Table {
             if self.checked.has(Flag::Garbled) {
                 // Bytes that are no character are dropped, so that each U+FFFD was in the text.
                 let start = decoder.bytes(&ids[..ids.len().min(GARBLING_TOKENS)]);
-                flag(Flag::Garbled, Garbling::of(&String::from_iter(start.utf8_chunks().map(|it| it.valid()))).is_some());
+                flag(
+                    Flag::Garbled,
+                    Garbling::of(&String::from_iter(start.utf8_chunks().map(|it| it.valid()))).is_some(),
+                );
             }
             if patterns.is_some() || benchmarks.is_some() {
                 let text = decoder.bytes(ids);

@@ -103,7 +103,9 @@ impl OpenedFile {
             !has_read_as && formats::may_be_bare_ids(head) && !has_extension(&path, &["stream", "safetensors"]);
         let header = start.and_then(|(head, file)| {
             let parsed = formats::open(&file, &head, read_as)?;
-            let is_weights = read_as.tensor.is_none() && parsed.contents.names.len() > 1 && (file_name(&path).starts_with("model") || access::is_file(path.with_file_name("config.json")));
+            let is_weights = read_as.tensor.is_none()
+                && parsed.contents.names.len() > 1
+                && (file_name(&path).starts_with("model") || access::is_file(path.with_file_name("config.json")));
             Ok((if is_weights { first_floats(&file, &head, parsed)? } else { parsed }, Some(file.source)))
         });
         let parsed = header.as_ref().ok().map(|(parsed, _)| parsed);

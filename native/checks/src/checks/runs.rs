@@ -25,7 +25,9 @@ pub const REPETITION: Code = Code(&CodeInfo {
     severity: Severity::Warning,
     title: "Looping text",
     when: "A period of 1 to 13 tokens is repeated 32 times or more, in too much of a shard. Whitespace alone is a note, as is a run of one id when no tokenizer is known.",
-    hint: || text!("Loops can make the loss spike. Remove the documents that are mostly loops with {}.", Command::Clean),
+    hint: || {
+        text!("Loops can make the loss spike. Remove the documents that are mostly loops with {}.", Command::Clean)
+    },
     explained_by: &[WRONG_WIDTH, PADDING],
     needs_tokens: true,
 });

@@ -37,7 +37,8 @@ impl Opened {
 
     fn call(&self, method: &str, mut params: Value) -> Value {
         params["dataset"] = self.id.clone();
-        let mut outcome: Value = serde_json::from_str(&self.engine.call(method, &params.to_string(), &Task::default())).unwrap();
+        let mut outcome: Value =
+            serde_json::from_str(&self.engine.call(method, &params.to_string(), &Task::default())).unwrap();
         assert_eq!(outcome["ok"], true, "{outcome}");
         outcome["value"].take()
     }
@@ -62,7 +63,8 @@ fn has(row: &Value, flag: &str) -> bool {
 /// Train is cut anywhere, as llm.c cuts it. Returns the folder.
 fn write_set(val: &[Ids], train: &[Ids], shard_tokens: usize) -> tempfile::TempDir {
     let folder = tempfile::tempdir().unwrap();
-    let stream = |documents: &[Ids]| -> Ids { documents.iter().flat_map(|it| [&[SEPARATOR], &it[..]].concat()).collect() };
+    let stream =
+        |documents: &[Ids]| -> Ids { documents.iter().flat_map(|it| [&[SEPARATOR], &it[..]].concat()).collect() };
     if !val.is_empty() {
         write_shard(&folder.path().join("a_val_000000.bin"), &stream(val));
     }
@@ -80,7 +82,11 @@ static WORDS: LazyLock<Ids> = LazyLock::new(|| {
 
 fn text(seed: u32, length: usize) -> Ids {
     let next = |state: &u64| Some(state.wrapping_mul(6_364_136_223_846_793_005).wrapping_add(1));
-    std::iter::successors(Some(u64::from(seed)), next).skip(2).take(length).map(|it| WORDS[(it >> 40) as usize % 90]).collect()
+    std::iter::successors(Some(u64::from(seed)), next)
+        .skip(2)
+        .take(length)
+        .map(|it| WORDS[(it >> 40) as usize % 90])
+        .collect()
 }
 
 /// Variants of a few texts, with up to six tokens changed, so that they fall on both sides of the threshold.
@@ -91,7 +97,10 @@ fn documents(count: std::ops::Range<usize>) -> impl Strategy<Value = Vec<Ids>> {
         changes.into_iter().for_each(|(at, id)| ids[at] = WORDS[id]);
         ids
     });
-    prop::collection::vec(prop_oneof![6 => variant, 1 => prop::collection::vec(prop::sample::select(&WORDS[..2]), 0..4)], count)
+    prop::collection::vec(
+        prop_oneof![6 => variant, 1 => prop::collection::vec(prop::sample::select(&WORDS[..2]), 0..4)],
+        count,
+    )
 }
 
 fn jaccard(a: &Ids, b: &Ids) -> f64 {
@@ -174,8 +183,10 @@ fn many_near_copies_of_one_document_all_match_the_first() {
 
 #[test]
 fn indentation_alone_makes_no_documents_alike() {
-    let indented = |seed| text(seed, 12).into_iter().flat_map(|id| [vec![198], vec![220; 31], vec![id]].concat()).collect();
-    let rows = Opened::new(write_set(&[], &(0..50).map(indented).collect::<Vec<Ids>>(), 1 << 20).path(), 1).rows(&["near-duplicate"], &[]);
+    let indented =
+        |seed| text(seed, 12).into_iter().flat_map(|id| [vec![198], vec![220; 31], vec![id]].concat()).collect();
+    let rows = Opened::new(write_set(&[], &(0..50).map(indented).collect::<Vec<Ids>>(), 1 << 20).path(), 1)
+        .rows(&["near-duplicate"], &[]);
     assert!(rows.iter().all(|row| row["flags"] == json!([])));
 }
 
@@ -184,6 +195,15 @@ fn copies_of_another_sets_documents_are_numbered_in_that_set() {
     let other = write_set(&[], &[text(1, 200), text(2, 200), text(3, 200)], 1 << 20);
     let own = write_set(&[], &[text(4, 200), text(3, 200), text(2, 199), text(4, 200)], 1 << 20);
     let rows = Opened::new(own.path(), 2).rows(&["near-duplicate"], &[other.path()]);
-    let matches: Vec<_> = rows.iter().map(|row| json!([row["matches"], row["matchesOtherSet"], has(row, "duplicate")])).collect();
+    let matches: Vec<_> =
+        rows.iter().map(|row| json!([row["matches"], row["matchesOtherSet"], has(row, "duplicate")])).collect();
     assert_eq!(json!(matches), json!([[null, false, false], [2, true, true], [1, true, false], [0, false, true]]));
+}
+
+#[test]
+fn short_near_copies_are_found_as_surely_as_long_ones() {
+    let pair = |seed| [text(seed, 23), [text(seed, 22), vec![WORDS[100]]].concat()];
+    let folder = write_set(&[], &(0..1000).flat_map(pair).collect::<Vec<_>>(), 1 << 20);
+    let rows = Opened::new(folder.path(), 2).rows(&["near-duplicate"], &[]);
+    assert!(rows.iter().filter(|row| has(row, "near-duplicate")).count() >= 995);
 }

@@ -13,10 +13,11 @@ use manifest::{TokenizerRecord, sources};
 use storage::access;
 
 use super::{
-    ConvertOptions, ConvertReport, RecordFiles, Targets, WriteRecords, archive, describe, whole_folder,
+    ConvertOptions, ConvertReport, RecordFiles, Targets, WriteRecords, archive, describe,
     plan::{ConvertPlan, ConvertState, CopyCounts},
     source::{PartChecksum, SourceReader},
     unfinished::ConvertRequest,
+    whole_folder,
 };
 use crate::output::{ClosedShard, JobOutput, OutputFolder, journal, occupants};
 
@@ -113,7 +114,12 @@ impl Conversion<'_> {
         }
     }
 
-    fn finish(&self, output: JobOutput<ConvertPlan>, counts: CopyCounts, records: Option<WriteRecords>) -> Result<ConvertReport> {
+    fn finish(
+        &self,
+        output: JobOutput<ConvertPlan>,
+        counts: CopyCounts,
+        records: Option<WriteRecords>,
+    ) -> Result<ConvertReport> {
         let dataset = self.reader.dataset;
         self.reader.task.enter(Phase::Syncing);
         let mut manifest = describe::manifest(dataset, self.targets, output.shards());

@@ -126,7 +126,8 @@ pub fn report(
 /// The report of the job that made a dataset, as far as its manifest keeps it.
 pub fn of_finished(dataset: &Dataset, load: LoadTokenizer) -> Option<TokenizeReport> {
     let [folder] = &dataset.folders[..] else { return None };
-    let (manifest, tokenizer) = (folder.manifest().filter(|it| folder.whole && it.cleaning.is_none())?, dataset::recorded_in(folder, load)?);
+    let (manifest, tokenizer) =
+        (folder.manifest().filter(|it| folder.whole && it.cleaning.is_none())?, dataset::recorded_in(folder, load)?);
     let plan = TokenizePlan::of_finished(manifest)?;
     let report = report(manifest.clone(), &folder.path, plan, &tokenizer, vec![], &Task::default());
     Some(TokenizeReport { seconds: 0.0, ..report })

@@ -1,7 +1,7 @@
 //! Megatron Core 0.16.1: `indexed_dataset.py`, `megatron_dataset.py` and `gpt_dataset.py`. It joins a file's sequences and cuts windows from
 //! them, each sharing its last token with the next.
 
-use base::{model::Dtype, text::Command};
+use base::model::Dtype;
 use dataset::Shard;
 use formats::ShardFormat;
 

@@ -1,7 +1,7 @@
 //! nanotron at 2411b02: `config.py` and `tokenized_bytes.py`, over the reader of datatrove 0.10.1. It cuts each `.ds`
 //! file of a folder into windows of a sequence and one more token, which do not overlap.
 
-use base::{model::Dtype, text::Command};
+use base::model::Dtype;
 use dataset::Shard;
 use formats::{ShardFormat, datatrove::NAMELESS};
 use storage::SourceFile;
