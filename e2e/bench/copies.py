@@ -48,7 +48,7 @@ def plant(out: str, *inputs: str) -> None:
     chance = random.Random(16)
     lines = [line for path in inputs for line in Path(path).read_bytes().splitlines()]
     texts = (json.loads(line)["text"] for line in chance.sample(lines, len(lines)))
-    with open(out, "w", encoding="utf8") as file:
+    with Path(out).open("w", encoding="utf8") as file:
         for _, text in zip(range(PLANTED), (text for text in texts if len(text.split()) >= MIN_WORDS), strict=False):
             parts = re.split(r"(\S+)", text)
             words = range(1, len(parts), 2)

@@ -1,9 +1,10 @@
 import { readFileSync } from "node:fs";
+import { join } from "node:path";
 import { expect } from "vitest";
 import { EVERY_DOCUMENT, flagDefaults } from "../../main/contract/defaults.ts";
 import { documentsCommand } from "../../main/presentation/cleaning.ts";
 import { DIRTY, FLAGGED, QUESTION } from "./dirty-corpus.ts";
-import { jsonl, shard, test } from "./run.ts";
+import { jsonl, root, shard, test } from "./run.ts";
 
 async function writeDirtySet(work, ...flags) {
   work.write("a.jsonl", jsonl(DIRTY));
@@ -68,12 +69,20 @@ test("filters combine, a sample follows its seed, and the worst sort first", asy
   expect(numbers(other)).not.toEqual(numbers(first));
   const longest = documents.toSorted((a, b) => b.tokens - a.tokens).slice(0, 3);
   expect(await list("--sort", "tokens", "--limit", "3")).toMatchObject({ count: DIRTY.length, documents: longest });
+  const start = (number) => Buffer.from(DIRTY[number].trimStart()).subarray(0, 12);
+  expect(numbers(await list("--sort", "start"))).toEqual([...DIRTY.keys()].sort((a, b) => start(a).compare(start(b))));
   const source = { paths: ["set"], tokenizer: null, separator: null };
   const command = documentsCommand(source, { ...EVERY_DOCUMENT, flags: ["loop", "leak"] }, flagDefaults, {
     sort: "document",
     descending: true,
   });
   expect(numbers(await work.json(...command.split(" ").slice(1)))).toEqual([44, 42]);
+});
+
+test("a shuffled set sorts back into the order of its source", async ({ work }) => {
+  await writeDirtySet(work, "--shuffle", "1");
+  const { documents } = await work.json("documents", "set", "--sort", "source", "--limit", "100");
+  expect(documents.map(({ source }) => source.line)).toEqual(DIRTY.map((_, at) => at + 1));
 });
 
 test("an export has the text that went in, in a file or a pipe, and replaces nothing unasked", async ({ work }) => {
@@ -174,9 +183,18 @@ test("a cleaning that cannot be right is refused before anything is written", as
     [["set", "--out", "out", "--drop-list", "words.txt"], "line 2"],
     [["set", "--out", "out", "--min-tokens", "1M"], "Every document"],
     [["masked.jsonl", "--out", "out"], "--format"],
-    [["masked.jsonl", "--out", "out", "--format", "megatron"], "mask"],
   ]) {
     expect(await work.run("clean", ...args), cause).toMatchObject({ code: 2, stderr: expect.stringContaining(cause) });
   }
   expect(work.names(".")).not.toContain("out");
+});
+
+test("a cleaned set of manifest version 1 opens with its record and its sources", async ({ work }) => {
+  const set = join(root, "e2e", "fixtures", "manifest-v1-cleaned");
+  expect(await work.json("validate", set)).toMatchObject({ exit: 0, verdict: "ok" });
+  const kept = parsed((await work.run("documents", set, "--out", "-")).stdout);
+  expect(kept.map(({ text, source }) => [text, source.line])).toEqual([
+    ["The lamp is lit.", 1],
+    ["The tide is out.", 3],
+  ]);
 });

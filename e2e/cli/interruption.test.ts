@@ -71,3 +71,27 @@ test("two jobs cannot write one folder", async ({ work }) => {
   await ended;
   expect(second).toMatchObject({ code: 2, stderr: expect.stringContaining("output-busy") });
 });
+
+test.for(["SIGINT", "SIGKILL"])(
+  "a cleaning resumes after %s to the bytes of an unbroken one",
+  async (signal, { work }) => {
+    const texts = Array.from({ length: 4000 }, (_, number) => `Document ${number % 7 === 0 ? 7 : number} of many.`);
+    work.write("a.jsonl", jsonl(texts));
+    await work.json("tokenize", "a.jsonl", "--out", "set", "--shard-tokens", "100");
+    const job = ["clean", "set", "--drop", "duplicate", "--out"];
+    const { child, ended } = work.start(...job, "out", "--threads", "1");
+    await vi.waitUntil(() => existsSync(work.path("out/data_train_000000.bin")), { timeout: 60_000, interval: 1 });
+    child.kill(signal);
+    await ended;
+    expect(await errorsIn(work)).toEqual(["unfinished"]);
+    expect(await work.run(...job, "out", "--resume", "--drop-documents", "50")).toMatchObject({ code: 2 });
+    await work.json(...job, "out", "--resume", "--threads", "3");
+    await work.json(...job, "unbroken");
+    expect(work.names("out")).toEqual(work.names("unbroken"));
+    for (const name of [...work.names("out"), "shardscope.sources"]) {
+      expect(readFileSync(work.path(`out/${name}`)).equals(readFileSync(work.path(`unbroken/${name}`))), name).toBe(
+        true,
+      );
+    }
+  },
+);

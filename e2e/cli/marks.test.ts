@@ -99,3 +99,13 @@ test("one token cannot be both BOS and EOS", async ({ work }) => {
   const { code, stderr } = await work.run("tokenize", "a.txt", "--out", "o", "--bos", "--eos");
   expect([code, stderr]).toEqual([2, expect.stringContaining("twice between documents")]);
 });
+
+test("an expression's anchors are inside BOS and EOS", async ({ work }) => {
+  await setUp(work)("o", "--bos", "--eos");
+  const pattern = "^The [a-z ]+[.]$";
+  const counts = [
+    await work.json("search", "o", "--regex", pattern),
+    await work.json("documents", "o", "--match", pattern),
+  ];
+  expect(counts.map(({ count }) => count)).toEqual([TEXTS.length, TEXTS.length]);
+});

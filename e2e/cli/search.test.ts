@@ -4,6 +4,8 @@ import { join } from "node:path";
 import { expect } from "vitest";
 import { searchCommand } from "../../main/presentation/command.ts";
 import { tokenLabel } from "../../main/presentation/wording.ts";
+import { sampleTexts } from "./oracle.ts";
+import { POLISH } from "./prose.ts";
 import { HELLO_WORLD, jsonl, root, SEPARATOR, shard, test } from "./run.ts";
 
 const GPT2 = ["--tokenizer", "gpt2"];
@@ -109,3 +111,26 @@ test("the vocabulary's filter takes every token and id as a table shows it", asy
     ).toContain(id);
   }
 });
+
+test.for([[["--format", "llmc"]], [["--format", "megatron"]], [["--format", "raw", "--tokenizer", POLISH]]])(
+  "expressions and groups equal JavaScript's over each document, in %j",
+  async ([flags], { work }) => {
+    const texts = sampleTexts();
+    await work.json("tokenize", SAMPLE, "--out", "set", "--shard-tokens", "2000", "--val-every", "0", ...flags);
+    for (const pattern of ["[a-z]+", "^[A-Z][a-z]* ", "[.!?]$", "[0-9]*", "light(house)?s?", "[^.]{200,}"]) {
+      const counts = texts.map((text) => [...text.matchAll(new RegExp(pattern, "gu"))].filter(([hit]) => hit).length);
+      const all = await work.json("search", "set", "--regex", pattern);
+      expect(all.count, pattern).toBe(counts.reduce((sum, count) => sum + count));
+      const { count, hits } = await work.json("search", "set", "--regex", pattern, "--by-document", "--limit", "999");
+      expect(
+        hits.map(({ group }) => group),
+        pattern,
+      ).toEqual(counts.flatMap((hits, document) => (hits > 0 ? { document, hits } : [])));
+      expect([count, hits[0].at]).toEqual([hits.length, all.hits[0].at]);
+    }
+    expect(await work.run("search", "set", "--regex", "(a")).toMatchObject({
+      code: 2,
+      stderr: expect.stringContaining("unclosed group"),
+    });
+  },
+);

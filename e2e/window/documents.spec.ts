@@ -1,5 +1,6 @@
-import { execFileSync } from "node:child_process";
-import { readFileSync } from "node:fs";
+import { execFileSync, spawn } from "node:child_process";
+import { once } from "node:events";
+import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import type { Page } from "@playwright/test";
 import { DIRTY, QUESTION } from "../cli/dirty-corpus.ts";
@@ -110,4 +111,31 @@ test("a long list is paged and sorted, and flagging can be cancelled", async ({ 
   await openTab(page, "Documents");
   await page.getByRole("region", { name: "Flagging documents" }).getByRole("button", { name: "Cancel" }).click();
   await expect(page.getByText("Flagging was cancelled")).toBeVisible();
+});
+
+test("a benchmark in Checks leads to the documents that hold its items", async ({ app, page, scratch }) => {
+  await openDirtySet(page, scratch);
+  await openTab(page, "Checks");
+  await answerDialog(app, "openFile", writeJsonl(join(scratch, "quiz.jsonl"), [{ question: QUESTION, id: "1" }]));
+  await button(page, "Choose benchmark").click();
+  await page.getByRole("textbox", { name: "Text field" }).fill("question");
+  await button(page, "Run again").click();
+  await page.getByRole("article", { name: "contamination" }).getByRole("button", { name: "List and remove" }).click();
+  await expect(rows(page)).toHaveText([/^43.*Contaminated/]);
+});
+
+test("a cleaning that was killed is resumed from its folder", async ({ page, scratch }) => {
+  const [set, out, cli] = [join(scratch, "set"), join(scratch, "out"), join(root, "out", "cli", "shardscope.cjs")];
+  const records = Array.from({ length: 4000 }, (_, number) => ({ text: `Document ${number % 3000} of many.` }));
+  const tokenize = ["tokenize", writeJsonl(join(scratch, "a.jsonl"), records), "--out", set, "--shard-tokens", "100"];
+  execFileSync(process.execPath, [cli, ...tokenize, "--val-every", "0"], { stdio: "pipe" });
+  const cleaning = spawn(process.execPath, [cli, "clean", set, "--out", out, "--drop-documents", "5"]);
+  await expect.poll(() => existsSync(join(out, "data_train_000000.bin")), { intervals: [1] }).toBe(true);
+  cleaning.kill("SIGKILL");
+  await once(cleaning, "close");
+  await drop(page, out);
+  await expect(page.getByText("an unfinished cleaning of set")).toBeVisible();
+  await button(page, "Resume").click();
+  await job(page, "set").getByRole("button", { name: "Open" }).click();
+  await expect(page.getByText("4,000 documents = 2,999 kept + 1,001 removed")).toBeVisible();
 });

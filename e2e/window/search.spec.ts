@@ -136,3 +136,24 @@ test("decomposed text is found and marked in composed data", async ({ app, page 
   await expect(tally(page)).toHaveText(`1 of ${occurrences(/ż/g)} hits`);
   await expect(stream(page).locator("[data-hit][data-marked]").first()).toContainText("ż");
 });
+
+test("a regular expression is found, marked, grouped by document, and kept through a reload", async ({ app, page }) => {
+  await browseSample(app, page);
+  await findField(page).focus();
+  await button(page, "Use a regular expression").click();
+  await find(page, "(light");
+  await expect(results(page).getByRole("alert")).toContainText("unclosed group");
+  await find(page, "li(ght|t) ");
+  await expect(tally(page)).toHaveText(`1 of ${occurrences(/li(ght|t) /g)} hits`);
+  await expect(stream(page).locator("[data-hit][data-marked]").first()).toContainText("li");
+  await button(page, "Group by document").click();
+  const documents = SAMPLE_TEXTS.filter((text) => /li(ght|t) /.test(text)).length;
+  await expect(tally(page)).toHaveText(`1 of ${documents} documents`);
+  await expect(results(page).getByRole("option").first()).toContainText(/^doc \d+ hits?/);
+  await page.reload();
+  await expect(tally(page)).toContainText(`${documents} documents`);
+  await button(page, "List the documents").click();
+  await expect(page.getByRole("tabpanel").locator(".table-foot")).toContainText(
+    `${documents} of ${SAMPLE_TEXTS.length}`,
+  );
+});

@@ -41,7 +41,8 @@ test("each chart leads to the text behind it", async ({ page, scratch }) => {
   expect(documentLengths(ids).filter((length) => length >= shortest && length <= longest)).toHaveLength(
     documents ?? -1,
   );
-  await expect(hits(page)).toContainText(new RegExp(`\\b${documents} documents?`));
+  await expect(page.getByRole("tabpanel").locator(".table-foot")).toContainText(new RegExp(`^${documents} of `));
+  await openTab(page, "Tokens");
 
   for (const name of ["Entropy along", "Drift along"]) {
     const [at = 0] = await pick(page, name, /Tokens ([\d,]+) to/);

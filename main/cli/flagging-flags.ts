@@ -1,4 +1,4 @@
-// Flags that `documents` and `clean` share.
+// Flags that `documents` and `clean` share. `validate` takes those of benchmarks.
 
 import { type Command, InvalidArgumentError } from "commander";
 import { flagDefaults } from "../contract/defaults.ts";
@@ -35,17 +35,21 @@ export function share(text: string): number {
 
 const another = (path: string, earlier: string[] = []): string[] => [...earlier, path];
 
+export function withBenchmarkFlags(command: Command): Command {
+  return command
+    .option("--benchmark <file>", "a corpus file of test items to look for; may be repeated", another)
+    .option("--text-field <name>", "the field of a benchmark that holds its items", flagDefaults.textField);
+}
+
 export function withFlaggingFlags(command: Command, lengths: { min: string; max: string }): Command {
   const meanings = table(
     "ll",
     FLAGS.map((flag) => [flag, FLAG_WORDING[flag].meaning]),
   );
-  return command
+  return withBenchmarkFlags(command)
     .option("--min-tokens <n>", `${lengths.min}, separator included`, wholeNumber(0))
     .option("--max-tokens <n>", lengths.max, wholeNumber(0))
     .option("--similarity <share>", "the least Jaccard similarity of a near copy", share, flagDefaults.similarity)
-    .option("--benchmark <file>", "a corpus file of test items, for contaminated; may be repeated", another)
-    .option("--text-field <name>", "the field of a benchmark that holds its items", flagDefaults.textField)
     .option("--against <path>", "another set, whose documents count as earlier ones; may be repeated", another)
     .addHelpText("after", `\nFlags of a document:\n${meanings.join("\n")}`);
 }

@@ -14,6 +14,12 @@ export type BadRecord = { file: string,
  */
 line: number, cause: string, };
 
+export type BenchmarkFiles = { paths: Array<string>,
+/**
+ * The field that holds their items.
+ */
+textField: string, };
+
 export type BenchmarkReport = { file: string, items: number,
 /**
  * The items that were not looked for.
@@ -162,6 +168,10 @@ masks: Array<string>,
  */
 indexed: boolean,
 /**
+ * Whether any shard's rows are packed samples, which do not hold whole documents.
+ */
+packed: boolean,
+/**
  * Whether nothing states the element type, so that it was inferred.
  */
 dtypeGuessed: boolean,
@@ -278,7 +288,7 @@ matchesOtherSet: boolean,
  */
 similarity: number | null, source: DocumentSource | null, };
 
-export type DocumentSort = "document" | "tokens" | "flags" | "similarity" | "matches";
+export type DocumentSort = "document" | "tokens" | "start" | "source" | "flags" | "similarity" | "matches";
 
 export type DocumentSource = {
 /**
@@ -490,7 +500,17 @@ at: number, tokens: number, shard: number, file: string, tokenOffset: number,
 /**
  * The hit and its context, as text, or as ids when no tokenizer is known. A long hit is quoted in part.
  */
-before: string, text: string, after: string, };
+before: string, text: string, after: string,
+/**
+ * In a search by document.
+ */
+group?: HitGroup, };
+
+export type HitGroup = { document: number,
+/**
+ * How many start in it.
+ */
+hits: number, };
 
 export type IgnoredFile = { file: string, reason: string, };
 
@@ -762,7 +782,11 @@ bytesBefore: number, tokensBefore: number, elapsedSeconds: number,
  */
 partial: unknown, };
 
-export type Query = { "kind": "text", text: string, ignoreCase: boolean, } | { "kind": "ids", ids: Array<number>, } | { "kind": "id-range", first: number, last: number, } | { "kind": "of-kind", tokenKind: TokenKind, } | { "kind": "documents", shortest: number, longest: number, };
+export type Query = {
+/**
+ * Counts and lists only the first hit of each document.
+ */
+byDocument?: boolean, } & ({ "kind": "text", text: string, ignoreCase: boolean, } | { "kind": "pattern", text: string, ignoreCase: boolean, } | { "kind": "ids", ids: Array<number>, } | { "kind": "id-range", first: number, last: number, } | { "kind": "of-kind", tokenKind: TokenKind, } | { "kind": "documents", shortest: number, longest: number, });
 
 /**
  * What a quote means in CSV and TSV.
@@ -857,7 +881,7 @@ limit: number, };
 
 export type SearchResult = {
 /**
- * Every place where a hit starts, so `aa` is in `aaa` twice.
+ * Every place where a hit starts, so the text `aa` is in `aaa` twice.
  */
 count: number, hits: Array<Hit>,
 /**
@@ -1200,9 +1224,9 @@ export type UnfinishedExport = { source: OpenedAs,
  */
 options: Omit<ConvertOptions, "dataset">,
 /**
- * Whether it drops documents, so that only the same cleaning can finish it.
+ * For a cleaning, the choices that finish it.
  */
-isCleaning: boolean, shards: number, tokens: number, };
+cleaning: Pick<CleanOptions, "format" | "drop" | "flagging"> | null, shards: number, tokens: number, };
 
 export type ValidateOptions = { dataset: number,
 /**
@@ -1212,7 +1236,7 @@ quick?: boolean, trainer?: TrainerOptions,
 /**
  * By the names in `Validation.thresholds`.
  */
-thresholds?: { [key in string]: number }, };
+thresholds?: { [key in string]: number }, benchmarks?: BenchmarkFiles, };
 
 export type Validation = { verdict: Verdict,
 /**

@@ -11,7 +11,7 @@ import type {
   FlagOptions,
   ListOptions,
 } from "../contract/index.ts";
-import { datasetCommand, flag, pathWord } from "./command.ts";
+import { benchmarkWords, datasetCommand, flag, pathWord } from "./command.ts";
 import { pathName } from "./path-name.ts";
 import { counted, exact, percent } from "./wording.ts";
 
@@ -72,19 +72,26 @@ function given(values: Record<string, string | number | null>): string[] {
 
 function flaggingWords({ similarity, benchmarks, textField, against }: FlagOptions): string[] {
   return [
-    ...benchmarks.flatMap((path) => ["--benchmark", pathWord(path)]),
+    ...benchmarkWords({ paths: benchmarks, textField }),
     ...against.flatMap((path) => ["--against", pathWord(path)]),
     ...given({
       "--similarity": similarity === flagDefaults.similarity ? null : similarity,
-      "--text-field": textField === flagDefaults.textField ? null : textField,
     }),
   ];
 }
 
-export const DOCUMENT_SORTS: Array<ListOptions["sort"]> = ["document", "tokens", "flags", "similarity", "matches"];
+export const DOCUMENT_SORTS: Array<ListOptions["sort"]> = [
+  "document",
+  "tokens",
+  "start",
+  "source",
+  "flags",
+  "similarity",
+  "matches",
+];
 
 /** The worst come first: the longest, the most flagged, the most alike. */
-export const fallsByDefault = (sort: ListOptions["sort"]): boolean => sort !== "document" && sort !== "matches";
+export const fallsByDefault = (sort: ListOptions["sort"]): boolean => ["tokens", "flags", "similarity"].includes(sort);
 
 export function documentsCommand(
   source: DatasetSource,

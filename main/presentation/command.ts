@@ -1,8 +1,9 @@
 // The command line that does what the window is about to do.
 
-import { tokenizeDefaults } from "../contract/defaults.ts";
+import { flagDefaults, tokenizeDefaults } from "../contract/defaults.ts";
 import type { DatasetSource } from "../contract/host.ts";
 import type {
+  BenchmarkFiles,
   ConvertOptions,
   LoaderSettings,
   OpenTextOptions,
@@ -90,9 +91,17 @@ export function encodeCommand({ path, tokenizer, specialText }: OpenTextOptions)
   return datasetCommand("encode", { paths: [path], tokenizer, separator: null }, rest);
 }
 
+export function benchmarkWords({ paths, textField }: BenchmarkFiles): string[] {
+  const field = textField === flagDefaults.textField ? [] : flag("--text-field", textField);
+  return [...paths.flatMap((path) => ["--benchmark", pathWord(path)]), ...field];
+}
+
 export type CheckSettings = Omit<ValidateOptions, "dataset">;
 
-export function scanCommand(source: DatasetSource, { quick, trainer, thresholds = {} }: CheckSettings): string {
+export function scanCommand(
+  source: DatasetSource,
+  { quick, trainer, thresholds = {}, benchmarks }: CheckSettings,
+): string {
   const sizes = {
     "--micro-batch": trainer?.microBatch,
     "--seq-len": trainer?.seqLen,
@@ -103,6 +112,7 @@ export function scanCommand(source: DatasetSource, { quick, trainer, thresholds 
     ...(trainer ? ["--trainer", trainer.name] : []),
     ...Object.entries(sizes).flatMap(([name, size]) => (size ? [name, String(size)] : [])),
     ...Object.entries(thresholds).flatMap(([name, value]) => ["--threshold", `${name}=${value}`]),
+    ...(benchmarks ? benchmarkWords(benchmarks) : []),
   ]);
 }
 
@@ -154,9 +164,17 @@ function queryWords(query: Query): string[] {
   if (query.kind === "id-range") return ["--id-range", `${query.first}-${query.last}`];
   if (query.kind === "of-kind") return ["--kind", query.tokenKind];
   if (query.kind === "ids") return ["--ids", ...operand(query.ids.join(","))];
-  return [...(query.ignoreCase ? ["--ignore-case"] : []), ...operand(query.text)];
+  return [
+    ...(query.kind === "pattern" ? ["--regex"] : []),
+    ...(query.ignoreCase ? ["--ignore-case"] : []),
+    ...operand(query.text),
+  ];
 }
 
 export function searchCommand(source: DatasetSource, query: Query, from = 0): string {
-  return datasetCommand("search", source, [...(from > 0 ? ["--from", `${from}`] : []), ...queryWords(query)]);
+  return datasetCommand("search", source, [
+    ...(from > 0 ? ["--from", `${from}`] : []),
+    ...(query.byDocument ? ["--by-document"] : []),
+    ...queryWords(query),
+  ]);
 }

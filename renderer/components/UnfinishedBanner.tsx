@@ -9,10 +9,16 @@ interface Props {
   children: ReactNode;
 }
 
+function describe({ source, options, cleaning }: UnfinishedExport): string {
+  return cleaning
+    ? `cleaning of ${inputsName(source.paths)}`
+    : `export of ${inputsName(source.paths)} to ${options.format}`;
+}
+
 export function UnfinishedBanner({ unfinished, children }: Props) {
   const { tokens, shards } = unfinished;
   const isExport = "source" in unfinished;
-  const job = isExport ? `export of ${inputsName(unfinished.source.paths)} to ${unfinished.options.format}` : "job";
+  const job = isExport ? describe(unfinished) : "job";
   const documents = isExport ? "" : `${counted(unfinished.documents, "document")}, `;
   const done = `${documents}${counted(tokens, "token")} and ${counted(shards, "whole shard")}`;
   const kept =

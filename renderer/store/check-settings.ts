@@ -12,6 +12,8 @@ export interface CheckForm {
   sizes: Record<TrainerSize, string>;
   quick: boolean;
   thresholds: Record<string, number>;
+  benchmarks: string[];
+  textField: string;
 }
 
 interface CheckSettingsState {
@@ -23,7 +25,14 @@ interface CheckSettingsState {
 
 const START: CheckSettingsState = {
   paths: [],
-  form: { trainer: null, sizes: { microBatch: "", seqLen: "", worldSize: "" }, quick: false, thresholds: {} },
+  form: {
+    trainer: null,
+    sizes: { microBatch: "", seqLen: "", worldSize: "" },
+    quick: false,
+    thresholds: {},
+    benchmarks: [],
+    textField: "",
+  },
   accepted: {},
 };
 

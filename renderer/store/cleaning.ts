@@ -2,14 +2,16 @@
 import { create } from "zustand";
 import { dropDefaults } from "../../main/contract/defaults.ts";
 import type { DatasetSource } from "../../main/contract/host.ts";
-import type { Failure } from "../../main/contract/index.ts";
+import type { DocumentFilter, DropRules, Failure, UnfinishedExport } from "../../main/contract/index.ts";
 import type { JobOptions } from "../../main/contract/jobs.ts";
+import { inputsName } from "../../main/presentation/job-wording.ts";
 import { OUTPUT_FORMATS } from "../../main/presentation/writing.ts";
 import { ask } from "../client.ts";
 import { type Dataset, useDataset } from "./dataset.ts";
 import { bringUp } from "./export.ts";
 import { addJob, newJobId } from "./jobs.ts";
 import { showView, useNavigation } from "./navigation.ts";
+import { valueOrNotify } from "./notice.ts";
 
 export type CleanChoices = JobOptions<"clean">;
 
@@ -40,21 +42,21 @@ export async function proposePath({ info }: Dataset, ending: string): Promise<st
   return proposed.ok ? proposed.value.replace(/-shards$/, ending) : "";
 }
 
-/** It proposes to remove what has the flags that the list is filtered by, and otherwise duplicates and leaks. */
+/** What removes the documents that a filter lists, where a rule can say that. Otherwise duplicates and leaks. */
+function rulesFor({ flags, pattern, minTokens, maxTokens }: DocumentFilter): Partial<DropRules> {
+  if (flags.length > 0) return { flags };
+  if (pattern !== null) return { flags: [], pattern };
+  if (maxTokens !== null && (minTokens ?? 0) <= 1) return { flags: [], minTokens: maxTokens + 1 };
+  return minTokens && maxTokens === null ? { flags: [], maxTokens: minTokens - 1 } : {};
+}
+
 export async function beginCleaning(dataset: Dataset): Promise<void> {
   const out = await proposePath(dataset, "-clean");
   if (dataset.lifetime.signal.aborted) return;
   const [{ filter, flagging }, ticks] = [useNavigation.getState().documents, [...useCleaning.getState().ticks]];
   const ticked = (isRemoved: boolean): number[] =>
     ticks.flatMap(([document, it]) => (it === isRemoved ? document : []));
-  const flags = filter.flags.length > 0 ? filter.flags : dropDefaults.flags;
-  const drop = {
-    ...dropDefaults,
-    flags,
-    pattern: filter.flags.length > 0 ? null : filter.pattern,
-    documents: ticked(true),
-    except: ticked(false),
-  };
+  const drop = { ...dropDefaults, ...rulesFor(filter), documents: ticked(true), except: ticked(false) };
   const format = OUTPUT_FORMATS.some((format) => format === dataset.info.format) ? null : "megatron";
   useCleaning.setState({
     form: { choices: { out, format, drop, flagging, overwrite: false, resume: false }, failure: null },
@@ -70,6 +72,15 @@ export async function queueCleaning({ info, source, lifetime }: Dataset, choices
     datasets: [{ ...source, name: info.name }],
   });
   if (!outcome.ok && !lifetime.signal.aborted) useCleaning.setState({ form: { choices, failure: outcome.failure } });
+}
+
+export function stoppedChoices(out: string, recorded: NonNullable<UnfinishedExport["cleaning"]>): CleanChoices {
+  return { ...recorded, out, overwrite: false, resume: true };
+}
+
+export async function resumeCleaning(source: DatasetSource, options: CleanChoices): Promise<void> {
+  const dataset = { ...source, name: inputsName(source.paths) };
+  valueOrNotify(await addJob({ id: newJobId(), method: "clean", options, datasets: [dataset] }));
 }
 
 export async function showCleanForm(

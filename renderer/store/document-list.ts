@@ -106,7 +106,11 @@ export function refineFlagging(change: Partial<FlagOptions>): void {
   refineDocuments({ flagging, filter: { ...filter, flags } });
 }
 
-export function showDocuments(only: Partial<DocumentFilter>): void {
+export function showDocuments(only: Partial<DocumentFilter>, judgedBy: Partial<FlagOptions> = {}): void {
   const { documents } = useNavigation.getState();
-  goTo({ view: "documents", documents: { ...documents, filter: { ...EVERY_DOCUMENT, ...only } }, document: null });
+  const [filter, flagging] = [
+    { ...EVERY_DOCUMENT, ...only },
+    { ...documents.flagging, ...judgedBy },
+  ];
+  goTo({ view: "documents", documents: { ...documents, filter, flagging }, document: null });
 }

@@ -1,7 +1,7 @@
 // What the Find field holds. It follows the searches that other views start, without taking on their mode.
 import { create } from "zustand";
 import type { Query } from "../../main/contract/index.ts";
-import { parseIds } from "../../main/presentation/query.ts";
+import { grouped, parseIds } from "../../main/presentation/query.ts";
 import { useDataset } from "./dataset.ts";
 import { useNavigation } from "./navigation.ts";
 import { isSame } from "./place.ts";
@@ -10,6 +10,7 @@ import { closeSearch, find, stepHit, useSearch } from "./search.ts";
 interface FindForm {
   text: string;
   ignoreCase: boolean;
+  isPattern: boolean;
   byId: boolean;
   /** Whether the ids came from a click elsewhere, so that the user has not chosen to search by ids. */
   isFilledIn: boolean;
@@ -17,16 +18,27 @@ interface FindForm {
   isRefused: boolean;
 }
 
-const EMPTY: FindForm = { text: "", ignoreCase: false, byId: false, isFilledIn: false, isRefused: false };
+const EMPTY: FindForm = {
+  text: "",
+  ignoreCase: false,
+  isPattern: false,
+  byId: false,
+  isFilledIn: false,
+  isRefused: false,
+};
 
 export const useFindForm = create<FindForm>(() => EMPTY);
 
+/** Grouped as the search on show is. */
 function typedQuery(): Query | null {
-  const { text, ignoreCase, byId } = useFindForm.getState();
+  const { text, ignoreCase, isPattern, byId } = useFindForm.getState();
+  const byDocument = useNavigation.getState().query?.byDocument === true;
   // Without a tokenizer there is no text to search, only ids.
-  if (!byId && useDataset.getState().dataset?.info.tokenizer) return { kind: "text", text, ignoreCase };
+  if (!byId && useDataset.getState().dataset?.info.tokenizer) {
+    return grouped({ kind: isPattern ? "pattern" : "text", text, ignoreCase }, byDocument);
+  }
   const ids = parseIds(text);
-  return ids && { kind: "ids", ids };
+  return ids && grouped({ kind: "ids", ids }, byDocument);
 }
 
 export function typeQuery(text: string): void {
@@ -49,11 +61,10 @@ export function submitQuery(step: 1 | -1 = 1): void {
 }
 
 /** A search that is on show is run again, or its count would be of the other setting. */
-export function toggleCase(): void {
-  const ignoreCase = !useFindForm.getState().ignoreCase;
-  useFindForm.setState({ ignoreCase });
+export function toggleSetting(name: "ignoreCase" | "isPattern"): void {
+  useFindForm.setState((form) => ({ [name]: !form[name] }));
   const { query, view } = useNavigation.getState();
-  if (query?.kind !== "text") return;
+  if (query?.kind !== "text" && query?.kind !== "pattern") return;
   if (view === "browse" && useFindForm.getState().text !== "") submitQuery();
   else closeSearch();
 }
@@ -69,8 +80,14 @@ export function dismissRefusal(): void {
 function show(query: Query | null): void {
   if (query && isSame(query, typedQuery())) return;
   const { ignoreCase, isFilledIn } = useFindForm.getState();
-  if (query?.kind === "text") useFindForm.setState({ ...EMPTY, text: query.text, ignoreCase: query.ignoreCase });
-  else if (query?.kind === "ids") {
+  if (query?.kind === "text" || query?.kind === "pattern") {
+    useFindForm.setState({
+      ...EMPTY,
+      text: query.text,
+      ignoreCase: query.ignoreCase,
+      isPattern: query.kind === "pattern",
+    });
+  } else if (query?.kind === "ids") {
     useFindForm.setState({ ...EMPTY, ignoreCase, text: query.ids.join(", "), byId: true, isFilledIn: true });
   } else if (query || isFilledIn) useFindForm.setState({ ...EMPTY, ignoreCase });
 }

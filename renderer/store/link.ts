@@ -26,6 +26,7 @@ function sourceFields({ paths, tokenizer, separator, readAs = {} }: DatasetSourc
 
 function queryFields(query: Query): Fields {
   if (query.kind === "text") return { find: query.text, case: query.ignoreCase && "ignore" };
+  if (query.kind === "pattern") return { regex: query.text, case: query.ignoreCase && "ignore" };
   if (query.kind === "ids") return { ids: query.ids.join() };
   if (query.kind === "id-range") return { "id-range": `${query.first}-${query.last}` };
   return query.kind === "of-kind" ? { kind: query.tokenKind } : { length: `${query.shortest}-${query.longest}` };
@@ -70,7 +71,13 @@ function spotFields(spot: Spot): Fields {
   if (view === "browse") {
     const span = selection && spanOf(selection);
     const count = span && unless(1, span.end - span.at);
-    return { at: span?.at, count, top: unless(span?.at ?? 0, top), ...(query && queryFields(query)) };
+    return {
+      at: span?.at,
+      count,
+      top: unless(span?.at ?? 0, top),
+      ...(query && queryFields(query)),
+      by: query?.byDocument && "document",
+    };
   }
   if (view === "tokens" && tokenPane === "vocabulary") {
     const { filter, kind, ids, occurs, sort, descending } = vocabulary;

@@ -6,7 +6,7 @@ import type { Outcome, Query, ReadAs, TokenKind } from "../../main/contract/inde
 import { DOCUMENT_SORTS, FLAGS } from "../../main/presentation/cleaning.ts";
 import { parseCount, parseShare } from "../../main/presentation/count.ts";
 import { isLink } from "../../main/presentation/link.ts";
-import { parseIds } from "../../main/presentation/query.ts";
+import { grouped, parseIds } from "../../main/presentation/query.ts";
 import { DTYPES, parseShape, SHARD_FORMATS } from "../../main/presentation/reading.ts";
 import { WHOLE_VOCABULARY } from "../../main/presentation/tables.ts";
 import { KIND_NAMES } from "../../main/presentation/token-wording.ts";
@@ -73,7 +73,9 @@ function readQuery(fields: URLSearchParams): Query | null {
     read(fields, "kind", oneOf(KINDS)),
   ];
   const [range, lengths] = [read(fields, "id-range", parseRange), read(fields, "length", parseRange)];
-  if (text) return { kind: "text", text, ignoreCase: read(fields, "case", oneOf(["ignore"])) !== null };
+  const [pattern, ignoreCase] = [fields.get("regex"), read(fields, "case", oneOf(["ignore"])) !== null];
+  if (text) return { kind: "text", text, ignoreCase };
+  if (pattern) return { kind: "pattern", text: pattern, ignoreCase };
   if (ids) return { kind: "ids", ids };
   if (range) return { kind: "id-range", first: range[0], last: range[1] };
   if (tokenKind) return { kind: "of-kind", tokenKind };
@@ -114,7 +116,9 @@ function readSpot(fields: URLSearchParams, view: string): Partial<Spot> {
   if (view === "browse") {
     const at = read(fields, "at", parseCount);
     const selection = at === null ? null : selectionOf(at, read(fields, "count", parseCount) ?? 1);
-    return { top: read(fields, "top", parseCount) ?? at ?? 0, selection, query: readQuery(fields) };
+    const target = readQuery(fields);
+    const query = target && grouped(target, read(fields, "by", oneOf(["document"])) !== null);
+    return { top: read(fields, "top", parseCount) ?? at ?? 0, selection, query };
   }
   if (view === "tokens") {
     const used = read(fields, "used", oneOf(["yes", "no"]));

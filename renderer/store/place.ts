@@ -122,7 +122,7 @@ export function fitSpot(spot: Spot, info: DatasetInfo): Spot {
     view: holdsFloats(info) && ["overview", "browse", "documents", "tokens"].includes(view) ? "values" : view,
     top: Math.max(0, Math.min(top, info.tokens - 1)),
     selection: selection && spanOf(selection).end <= info.tokens ? selection : null,
-    query: lacksText && (query?.kind === "text" || query?.kind === "of-kind") ? null : query,
+    query: lacksText && query && ["text", "pattern", "of-kind"].includes(query.kind) ? null : query,
     vocabulary:
       lacksText && (vocabulary.kind || vocabulary.occurs === false)
         ? { ...vocabulary, kind: null, occurs: null }

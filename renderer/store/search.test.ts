@@ -3,12 +3,12 @@ import { beforeEach, expect, test } from "vitest";
 import { host, scratch, until } from "../../e2e/stores/page.ts";
 import { GPT2, greetings, writeShard } from "../../e2e/window/data.ts";
 import { reopenDataset } from "./dataset.ts";
-import { submitQuery, toggleCase, toggleIds, typeQuery, useFindForm } from "./find-form.ts";
+import { submitQuery, toggleIds, toggleSetting, typeQuery, useFindForm } from "./find-form.ts";
 import { stepHistory } from "./history.ts";
 import { showView, useNavigation } from "./navigation.ts";
 import { openPaths } from "./open-paths.ts";
 import { closeSearch, find, showHit, stepHit, useSearch } from "./search.ts";
-import { findDocuments, findToken } from "./token-view.ts";
+import { findToken } from "./token-view.ts";
 
 const shard = writeShard(join(scratch, "a.bin"), greetings(100));
 const other = writeShard(join(scratch, "b.bin"), greetings(3));
@@ -37,7 +37,7 @@ test("a click on a token does not leave Find searching by ids", async () => {
   enter("2024");
   expect((await settled()).query).toMatchObject({ kind: "text", text: "2024" });
   findToken({ id: GPT2.hello });
-  findDocuments(1, 100);
+  find({ kind: "documents", shortest: 1, longest: 100 });
   expect(useFindForm.getState()).toMatchObject({ text: "", byId: false });
 });
 
@@ -54,7 +54,7 @@ test("neither a mode, a refusal nor hits pass to the next dataset", async () => 
 test("Match case counts again", async () => {
   enter("hello");
   expect((await settled()).count).toBe(0);
-  toggleCase();
+  toggleSetting("ignoreCase");
   expect((await settled()).count).toBe(3300);
 });
 

@@ -1,5 +1,7 @@
 // Moves into and out of the Tokens view.
 import { type VocabularyQuery, WHOLE_VOCABULARY } from "../../main/presentation/tables.ts";
+import { useDataset } from "./dataset.ts";
+import { showDocuments } from "./document-list.ts";
 import { goTo, useNavigation } from "./navigation.ts";
 import type { TokenPane } from "./place.ts";
 import { find } from "./search.ts";
@@ -21,5 +23,7 @@ export function findToken({ id }: { id: number }): void {
 }
 
 export function findDocuments(shortest: number, longest: number): void {
-  find({ kind: "documents", shortest, longest });
+  // The Documents view refuses packed rows, in which Find can still go from separator to separator.
+  if (useDataset.getState().dataset?.info.packed) find({ kind: "documents", shortest, longest });
+  else showDocuments({ minTokens: shortest, maxTokens: longest });
 }

@@ -3,6 +3,7 @@ import { useEffect, useState } from "react";
 import type { Unfinished, UnfinishedExport } from "../../main/contract/index.ts";
 import { isPending, writesTo } from "../../main/contract/jobs.ts";
 import { call } from "../client.ts";
+import { resumeCleaning, showCleanForm, stoppedChoices } from "./cleaning.ts";
 import { beginDraftOf, RESUMING, startJob } from "./draft.ts";
 import { resumeExport, showExportForm } from "./export.ts";
 import { useJobs } from "./jobs.ts";
@@ -16,7 +17,7 @@ export async function unfinishedIn(paths: string[]): Promise<UnfinishedJob | nul
     call("unfinished_export", { paths }),
   ]);
   if (tokenizing.ok && tokenizing.value) return { method: "tokenize", ...tokenizing.value };
-  return exporting.ok && exporting.value?.isCleaning === false ? { method: "convert", ...exporting.value } : null;
+  return exporting.ok && exporting.value ? { method: "convert", ...exporting.value } : null;
 }
 
 /** Null while a job in the queue writes there. A new `paths` array looks again. */
@@ -36,13 +37,14 @@ export function useUnfinished(paths: string[]): UnfinishedJob | null {
 
 export function showUnfinishedForm(job: UnfinishedJob): void {
   if (job.method === "tokenize") beginDraftOf(job);
+  else if (job.cleaning) void showCleanForm(job.source, stoppedChoices(job.options.out, job.cleaning), null);
   else void showExportForm(job.source, job.options, null);
 }
 
 export function resumeUnfinished(job: UnfinishedJob): void {
-  if (job.method === "convert") void resumeExport(job);
-  else {
+  if (job.method === "tokenize") {
     beginDraftOf(job);
     startJob(RESUMING);
-  }
+  } else if (job.cleaning) void resumeCleaning(job.source, stoppedChoices(job.options.out, job.cleaning));
+  else void resumeExport(job);
 }

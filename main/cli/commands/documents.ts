@@ -38,7 +38,7 @@ export function documents(program: Command, session: Session): void {
     .option("--sample <share>", "only a random share of them", share)
     .option("--seed <n>", "chooses the sample", wholeNumber(0), 0)
     .addOption(
-      new Option("--sort <key>", "of those listed; numbers rise, the others fall")
+      new Option("--sort <key>", "of those listed; tokens, flags and similarity fall, the others rise")
         .choices(DOCUMENT_SORTS)
         .default("document"),
     )

@@ -4,6 +4,7 @@ import { FailureError } from "../../contract/host.ts";
 import type { Trainer, TrainerOptions } from "../../contract/index.ts";
 import { parseCount } from "../../presentation/count.ts";
 import { unverifiedCause } from "../../presentation/unverified.ts";
+import { withBenchmarkFlags } from "../flagging-flags.ts";
 import { type DatasetFlags, wholeNumber, withDatasetFlags } from "../flags.ts";
 import { ensureReportWritable, writeReport } from "../report-file.ts";
 import { DATA_HAS_ERRORS, type Session } from "../session.ts";
@@ -16,6 +17,8 @@ interface ValidateFlags extends DatasetFlags {
   quick?: boolean;
   html?: string;
   threshold?: Record<string, number>;
+  benchmark?: string[];
+  textField: string;
   trainer?: Trainer;
   microBatch?: number;
   seqLen?: number;
@@ -38,8 +41,14 @@ export function validate(program: Command, session: Session): void {
     .option("--world-size <n>", "processes (default: the trainer's)", wholeNumber(1));
 
   const example = "shards/ --strict --trainer llmc --micro-batch 64 && ./train";
-  withDatasetFlags(command, example).action(async (paths: string[], flags: ValidateFlags) => {
-    const options = { quick: flags.quick ?? false, thresholds: flags.threshold ?? {}, ...trainerOf(flags) };
+  withDatasetFlags(withBenchmarkFlags(command), example).action(async (paths: string[], flags: ValidateFlags) => {
+    const benchmarks = flags.benchmark && { benchmarks: { paths: flags.benchmark, textField: flags.textField } };
+    const options = {
+      quick: flags.quick ?? false,
+      thresholds: flags.threshold ?? {},
+      ...trainerOf(flags),
+      ...benchmarks,
+    };
     if (flags.html !== undefined) ensureReportWritable(flags.html);
     const dataset = await session.open(paths, flags);
     const validation = await session.call("validate", { dataset: dataset.id, ...options });

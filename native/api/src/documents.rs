@@ -117,7 +117,7 @@ pub struct ListDocuments {
 }
 
 pub fn documents(engine: &Engine, ListDocuments { query, page }: ListDocuments, task: &Task) -> Result<DocumentList> {
-    query.run(engine, task)?.selection(&query.filter).list(&page)
+    query.run(engine, task)?.selection(&query.filter).list(&page, task)
 }
 
 #[derive(Deserialize, TS)]
@@ -167,7 +167,7 @@ fn with_cleaning<T>(
     then: impl FnOnce(Cleaning) -> Result<T>,
 ) -> Result<T> {
     let (opened, rules) = (engine.opened(options.dataset)?, &options.drop);
-    options.check(&opened.dataset)?;
+    options.check(&opened.dataset, &|source| engine.tokenizer(source))?;
     let found = Found::of(engine, opened, (Some(&rules.flags), &options.flagging), rules.pattern.as_deref(), task)?;
     then(Cleaning::new(&found.opened.dataset, &found.table, found.matches.as_deref(), options)?)
 }

@@ -1,15 +1,18 @@
 //! Validation: runs the checks during a scan, and gives a verdict. Only the trainer checks may ask which format they
 //! are reading.
 
+pub mod benchmarks;
 mod checks;
 mod garbled;
 mod grams;
 mod probe;
 mod share;
+pub mod shingles;
 mod thresholds;
 
 use std::{
     collections::BTreeMap,
+    path::PathBuf,
     sync::{Arc, Mutex, OnceLock},
 };
 
@@ -43,6 +46,16 @@ pub struct ValidateOptions {
     /// By the names in `Validation.thresholds`.
     #[ts(optional)]
     pub thresholds: Option<BTreeMap<String, f64>>,
+    #[ts(optional)]
+    pub benchmarks: Option<BenchmarkFiles>,
+}
+
+#[derive(Debug, Deserialize, TS)]
+#[serde(rename_all = "camelCase")]
+pub struct BenchmarkFiles {
+    pub paths: Vec<PathBuf>,
+    /// The field that holds their items.
+    pub text_field: String,
 }
 
 #[derive(Debug, Serialize, TS)]
@@ -169,6 +182,7 @@ fn validate_part(
         undecodable: &undecodable,
         thresholds: thresholds(&options.thresholds.clone().unwrap_or_default())?,
         trainer: options.trainer,
+        benchmarks: options.benchmarks.as_ref(),
         trainer_report: OnceLock::new(),
         task,
     };

@@ -12,7 +12,7 @@ use dataset::{Dataset, Shard};
 use scan::{Counts, InOrder, Scan, ScannedSegment};
 use tokenizer::Tokenizer;
 
-use crate::{OnceLock, Threshold, TrainerOptions, TrainerReport, thresholds::ThresholdInfo};
+use crate::{BenchmarkFiles, OnceLock, Threshold, TrainerOptions, TrainerReport, thresholds::ThresholdInfo};
 
 pub struct Check {
     /// The codes that it lists in a report. It may also raise those of another check.
@@ -31,6 +31,7 @@ pub struct Context<'a> {
     pub undecodable: &'a [usize],
     pub thresholds: Vec<Threshold>,
     pub trainer: Option<TrainerOptions>,
+    pub benchmarks: Option<&'a BenchmarkFiles>,
     /// What the trainer's check has worked out.
     pub trainer_report: OnceLock<TrainerReport>,
     pub task: &'a Task,

@@ -17,16 +17,17 @@ use base::{
     text::{Opt, text},
     wording::{counted, exact},
 };
+use checks::benchmarks::BenchmarkReport;
 use dataset::{Dataset, LoadTokenizer};
 use formats::archive::Preset;
 use manifest::{CleaningRecord, Manifest};
-use storage::access;
+use storage::{access, walk};
 use write::{
     DocumentStart, Filter, OutputFormat,
     convert::{self, ConvertFormat, ConvertOptions, ConvertReport, RecordFiles},
 };
 
-use crate::{Flag, FlagOptions, Matches, Table, benchmarks::BenchmarkReport, flags::Flags, records};
+use crate::{Flag, FlagOptions, Matches, Table, documents, flags::Flags, records};
 
 #[derive(Debug, Clone, Serialize, Deserialize, TS)]
 #[serde(rename_all = "camelCase")]
@@ -44,7 +45,7 @@ pub struct DropRules {
     pub except: Vec<u64>,
 }
 
-#[derive(Debug, Deserialize, TS)]
+#[derive(Debug, Clone, Deserialize, TS)]
 pub struct CleanOptions {
     pub dataset: u32,
     pub out: PathBuf,
@@ -75,14 +76,20 @@ pub struct CleanReport {
 
 impl CleanOptions {
     /// Refuses what would otherwise fail only after the data has been read.
-    pub fn check(&self, dataset: &Dataset) -> Result<()> {
-        self.format(dataset).and_then(|_| convert::ensure_convertible(dataset, &self.out))?;
-        if let Some(mask) = dataset.shards.iter().find_map(|shard| shard.contents.masks.first()) {
-            let message = format!("The data has a mask, {}, which cleaning cannot carry over.", mask.name);
-            let hint = "List the documents to drop, and drop them where the data was made.";
-            return Err(Failure::new(FailureCode::UnsupportedInput, message, hint));
-        }
+    pub fn check(&self, dataset: &Dataset, load: LoadTokenizer) -> Result<()> {
+        documents::ensure_documents(dataset)?;
+        convert::ensure_convertible(dataset, &self.out, self.format(dataset)?, load)?;
         self.drop.list.iter().try_for_each(|list| read_list(list).map(drop))
+    }
+
+    /// The job may be resumed from another working folder.
+    fn with_absolute_paths(&self) -> Result<Self> {
+        let mut options = self.clone();
+        let FlagOptions { benchmarks, against, .. } = &mut options.flagging;
+        for path in benchmarks.iter_mut().chain(against).chain(&mut options.drop.list) {
+            *path = walk::absolute(path)?;
+        }
+        Ok(options)
     }
 
     fn format(&self, dataset: &Dataset) -> Result<OutputFormat> {
@@ -196,7 +203,7 @@ impl<'a> Cleaning<'a> {
             if files.dropped_documents != plan.record.removed.values().sum::<u64>() {
                 return Err(Failure::internal("the documents that were dropped are not those that were chosen"));
             }
-            manifest.cleaning = Some(plan.record.clone());
+            manifest.cleaning = Some(plan.record.clone().into());
             records::write(self, manifest, files, task)
         };
         let &CleanOptions { dataset, ref out, overwrite, resume, .. } = self.options;
@@ -212,7 +219,9 @@ impl<'a> Cleaning<'a> {
             add_separators: false,
             resume,
         };
-        let filter = Filter { id: &format!("{:016x}", choice.digest()), keeps: &keeps };
+        let CleanOptions { format, drop, flagging, .. } = &self.options.with_absolute_paths()?;
+        let request = json!({ "format": format, "drop": drop, "flagging": flagging });
+        let filter = Filter { id: &format!("{:016x}", choice.digest()), request: Some(&request), keeps: &keeps };
         let written =
             convert::convert_with_records(self.dataset, &options, Some(filter), Some(&write_records), load, task)?;
         Ok(CleanReport { written, plan })

@@ -12,10 +12,12 @@ use base::{
     text::{Opt, text},
     wording::exact,
 };
-use dataset::{Dataset, documents::Boundaries};
+use dataset::{
+    Dataset,
+    documents::{Boundaries, Marks},
+};
 use formats::tensor::LazyTensor;
 use scan::{Coverage, PlannedSegment, plan};
-use tokenizer::Tokenizer;
 
 /// A document's number has to fit beside a hash in 64 bits.
 pub const NUMBER_BITS: u32 = 28;
@@ -38,8 +40,8 @@ pub struct Documents {
     pub first_train: u32,
 }
 
-fn ensure_documents(dataset: &Dataset) -> Result<()> {
-    if dataset.shards.iter().any(|shard| shard.sample_length().is_some()) {
+pub fn ensure_documents(dataset: &Dataset) -> Result<()> {
+    if dataset.is_packed() {
         let message = "The rows of this data are packed samples, which do not hold whole documents.";
         return Err(Failure::new(FailureCode::UnsupportedInput, message, "Use the shards that it was packed from."));
     }
@@ -188,59 +190,5 @@ impl TextReader<'_> {
             tensor.ids(inside, [0, 0])?.tokens().append_to(&mut ids);
         }
         Ok(self.marks.strip(&ids).to_vec())
-    }
-}
-
-/// The separator, and the token at a document's other end if the set has both BOS and EOS.
-struct Marks([Option<u32>; 2]);
-
-impl Marks {
-    fn of(dataset: &Dataset) -> Self {
-        Self([dataset.separator(), dataset.paired_token()])
-    }
-
-    fn strip<'a>(&self, mut ids: &'a [u32]) -> &'a [u32] {
-        for &mark in self.0.iter().flatten() {
-            ids = ids.strip_prefix(&[mark]).unwrap_or(ids);
-            ids = ids.strip_suffix(&[mark]).unwrap_or(ids);
-        }
-        ids
-    }
-}
-
-/// Turns a document's ids into the text that went in.
-pub struct Decoder<'a> {
-    tokenizer: &'a Tokenizer,
-    adds_space: bool,
-}
-
-impl<'a> Decoder<'a> {
-    pub fn of(dataset: &'a Dataset) -> Option<Self> {
-        dataset.tokenizer().map(|tokenizer| Self { tokenizer, adds_space: tokenizer.adds_space() })
-    }
-
-    /// `purpose` completes "The tokenizer is unknown, and it is needed ...".
-    pub fn needed(dataset: &'a Dataset, purpose: &str) -> Result<Self> {
-        Self::of(dataset).ok_or_else(|| {
-            let message = format!("The tokenizer is unknown, and it is needed {purpose}.");
-            Failure::new(FailureCode::BadTokenizer, message, text!("Name it with {}.", Opt::Tokenizer))
-        })
-    }
-
-    /// An unknown id becomes U+FFFD.
-    pub fn bytes(&self, ids: &[u32]) -> Vec<u8> {
-        let mut bytes = Vec::with_capacity(5 * ids.len());
-        for &id in ids {
-            let token = self.tokenizer.vocabulary.bytes_of(id).unwrap_or("\u{FFFD}".as_bytes());
-            bytes.extend_from_slice(token);
-        }
-        if self.adds_space && bytes.starts_with(b" ") {
-            bytes.remove(0);
-        }
-        bytes
-    }
-
-    pub fn text(&self, ids: &[u32]) -> String {
-        String::from_utf8_lossy(&self.bytes(ids)).into()
     }
 }

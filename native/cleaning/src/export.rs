@@ -25,10 +25,10 @@ use base::{
     task::{Phase, Task},
     text::{Opt, text},
 };
-use dataset::{Dataset, DocumentSource, SourceFinder};
+use dataset::{Dataset, DocumentSource, SourceFinder, documents::Decoder};
 use storage::{access, walk};
 
-use crate::{Flag, Selection, documents::Decoder};
+use crate::{Flag, Selection};
 
 const BATCH_TOKENS: u64 = 1 << 20;
 const BATCH_DOCUMENTS: usize = 1 << 15;

@@ -3,7 +3,6 @@
 //! A [`Table`] holds ten bytes for each document. Anything larger is sorted on disk, so memory does not depend on how
 //! many documents are copies.
 
-mod benchmarks;
 mod clean;
 mod copies;
 mod documents;
@@ -12,9 +11,9 @@ mod flags;
 mod listing;
 mod loops;
 mod near_copies;
+mod order;
 mod pattern;
 mod records;
-mod shingles;
 mod sorter;
 mod table;
 

@@ -9,11 +9,13 @@ use xxhash_rust::xxh3::xxh3_64_with_seed;
 use base::{
     MAX_REPLY_ITEMS,
     failure::{Failure, FailureCode, Result},
+    task::Task,
     wording::{counted, exact},
 };
-use dataset::{Dataset, DocumentSource, SourceFinder};
+use checks::benchmarks::BenchmarkReport;
+use dataset::{Dataset, DocumentSource, SourceFinder, documents::Decoder};
 
-use crate::{Flag, Matches, Table, benchmarks::BenchmarkReport, documents::Decoder, flags::Flags};
+use crate::{Flag, Matches, Table, flags::Flags};
 
 /// How far into a sorted list a page may lie.
 const MAX_SORTED: usize = 1 << 20;
@@ -41,6 +43,8 @@ pub struct DocumentFilter {
 pub enum DocumentSort {
     Document,
     Tokens,
+    Start,
+    Source,
     /// By how many it has.
     Flags,
     Similarity,
@@ -122,7 +126,7 @@ pub(crate) fn row(dataset: &Dataset, table: &Table, document: u32, sources: &mut
     }
 }
 
-fn spelled(decoder: Option<&Decoder>, ids: &[u32]) -> String {
+pub(crate) fn spelled(decoder: Option<&Decoder>, ids: &[u32]) -> String {
     decoder.map_or_else(|| ids.iter().map(|id| format!("{id} ")).collect(), |decoder| decoder.text(ids))
 }
 
@@ -144,8 +148,9 @@ impl Selection<'_> {
         })
     }
 
-    fn sort_key(&self, sort: DocumentSort, document: u32) -> u32 {
+    fn sort_key(&self, sort: DocumentSort, ranks: &[u32], document: u32) -> u32 {
         match sort {
+            DocumentSort::Start | DocumentSort::Source => ranks[document as usize],
             DocumentSort::Document => document,
             DocumentSort::Tokens => self.table.documents.tokens(document) as u32,
             DocumentSort::Flags => self.table.flags(document).0.count_ones(),
@@ -155,7 +160,7 @@ impl Selection<'_> {
     }
 
     /// Ties stay in the order of the set.
-    fn page(&self, &ListOptions { sort, descending, offset, limit }: &ListOptions) -> Result<Vec<u32>> {
+    fn page(&self, &ListOptions { sort, descending, offset, limit }: &ListOptions, task: &Task) -> Result<Vec<u32>> {
         let limit = limit.min(MAX_REPLY_ITEMS as usize);
         if sort == DocumentSort::Document && !descending {
             return Ok(self.numbers(0).skip(offset).take(limit).collect());
@@ -164,9 +169,15 @@ impl Selection<'_> {
             let message = format!("Only the first {} of a sorted list can be shown.", exact(MAX_SORTED as u64));
             return Err(Failure::new(FailureCode::OverLimit, message, "Narrow the filters, or reverse the order."));
         }
+        let Table { ranks, documents, .. } = self.table;
+        let ranks = match sort {
+            DocumentSort::Start => ranks.by_start(self.dataset, documents, task)?,
+            DocumentSort::Source => ranks.by_source(self.dataset, documents, task)?,
+            _ => &[],
+        };
         let mut leading = BinaryHeap::new();
         for document in self.numbers(0) {
-            let entry = (self.sort_key(sort, document) ^ if descending { u32::MAX } else { 0 }, document);
+            let entry = (self.sort_key(sort, ranks, document) ^ if descending { u32::MAX } else { 0 }, document);
             if leading.len() < offset + limit {
                 leading.push(entry);
             } else if let Some(mut last) = leading.peek_mut().filter(|last| entry < **last) {
@@ -176,7 +187,7 @@ impl Selection<'_> {
         Ok(leading.into_sorted_vec().into_iter().skip(offset).map(|(_, document)| document).collect())
     }
 
-    pub fn list(&self, options: &ListOptions) -> Result<DocumentList> {
+    pub fn list(&self, options: &ListOptions, task: &Task) -> Result<DocumentList> {
         let &Self { dataset, table, .. } = self;
         let (decoder, mut sources) = (Decoder::of(dataset), SourceFinder::new(dataset));
         let mut reader = table.documents.reader(dataset);
@@ -187,7 +198,7 @@ impl Selection<'_> {
                 start: spelled(decoder.as_ref(), &start),
             })
         };
-        let documents = self.page(options)?.into_iter().map(describe).collect::<Result<_>>()?;
+        let documents = self.page(options, task)?.into_iter().map(describe).collect::<Result<_>>()?;
         let (count, tokens) = self.numbers(0).fold((0, 0), |sum, it| (sum.0 + 1, sum.1 + table.documents.tokens(it)));
         Ok(DocumentList {
             count,

@@ -8,7 +8,7 @@ use base::{
     parallel,
     task::{Phase, Task},
 };
-
+use checks::shingles::{BANDS, Shingler, jaccard};
 use dataset::Dataset;
 use scan::{Coverage, plan};
 
@@ -16,7 +16,6 @@ use crate::{
     Flag,
     copies::{Group, Verdicts},
     documents::NUMBER_BITS,
-    shingles::{BANDS, Shingler, jaccard},
     sorter::{Sorted, Sorter},
 };
 

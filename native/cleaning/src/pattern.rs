@@ -4,16 +4,13 @@ use std::sync::LazyLock;
 
 use regex::bytes::{Regex, RegexBuilder};
 
-use base::{
-    failure::{Failure, FailureCode, Result},
-    task::Task,
+use base::{failure::Result, task::Task};
+use dataset::{
+    Dataset,
+    documents::{Decoder, compile_pattern},
 };
-use dataset::Dataset;
 
-use crate::{Table, documents::Decoder};
-
-/// Compiled, in bytes.
-const MAX_SIZE: usize = 32 << 20;
+use crate::Table;
 
 /// An e-mail address, a private key, or a token of AWS, GitHub, GitLab, Slack, Hugging Face, OpenAI, Anthropic,
 /// Stripe or Google. Each is compiled alone, so that it is found by its literal part.
@@ -42,11 +39,11 @@ pub struct Matches {
 impl Matches {
     /// For refusing an expression before any long work.
     pub fn check(dataset: &Dataset, pattern: &str) -> Result<()> {
-        compile(pattern).and_then(|_| decoder(dataset)).map(drop)
+        compile_pattern(pattern, false).and_then(|_| decoder(dataset)).map(drop)
     }
 
     pub fn find(dataset: &Dataset, table: &Table, pattern: &str, task: &Task) -> Result<Self> {
-        let (regex, decoder) = (compile(pattern)?, decoder(dataset)?);
+        let (regex, decoder) = (compile_pattern(pattern, false)?, decoder(dataset)?);
         let mut bits = vec![0; table.count().div_ceil(64) as usize];
         let work = |batch: &[(u32, &[u32])]| -> Vec<u32> {
             batch.iter().filter(|(_, ids)| regex.is_match(&decoder.bytes(ids))).map(|&(number, _)| number).collect()
@@ -65,20 +62,4 @@ impl Matches {
 
 fn decoder(dataset: &Dataset) -> Result<Decoder<'_>> {
     Decoder::needed(dataset, "to match an expression against the text")
-}
-
-fn compile(pattern: &str) -> Result<Regex> {
-    RegexBuilder::new(pattern).size_limit(MAX_SIZE).build().map_err(|error| match error {
-        regex::Error::CompiledTooBig(_) => Failure::new(
-            FailureCode::OverLimit,
-            "The regular expression is too large.",
-            "Lower its counts of repeats, or write [a-z] for \\w, which stands for every script's letters.",
-        ),
-        error => {
-            let report = error.to_string();
-            let cause = report.rsplit("error: ").next().unwrap_or_default().trim();
-            let hint = "Put a backslash before a sign that stands for itself. Look-around is not supported.";
-            Failure::new(FailureCode::BadOption, format!("The regular expression is not valid: {cause}."), hint)
-        }
-    })
 }

@@ -7,19 +7,22 @@ use base::{
     task::Task,
     text::{Opt, text},
 };
-use checks::Garbling;
-use dataset::Dataset;
+use checks::{
+    Garbling,
+    benchmarks::{BenchmarkReport, Benchmarks},
+    shingles::{BANDS, Shingler},
+};
+use dataset::{Dataset, documents::Decoder};
 
 use crate::{
     Flag, FlagOptions,
-    benchmarks::{BenchmarkReport, Benchmarks},
     copies::{self, Verdicts},
-    documents::{self, Decoder, Documents, NUMBER_BITS},
+    documents::{self, Documents, NUMBER_BITS},
     flags::Flags,
     loops::is_loop,
     near_copies::{Bands, NearCopies, ReadText},
+    order::Ranks,
     pattern::sensitive_patterns,
-    shingles::{BANDS, Shingler},
     sorter::Sorter,
 };
 
@@ -36,6 +39,7 @@ pub struct Table {
     /// How many documents have each flag that was checked.
     pub(crate) flagged: BTreeMap<Flag, u64>,
     pub(crate) benchmarks: Vec<BenchmarkReport>,
+    pub(crate) ranks: Ranks,
     options: FlagOptions,
 }
 
@@ -105,7 +109,10 @@ impl Table {
     ) -> Result<Self> {
         let checked = to_check(dataset, wanted, options)?;
         other.iter().try_for_each(|other| ensure_same_tokenizer(dataset, other))?;
-        let benchmarks = checked.has(Flag::Contaminated).then(|| Benchmarks::read(options, task)).transpose()?;
+        let benchmarks = checked
+            .has(Flag::Contaminated)
+            .then(|| Benchmarks::read(&options.benchmarks, &options.text_field, task))
+            .transpose()?;
         let documents = Documents::find(dataset, task)?;
         let other = other.map(|other| Documents::find(&other, task).map(|found| (other, found))).transpose()?;
         let first_own = other.as_ref().map_or(0, |(_, documents)| documents.count());
@@ -120,6 +127,7 @@ impl Table {
             checked,
             flagged: BTreeMap::new(),
             benchmarks: vec![],
+            ranks: Ranks::default(),
             options: options.clone(),
         };
         if checked != Flags::default() {

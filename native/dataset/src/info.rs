@@ -91,6 +91,8 @@ pub struct DatasetInfo {
     pub masks: Vec<String>,
     /// Whether the shards' own indexes say where documents are, so that no separator is needed.
     pub indexed: bool,
+    /// Whether any shard's rows are packed samples, which do not hold whole documents.
+    pub packed: bool,
     /// Whether nothing states the element type, so that it was inferred.
     #[serde(rename = "dtypeGuessed")]
     pub dtype_guessed: bool,
@@ -98,7 +100,7 @@ pub struct DatasetInfo {
     #[serde(rename = "needsDtype")]
     pub needs_dtype: bool,
     /// Null unless it is the whole output of a cleaning.
-    pub cleaning: Option<CleaningRecord>,
+    pub cleaning: Option<Box<CleaningRecord>>,
     pub evidence: DatasetEvidence,
     /// What the headers alone show.
     pub findings: Vec<Finding>,
@@ -182,6 +184,7 @@ impl Dataset {
                 .map(|mask| mask.name.clone())
                 .collect(),
             indexed: self.indexed,
+            packed: self.is_packed(),
             dtype_guessed: dtype.is_guess,
             needs_dtype: layout.is_none() && findings.iter().any(|it| it.hint.options().contains(&Opt::Dtype)),
             cleaning: match &self.folders[..] {

@@ -3,7 +3,6 @@
 mod compare;
 mod distributions;
 mod kind;
-mod matching;
 pub mod page_cache;
 mod playground;
 mod search;
@@ -12,5 +11,5 @@ mod vocabulary;
 pub use compare::{CompareOptions, Comparison, Side, TokenizerMatch, compare};
 pub use distributions::Distributions;
 pub use playground::{EncodeOptions, EncodedText, encode_text};
-pub use search::{Query, SearchOptions, SearchResult, search};
+pub use search::{Query, SearchOptions, SearchResult, Target, search};
 pub use vocabulary::{TokenFacts, VocabularyOptions, VocabularyPage, token_facts, vocabulary_page};

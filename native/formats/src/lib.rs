@@ -16,7 +16,7 @@ pub mod width;
 
 pub use format::Format;
 pub use layout::{Contents, Damage, Evidence, Layout, Parsed};
-pub use mask::{Mask, MaskKind, add_mask_file, shard_of_mask};
+pub use mask::{Mask, MaskKind, add_mask_file, mask_name, shard_of_mask};
 pub use open::{HEAD_BYTES, ReadAs, has_long_magic, has_shard_magic, is_recognized, may_be_bare_ids, open, parse};
 pub use rows::{Audit, DocumentEnds, DocumentIndex, OpenData, Rows, blocks, packed_length};
 pub use sidecar::{Companion, companion, without_index};

@@ -69,6 +69,14 @@ fn renamed(path: &Path, old: &str, new: &str) -> Option<PathBuf> {
     name.contains(old).then(|| path.with_file_name(name.replacen(old, new, 1))).filter(|other| access::is_file(other))
 }
 
+/// The name under which a trainer looks for the mask of a shard of this name, and what that mask holds.
+pub fn mask_name(shard: &str) -> Option<(String, MaskKind)> {
+    FILES
+        .iter()
+        .rfind(|(part, ..)| shard.contains(part))
+        .map(|&(part, mask, kind)| (shard.replacen(part, mask, 1), kind))
+}
+
 /// If `path` is a mask, the shard that it belongs to.
 pub fn shard_of_mask(path: &Path) -> Option<PathBuf> {
     FILES.iter().find_map(|(shard, mask, _)| renamed(path, mask, shard))

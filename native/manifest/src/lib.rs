@@ -65,7 +65,7 @@ pub struct Manifest {
     #[serde(default, skip_serializing_if = "LostText::is_empty")]
     pub lost_text: LostText,
     #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub cleaning: Option<CleaningRecord>,
+    pub cleaning: Option<Box<CleaningRecord>>,
     pub shards: Vec<WrittenShard>,
 }
 

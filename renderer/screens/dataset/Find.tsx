@@ -1,9 +1,16 @@
-import { CaseSensitive, Hash, Search } from "lucide-react";
+import { CaseSensitive, Hash, Regex, Search } from "lucide-react";
 import { type KeyboardEvent, useEffect } from "react";
 import { Banner } from "../../components/Banner.tsx";
 import { IconButton } from "../../components/IconButton.tsx";
 import { useRequestedFocus } from "../../components/useRequestedFocus.ts";
-import { dismissRefusal, submitQuery, toggleCase, toggleIds, typeQuery, useFindForm } from "../../store/find-form.ts";
+import {
+  dismissRefusal,
+  submitQuery,
+  toggleIds,
+  toggleSetting,
+  typeQuery,
+  useFindForm,
+} from "../../store/find-form.ts";
 import { requestFocus } from "../../store/navigation.ts";
 import { closeSearch } from "../../store/search.ts";
 
@@ -48,7 +55,7 @@ export function Find({ hasText }: { hasText: boolean }) {
         wrap="off"
         aria-label="Find"
         aria-invalid={form.isRefused}
-        placeholder={byId ? "Find ids" : "Find text"}
+        placeholder={byId ? "Find ids" : form.isPattern ? "Find a pattern" : "Find text"}
         value={form.text}
         onChange={({ target }) => typeQuery(target.value)}
         onKeyDown={onKeyDown}
@@ -58,7 +65,14 @@ export function Find({ hasText }: { hasText: boolean }) {
         label="Match case"
         pressed={!form.ignoreCase && !byId}
         disabled={byId}
-        onClick={keepingFocus(toggleCase)}
+        onClick={keepingFocus(() => toggleSetting("ignoreCase"))}
+      />
+      <IconButton
+        icon={Regex}
+        label="Use a regular expression"
+        pressed={form.isPattern && !byId}
+        disabled={byId}
+        onClick={keepingFocus(() => toggleSetting("isPattern"))}
       />
       <IconButton
         icon={Hash}

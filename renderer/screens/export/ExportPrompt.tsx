@@ -89,7 +89,7 @@ export function ExportPrompt({ dataset, choices: proposed, failure }: Props) {
         />
       )}
       <OutputFolder value={choices.out} onChange={(out) => edit({ out })} />
-      {unfinished?.method === "convert" && (
+      {unfinished?.method === "convert" && !unfinished.cleaning && (
         <UnfinishedBanner unfinished={unfinished}>
           <button
             type="button"

@@ -58,7 +58,8 @@ export function HitList({ hits, current, documents }: { hits: Hit[]; current: nu
               style={{ top: start }}
               onClick={() => showHit(index)}
             >
-              <span className="hit-position">{exact(hit.at)}</span>
+              <span className="hit-position">{hit.group ? `doc ${exact(hit.group.document)}` : exact(hit.at)}</span>
+              {hit.group && <span className="hit-position">{counted(hit.group.hits, "hit")}</span>}
               {documents ? (
                 <>
                   <span className="hit-position">{counted(hit.tokens, "token")}</span>

@@ -1,4 +1,4 @@
-import type { Query, TokenWindow } from "../../../main/contract/index.ts";
+import type { Hit, Query, TokenWindow } from "../../../main/contract/index.ts";
 
 /** Replaces invalid bytes. It is a lone surrogate, so no search text matches it. */
 const NO_TEXT = "\ud800";
@@ -35,4 +35,13 @@ export function highlights({ at, ids, pieces }: TokenWindow, query: Query): Set<
     }
   }
   return touched;
+}
+
+/** The positions from `start` up to `end` that these hits cover. */
+export function listedPositions(hits: Hit[], start: number, end: number): Set<number> {
+  const covered = new Set<number>();
+  for (const { at, tokens } of hits) {
+    for (let position = Math.max(at, start); position < Math.min(at + tokens, end); position++) covered.add(position);
+  }
+  return covered;
 }

@@ -1,9 +1,9 @@
-import { useEffect, useState } from "react";
+import { useEffect, useMemo, useState } from "react";
 import { call } from "../../client.ts";
 import type { Dataset } from "../../store/dataset.ts";
 import type { Span } from "../../store/place.ts";
 import { useSearch } from "../../store/search.ts";
-import { highlights } from "./highlights.ts";
+import { highlights, listedPositions } from "./highlights.ts";
 
 /** The stretch that is searched moves in steps of this many tokens, with one step of margin on each side. */
 const STEP = 1024;
@@ -16,7 +16,7 @@ export function useHighlights({ info, lifetime }: Dataset, visibleSpan: Span | n
   const last = Math.ceil((visibleSpan?.end ?? 0) / STEP) + 1;
 
   useEffect(() => {
-    if (!query || query.kind === "documents" || query.kind === "of-kind" || lifetime.signal.aborted) return;
+    if (!query || ["documents", "of-kind", "pattern"].includes(query.kind) || lifetime.signal.aborted) return;
     let live = true;
     const reach =
       query.kind === "ids" ? query.ids.length : query.kind === "text" ? query.text.normalize("NFD").length * 3 : 0;
@@ -28,6 +28,11 @@ export function useHighlights({ info, lifetime }: Dataset, visibleSpan: Span | n
       live = false;
     };
   }, [info, lifetime, query, first, last]);
+
+  // The engine's expressions are not JavaScript's, so only the hits that it has listed are marked.
+  const hits = useSearch(({ search }) => (search?.query.kind === "pattern" ? search.hits : null));
+  const listed = useMemo(() => hits && listedPositions(hits, first * STEP, last * STEP), [hits, first, last]);
+  if (listed) return listed;
 
   return found && found.query === query ? found.positions : NONE;
 }

@@ -1,5 +1,5 @@
 import { ArrowRight } from "lucide-react";
-import type { Finding, Flag } from "../../../main/contract/index.ts";
+import type { Finding } from "../../../main/contract/index.ts";
 import { tokenPlace } from "../../../main/presentation/check-wording.ts";
 import { placesOf } from "../../../main/presentation/excerpt.ts";
 import { visible } from "../../../main/presentation/wording.ts";
@@ -9,22 +9,17 @@ import type { Dataset } from "../../store/dataset.ts";
 import { showDocuments } from "../../store/document-list.ts";
 import { showToken } from "../../store/navigation.ts";
 import { findingPosition } from "../../store/positions.ts";
+import { documentsBehind } from "./documents-behind.ts";
 import { Quotation } from "./Quotation.tsx";
-
-/** The findings that removing documents mends. */
-const FLAGS_OF_CODES: Record<string, Flag> = {
-  "duplicate-documents": "duplicate",
-  "val-leak": "leak",
-  repetition: "loop",
-  "garbled-text": "garbled",
-};
 
 export function FindingItem({ dataset, finding }: { dataset: Dataset; finding: Finding }) {
   const { severity, code, file, tokenOffset, tokens, other, message, hint, expected, actual } = finding;
   const { shards } = dataset.info;
   const at = findingPosition(shards, finding);
   const start = shards[finding.shard ?? -1]?.start ?? 0;
-  const flag = FLAGS_OF_CODES[code];
+  const [filter, { benchmarks }] = [documentsBehind(finding, dataset.info), dataset.settings];
+  const judgedBy =
+    code === "contamination" && benchmarks ? { benchmarks: benchmarks.paths, textField: benchmarks.textField } : {};
   const values = Object.entries({ Expected: expected, Actual: actual });
   return (
     <article className="finding" aria-label={code}>
@@ -71,9 +66,9 @@ export function FindingItem({ dataset, finding }: { dataset: Dataset; finding: F
       )}
       <p className="muted">
         {visible(hint)}{" "}
-        {flag && (
-          <button type="button" className="link" onClick={() => showDocuments({ flags: [flag] })}>
-            List and remove these documents
+        {filter && (
+          <button type="button" className="link" onClick={() => showDocuments(filter, judgedBy)}>
+            {code === "length-spike" ? "List these documents" : "List and remove these documents"}
           </button>
         )}
       </p>

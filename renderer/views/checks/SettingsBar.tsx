@@ -1,8 +1,9 @@
 import { RotateCw } from "lucide-react";
 import type { FormEvent } from "react";
-import { TRAINERS } from "../../../main/contract/defaults.ts";
+import { flagDefaults, TRAINERS } from "../../../main/contract/defaults.ts";
 import { parseCount } from "../../../main/presentation/count.ts";
 import { exact } from "../../../main/presentation/wording.ts";
+import { PathChoice } from "../../components/PathChoice.tsx";
 import { editCheckForm, useCheckSettings } from "../../store/check-settings.ts";
 import type { Dataset } from "../../store/dataset.ts";
 import { checkAgain } from "../../store/disk-changes.ts";
@@ -23,13 +24,25 @@ function isSize(text: string): boolean {
 /** Nothing runs until it is asked for, since a run may take minutes. */
 export function SettingsBar({ dataset }: { dataset: Dataset }) {
   const { settings, validation } = dataset;
-  const { trainer: name, sizes, quick, thresholds } = useCheckSettings((state) => state.form);
+  const {
+    trainer: name,
+    sizes,
+    quick,
+    thresholds,
+    benchmarks: paths,
+    textField,
+  } = useCheckSettings((state) => state.form);
   const used = validation?.trainer?.name === name ? validation?.trainer : null;
 
   function run(event: FormEvent): void {
     event.preventDefault();
     const [microBatch = null, seqLen = null, worldSize = null] = SIZES.map(([key]) => parseCount(sizes[key]));
-    void checkAgain(dataset, { quick, thresholds, ...(name && { trainer: { name, microBatch, seqLen, worldSize } }) });
+    void checkAgain(dataset, {
+      quick,
+      thresholds,
+      ...(name && { trainer: { name, microBatch, seqLen, worldSize } }),
+      ...(paths.length > 0 && { benchmarks: { paths, textField: textField || flagDefaults.textField } }),
+    });
   }
 
   return (
@@ -61,6 +74,25 @@ export function SettingsBar({ dataset }: { dataset: Dataset }) {
           />
         </label>
       ))}
+      <div className="benchmark">
+        <span className="muted">Benchmark</span>
+        <PathChoice
+          label="benchmark"
+          what="files"
+          paths={paths}
+          onChange={(benchmarks) => editCheckForm({ benchmarks })}
+        />
+      </div>
+      {paths.length > 0 && (
+        <label className="size">
+          <span className="muted">Text field</span>
+          <input
+            value={textField}
+            placeholder={flagDefaults.textField}
+            onChange={({ target }) => editCheckForm({ textField: target.value })}
+          />
+        </label>
+      )}
       <ThresholdMenu
         listed={validation?.thresholds}
         changed={thresholds}

@@ -48,7 +48,7 @@ export function CleanPrompt({
   const stopped = useAnswer("unfinished_export", { paths: [out] }, lifetime.signal);
   const plan = outcome?.ok ? outcome.value : null;
   const overwrite = ["output-exists", "cannot-resume"].includes(failure?.code ?? "") && out === proposed.out;
-  const resume = !overwrite && stopped?.ok === true && stopped.value?.isCleaning === true;
+  const resume = !overwrite && stopped?.ok === true && Boolean(stopped.value?.cleaning);
   const choices = { ...edited, overwrite, resume };
   const formats = OUTPUT_FORMATS.map((it) => [it, OUTPUT_FORMAT_WORDING[it].title] as const);
 

@@ -56,11 +56,13 @@ const COLUMNS: Column<ListedDocument>[] = [
   { title: "Tokens", sortKey: "tokens", width: "68px", numeric: true, cell: ({ tokens }) => exact(tokens) },
   {
     title: "First words",
+    sortKey: "start",
     width: "minmax(0, 4fr)",
     cell: ({ start }) => <bdi className="clipped">{visible(start)}</bdi>,
   },
   {
     title: "Source",
+    sortKey: "source",
     width: "minmax(0, 1.5fr)",
     cell: ({ source, file }) => (
       <bdi className="clipped muted">{visible(source ? `${pathName(source.file)}:${source.line}` : file)}</bdi>

@@ -1,48 +1,15 @@
-import { SlidersHorizontal, X } from "lucide-react";
+import { SlidersHorizontal } from "lucide-react";
 import { Popover } from "radix-ui";
 import { flagDefaults } from "../../../main/contract/defaults.ts";
 import { parseCount, parseShare } from "../../../main/presentation/count.ts";
-import { inputsName } from "../../../main/presentation/job-wording.ts";
-import { visible } from "../../../main/presentation/wording.ts";
-import { ask } from "../../client.ts";
+import { PathChoice } from "../../components/PathChoice.tsx";
 import { refineFilter, refineFlagging } from "../../store/document-list.ts";
-import { valueOrNotify } from "../../store/notice.ts";
 import type { DocumentQuery } from "../../store/place.ts";
 import { Entry } from "./Entry.tsx";
 
 function parseRange(text: string): [number, number] | null {
   const [first = null, last = first, ...rest] = text.split(/[-–]/).map(parseCount);
   return first !== null && last !== null && first <= last && rest.length === 0 ? [first, last] : null;
-}
-
-function Paths({
-  label,
-  paths,
-  what,
-  onChange,
-}: {
-  label: string;
-  paths: string[];
-  what: "files" | "folder";
-  onChange(paths: string[]): void;
-}) {
-  async function choose(): Promise<void> {
-    const chosen = valueOrNotify(await ask("choose", { what }));
-    if (chosen?.length) onChange(chosen);
-  }
-  if (paths.length === 0) {
-    return (
-      <button type="button" aria-label={`Choose ${label}`} onClick={() => void choose()}>
-        Choose…
-      </button>
-    );
-  }
-  return (
-    <button type="button" title={`Leave out the ${label}`} onClick={() => onChange([])}>
-      <bdi className="clipped">{visible(inputsName(paths))}</bdi>
-      <X />
-    </button>
-  );
 }
 
 export function MoreFilters({ query: { filter, flagging } }: { query: DocumentQuery }) {
@@ -91,7 +58,7 @@ export function MoreFilters({ query: { filter, flagging } }: { query: DocumentQu
       />
     ),
     Benchmark: (
-      <Paths
+      <PathChoice
         label="benchmark"
         what="files"
         paths={flagging.benchmarks}
@@ -108,7 +75,7 @@ export function MoreFilters({ query: { filter, flagging } }: { query: DocumentQu
       />
     ),
     "Copies of": (
-      <Paths
+      <PathChoice
         label="other dataset"
         what="folder"
         paths={flagging.against}

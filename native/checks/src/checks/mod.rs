@@ -31,7 +31,9 @@ checks! {
     lengths,
     copies,
     garbled_text,
+    near_copies,
     spans,
+    contamination,
     outliers,
     trainers,
 }

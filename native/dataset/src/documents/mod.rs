@@ -10,6 +10,7 @@
 mod index;
 mod locate;
 mod parts;
+mod text;
 
 use std::ops::Range;
 
@@ -23,6 +24,7 @@ use crate::{Dataset, Shard};
 pub use index::DocumentBounds;
 pub use locate::{DocumentPlace, DocumentPositions, Mark};
 pub use parts::{BlockDocuments, Document, DocumentPart, Joiner};
+pub use text::{Decoder, Marks, compile_pattern};
 
 /// How the boundaries between documents are found.
 #[derive(Debug, Clone, Copy, PartialEq)]
@@ -56,6 +58,10 @@ impl Dataset {
     pub fn documents(&self) -> Result<DocumentReader<'_>> {
         let boundaries = self.boundaries().ok_or_else(no_separator)?;
         Ok(DocumentReader::new(self, boundaries, 0..self.tokens))
+    }
+
+    pub fn is_packed(&self) -> bool {
+        self.shards.iter().any(|shard| shard.sample_length().is_some())
     }
 
     pub fn known_separator(&self) -> Result<u32> {

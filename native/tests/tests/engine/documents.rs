@@ -10,7 +10,7 @@ use dataset::{
     Dataset,
     documents::{Boundaries, DocumentReader, Joiner},
 };
-use explore::{Query, SearchOptions};
+use explore::{Query, SearchOptions, Target};
 
 use crate::cases::{SEPARATOR, code, open, seeded, write_shard};
 
@@ -97,7 +97,7 @@ proptest! {
         prop_assert_eq!(messages(&dataset, "duplicate-documents"), ["6 of the set's 197 documents (3.05%) are exact copies of an earlier one."]);
         let empty = messages(&dataset, "empty-documents");
         prop_assert!(empty.len() == 1 && empty[0].starts_with("3 of the "), "{empty:?}");
-        let options = SearchOptions { dataset: 0, query: Query::Documents { shortest: 100, longest: 200 }, from: 0, limit: 999 };
+        let options = SearchOptions { dataset: 0, query: Query { target: Target::Documents { shortest: 100, longest: 200 }, by_document: None }, from: 0, limit: 999 };
         let lengths: Vec<_> = explore::search(&dataset, &options, &Task::default()).unwrap().hits.iter().map(|hit| hit.tokens).collect();
         prop_assert_eq!(lengths, bodies.iter().map(|body| body.len() as u64 + 1).filter(|&length| length >= 100).collect::<Vec<_>>());
     }

@@ -347,7 +347,7 @@ proptest! {
         let (source, out) = (open(&tokenized(folder.path(), formats[0], shard_tokens), threads), folder.path().join("out"));
         let starts = (0..texts.len() as u64).map(|number| source.document(number, &Default::default(), &task).unwrap().at);
         let kept: Vec<_> = starts.zip(&texts).filter(|(_, (_, keeps))| *keeps).map(|(at, _)| at).collect();
-        let filter = Filter { id: "some", keeps: &|start| kept.contains(&start.position.unwrap()) };
+        let filter = Filter { id: "some", request: None, keeps: &|start| kept.contains(&start.position.unwrap()) };
         let outcome = convert(&source, &ConvertOptions { shard_tokens: recut, ..to(formats[1], out.clone()) }, Some(filter), &task);
         if kept.is_empty() {
             prop_assert_eq!((outcome.unwrap_err().code, out.exists()), (FailureCode::EmptyInput, false));
@@ -371,7 +371,7 @@ fn an_id_that_does_not_fit_matters_only_in_a_kept_document() {
     let without = |at: u64| {
         let out = folder.path().join(at.to_string());
         let job = ConvertOptions { out_dtype: Some(Dtype::Uint16), ..to(OutputFormat::Npy, out.clone()) };
-        let filter = Filter { id: "all but one", keeps: &|start| start.position != Some(at) };
+        let filter = Filter { id: "all but one", request: None, keeps: &|start| start.position != Some(at) };
         convert(&source, &job, Some(filter), &task).map(|_| documents(&open(&out, 1)))
     };
     assert_eq!(without(3).unwrap(), [[1, 2], [4, 5]]);
@@ -383,7 +383,9 @@ fn a_filtered_conversion_resumes_only_with_its_filter() {
     let (folder, task) = (tempfile::tempdir().unwrap(), Task::default());
     let (source, out) = (open(&sample_set(folder.path(), OutputFormat::Megatron), 1), folder.path().join("out"));
     let job = ConvertOptions { shard_tokens: Some(7), resume: true, ..to(OutputFormat::Npy, out.clone()) };
-    let run = |id| convert(&source, &job, Some(Filter { id, keeps: &|start| start.position != Some(0) }), &task);
+    let run = |id| {
+        convert(&source, &job, Some(Filter { id, request: None, keeps: &|start| start.position != Some(0) }), &task)
+    };
     let (report, changes) = disk::with_faults(0..0, || run("all but the first").unwrap());
     let unbroken = files_in(&out);
     fs::remove_dir_all(&out).unwrap();

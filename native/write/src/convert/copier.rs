@@ -16,6 +16,7 @@ use dataset::{
 
 use super::{
     cuts::ShardRange,
+    masks::{CopiedPart, MaskCopier},
     plan::CopyCounts,
     shards::Shards,
     source::{PartChecksum, SourceReader},
@@ -31,6 +32,7 @@ pub(crate) struct DocumentCopier<'a> {
     range: &'a ShardRange,
     documents: Option<DocumentReader<'a>>,
     pub pipeline: Pipeline<'a>,
+    pub mask: Option<MaskCopier<'a>>,
     /// Whether the current document had a separator in the source.
     had_separator: bool,
     /// How many separators have been read.
@@ -51,6 +53,7 @@ impl<'a> DocumentCopier<'a> {
         shards: &'a Shards<'a>,
         range: &'a ShardRange,
         pipeline: Pipeline<'a>,
+        mask: Option<MaskCopier<'a>>,
     ) -> Self {
         let documents = shards.cuts.boundaries.map(|it| DocumentReader::new(reader.dataset, it, range.tokens.clone()));
         Self {
@@ -59,6 +62,7 @@ impl<'a> DocumentCopier<'a> {
             range,
             documents,
             pipeline,
+            mask,
             had_separator: false,
             separators: 0,
             counts: CopyCounts::default(),
@@ -75,6 +79,9 @@ impl<'a> DocumentCopier<'a> {
         if inside.start == 0 {
             reader.ensure_intact_sidecars(shard)?;
         }
+        if let Some(mask) = &mut self.mask {
+            mask.source = shard.masks()?;
+        }
         reader.read(shard, inside, |bytes, held| {
             let ids = held.tokens();
             let block = at..at + ids.len() as u64;
@@ -88,6 +95,7 @@ impl<'a> DocumentCopier<'a> {
                 .separator()
                 .into_iter()
                 .for_each(|id| ids.find(id, |index| separators.push(at + index as u64)));
+            self.mask.iter_mut().try_for_each(|mask| mask.read_block(shard, at, ids))?;
             let begun = self.copy_block(shard, block.clone(), ids, &separators)?;
             (at, self.separators) = (block.end, self.separators + separators.len() as u64);
             reader.task.advance(bytes.len() as u64, begun, ids.len() as u64);
@@ -165,6 +173,15 @@ impl<'a> DocumentCopier<'a> {
             ends: part.ends,
             separated,
         })?;
+        if let Some(mask) = self.mask.as_mut().filter(|_| is_kept) {
+            let id = self.reader.dataset.separator().filter(|_| separated && cuts.moves_separators());
+            let is_unmoved = has_separator && cuts.trails == cuts.source_trails;
+            let before =
+                id.filter(|_| part.begins && !cuts.trails).map(|id| (id, is_unmoved.then_some(part.span.start)));
+            let after = id.filter(|_| part.ends && cuts.trails).map(|id| (id, is_unmoved.then(|| part.span.end - 1)));
+            let at = part.span.start + u64::from(has_separator && !cuts.source_trails);
+            mask.write(CopiedPart { at, ids, begins: part.begins, ends: part.ends, separators: [before, after] })?;
+        }
         if !is_kept {
             self.counts.dropped_documents += u64::from(part.begins);
             self.counts.dropped_tokens += part.span.end - part.span.start;

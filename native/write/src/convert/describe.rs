@@ -143,7 +143,7 @@ fn added_separators(dataset: &Dataset, manifest: &Manifest, counts: CopyCounts) 
 /// Notes on how the output differs from the source, apart from its format.
 fn notes(
     dataset: &Dataset,
-    Shards { style, cuts, names, .. }: &Shards,
+    Shards { style, cuts, names, masks, .. }: &Shards,
     counts: CopyCounts,
     manifest: &Manifest,
 ) -> Vec<Text> {
@@ -191,7 +191,7 @@ fn notes(
             text!("Each shard is one document. If a token separates documents, name it with {}.", Opt::Separator)
         }),
         sidecars
-            .find(|name| name.ends_with(".loss"))
+            .find(|name| masks.is_empty() && name.ends_with(".loss"))
             .map(|name| text!("Loss masks, such as {}, were left behind.", name)),
         (format == OutputFormat::Datatrove && is_guessed).then(|| match &style.tokenizer {
             Some(name) => text!(

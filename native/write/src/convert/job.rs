@@ -2,7 +2,7 @@
 
 use std::{collections::HashSet, path::Path};
 
-use serde_json::json;
+use serde_json::{Value, json};
 
 use base::{
     failure::{Failure, FailureCode, Result},
@@ -35,6 +35,7 @@ pub(crate) struct Conversion<'a> {
     pub targets: &'a Targets<'a>,
     pub plan: &'a ConvertPlan,
     pub options: &'a ConvertOptions,
+    pub cleaning: Option<&'a Value>,
     pub workers: usize,
 }
 
@@ -50,7 +51,8 @@ impl Conversion<'_> {
             None => {
                 let request = json!(ConvertRequest {
                     source: dataset.opened_as.clone(),
-                    options: ConvertOptions { dataset: 0, ..self.options.clone() }
+                    options: ConvertOptions { dataset: 0, ..self.options.clone() },
+                    cleaning: self.cleaning.cloned(),
                 });
                 (
                     JobOutput::start(folder, self.plan, request, &is_ours, self.options.overwrite)?,

@@ -7,6 +7,7 @@ mod cuts;
 mod describe;
 mod job;
 mod labels;
+mod masks;
 mod plan;
 mod records;
 mod shards;
@@ -84,7 +85,7 @@ impl Targets<'_> {
     fn files(&self) -> Vec<Vec<String>> {
         match self {
             Self::Archive(files) => files.iter().map(ArchiveTarget::files).collect(),
-            Self::Shards(it) => it.names.iter().map(|(name, _)| it.style.format.files_with(name.clone())).collect(),
+            Self::Shards(shards) => shards.files(),
         }
     }
 }
@@ -100,8 +101,10 @@ pub fn convert(
     convert_with_records(dataset, options, filter, None, load, task)
 }
 
-/// Fails as a conversion into `out` would before it has read a token, for a job that has long work to do first.
-pub fn ensure_convertible(dataset: &Dataset, out: &Path) -> Result<()> {
+/// Fails as a filtered conversion would before it has read a token, for a job that has long work to do first.
+pub fn ensure_convertible(dataset: &Dataset, out: &Path, format: OutputFormat, load: LoadTokenizer) -> Result<()> {
+    labels::ensure_true(dataset, false, load)?;
+    shards::ensure_place_for_masks(dataset, format)?;
     ensure_undamaged(dataset).and_then(|()| output_path(dataset, out)).map(drop)
 }
 
@@ -146,7 +149,9 @@ pub fn convert_with_records(
     };
     ensure_distinct(&targets.files())?;
     let plan = ConvertPlan::new(reader, options, filter);
-    let mut report = job::Conversion { reader, targets: &targets, plan: &plan, options, workers }.run(&out, records)?;
+    let cleaning = filter.and_then(|filter| filter.request);
+    let mut report =
+        job::Conversion { reader, targets: &targets, plan: &plan, options, cleaning, workers }.run(&out, records)?;
     report.notes.extend(doubt);
     Ok(report)
 }

@@ -16,6 +16,7 @@ use super::{
     cuts::{CutPlan, ShardRange},
     flatten_name,
     job::TargetOutput,
+    masks::{MaskCopier, MaskFile},
     source::SourceReader,
 };
 use crate::{
@@ -34,6 +35,8 @@ pub(crate) struct Shards<'a> {
     pub cuts: CutPlan,
     /// The file name and the split of each of `cuts.ranges`.
     pub names: Vec<(String, Split)>,
+    /// One for each name, or none. Only a filter carries masks over.
+    pub masks: Vec<MaskFile>,
 }
 
 impl<'a> Shards<'a> {
@@ -66,8 +69,16 @@ impl<'a> Shards<'a> {
                 text!("Cut it up with {}.", Opt::ShardTokens),
             ));
         }
-        let names = names(dataset, format, &cuts.ranges, options.shard_tokens.is_some());
-        Ok(Self { filter, style, cuts, names })
+        let keeps_masks = filter.is_some() && first_masked(dataset).is_some();
+        let names = names(dataset, format, &cuts.ranges, options.shard_tokens.is_some(), keeps_masks);
+        let masks = names.iter().filter(|_| keeps_masks).map(|(name, _)| MaskFile::beside(name, format));
+        Ok(Self { filter, style, cuts, masks: masks.collect::<Result<_>>()?, names })
+    }
+
+    pub fn files(&self) -> Vec<Vec<String>> {
+        let shards = self.names.iter().map(|(name, _)| self.style.format.files_with(name.clone()));
+        let mask = |index| self.masks.get(index).map_or(vec![], MaskFile::files);
+        shards.enumerate().map(|(index, files)| [files, mask(index)].concat()).collect()
     }
 
     pub fn write(&'a self, index: usize, reader: SourceReader<'a>, partials: &Partials) -> Result<TargetOutput<'a>> {
@@ -81,10 +92,12 @@ impl<'a> Shards<'a> {
             name: Box::new(|_, _, _| name.clone()),
         };
         let pipeline = Pipeline::new(ShardSink::new(partials, settings, None)).filtered(self.filter);
-        let mut copier = DocumentCopier::new(reader, self, range, pipeline);
+        let mask = self.masks.get(index).map(|file| MaskCopier::new(file, partials));
+        let mut copier = DocumentCopier::new(reader, self, range, pipeline, mask);
         let checksums = copier.run()?;
-        let DocumentCopier { pipeline: Pipeline { mut sink, .. }, separators, counts, .. } = copier;
+        let DocumentCopier { pipeline: Pipeline { mut sink, .. }, mask, separators, counts, .. } = copier;
         sink.close_all()?;
+        mask.map_or(Ok(()), |mask| mask.close(sink.closed.first_mut()))?;
         for ClosedShard { shard, .. } in &mut sink.closed {
             // Prefer the manifest's count, which sources are looked up by. Counting separators can give more, since a
             // document holds some if its special tokens were parsed.
@@ -106,6 +119,14 @@ impl<'a> Shards<'a> {
         let separator = reader.dataset.separator().filter(|_| range.tokens.contains(&edge));
         separator.map_or(Ok(false), |id| Ok(reader.find(id, edge..edge + 1)?.is_none()))
     }
+}
+
+fn first_masked(dataset: &Dataset) -> Option<&Shard> {
+    dataset.shards.iter().find(|shard| !shard.contents.masks.is_empty())
+}
+
+pub(crate) fn ensure_place_for_masks(dataset: &Dataset, format: OutputFormat) -> Result<()> {
+    first_masked(dataset).map_or(Ok(()), |shard| MaskFile::beside(&kept_name(shard, format, true), format).map(drop))
 }
 
 fn ensure_ids(shard: &Shard) -> Result<()> {
@@ -146,8 +167,14 @@ fn dtype(dataset: &Dataset, format: OutputFormat, options: &ConvertOptions) -> R
 }
 
 /// Shards that Shardscope tokenized, or that are being recut, are named as tokenizing to the new format would name
-/// them. Other files keep their names.
-fn names(dataset: &Dataset, format: OutputFormat, ranges: &[ShardRange], is_recut: bool) -> Vec<(String, Split)> {
+/// them. Other files keep their names, by which a trainer also finds their masks.
+fn names(
+    dataset: &Dataset,
+    format: OutputFormat,
+    ranges: &[ShardRange],
+    is_recut: bool,
+    keeps_masks: bool,
+) -> Vec<(String, Split)> {
     let own = super::whole_folder(dataset).and_then(|folder| Some(&folder.manifest()?.options.as_ref()?.name[..]));
     let series = own.or(is_recut.then_some("data")).map(flatten_name);
     let source = |range: &ShardRange| &dataset.shards[dataset.shard_at(range.tokens.start)];
@@ -158,18 +185,20 @@ fn names(dataset: &Dataset, format: OutputFormat, ranges: &[ShardRange], is_recu
             true => (Split::Val, index, val_shards),
             false => (Split::Train, index - val_shards, ranges.len() - val_shards),
         };
-        let sole = format.sole_name(split).filter(|_| in_split == 1 && (shard.name.split.is_some() || is_recut));
+        let sole = format
+            .sole_name(split)
+            .filter(|_| in_split == 1 && !keeps_masks && (shard.name.split.is_some() || is_recut));
         let numbered = || series.as_ref().map(|series| format.shard_name(series, split, number));
-        (sole.or_else(numbered).unwrap_or_else(|| kept_name(shard, format)), split)
+        (sole.or_else(numbered).unwrap_or_else(|| kept_name(shard, format, keeps_masks)), split)
     };
     ranges.iter().zip(0..).map(name).collect()
 }
 
-fn kept_name(shard: &Shard, format: OutputFormat) -> String {
+fn kept_name(shard: &Shard, format: OutputFormat, keeps_masks: bool) -> String {
     let (file, own) = (flatten_name(&shard.file), shard.layout.and_then(|layout| OutputFormat::of(layout.format)));
     let by_convention = own.and_then(|own| file.strip_suffix(own.convention().ending));
     let name = match by_convention.map_or_else(|| Path::new(&file).with_extension(""), Into::into) {
-        _ if own == Some(format) && format.has_index() => file.clone(),
+        _ if own == Some(format) && (format.has_index() || keeps_masks) => file.clone(),
         stem => format!("{}{}", stem.display(), format.convention().ending),
     };
     // If only the folder's name gave the split, add the split to the file's name.

@@ -3,6 +3,7 @@
 use std::path::Path;
 
 use serde::{Deserialize, Serialize};
+use serde_json::Value;
 use ts_rs::TS;
 
 use base::failure::Result;
@@ -19,6 +20,8 @@ use crate::{
 pub(super) struct ConvertRequest {
     pub source: OpenedAs,
     pub options: ConvertOptions,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub cleaning: Option<Value>,
 }
 
 #[derive(Debug, Serialize, TS)]
@@ -27,9 +30,9 @@ pub struct UnfinishedExport {
     /// With `resume` set.
     #[ts(type = "Omit<ConvertOptions, \"dataset\">")]
     pub options: ConvertOptions,
-    /// Whether it drops documents, so that only the same cleaning can finish it.
-    #[serde(rename = "isCleaning")]
-    pub is_cleaning: bool,
+    /// For a cleaning, the choices that finish it.
+    #[ts(type = "Pick<CleanOptions, \"format\" | \"drop\" | \"flagging\"> | null")]
+    pub cleaning: Option<Value>,
     pub shards: usize,
     pub tokens: u64,
 }
@@ -39,11 +42,11 @@ pub fn unfinished(folder: &Path) -> Result<Option<UnfinishedExport>> {
     let journal =
         Journal::read(folder)?.filter(|it| it.header.kind == ConvertPlan::KIND && !it.header.request.is_null());
     let Some(Journal { header, closed, .. }) = journal else { return Ok(None) };
-    let ConvertRequest { source, options } = journal::parse(&header.request, folder)?;
+    let ConvertRequest { source, options, cleaning } = journal::parse(&header.request, folder)?;
     Ok(Some(UnfinishedExport {
         source,
         options: ConvertOptions { out: folder.into(), overwrite: false, resume: true, ..options },
-        is_cleaning: !header.plan["filter"].is_null(),
+        cleaning,
         shards: closed.len(),
         tokens: closed.iter().map(|closed| closed.shard.tokens).sum(),
     }))

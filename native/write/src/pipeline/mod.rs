@@ -53,6 +53,8 @@ pub struct DocumentStart {
 pub struct Filter<'a> {
     /// Differs between filters that keep different documents, so that a job resumes only with the same one.
     pub id: &'a str,
+    /// What the user asked for. The journal stores it, so that the job can be resumed from its folder.
+    pub request: Option<&'a serde_json::Value>,
     pub keeps: &'a (dyn Fn(&DocumentStart) -> bool + Sync),
 }
 

@@ -1,6 +1,9 @@
 //! Finds the items of benchmarks in documents, whatever their case, spacing and punctuation.
 
-use std::{collections::BTreeMap, path::Path};
+use std::{
+    collections::BTreeMap,
+    path::{Path, PathBuf},
+};
 
 use aho_corasick::AhoCorasick;
 use serde::Serialize;
@@ -13,8 +16,6 @@ use base::{
     text::{Opt, text},
 };
 use corpus::{Batching, Content, Corpus, CorpusPosition, ReadOptions};
-
-use crate::FlagOptions;
 
 /// A shorter item, such as "Is it true?", is in many documents by chance.
 const MIN_ITEM_BYTES: usize = 24;
@@ -42,14 +43,14 @@ pub struct BenchmarkReport {
 }
 
 pub struct Benchmarks {
-    reports: Vec<BenchmarkReport>,
+    pub(crate) reports: Vec<BenchmarkReport>,
     /// For each pattern, its report and its line.
-    places: Vec<(usize, u64)>,
+    pub(crate) places: Vec<(usize, u64)>,
     finder: AhoCorasick,
 }
 
 /// Only the letters and digits, in lower case.
-fn normalize(text: &[u8]) -> Vec<u8> {
+pub(crate) fn normalize(text: &[u8]) -> Vec<u8> {
     let mut kept = String::with_capacity(text.len());
     for character in text.utf8_chunks().flat_map(|chunk| chunk.valid().chars()).filter(|it| it.is_alphanumeric()) {
         match character {
@@ -62,10 +63,10 @@ fn normalize(text: &[u8]) -> Vec<u8> {
 }
 
 impl Benchmarks {
-    pub fn read(options: &FlagOptions, task: &Task) -> Result<Self> {
-        let (text_field, split) = (&options.text_field, TextSplit::Line);
+    pub fn read(paths: &[PathBuf], text_field: &str, task: &Task) -> Result<Self> {
+        let split = TextSplit::Line;
         let reading = ReadOptions { format: None, encoding: None, text_field, quoting: None, split, marker: "" };
-        let corpus = Corpus::discover(&options.benchmarks, Path::new(""), reading, task)?;
+        let corpus = Corpus::discover(paths, Path::new(""), reading, task)?;
         corpus.ensure_fields()?;
         let report = |input: &corpus::Input| BenchmarkReport {
             file: input.source.path.display().to_string(),
@@ -111,8 +112,15 @@ impl Benchmarks {
 
     /// The items that a text holds, each once.
     pub fn items_in(&self, text: &[u8]) -> Vec<usize> {
-        let mut items: Vec<_> =
-            self.finder.find_overlapping_iter(&normalize(text)).map(|it| it.pattern().as_usize()).collect();
+        self.items_in_normalized(&normalize(text))
+    }
+
+    pub(crate) fn longest_item_bytes(&self) -> usize {
+        self.finder.max_pattern_len()
+    }
+
+    pub(crate) fn items_in_normalized(&self, text: &[u8]) -> Vec<usize> {
+        let mut items: Vec<_> = self.finder.find_overlapping_iter(text).map(|it| it.pattern().as_usize()).collect();
         items.sort_unstable();
         items.dedup();
         items

@@ -40,6 +40,14 @@ fn either_form(text: &str) -> String {
     if composed.concat() == text { pattern } else { format!("{}|{pattern}", regex::escape(text)) }
 }
 
+/// `ends` has the end of each token in the text. `first` is the first token of the match before, and then of this one.
+fn in_tokens(bytes: Range<usize>, ends: &[usize], first: &mut usize) -> Match {
+    *first += ends[*first..].iter().take_while(|&&end| end <= bytes.start).count();
+    let last = *first + ends[*first..].iter().take_while(|&&end| end < bytes.end).count();
+    let lead = bytes.start - first.checked_sub(1).map_or(0, |before| ends[before]);
+    Match { tokens: *first as u64..last as u64 + 1, lead, trail: ends[last] - bytes.end }
+}
+
 #[derive(Clone)]
 pub struct TextMatcher<'a> {
     vocabulary: &'a Vocabulary,
@@ -53,12 +61,17 @@ pub struct TextMatcher<'a> {
 }
 
 impl<'a> TextMatcher<'a> {
-    pub fn new(vocabulary: &'a Vocabulary, text: &str, ignore_case: bool) -> Result<Self> {
+    pub fn literal(vocabulary: &'a Vocabulary, text: &str, ignore_case: bool) -> Result<Self> {
         if text.len() > MAX_TEXT_BYTES {
             let message = format!("The text to find is over {MAX_TEXT_BYTES} bytes.");
             return Err(Failure::new(FailureCode::OverLimit, message, "Search for a part of it."));
         }
         let pattern = RegexBuilder::new(&either_form(text)).case_insensitive(ignore_case).build();
+        // Another case of a letter may have more bytes, and each byte may be a token.
+        Ok(Self::new(vocabulary, pattern.map_err(Failure::internal)?, 4 * decomposed(text).chars().count() as u64))
+    }
+
+    pub fn new(vocabulary: &'a Vocabulary, pattern: Regex, reach: u64) -> Self {
         let entry = |id| {
             let (bytes, mut entry) = (bytes_of(vocabulary, id), [u8::MAX; INLINE + 1]);
             if bytes.len() <= INLINE {
@@ -67,15 +80,8 @@ impl<'a> TextMatcher<'a> {
             }
             entry
         };
-        Ok(Self {
-            vocabulary,
-            pattern: pattern.map_err(Failure::internal)?,
-            short_tokens: (0..vocabulary.size()).map(entry).collect(),
-            // Another case of a letter may have more bytes, and each byte may be a token.
-            reach: 4 * decomposed(text).chars().count() as u64,
-            text: Vec::new(),
-            ends: Vec::new(),
-        })
+        let short_tokens = (0..vocabulary.size()).map(entry).collect();
+        Self { vocabulary, pattern, short_tokens, reach, text: Vec::new(), ends: Vec::new() }
     }
 
     /// Visits every match that starts in the first `own` of `ids`, overlapping ones too.
@@ -84,11 +90,17 @@ impl<'a> TextMatcher<'a> {
         let (text, ends) = (&self.text[..length], &self.ends);
         let (mut from, mut first) = (0, 0);
         while let Some(found) = self.pattern.find_at(text, from).filter(|found| found.start() < ends[own - 1]) {
-            first += ends[first..].iter().take_while(|&&end| end <= found.start()).count();
-            let last = first + ends[first..].iter().take_while(|&&end| end < found.end()).count();
-            let lead = found.start() - first.checked_sub(1).map_or(0, |before| ends[before]);
-            visit(Match { tokens: first as u64..last as u64 + 1, lead, trail: ends[last] - found.end() });
+            visit(in_tokens(found.range(), ends, &mut first));
             from = found.start() + 1;
+        }
+    }
+
+    /// Visits the matches that are not empty, each sought from the end of the one before.
+    pub fn find_apart(&mut self, ids: &[u32], skips_space: bool, mut visit: impl FnMut(Match)) {
+        let length = self.decode(ids);
+        let (skipped, mut first) = (usize::from(skips_space && self.text[..length].starts_with(b" ")), 0);
+        for found in self.pattern.find_iter(&self.text[skipped..length]).filter(|found| !found.is_empty()) {
+            visit(in_tokens(skipped + found.start()..skipped + found.end(), &self.ends, &mut first));
         }
     }
 
