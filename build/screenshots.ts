@@ -1,8 +1,8 @@
 // Takes the pictures of the README and the guide from the real app, as it tokenizes and opens the sample corpus.
-import { mkdirSync, mkdtempSync, rmSync } from "node:fs";
+import { mkdirSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import { launch, resize, root } from "../e2e/window/launch.ts";
+import { drop, launch, resize, root } from "../e2e/window/launch.ts";
 
 const folder = join(root, "docs", "images");
 const scratch = mkdtempSync(join(tmpdir(), "shardscope-"));
@@ -13,6 +13,29 @@ const { app, page } = await launch(scratch);
 async function take(name: string): Promise<void> {
   await page.screenshot({ path: join(folder, name) });
   console.log(join("docs", "images", name));
+}
+
+const click = (name: string | RegExp): Promise<void> => page.getByRole("button", { name, exact: true }).first().click();
+
+/** The sample corpus, with copies and edited copies of some of its documents. */
+async function takeCleaning(): Promise<void> {
+  const lines = readFileSync(join(root, "resources", "sample", "sample.jsonl"), "utf8").trim().split("\n");
+  const edited = lines.slice(2, 6).map((line) => line.replace(" the ", " this ").replace(" and ", " as well as "));
+  const corpus = join(scratch, "crawl.jsonl");
+  writeFileSync(corpus, [...lines, ...edited, ...lines.slice(0, 12)].join("\n"));
+  await resize({ app, page }, 1200, 740);
+  await drop(page, corpus);
+  await click("Tokenize");
+  await page.getByRole("tab", { name: "Documents" }).click();
+  await click("Dismiss");
+  await click(/^Near-duplicate/);
+  await click(String(lines.length));
+  await page.locator(".document-text mark").first().waitFor();
+  await take("documents.png");
+  await click("Clean…");
+  await page.getByRole("textbox", { name: "Output folder" }).fill("/data/crawl-clean");
+  await page.getByText("kept +").waitFor();
+  await take("clean.png");
 }
 
 try {
@@ -50,6 +73,7 @@ try {
   await page.keyboard.press("Enter");
   await page.getByRole("option").first().waitFor();
   await take("search.png");
+  await takeCleaning();
 } finally {
   await app.close();
   rmSync(scratch, { recursive: true, force: true });
