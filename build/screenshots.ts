@@ -20,16 +20,16 @@ const click = (name: string | RegExp): Promise<void> => page.getByRole("button",
 /** The sample corpus, with copies and edited copies of some of its documents. */
 async function takeCleaning(): Promise<void> {
   const lines = readFileSync(join(root, "resources", "sample", "sample.jsonl"), "utf8").trim().split("\n");
-  const edited = lines.slice(2, 6).map((line) => line.replace(" the ", " this ").replace(" and ", " as well as "));
+  const edited = lines.slice(12, 24).map((line) => line.replace(" and ", " as well as "));
   const corpus = join(scratch, "crawl.jsonl");
   writeFileSync(corpus, [...lines, ...edited, ...lines.slice(0, 12)].join("\n"));
   await resize({ app, page }, 1200, 740);
   await drop(page, corpus);
   await click("Tokenize");
+  await page.getByText(/^Tokenized/).waitFor();
   await page.getByRole("tab", { name: "Documents" }).click();
-  await click("Dismiss");
   await click(/^Near-duplicate/);
-  await click(String(lines.length));
+  await page.getByText(/% like/).first().click();
   await page.locator(".document-text mark").first().waitFor();
   await take("documents.png");
   await click("Clean…");

@@ -121,7 +121,7 @@ test("a benchmark in Checks leads to the documents that hold its items", async (
   await page.getByRole("textbox", { name: "Text field" }).fill("question");
   await button(page, "Run again").click();
   await page.getByRole("article", { name: "contamination" }).getByRole("button", { name: "List and remove" }).click();
-  await expect(rows(page)).toHaveText([/^43.*Contaminated/]);
+  await expect(rows(page)).toHaveText([/^43[\s\S]*Contaminated/]);
 });
 
 test("a cleaning that was killed is resumed from its folder", async ({ page, scratch }) => {

@@ -143,11 +143,11 @@ test("a regular expression is found, marked, grouped by document, and kept throu
   await button(page, "Use a regular expression").click();
   await find(page, "(light");
   await expect(results(page).getByRole("alert")).toContainText("unclosed group");
-  await find(page, "li(ght|t) ");
-  await expect(tally(page)).toHaveText(`1 of ${occurrences(/li(ght|t) /g)} hits`);
+  await find(page, "li(ght|t)");
+  await expect(tally(page)).toHaveText(`1 of ${occurrences(/li(ght|t)/g)} hits`);
   await expect(stream(page).locator("[data-hit][data-marked]").first()).toContainText("li");
   await button(page, "Group by document").click();
-  const documents = SAMPLE_TEXTS.filter((text) => /li(ght|t) /.test(text)).length;
+  const documents = SAMPLE_TEXTS.filter((text) => /li(ght|t)/.test(text)).length;
   await expect(tally(page)).toHaveText(`1 of ${documents} documents`);
   await expect(results(page).getByRole("option").first()).toContainText(/^doc \d+ hits?/);
   await page.reload();
