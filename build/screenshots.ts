@@ -1,7 +1,10 @@
 // Takes the pictures of the README and the guide from the real app, as it tokenizes and opens the sample corpus.
+import { execFileSync } from "node:child_process";
 import { mkdirSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
+import { prose } from "../e2e/cli/prose.ts";
+import { cliFile } from "./project.mjs";
 import { drop, launch, resize, root } from "../e2e/window/launch.ts";
 
 const folder = join(root, "docs", "images");
@@ -19,7 +22,9 @@ const click = (name: string | RegExp): Promise<void> => page.getByRole("button",
 
 /** The sample corpus, with copies and edited copies of some of its documents. */
 async function takeCleaning(): Promise<void> {
-  const lines = readFileSync(join(root, "resources", "sample", "sample.jsonl"), "utf8").trim().split("\n");
+  const lines = readFileSync(join(root, "resources", "sample", "sample.jsonl"), "utf8")
+    .trim()
+    .split("\n");
   const edited = lines.slice(12, 24).map((line) => line.replace(" and ", " as well as "));
   const corpus = join(scratch, "crawl.jsonl");
   writeFileSync(corpus, [...lines, ...edited, ...lines.slice(0, 12)].join("\n"));
@@ -29,13 +34,37 @@ async function takeCleaning(): Promise<void> {
   await page.getByText(/^Tokenized/).waitFor();
   await page.getByRole("tab", { name: "Documents" }).click();
   await click(/^Near-duplicate/);
-  await page.getByText(/% like/).first().click();
+  await page
+    .getByText(/% like/)
+    .first()
+    .click();
   await page.locator(".document-text mark").first().waitFor();
   await take("documents.png");
   await click("Clean…");
-  await page.getByRole("textbox", { name: "Output folder" }).fill("/data/crawl-clean");
   await page.getByText("kept +").waitFor();
   await take("clean.png");
+}
+
+async function takeMixing(): Promise<void> {
+  const sets = Object.entries({ web: 9000, code: 4000, books: 900 }).map(([name, count], seed) => {
+    const [corpus, out] = [join(scratch, `${name}.jsonl`), join(scratch, name)];
+    writeFileSync(corpus, prose(count, seed).map((text) => JSON.stringify({ text })).join("\n"));
+    execFileSync(process.execPath, [cliFile, "tokenize", corpus, "--out", out, "--val-share", "0.01"]);
+    return out;
+  });
+  await page.keyboard.press("Escape");
+  await click("Close dataset");
+  await click("Mix sets");
+  await drop(page, ...sets);
+  for (const [name, weight] of Object.entries({ web: "60", code: "25", books: "15" }))
+    await page.getByLabel(`Weight of ${name}`).fill(weight);
+  await page.getByLabel("Budget").fill("1.2M");
+  await page.getByText("1,200,000 train tokens").waitFor();
+  await take("mix.png");
+  await click("Mix");
+  await click("Open");
+  await page.getByText("No problems found").waitFor();
+  await take("mixed.png");
 }
 
 try {
@@ -74,6 +103,7 @@ try {
   await page.getByRole("option").first().waitFor();
   await take("search.png");
   await takeCleaning();
+  await takeMixing();
 } finally {
   await app.close();
   rmSync(scratch, { recursive: true, force: true });

@@ -60,6 +60,20 @@ class TestFolder {
     return this.start(...args).ended;
   }
 
+  /** Runs the command with this on its standard input. */
+  pipe(input, ...args) {
+    const { child, ended } = this.start(...args);
+    child.stdin.on("error", () => {}).end(input);
+    return ended;
+  }
+
+  /** What `documents --out -` prints. */
+  async documents(...args) {
+    const { code, stdout, stderr } = await this.run("documents", ...args, "--out", "-");
+    if (code !== 0) throw new Error(stderr);
+    return stdout.split("\n").filter(Boolean).map((line) => JSON.parse(line));
+  }
+
   /** The JSON that a command prints, with its exit code. */
   async json(...args) {
     const { code, stdout, stderr } = await this.run(...args, "--json");

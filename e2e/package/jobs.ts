@@ -63,7 +63,7 @@ export async function expectWindowToWork(user: User, executablePath: string): Pr
 
     await drop(page, writeJsonl(user.path("dropped.jsonl"), CORPUS));
     await expect(page.getByLabel("Output folder")).toHaveValue(user.path("dropped-shards"));
-    await page.getByLabel("Validation split").fill("0");
+    await page.getByLabel("Validation split").selectOption("None");
     await startButton(page).click();
     await expect(verdict(page)).toContainText("No problems found");
     await openTab(page, "Browse");

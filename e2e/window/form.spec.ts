@@ -81,7 +81,7 @@ test("document marks and quotes change the preview and the shards", async ({ pag
   await expect(document).toHaveText("Hello world.<|endoftext|>");
   await expect(page.getByLabel("BOS and EOS")).toHaveAccessibleDescription("Each document: text <|endoftext|>");
   await expect(command(page)).toContainText(/(?=.*--eos)(?=.*--quoting standard)(?!.*--bos)/);
-  await page.getByLabel("Validation split").fill("0");
+  await page.getByLabel("Validation split").selectOption("None");
   await startButton(page).click();
   await expect(verdict(page)).toBeVisible();
   const ids = readShard(join(scratch, "a-shards", "data_train_000000.bin"));

@@ -30,7 +30,8 @@ test("a dropped corpus becomes shards, which open in every view", async ({ app, 
   const out = join(scratch, "my news-shards");
   await expect(page.getByLabel("Output folder")).toHaveValue(out);
   await page.getByLabel("Shard size").fill("40");
-  await page.getByLabel("Validation split").fill("10");
+  await page.getByLabel("Validation split").selectOption("Every nth document");
+  await page.getByLabel("One document in").fill("10");
   await page.getByRole("button", { name: "Copy as command" }).click();
   await expect
     .poll(() => app.evaluate(({ clipboard }) => clipboard.readText()))

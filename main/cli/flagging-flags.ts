@@ -4,9 +4,8 @@ import { type Command, InvalidArgumentError } from "commander";
 import { flagDefaults } from "../contract/defaults.ts";
 import type { Flag, FlagOptions } from "../contract/index.ts";
 import { FLAG_WORDING, FLAGS } from "../presentation/cleaning.ts";
-import { parseShare } from "../presentation/count.ts";
-import type { DatasetFlags } from "./flags.ts";
-import { wholeNumber } from "./numbers.ts";
+import { another, type DatasetFlags } from "./flags.ts";
+import { share, wholeNumber } from "./numbers.ts";
 import { table } from "./terminal.ts";
 
 export interface FlaggingFlags extends DatasetFlags {
@@ -26,14 +25,6 @@ export function flagList(text: string, earlier: Flag[] = []): Flag[] {
   if (names.every((name): name is Flag => Object.hasOwn(FLAG_WORDING, name))) return [...earlier, ...names];
   throw new InvalidArgumentError(`It takes any of ${FLAGS.join(", ")}, with commas between them.`);
 }
-
-export function share(text: string): number {
-  const value = parseShare(text);
-  if (value !== null) return value;
-  throw new InvalidArgumentError("It takes a share above 0 and up to 1, such as 0.8 or 5%.");
-}
-
-const another = (path: string, earlier: string[] = []): string[] => [...earlier, path];
 
 export function withBenchmarkFlags(command: Command): Command {
   return command

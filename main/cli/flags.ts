@@ -17,6 +17,9 @@ export function csvFlag(): Option {
   return new Option("--csv", "print the table as CSV, safe to open in a spreadsheet").conflicts("json");
 }
 
+/** For a flag that may be repeated. */
+export const another = (path: string, earlier: string[] = []): string[] => [...earlier, path];
+
 /** Takes 0-255, and 7 for 7-7. */
 export function numberRange(text: string): [number, number] {
   const [first = 0, last = first, ...rest] = text.split("-").map(wholeNumber(0));

@@ -1,5 +1,6 @@
 // The report that a tokenize job, a task or a merge prints when it ends.
 import type { IgnoredFile, TokenizeReport } from "../contract/index.ts";
+import { appendLine } from "../presentation/job-wording.ts";
 import { byteSize, counted, exact } from "../presentation/wording.ts";
 import { oneLine, print, printJson, style, table, tell } from "./terminal.ts";
 
@@ -28,6 +29,7 @@ function summary(report: TokenizeReport, time = timeTaken(report)): string[] {
     `${counted(shards.length, "shard")} in ${oneLine(report.out)}`,
     ...table("lr", rows),
     ...(shards.length > rows.length ? [`  and ${exact(shards.length - rows.length)} more`] : []),
+    ...(report.appended ? [appendLine(report.appended)] : []),
     style("dim", oneLine(`${method}; ${byteSize(report.inputBytes)}${time}`)),
   ];
 }

@@ -12,6 +12,7 @@ import { convert } from "./commands/convert.ts";
 import { documents } from "./commands/documents.ts";
 import { encode } from "./commands/encode.ts";
 import { merge } from "./commands/merge.ts";
+import { mix } from "./commands/mix.ts";
 import { pages } from "./commands/pages.ts";
 import { search } from "./commands/search.ts";
 import { serve } from "./commands/serve.ts";
@@ -37,6 +38,7 @@ const COMMANDS = [
   search,
   documents,
   clean,
+  mix,
   encode,
   pages,
   convert,

@@ -1,6 +1,6 @@
 // Numbers as the values of flags.
 import { InvalidArgumentError } from "commander";
-import { parseBytes, parseCount } from "../presentation/count.ts";
+import { parseBytes, parseCount, parseShare } from "../presentation/count.ts";
 import { exact } from "../presentation/wording.ts";
 
 export function wholeNumber(min: number): (text: string) => number {
@@ -17,4 +17,10 @@ export function byteCount(min: number): (text: string) => number {
     if (value !== null && value >= min) return value;
     throw new InvalidArgumentError(`It takes a number of bytes from ${min} up, such as 4096, 64KiB or 1GiB.`);
   };
+}
+
+export function share(text: string): number {
+  const value = parseShare(text);
+  if (value !== null) return value;
+  throw new InvalidArgumentError("It takes a share above 0 and up to 1, such as 0.8 or 5%.");
 }

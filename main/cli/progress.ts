@@ -8,6 +8,7 @@ const VERBS: Record<Phase, string> = {
   tokenizing: "Tokenizing",
   shuffling: "Shuffling",
   merging: "Merging",
+  mixing: "Mixing",
   syncing: "Syncing",
   scanning: "Scanning",
   searching: "Searching",
@@ -28,24 +29,26 @@ export class ProgressDisplay {
   #barShown = false;
 
   update(progress: Progress): void {
-    if (progress.bytesTotal === 0) return;
+    // A pipe has no total.
+    const hasTotal = progress.bytesTotal > 0;
+    if (!hasTotal && progress.bytesDone === 0) return;
     const { share, bytesPerSecond, secondsLeft } = pace(progress);
-    this.draw(progress.phase, share, progress.elapsedSeconds, [
+    this.draw(progress.phase, hasTotal ? share : null, progress.elapsedSeconds, [
       ...(bytesPerSecond > 0 ? [`${byteSize(bytesPerSecond)}/s`] : []),
-      ...(secondsLeft === null ? [] : [`${clock(secondsLeft)} left`]),
+      ...(secondsLeft === null || !hasTotal ? [] : [`${clock(secondsLeft)} left`]),
       ...(progress.tokens > 0
         ? [`${compact(progress.tokens)} tokens`, `${compact(progress.documents)} documents`]
         : []),
-      `${byteSize(progress.bytesDone)} of ${byteSize(progress.bytesTotal)}`,
+      byteSize(progress.bytesDone) + (hasTotal ? ` of ${byteSize(progress.bytesTotal)}` : ""),
     ]);
   }
 
-  draw(phase: Phase, share: number, seconds: number, details: string[]): void {
-    const figures = [`${Math.floor(share * 100)}%`, ...details].join("  ");
+  draw(phase: Phase, share: number | null, seconds: number, details: string[]): void {
+    const figures = [...(share === null ? [] : [`${Math.floor(share * 100)}%`]), ...details].join("  ");
     const { stderr } = process;
     if (stderr.isTTY && process.env.TERM !== "dumb") {
       if (seconds < SECONDS_BEFORE_BAR) return;
-      const bar = "━".repeat(Math.round(share * BAR_WIDTH)).padEnd(BAR_WIDTH, "·");
+      const bar = "━".repeat(Math.round((share ?? 0) * BAR_WIDTH)).padEnd(BAR_WIDTH, "·");
       // A line that wraps could not be drawn over.
       stderr.write(`\r${`${VERBS[phase]} ${bar} ${figures}`.slice(0, (stderr.columns || 80) - 1)}\x1b[K`);
       this.#barShown = true;

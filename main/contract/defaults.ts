@@ -1,4 +1,12 @@
-import type { ConvertOptions, DocumentFilter, DropRules, FlagOptions, TokenizeOptions, Trainer } from "./generated.ts";
+import type {
+  ConvertOptions,
+  DocumentFilter,
+  DropRules,
+  FlagOptions,
+  MixOptions,
+  TokenizeOptions,
+  Trainer,
+} from "./generated.ts";
 
 export const TRAINERS: Trainer[] = ["llmc", "modded-nanogpt", "nanogpt", "megatron", "nanotron"];
 
@@ -20,6 +28,26 @@ export const tokenizeDefaults: Omit<TokenizeOptions, "inputs" | "out"> = {
   shuffle: null,
   shardTokens: 100_000_000,
   valEvery: 200,
+  valShare: null,
+  valInputs: [],
+  append: false,
+  overwrite: false,
+  resume: false,
+  threads: null,
+};
+
+/** The form's default. That of the command stays `valEvery`, which scripts rely on. */
+export const USUAL_VAL_SHARE = 0.005;
+
+export const mixDefaults: Omit<MixOptions, "sets" | "out"> = {
+  weights: null,
+  tokens: null,
+  seed: 0,
+  name: tokenizeDefaults.name,
+  format: null,
+  shardTokens: tokenizeDefaults.shardTokens,
+  tokenizer: null,
+  separator: null,
   overwrite: false,
   resume: false,
   threads: null,
@@ -31,6 +59,7 @@ export const convertDefaults: Omit<ConvertOptions, "dataset" | "out" | "format">
   outDtype: null,
   shardTokens: null,
   addSeparators: false,
+  retokenize: null,
   overwrite: false,
   resume: false,
 };
@@ -45,6 +74,7 @@ export const flagDefaults: FlagOptions = { similarity: 0.8, benchmarks: [], text
 export const EVERY_DOCUMENT: DocumentFilter = {
   flags: [],
   pattern: null,
+  source: null,
   minTokens: null,
   maxTokens: null,
   range: null,

@@ -1,5 +1,10 @@
 // Generated from the Rust types by `npm run generate`. Do not edit.
 
+/**
+ * What one append added. The manifest's totals include it.
+ */
+export type AppendRecord = { inputs: number, documents: number, tokens: number, shards: number, };
+
 export type ArrayOptions = { job: TokenizeOptions, tasks: number, };
 
 export type ArrayStatus = {
@@ -95,14 +100,18 @@ tokens: number, addedSeparators: number,
 /**
  * The documents that a filter dropped.
  */
-skipped: number, inputBytes: number, outputBytes: number, seconds: number, shards: Array<WrittenShard>, notes: Array<EngineText>, benchmarks: Array<BenchmarkReport>, parent: Array<string>, options: unknown, documentsBefore: number, tokensBefore: number,
+skipped: number,
+/**
+ * After retokenizing, the documents that did not decode cleanly.
+ */
+undecodable: number | null, inputBytes: number, outputBytes: number, seconds: number, shards: Array<WrittenShard>, notes: Array<EngineText>, benchmarks: Array<BenchmarkReport>, parent: Array<string>, options: unknown, documentsBefore: number, tokensBefore: number,
 /**
  * Documents, by reason.
  */
 removed: { [key in string]: number }, removedTokens: { [key in string]: number }, };
 
 /**
- * How a set was cleaned out of another. The counts of records above are still those of the job that tokenized it.
+ * How a set was cleaned out of another. The manifest's counts of records are still those of the job that tokenized it.
  */
 export type CleaningRecord = { parent: Array<string>, options: unknown, documentsBefore: number, tokensBefore: number,
 /**
@@ -110,9 +119,19 @@ export type CleaningRecord = { parent: Array<string>, options: unknown, document
  */
 removed: { [key in string]: number }, removedTokens: { [key in string]: number }, };
 
-export type CommandName = "clean" | "convert" | "merge" | "serve" | "show" | "slurm" | "tokenize" | "validate";
+export type CommandName = "clean" | "convert" | "merge" | "mix" | "serve" | "show" | "slurm" | "tokenize" | "validate";
 
 export type CompareOptions = { a: ShardGroup, b: ShardGroup, top: number, };
+
+export type ComparedDocument = { document: number, position: number, tokens: number,
+/**
+ * Its first words, or with no tokenizer its first ids.
+ */
+start: string,
+/**
+ * The same document on the other side. If it is only on one, it is an extra copy of that.
+ */
+other: number | null, };
 
 export type Comparison = { tokenizers: TokenizerMatch,
 /**
@@ -134,7 +153,11 @@ outDtype: Dtype | null,
 /**
  * Null for a shard of each file.
  */
-shardTokens: number | null, addSeparators: boolean, resume: boolean, };
+shardTokens: number | null, addSeparators: boolean,
+/**
+ * A tokenizer with which to encode the text again.
+ */
+retokenize: string | null, resume: boolean, };
 
 export type ConvertReport = { out: string, format: ShardFormat, dtype: Dtype, compressed: boolean,
 /**
@@ -148,7 +171,11 @@ tokens: number, addedSeparators: number,
 /**
  * The documents that a filter dropped.
  */
-skipped: number, inputBytes: number, outputBytes: number, seconds: number, shards: Array<WrittenShard>, notes: Array<EngineText>, };
+skipped: number,
+/**
+ * After retokenizing, the documents that did not decode cleanly.
+ */
+undecodable: number | null, inputBytes: number, outputBytes: number, seconds: number, shards: Array<WrittenShard>, notes: Array<EngineText>, };
 
 export type DatasetInfo = { id: number, name: string, paths: Array<string>, format: ShardFormat | null, dtype: Dtype | null, tokens: number, bytes: number, shards: Array<ShardInfo>, tokenizer: TokenizerInfo | null,
 /**
@@ -182,7 +209,11 @@ needsDtype: boolean,
 /**
  * Null unless it is the whole output of a cleaning.
  */
-cleaning: CleaningRecord | null, evidence: Evidence,
+cleaning: CleaningRecord | null,
+/**
+ * Likewise, of a mix or of a set that was made from one.
+ */
+mix: MixRecord | null, retokenized: RetokenizingRecord | null, evidence: Evidence,
 /**
  * What the headers alone show.
  */
@@ -214,6 +245,16 @@ lengths: Array<Bin>, lengthPercentiles: Array<Percentile>,
  */
 kinds: Array<KindShare>, stream: Array<StreamPoint>, };
 
+export type DocumentComparison = { onlyA: number, onlyB: number, both: number,
+/**
+ * Those of `both` that are in validation on one side, and in train on the other.
+ */
+moved: number,
+/**
+ * Whether their text was compared, because the tokenizers differ, and not their ids.
+ */
+byText: boolean, lists: DocumentLists, };
+
 export type DocumentExport = {
 /**
  * Parquet if it ends in `.parquet`, and otherwise JSONL.
@@ -229,6 +270,10 @@ flags: Array<Flag>,
  * A regular expression.
  */
 pattern: string | null,
+/**
+ * A source of a mix, or an input file.
+ */
+source: string | null,
 /**
  * Both ends count, here and in `range`. A length includes the separator.
  */
@@ -257,6 +302,11 @@ total: number,
  * How many documents of the whole dataset have each flag. A flag that was not checked is absent.
  */
 flagged: { [key in Flag]?: number }, benchmarks: Array<BenchmarkReport>, documents: Array<ListedDocument>, };
+
+/**
+ * The first of each kind. Shared ones are numbered as in A.
+ */
+export type DocumentLists = { onlyA: Array<ComparedDocument>, onlyB: Array<ComparedDocument>, both: Array<ComparedDocument>, moved: Array<ComparedDocument>, };
 
 export type DocumentOptions = { dataset: number, document: number, };
 
@@ -296,11 +346,11 @@ export type DocumentSource = {
  */
 file: string,
 /**
- * `line` or `row`.
+ * `line` or `row`, or `document` in a set of shards.
  */
 unit: string,
 /**
- * From 1.
+ * From 1, but a document from 0.
  */
 line: number, };
 
@@ -522,6 +572,10 @@ export type InputPreview = { file: string, format: InputFormat, bytes: number,
  */
 browsable: boolean,
 /**
+ * Whether it goes to validation whole.
+ */
+validation: boolean,
+/**
  * Estimates.
  */
 documents: number | null, tokens: number | null, };
@@ -652,6 +706,111 @@ export type MemoryStatus = { settings: LoaderSettings, loader: LoaderStats, cach
  */
 chunks: Array<CachedChunk>, faults: Faults | null, };
 
+export type MixOptions = {
+/**
+ * Each is one source.
+ */
+sets: Array<string>,
+/**
+ * Shares of tokens, on any scale. Null goes by the sources' sizes.
+ */
+weights: Array<number> | null,
+/**
+ * The budget for train. Null for the most that repeats nothing.
+ */
+tokens: number | null, seed: number, out: string, name: string,
+/**
+ * Null for the first source's.
+ */
+format: OutputFormat | null, shardTokens: number,
+/**
+ * These two are for all sources. Null for each one's own.
+ */
+tokenizer: string | null, separator: string | null, overwrite: boolean, resume: boolean, threads: number | null, };
+
+export type MixPreview = {
+/**
+ * Empty if one cannot be opened.
+ */
+sources: Array<SourcePreview>,
+/**
+ * Of train.
+ */
+tokens: number, format: OutputFormat | null, outputBytes: number, warnings: Array<EngineText>,
+/**
+ * Whether `out` holds output that only `overwrite` would replace.
+ */
+outputExists: boolean, unfinished: UnfinishedMix | null,
+/**
+ * What would stop the job.
+ */
+problem: Failure | null, };
+
+/**
+ * The recipe of a mix, and what came of it. A set that is made from a mix keeps the record as it was.
+ */
+export type MixRecord = { seed: number,
+/**
+ * In train tokens. Null for the most that repeats nothing.
+ */
+budget: number | null, sources: Array<MixedSource>,
+/**
+ * The documents that are marked as repeats in the record of sources.
+ */
+repeats: number,
+/**
+ * Train in up to 100 stretches of whole documents, each with the tokens of every source.
+ */
+stretches: Array<Array<number>>, };
+
+export type MixReport = { out: string,
+/**
+ * These two include validation.
+ */
+documents: number, tokens: number,
+/**
+ * Always 0.
+ */
+skipped: number, seconds: number, format: ShardFormat, dtype: Dtype, tokenizer: TokenizerInfo | null, separator: SpecialToken | null,
+/**
+ * None in a dry run.
+ */
+shards: Array<WrittenShard>, notes: Array<EngineText>, seed: number,
+/**
+ * In train tokens. Null for the most that repeats nothing.
+ */
+budget: number | null, sources: Array<MixedSource>,
+/**
+ * The documents that are marked as repeats in the record of sources.
+ */
+repeats: number,
+/**
+ * Train in up to 100 stretches of whole documents, each with the tokens of every source.
+ */
+stretches: Array<Array<number>>, };
+
+export type MixedSource = {
+/**
+ * Unlike that of any other source of the mix.
+ */
+name: string, path: string,
+/**
+ * The share that was asked for.
+ */
+weight: number,
+/**
+ * These three are about train.
+ */
+tokens: number, documents: number, epochs: number,
+/**
+ * Validation holds the sources one after another, and no shard of it has two.
+ */
+valTokens: number, valDocuments: number,
+/**
+ * How many of the manifest's inputs are its own. They follow those of the source before it.
+ */
+inputs: number, };
+
 export type OnBadRecord = "stop" | "skip";
 
 export type OpenOptions = { paths: Array<string>, tokenizer: string | null, separator: string | null, threads: number | null,
@@ -678,7 +837,7 @@ export type OpenedAs = { paths: Array<string>, tokenizer: string | null, separat
 /**
  * An option that a sentence can mention. Both front ends must have a name for each, or they fail to type-check.
  */
-export type OptionName = "add-separators" | "benchmark" | "bos" | "cache-memory" | "compress" | "drop" | "dtype" | "encoding" | "eos" | "format" | "input-format" | "micro-batch" | "name" | "offset" | "on-bad-record" | "out" | "out-dtype" | "overwrite" | "preset" | "quoting" | "resume" | "separator" | "seq-len" | "shape" | "shard-tokens" | "shuffle" | "special-text" | "split" | "split-on" | "task" | "tasks" | "tensor" | "text-field" | "threads" | "tokenizer" | "trainer" | "val-every" | "world-size";
+export type OptionName = "add-separators" | "append" | "benchmark" | "bos" | "cache-memory" | "compress" | "drop" | "dtype" | "encoding" | "eos" | "format" | "input-format" | "micro-batch" | "name" | "offset" | "on-bad-record" | "out" | "out-dtype" | "overwrite" | "preset" | "quoting" | "resume" | "retokenize" | "seed" | "separator" | "seq-len" | "shape" | "shard-tokens" | "shuffle" | "special-text" | "split" | "split-on" | "task" | "tasks" | "tensor" | "text-field" | "threads" | "tokenizer" | "tokens" | "trainer" | "val-every" | "val-input" | "val-share" | "weights" | "world-size";
 
 export type OutFolder = { out: string, };
 
@@ -700,7 +859,7 @@ export type Paths = { paths: Array<string>, };
  */
 export type Percentile = { percent: number, tokens: number, };
 
-export type Phase = "starting" | "verifying" | "tokenizing" | "shuffling" | "merging" | "syncing" | "scanning" | "searching" | "flagging" | "matching" | "converting" | "warming" | "evicting" | "replaying";
+export type Phase = "starting" | "verifying" | "tokenizing" | "shuffling" | "merging" | "mixing" | "syncing" | "scanning" | "searching" | "flagging" | "matching" | "converting" | "warming" | "evicting" | "replaying";
 
 /**
  * Something to draw for `count` tokens from position `at`. A character that is split over tokens is drawn with the
@@ -749,6 +908,14 @@ firstFile: string, soleFile: string | null, documents: Array<PreviewDocument>,
  * From a sample, unless `exact`.
  */
 estimate: Estimate | null, warnings: Array<EngineText>,
+/**
+ * The inputs that are named like a validation or test split, and go into train.
+ */
+heldOut: Array<string>,
+/**
+ * If `out` holds a set that can be appended to, its options.
+ */
+appendable: TokenizeOptions | null,
 /**
  * Whether `out` holds output that only `overwrite` would replace.
  */
@@ -869,6 +1036,16 @@ checksum: string, loader: LoaderStats, cache: CacheStats, faults: Faults | null,
 
 export type Residency = { files: Array<FilePages>, };
 
+export type RetokenizingRecord = { parent: Array<string>,
+/**
+ * The name of the parent's tokenizer.
+ */
+from: string,
+/**
+ * The documents that did not decode cleanly.
+ */
+undecodable: number, };
+
 export type SearchOptions = { dataset: number, query: Query,
 /**
  * Hits are listed from this position on. All of them are counted.
@@ -925,6 +1102,18 @@ export type ShardStats = {
 documents: number | null, entropyBits: number, };
 
 export type SkipCause = "not-applicable" | "explained" | "needs-tokenizer" | "cannot-check";
+
+export type SourcePreview = { name: string, path: string, format: ShardFormat | null, tokenizer: string | null, trainTokens: number, valTokens: number,
+/**
+ * These three are 0 if the weights cannot be used.
+ */
+share: number, tokens: number, epochs: number,
+/**
+ * For the line of a trainer that blends by itself.
+ */
+shards: Array<SourceShard>, };
+
+export type SourceShard = { path: string, split: Split, tokens: number, };
 
 /**
  * How to encode a special token's text when a document contains it.
@@ -1113,7 +1302,11 @@ starts?: Array<number>,
  */
 untrained?: Array<[number, number]>, };
 
-export type TokenizeOptions = { inputs: Array<string>, out: string, name: string, format: OutputFormat, tokenizer: string, separator: string | null,
+export type TokenizeOptions = {
+/**
+ * `-` is standard input.
+ */
+inputs: Array<string>, out: string, name: string, format: OutputFormat, tokenizer: string, separator: string | null,
 /**
  * With either of these, documents get exactly those tokens, and not the format's own separator.
  */
@@ -1129,7 +1322,23 @@ quoting: Quoting | null, split: TextSplit, splitOn: string, specialText: Special
 /**
  * The seed.
  */
-shuffle: number | null, shardTokens: number, valEvery: number, overwrite: boolean, resume: boolean, threads: number | null, };
+shuffle: number | null, shardTokens: number,
+/**
+ * It has no effect with `valShare` or `valInputs`.
+ */
+valEvery: number,
+/**
+ * The share of documents for validation, chosen by a hash of their text.
+ */
+valShare: number | null,
+/**
+ * Inputs that go to validation whole. They need not be among `inputs`.
+ */
+valInputs: Array<string>,
+/**
+ * Whether to add to the set in `out`, whose own options the others must be.
+ */
+append: boolean, overwrite: boolean, resume: boolean, threads: number | null, };
 
 export type TokenizeReport = { out: string,
 /**
@@ -1159,7 +1368,11 @@ resumed: boolean, seconds: number, format: ShardFormat, dtype: Dtype, tokenizer:
 /**
  * The token at each document's other end, if it has both BOS and EOS.
  */
-pairedToken: SpecialToken | null, shards: Array<WrittenShard>, ignored: Array<IgnoredFile>, notes: Array<EngineText>, };
+pairedToken: SpecialToken | null, shards: Array<WrittenShard>,
+/**
+ * What the latest append added. The other figures are of the whole set.
+ */
+appended: AppendRecord | null, ignored: Array<IgnoredFile>, notes: Array<EngineText>, };
 
 export type TokenizerCandidate = {
 /**
@@ -1227,6 +1440,12 @@ options: Omit<ConvertOptions, "dataset">,
  * For a cleaning, the choices that finish it.
  */
 cleaning: Pick<CleanOptions, "format" | "drop" | "flagging"> | null, shards: number, tokens: number, };
+
+export type UnfinishedMix = {
+/**
+ * What finishes it, with `resume` set.
+ */
+options: MixOptions, shards: number, tokens: number, };
 
 export type ValidateOptions = { dataset: number,
 /**
@@ -1340,6 +1559,9 @@ export type Calls = {
   /** The job that can be resumed in the first of these folders. */
   unfinished: { params: Paths; result: Unfinished | null; partial: null };
   unfinished_export: { params: Paths; result: UnfinishedExport | null; partial: null };
+  unfinished_mix: { params: Paths; result: UnfinishedMix | null; partial: null };
+  /** The options that append to the set in this folder, but for the inputs. */
+  append_options: { params: OutFolder; result: TokenizeOptions; partial: null };
   open: { params: OpenOptions; result: DatasetInfo; partial: null };
   close: { params: DatasetRef; result: null; partial: null };
   /** Whether a file of it was added, removed or changed since it was opened. */
@@ -1362,6 +1584,8 @@ export type Calls = {
   vocabulary: { params: VocabularyOptions; result: VocabularyPage; partial: null };
   search: { params: SearchOptions; result: SearchResult; partial: SearchResult };
   compare: { params: CompareOptions; result: Comparison; partial: null };
+  /** Reads both sides. */
+  compare_documents: { params: CompareOptions; result: DocumentComparison; partial: null };
   /** Loads it, which may download it. */
   tokenizer: { params: TokenizerRef; result: TokenizerInfo; partial: null };
   encode: { params: EncodeOptions; result: EncodedText; partial: null };
@@ -1393,6 +1617,11 @@ export type Calls = {
   /** What `clean` would remove. It writes nothing. */
   clean_plan: { params: CleanOptions; result: CleanPlan; partial: null };
   clean: { params: CleanOptions; result: CleanReport; partial: null };
+  /** From headers alone. */
+  mix_preview: { params: MixOptions; result: MixPreview; partial: null };
+  /** What `mix` would write. It reads the sources. */
+  mix_plan: { params: MixOptions; result: MixReport; partial: null };
+  mix: { params: MixOptions; result: MixReport; partial: null };
 };
 
 export const SHARD_FORMAT_FACTS: Record<ShardFormat, { takesDtype: boolean }> = {

@@ -83,6 +83,8 @@ export type MenuCommand =
   | "set-separator"
   | "read-as"
   | "export"
+  | "append"
+  | "mix"
   | "copy-ids"
   | "copy-document"
   | "copy-link"

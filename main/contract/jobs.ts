@@ -13,6 +13,7 @@ export const JOB_KINDS = {
   tokenize: { datasetParams: () => ({}), findUnfinished: "unfinished" },
   convert: { datasetParams: ([dataset]) => ({ dataset }), findUnfinished: "unfinished_export" },
   clean: { datasetParams: ([dataset]) => ({ dataset }), findUnfinished: "unfinished_export" },
+  mix: { datasetParams: () => ({}), findUnfinished: "unfinished_mix" },
 } satisfies { [M in Method]?: JobKind };
 
 export type JobMethod = keyof typeof JOB_KINDS;

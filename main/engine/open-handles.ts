@@ -12,7 +12,7 @@ export class OpenHandles {
     if (method === "close_text") return this.#texts.delete(text);
     // The core also reads a side that is given as a list, so a comparison must name both datasets plainly.
     const sides = [a, b].map((side) => (side as Partial<ShardGroup> | null | undefined)?.dataset);
-    const named = method === "compare" ? sides : dataset === undefined ? [] : [dataset];
+    const named = ["compare", "compare_documents"].includes(method) ? sides : dataset === undefined ? [] : [dataset];
     const ownsDatasets = named.every((id) => this.#datasets.has(id));
     return ownsDatasets && (typeof text !== "number" || this.#texts.has(text));
   }

@@ -11,7 +11,7 @@ import type {
   FlagOptions,
   ListOptions,
 } from "../contract/index.ts";
-import { benchmarkWords, datasetCommand, flag, pathWord } from "./command.ts";
+import { benchmarkWords, datasetCommand, given, pathWord } from "./command.ts";
 import { pathName } from "./path-name.ts";
 import { counted, exact, percent } from "./wording.ts";
 
@@ -66,10 +66,6 @@ export function cleaningLine(record: CleaningRecord): string {
   return `${counted(documentsBefore, "document")} = ${parts} (${percent(tokens / tokensBefore)} of the tokens)`;
 }
 
-function given(values: Record<string, string | number | null>): string[] {
-  return Object.entries(values).flatMap(([name, value]) => (value === null ? [] : flag(name, String(value))));
-}
-
 function flaggingWords({ similarity, benchmarks, textField, against }: FlagOptions): string[] {
   return [
     ...benchmarkWords({ paths: benchmarks, textField }),
@@ -95,7 +91,7 @@ export const fallsByDefault = (sort: ListOptions["sort"]): boolean => ["tokens",
 
 export function documentsCommand(
   source: DatasetSource,
-  { flags, pattern, minTokens, maxTokens, range, sample, seed }: DocumentFilter,
+  { flags, pattern, source: from, minTokens, maxTokens, range, sample, seed }: DocumentFilter,
   flagging: FlagOptions,
   { sort, descending }: Pick<ListOptions, "sort" | "descending">,
 ): string {
@@ -103,6 +99,7 @@ export function documentsCommand(
     ...given({
       "--flag": flags.join() || null,
       "--match": pattern,
+      "--source": from,
       "--min-tokens": minTokens,
       "--max-tokens": maxTokens,
       "--range": range?.join("-") ?? null,

@@ -13,8 +13,8 @@ import type {
   ValidateOptions,
 } from "../contract/index.ts";
 
-const SWITCHES = ["bos", "eos", "overwrite", "resume"] as const;
-const VALUE_FLAGS: Record<Exclude<keyof typeof tokenizeDefaults, (typeof SWITCHES)[number]>, string> = {
+const SWITCHES = ["bos", "eos", "append", "overwrite", "resume"] as const;
+const VALUE_FLAGS: Record<Exclude<keyof typeof tokenizeDefaults, (typeof SWITCHES)[number] | "valInputs">, string> = {
   name: "--name",
   format: "--format",
   tokenizer: "--tokenizer",
@@ -30,8 +30,24 @@ const VALUE_FLAGS: Record<Exclude<keyof typeof tokenizeDefaults, (typeof SWITCHE
   shuffle: "--shuffle",
   shardTokens: "--shard-tokens",
   valEvery: "--val-every",
+  valShare: "--val-share",
   threads: "--threads",
 };
+
+/** An append takes these from its set, and may change only the others. */
+export const FIXED_BY_SET = [
+  "name",
+  "format",
+  "tokenizer",
+  "separator",
+  "bos",
+  "eos",
+  "specialText",
+  "shuffle",
+  "shardTokens",
+  "valEvery",
+  "valShare",
+] as const;
 
 /** One word for a POSIX shell. */
 export function shellWord(text: string): string {
@@ -44,19 +60,28 @@ export function flag(name: string, value: string): string[] {
   return value.startsWith("-") ? [`${name}=${value}`] : [name, value];
 }
 
+/** The flags that have a value. */
+export function given(values: Record<string, string | number | null>): string[] {
+  return Object.entries(values).flatMap(([name, value]) => (value === null ? [] : flag(name, String(value))));
+}
+
 /** A path that starts with a dash would be read as a flag too. */
 export function pathWord(path: string): string {
   return path.startsWith("-") ? `./${path}` : path;
 }
 
-/** Flags that hold their default are left out. */
+/** Flags that hold their default are left out. An append's defaults are its set's, so it spells out what it can change. */
 export function tokenizeWords(options: TokenizeOptions): string[] {
-  const words = ["tokenize", ...options.inputs.map(pathWord)];
-  words.push(...flag("--out", options.out));
+  const { inputs, out, append, valShare, valInputs } = options;
+  const words = ["tokenize", ...inputs.map(pathWord), ...flag("--out", out)];
+  const isNeeded = (key: keyof typeof VALUE_FLAGS): boolean => {
+    if (append) return !FIXED_BY_SET.some((fixed) => fixed === key);
+    return options[key] !== tokenizeDefaults[key] && !(key === "valEvery" && (valShare || valInputs.length > 0));
+  };
   for (const key of Object.keys(VALUE_FLAGS) as Array<keyof typeof VALUE_FLAGS>) {
-    const value = options[key];
-    if (value !== null && value !== tokenizeDefaults[key]) words.push(...flag(VALUE_FLAGS[key], String(value)));
+    if (options[key] !== null && isNeeded(key)) words.push(...flag(VALUE_FLAGS[key], String(options[key])));
   }
+  words.push(...valInputs.flatMap((path) => ["--val-input", pathWord(path)]));
   return [...words, ...SWITCHES.filter((name) => options[name]).map((name) => `--${name}`)];
 }
 
@@ -141,7 +166,8 @@ export function loaderFlags({ mmap, ...amounts }: Partial<LoaderSettings>): stri
 }
 
 export function convertCommand(source: DatasetSource, options: Omit<ConvertOptions, "dataset">): string {
-  const { format, compress, preset, outDtype, shardTokens, addSeparators, out, overwrite, resume } = options;
+  const { format, compress, preset, outDtype, shardTokens, addSeparators, retokenize, out, overwrite, resume } =
+    options;
   return datasetCommand("convert", source, [
     ...["--format", format],
     ...(compress ? ["--compress"] : []),
@@ -149,6 +175,7 @@ export function convertCommand(source: DatasetSource, options: Omit<ConvertOptio
     ...(outDtype === null ? [] : ["--out-dtype", outDtype]),
     ...(shardTokens === null ? [] : ["--shard-tokens", String(shardTokens)]),
     ...(addSeparators ? ["--add-separators"] : []),
+    ...(retokenize === null ? [] : flag("--retokenize", retokenize)),
     ...flag("--out", out),
     ...(overwrite ? ["--overwrite"] : []),
     ...(resume ? ["--resume"] : []),

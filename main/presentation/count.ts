@@ -21,6 +21,6 @@ export function parseBytes(text: string): number | null {
 
 /** "0.05" or "5%". Null for anything that is not above 0 and up to 1. */
 export function parseShare(text: string): number | null {
-  const share = /%\s*$/.test(text) ? Number(text.replace("%", "")) / 100 : Number(text);
+  const share = /%\s*$/.test(text) ? Number((Number(text.replace("%", "")) / 100).toPrecision(15)) : Number(text);
   return share > 0 && share <= 1 ? share : null;
 }

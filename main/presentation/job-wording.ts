@@ -1,9 +1,10 @@
 // How each kind of job is described.
 
-import type { Result } from "../contract/index.ts";
+import type { AppendRecord, Result } from "../contract/index.ts";
 import type { JobMethod, JobRequest } from "../contract/jobs.ts";
 import { cleanCommand, cleaningLine } from "./cleaning.ts";
 import { convertCommand, tokenizeCommand } from "./command.ts";
+import { mixCommand } from "./mixing.ts";
 import { pathName } from "./path-name.ts";
 import { byteSize, counted, exact, percent, visible } from "./wording.ts";
 import { fileCount } from "./writing.ts";
@@ -35,9 +36,10 @@ export const JOB_WORDING: { [M in JobMethod]: JobWording<M> } = {
     cancelled: "Cancelled",
     name: ({ options }) => inputsName(options.inputs),
     command: ({ options }) => tokenizeCommand(options),
-    summary: ({ tokens, shards, badRecords }) => {
+    summary: ({ tokens, shards, badRecords, appended }) => {
       const skipped = badRecords > 0 ? `, ${counted(badRecords, "bad record")} skipped` : "";
-      const text = `Finished: ${counted(tokens, "token")} in ${counted(shards.length, "shard")}${skipped}`;
+      const added = appended ? `, ${exact(appended.tokens)} of the tokens new` : "";
+      const text = `Finished: ${counted(tokens, "token")} in ${counted(shards.length, "shard")}${added}${skipped}`;
       // Overview shows the notes once the set is opened.
       return { text, isWarning: badRecords > 0, notes: [] };
     },
@@ -47,10 +49,10 @@ export const JOB_WORDING: { [M in JobMethod]: JobWording<M> } = {
     cancelled: "Export cancelled",
     name: ({ datasets: [dataset] }) => visible(dataset.name),
     command: ({ datasets: [dataset], options }) => convertCommand(dataset, options),
-    summary: ({ out, shards, inputBytes, outputBytes, notes }) => {
+    summary: ({ out, shards, inputBytes, outputBytes, undecodable, notes }) => {
       const size = `${byteSize(outputBytes)}, ${percent(outputBytes / inputBytes)} of ${byteSize(inputBytes)}`;
       const text = `Exported ${counted(fileCount(shards), "file")} to ${visible(out)} (${size})`;
-      return { text, isWarning: false, notes };
+      return { text, isWarning: Boolean(undecodable), notes };
     },
   },
   clean: {
@@ -60,7 +62,23 @@ export const JOB_WORDING: { [M in JobMethod]: JobWording<M> } = {
     command: ({ datasets: [dataset], options }) => cleanCommand(dataset, options),
     summary: (report) => ({ text: `Cleaned: ${cleaningLine(report)}`, isWarning: false, notes: report.notes }),
   },
+  mix: {
+    verb: "Mixing",
+    cancelled: "Mix cancelled",
+    name: ({ options }) => inputsName(options.sets),
+    command: ({ options }) => mixCommand(options),
+    summary: ({ out, tokens, shards, notes }) => ({
+      text: `Mixed ${counted(tokens, "token")} in ${counted(shards.length, "shard")} to ${visible(out)}`,
+      isWarning: false,
+      notes,
+    }),
+  },
 };
+
+export function appendLine({ inputs, documents, tokens, shards }: AppendRecord): string {
+  const added = `${counted(tokens, "token")} from ${counted(documents, "document")} of ${counted(inputs, "input")}`;
+  return `The latest append added ${added}, in ${counted(shards, "new shard")}.`;
+}
 
 export function jobName<M extends JobMethod>(job: JobRequest<M>): string {
   return JOB_WORDING[job.method].name(job);

@@ -10,6 +10,7 @@ export function nameInTerminal(mention: Mention): string {
 /** Null where the window has no control, so that the command line's name is the useful one. */
 export const CONTROLS: Record<OptionName, string | null> = {
   "add-separators": "“Missing separators”",
+  append: "“Add to this set”",
   benchmark: "“Benchmark”",
   bos: "“BOS before” in “BOS and EOS”",
   "cache-memory": "the memory limit in the Memory view",
@@ -30,6 +31,8 @@ export const CONTROLS: Record<OptionName, string | null> = {
   preset: "“Preset”",
   quoting: "“Quotes in tables”",
   resume: "“Resume”",
+  retokenize: "“Retokenize with” in File > Export Dataset",
+  seed: "“Seed”",
   separator: "“Separator token”",
   "seq-len": "“Sequence length”",
   shape: "“Shape”",
@@ -44,18 +47,31 @@ export const CONTROLS: Record<OptionName, string | null> = {
   "text-field": "“Text field”",
   threads: null,
   tokenizer: "the Tokenizer menu",
+  tokens: "“Budget”",
   trainer: "the Trainer menu",
   "val-every": "“Validation split”",
+  "val-input": "“Validation split”",
+  "val-share": "“Validation share”",
+  weights: "“Weight”",
   "world-size": "“World size”",
 };
 
-/** Where the Tokenize form has other names. */
-const FORM_CONTROLS: Partial<Record<OptionName, string>> = {
+type Controls = Partial<Record<OptionName, string>>;
+
+const TOKENIZE_CONTROLS: Controls = {
   format: "“Shard format”",
   "input-format": "“Input format”",
   overwrite: "“Start again”",
 };
-const FORM_CALLS: Method[] = ["preview", "tokenize"];
+const MIX_CONTROLS: Controls = { format: "“Shard format”", tokenizer: "“Tokenizer” in “More settings”" };
+
+/** Where a form has other names. */
+const FORM_CONTROLS: Partial<Record<Method, Controls>> = {
+  preview: TOKENIZE_CONTROLS,
+  tokenize: TOKENIZE_CONTROLS,
+  mix_preview: MIX_CONTROLS,
+  mix: MIX_CONTROLS,
+};
 
 /** Where a control's label for a value is not the value itself. */
 const CHOICES: Partial<Record<OptionName, Record<string, string>>> = {
@@ -69,6 +85,7 @@ const COMMANDS: Record<CommandName, string | null> = {
   clean: "“Clean” in the Documents view",
   convert: "File > Export Dataset",
   merge: null,
+  mix: "File > Mix Sets",
   serve: null,
   show: "File > Open",
   slurm: null,
@@ -79,7 +96,7 @@ const COMMANDS: Record<CommandName, string | null> = {
 export function nameInWindow(mention: Mention, method: Method): string {
   if ("command" in mention) return COMMANDS[mention.command] ?? nameInTerminal(mention);
   const { option, value } = mention;
-  const control = (FORM_CALLS.includes(method) ? FORM_CONTROLS[option] : undefined) ?? CONTROLS[option];
+  const control = FORM_CONTROLS[method]?.[option] ?? CONTROLS[option];
   if (control === null) return nameInTerminal(mention);
   return value === null ? control : `“${CHOICES[option]?.[value] ?? value}” for ${control}`;
 }

@@ -59,6 +59,8 @@ export const MENUS: Array<{ label: string; entries: MenuEntry[] }> = [
       datasetItem("read-as", "Read &As…"),
       "rule",
       datasetItem("export", "&Export Dataset…", "CmdOrCtrl+E"),
+      datasetItem("append", "Add &Documents…"),
+      item("mix", "&Mix Sets…"),
       "rule",
       { ...item("close", "&Close", "CmdOrCtrl+W"), browserKeys: "Alt+W" },
       ...roles("quit"),

@@ -26,12 +26,23 @@ export interface Side {
   shards: number[];
 }
 
-export function compareCommand(a: Side, b: Side, top: number): string {
+export function compareCommand(a: Side, b: Side, top: number, byDocuments = false): string {
   const paths = ({ info, shards }: Side): string[] =>
     shards.length === info.shards.length ? info.paths : shards.flatMap((index) => info.shards[index]?.path ?? []);
   const isChosen = a.source.tokenizer !== null || b.source.tokenizer !== null;
   const tokenizerB = isChosen && b.info.tokenizer ? flag("--against-tokenizer", b.info.tokenizer.source) : [];
-  const rest = ["--against", ...paths(b).map(pathWord), ...tokenizerB, "--top", String(top), "--csv"];
-  // No count depends on the separator.
-  return datasetCommand("compare", { ...a.source, separator: null, paths: paths(a) }, rest);
+  const rest = [
+    "--against",
+    ...paths(b).map(pathWord),
+    ...tokenizerB,
+    "--top",
+    String(top),
+    byDocuments ? "--documents" : "--csv",
+  ];
+  // No count of tokens depends on the separator.
+  return datasetCommand(
+    "compare",
+    { ...a.source, separator: byDocuments ? a.source.separator : null, paths: paths(a) },
+    rest,
+  );
 }

@@ -30,8 +30,12 @@ const jobId = z.string().regex(/^[\w-]{1,64}$/);
 
 /** Every page shows a job before the core has checked it, so the options that pages read are checked here. */
 const JOB_OPTIONS: Record<JobMethod, { options: z.ZodRawShape; datasets: z.ZodType }> = {
-  tokenize: { options: { inputs: z.array(path) }, datasets: z.tuple([]) },
-  convert: { options: { format: path, preset: path, outDtype: path.nullable() }, datasets: z.tuple([recentDataset]) },
+  tokenize: { options: { inputs: z.array(path), valInputs: z.array(path) }, datasets: z.tuple([]) },
+  mix: { options: { sets: z.array(path), weights: z.array(z.number()).nullable() }, datasets: z.tuple([]) },
+  convert: {
+    options: { format: path, preset: path, outDtype: path.nullable(), retokenize: path.nullable() },
+    datasets: z.tuple([recentDataset]),
+  },
   clean: {
     options: {
       format: path.nullable(),

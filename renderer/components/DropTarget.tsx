@@ -1,6 +1,7 @@
 import { useEffect, useState } from "react";
 import { droppedPaths, isServed } from "../client.ts";
 import { takesDrops } from "../store/inputs.ts";
+import { takesSources } from "../store/mix-sources.ts";
 import { notify } from "../store/notice.ts";
 import { openPaths } from "../store/open-paths.ts";
 
@@ -9,6 +10,11 @@ const NO_UPLOAD = {
   message: "Files on this computer cannot be opened: the page shows the server's.",
   hint: "Copy them into a served folder, and choose Open in the File menu.",
 } as const;
+
+function invitation(): string {
+  if (takesSources()) return "Drop sets to mix";
+  return takesDrops() ? "Drop more inputs, a tokenizer or shards" : "Drop shards, a corpus or a tokenizer";
+}
 
 /** Makes the whole window take files. */
 export function DropTarget() {
@@ -41,9 +47,7 @@ export function DropTarget() {
   if (depth === 0 || isServed) return null;
   return (
     <div className="drop-target">
-      <p className="popup">
-        {takesDrops() ? "Drop more inputs, a tokenizer or shards" : "Drop shards, a corpus or a tokenizer"}
-      </p>
+      <p className="popup">{invitation()}</p>
     </div>
   );
 }

@@ -6,7 +6,7 @@ import { CopyCommand } from "./CopyButton.tsx";
 
 const PHASES: Partial<Record<Phase, string>> = {
   starting: "starting",
-  verifying: "checking the finished shards",
+  verifying: "verifying shards",
   shuffling: "shuffling",
   matching: "comparing near copies",
   merging: "merging",

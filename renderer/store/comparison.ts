@@ -6,9 +6,9 @@ import { splitsOf } from "../../main/presentation/splits.ts";
 import type { Side } from "../../main/presentation/table-commands.ts";
 import { ask, call } from "../client.ts";
 import { type Dataset, markLostOnFailure, openDataset, useDataset } from "./dataset.ts";
-import { useNavigation } from "./navigation.ts";
+import { showToken, useNavigation } from "./navigation.ts";
 import { notify, showNote, valueOrNotify } from "./notice.ts";
-import { isSame, type SideChoice, type SideName, sourceKey } from "./place.ts";
+import { firstSpot, isSame, type SideChoice, type SideName, selectionOf, sourceKey } from "./place.ts";
 import { find } from "./search.ts";
 import type { Task } from "./task.ts";
 
@@ -139,6 +139,13 @@ export async function showOccurrences({ info, source, shards }: Side, id: number
   if (isOpen || (await openDataset(source))) {
     find({ kind: "ids", ids: [id] }, { from: info.shards[shards[0] ?? 0]?.start ?? 0, isStep: isOpen });
   }
+}
+
+/** A second dataset takes the place of the open one. */
+export async function showInSide({ info, source }: Side, at: number): Promise<void> {
+  if (info === useDataset.getState().dataset?.info) showToken(at, 1, { align: 0 });
+  else
+    await openDataset({ ...source, spot: { ...firstSpot(), view: "browse", top: at, selection: selectionOf(at, 1) } });
 }
 
 export async function runComparison(dataset: Dataset): Promise<void> {

@@ -3,6 +3,7 @@ import type { Failure, Preview, TokenizeOptions, Unfinished } from "../../main/c
 import { isPending, type Job } from "../../main/contract/jobs.ts";
 import { call } from "../client.ts";
 import { addJob, dismissJob, newJobId, useJobs } from "./jobs.ts";
+import { closeMixForm } from "./mix-form.ts";
 import { valueOrNotify } from "./notice.ts";
 
 const TYPING_PAUSE_MS = 150;
@@ -74,6 +75,7 @@ export function beginDraft(
 ): void {
   const blank = { preview: null, previewFailure: null, stale: true, asking: false };
   useDraft.setState({ draft: { ...blank, serial: ++serial, options, job, proposedOut, isSample } });
+  closeMixForm();
   requestPreview(options, 0);
 }
 
@@ -105,10 +107,11 @@ export function adoptProposedOut(out: string): void {
   update({ proposedOut: out });
 }
 
-/** Its job, if it has one, goes on. */
+/** Closes the form of a mix too. A job goes on. */
 export function discardDraft(): void {
   previewing.abort();
   useDraft.setState({ draft: null });
+  closeMixForm();
 }
 
 export function dismissJobFailure(): void {

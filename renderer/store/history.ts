@@ -2,6 +2,7 @@
 import { create } from "zustand";
 import { closeDataset, openDataset, useDataset } from "./dataset.ts";
 import { beginDraft, type Draft, discardDraft, useDraft } from "./draft.ts";
+import { type MixForm, showMixForm, useMixForm } from "./mix-form.ts";
 import { currentSpot, enterSpot, useNavigation } from "./navigation.ts";
 import { cancelPendingOpen } from "./open-paths.ts";
 import { fitSpot, isSame, type Place, sourceKey } from "./place.ts";
@@ -13,7 +14,7 @@ const MAX_ENTRIES = 200;
 interface Screen {
   place: Place | null;
   /** A form covers the dataset. */
-  form: Pick<Draft, "options" | "job" | "proposedOut" | "isSample"> | null;
+  form: Pick<Draft, "options" | "job" | "proposedOut" | "isSample"> | { mix: Pick<MixForm, "options" | "job"> } | null;
   playground: boolean;
 }
 
@@ -42,12 +43,14 @@ export function currentPlace(): Place | null {
 
 function currentScreen(): Screen {
   const { draft } = useDraft.getState();
-  const form = draft && {
+  const mix = useMixForm.getState().form;
+  const tokenizing = draft && {
     options: draft.options,
     job: draft.job,
     proposedOut: draft.proposedOut,
     isSample: draft.isSample,
   };
+  const form = tokenizing ?? (mix && { mix: { options: mix.options, job: mix.job } });
   return { place: currentPlace(), form, playground: usePlayground.getState().alone };
 }
 
@@ -86,6 +89,7 @@ function shareReading(): void {
 
 useNavigation.subscribe(record);
 useDraft.subscribe(record);
+useMixForm.subscribe(record);
 usePlayground.subscribe(record);
 useDataset.subscribe(({ dataset }, { dataset: before }) => {
   if (dataset?.lifetime === before?.lifetime) return;
@@ -104,8 +108,9 @@ export async function showEntry(index: number): Promise<void> {
   cancelPendingOpen();
   if (isOpen) enterSpot(fitSpot(place.spot, dataset.info), { isStep: false });
   else closeDataset();
-  if (form) beginDraft(form.options, form);
+  if (form && "options" in form) beginDraft(form.options, form);
   else discardDraft();
+  if (form && "mix" in form) showMixForm(form.mix.options, form.mix.job);
   usePlayground.setState({ alone: playground });
   isRestoring = false;
   if (place && !isOpen) await openDataset({ ...place.source, spot: place.spot, isStep: false });

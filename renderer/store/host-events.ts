@@ -9,8 +9,11 @@ import { nextDocument, previousDocument, randomDocument } from "./documents.ts";
 import { useDraft } from "./draft.ts";
 import { beginExport } from "./export.ts";
 import { stepHistory } from "./history.ts";
+import { beginAppend } from "./inputs.ts";
 import { followJobs } from "./job-actions.ts";
 import { isQueueBusy, mirrorQueue } from "./jobs.ts";
+import { useMixForm } from "./mix-form.ts";
+import { beginMix } from "./mix-sources.ts";
 import { requestFocus, showView } from "./navigation.ts";
 import { notify, valueOrNotify } from "./notice.ts";
 import { choose, closeCurrent, openPaths, openRecent, openSample, reopenCurrent } from "./open-paths.ts";
@@ -31,6 +34,8 @@ const COMMANDS: Record<MenuCommand, () => unknown> = {
   "set-separator": () => requestFocus("separator"),
   "read-as": () => requestFocus("read-as"),
   export: beginExport,
+  append: beginAppend,
+  mix: beginMix,
   close: closeCurrent,
   "copy-ids": () => copySelection("ids"),
   "copy-document": copyDocument,
@@ -65,12 +70,14 @@ function handle(event: HostEvent): void {
 function keepMenu(views: ViewName[]): void {
   let offered: boolean | undefined;
   const offer = (): void => {
-    const isVisible = useDataset.getState().dataset !== null && useDraft.getState().draft === null;
+    const isVisible =
+      useDataset.getState().dataset !== null && !useDraft.getState().draft && !useMixForm.getState().form;
     if (isVisible !== offered) void ask("offerViews", { views: isVisible ? views : [] });
     offered = isVisible;
   };
   useDataset.subscribe(offer);
   useDraft.subscribe(offer);
+  useMixForm.subscribe(offer);
   offer();
 }
 

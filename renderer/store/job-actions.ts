@@ -6,6 +6,8 @@ import { openDataset, useDataset } from "./dataset.ts";
 import { beginDraft, discardDraft, refreshPreview, useDraft } from "./draft.ts";
 import { showExportForm } from "./export.ts";
 import { addJob, dismissJob, newJobId, onJobEnd } from "./jobs.ts";
+import { useMixForm } from "./mix-form.ts";
+import { reopenMix } from "./mix-sources.ts";
 import { valueOrNotify } from "./notice.ts";
 import { cancelPendingOpen, useOpenPaths } from "./open-paths.ts";
 import { usePlayground } from "./playground.ts";
@@ -16,6 +18,7 @@ const SHOW_FORM: { [M in JobMethod]: (job: Job<M>) => unknown } = {
     showExportForm(source, options, state.is === "failed" ? state.failure : null),
   clean: ({ datasets: [source], options, state }) =>
     showCleanForm(source, options, state.is === "failed" ? state.failure : null),
+  mix: ({ id, options }) => reopenMix(options, id),
 };
 
 async function open(job: Job): Promise<void> {
@@ -44,7 +47,7 @@ export async function queueAgain({ method, options, datasets }: JobRequest): Pro
 function isAwaited({ id }: Job): boolean {
   const { draft } = useDraft.getState();
   const { dataset, opening } = useDataset.getState();
-  if (opening || useOpenPaths.getState().identifying) return false;
+  if (opening || useOpenPaths.getState().identifying || useMixForm.getState().form) return false;
   return draft ? draft.job === id : !dataset && !usePlayground.getState().alone;
 }
 

@@ -51,6 +51,7 @@ function documentFields({ filter, flagging, sort, descending }: DocumentQuery): 
   return {
     flag: filter.flags,
     match: filter.pattern,
+    source: filter.source,
     "min-tokens": filter.minTokens,
     "max-tokens": filter.maxTokens,
     range: filter.range?.join("-"),
@@ -86,7 +87,11 @@ function spotFields(spot: Spot): Fields {
     return { pane: tokenPane, filter: unless("", filter), kind, "id-range": ids?.join("-"), used, ...order };
   }
   if (view === "tokens" && tokenPane === "compare") {
-    return { pane: tokenPane, ...(sides && { ...sideFields(sides.a, "a"), ...sideFields(sides.b, "b") }) };
+    return {
+      pane: tokenPane,
+      documents: spot.overlapList,
+      ...(sides && { ...sideFields(sides.a, "a"), ...sideFields(sides.b, "b") }),
+    };
   }
   if (view === "documents") return { ...documentFields(spot.documents), document: spot.document };
   if (view === "checks") return { code: spot.findingCode };

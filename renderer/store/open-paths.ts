@@ -1,6 +1,6 @@
 // Works out what to do with whatever arrives: a drop, a dialog's answer, an argument, a menu command.
 import { create } from "zustand";
-import { tokenizeDefaults } from "../../main/contract/defaults.ts";
+import { tokenizeDefaults, USUAL_VAL_SHARE } from "../../main/contract/defaults.ts";
 import type { Choice, DatasetSource, RecentDataset } from "../../main/contract/host.ts";
 import { isLink } from "../../main/presentation/link.ts";
 import { pathName } from "../../main/presentation/path-name.ts";
@@ -9,6 +9,8 @@ import { ask, call } from "../client.ts";
 import { cancelOpening, closeDataset, type Dataset, openDataset, reopenDataset, useDataset } from "./dataset.ts";
 import { beginDraft, type Draft, discardDraft, dismissJobFailure, editDraft, isDraftSent, useDraft } from "./draft.ts";
 import { addInputs, takesDrops } from "./inputs.ts";
+import { editMix, isMixSent, useMixForm } from "./mix-form.ts";
+import { addSources, takesSources } from "./mix-sources.ts";
 import { takeStep } from "./navigation.ts";
 import { notify, showNote, useNotice, valueOrNotify } from "./notice.ts";
 import { parseLink } from "./parse-link.ts";
@@ -65,15 +67,16 @@ export async function changeDatasetTokenizer({ info, source }: Dataset, tokenize
 export function adoptTokenizer(tokenizer: string): void {
   cancelPendingOpen();
   const [{ draft }, { dataset }] = [useDraft.getState(), useDataset.getState()];
-  if (isDraftSent()) {
+  if (isDraftSent() || isMixSent()) {
     const message = "This job has been started, so its tokenizer cannot change.";
     notify({ code: "output-busy", message, hint: "Cancel the job first, or close its form." });
-  } else if (draft) changeDraftTokenizer(draft, tokenizer);
+  } else if (takesSources()) editMix({ tokenizer });
+  else if (draft) changeDraftTokenizer(draft, tokenizer);
   else if (dataset) void changeDatasetTokenizer(dataset, tokenizer);
   else useOpenPaths.setState({ waitingTokenizer: tokenizer });
 }
 
-/** With `adds`, a corpus joins the inputs of the form that is being filled in. */
+/** With `adds`, a corpus or a set joins the form that is being filled in. */
 export async function openPaths(paths: string[], { adds = false } = {}): Promise<void> {
   const [first] = paths;
   if (first === undefined) return;
@@ -95,12 +98,15 @@ export async function openPaths(paths: string[], { adds = false } = {}): Promise
   if (kind === "tokenizer") adoptTokenizer(first);
   if (kind === "model") await openModel(first);
   if (kind === "corpus" && adds && takesDrops()) addInputs(paths);
+  else if (kind === "corpus" && adds && takesSources())
+    showNote("A mix is made of shards. Tokenize this corpus first, with File > Open.");
   else if (kind === "corpus") {
     const tokenizer = takeWaitingTokenizer() ?? tokenizeDefaults.tokenizer;
     const out = valueOrNotify(proposed) ?? "";
-    beginDraft({ ...tokenizeDefaults, inputs: paths, out, tokenizer }, { proposedOut: out });
+    beginDraft({ ...tokenizeDefaults, valShare: USUAL_VAL_SHARE, inputs: paths, out, tokenizer }, { proposedOut: out });
   }
-  if (kind === "shards") await openShards({ paths, tokenizer: null, separator: null });
+  if (kind === "shards" && adds && takesSources()) await addSources(paths);
+  else if (kind === "shards") await openShards({ paths, tokenizer: null, separator: null });
 }
 
 /** A model folder is a tokenizer to a form or to tokens, and weights otherwise. The other reading is one click away. */
@@ -184,7 +190,7 @@ export async function openSample(): Promise<void> {
 export function closeCurrent(): void {
   cancelPendingOpen();
   dismissJobFailure();
-  if (useDraft.getState().draft) discardDraft();
+  if (useDraft.getState().draft || useMixForm.getState().form) discardDraft();
   else {
     closeDataset();
     leavePlayground();

@@ -6,6 +6,7 @@ import type { Outcome, Query, ReadAs, TokenKind } from "../../main/contract/inde
 import { DOCUMENT_SORTS, FLAGS } from "../../main/presentation/cleaning.ts";
 import { parseCount, parseShare } from "../../main/presentation/count.ts";
 import { isLink } from "../../main/presentation/link.ts";
+import { OVERLAP_LISTS } from "../../main/presentation/overlap.ts";
 import { grouped, parseIds } from "../../main/presentation/query.ts";
 import { DTYPES, parseShape, SHARD_FORMATS } from "../../main/presentation/reading.ts";
 import { WHOLE_VOCABULARY } from "../../main/presentation/tables.ts";
@@ -95,6 +96,7 @@ function readDocuments(fields: URLSearchParams): DocumentQuery {
     filter: {
       flags,
       pattern: fields.get("match"),
+      source: fields.get("source"),
       minTokens: read(fields, "min-tokens", parseCount),
       maxTokens: read(fields, "max-tokens", parseCount),
       range: read(fields, "range", parseRange),
@@ -132,6 +134,7 @@ function readSpot(fields: URLSearchParams, view: string): Partial<Spot> {
         sort: read(fields, "sort", oneOf(["id", "count", "text"] as const)) ?? WHOLE_VOCABULARY.sort,
         descending: read(fields, "order", oneOf(["ascending", "descending"])) !== "ascending",
       },
+      overlapList: read(fields, "documents", oneOf(OVERLAP_LISTS)),
       sides: fields.has("a") || fields.has("b") ? { a: readSide(fields, "a"), b: readSide(fields, "b") } : null,
     };
   }

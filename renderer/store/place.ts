@@ -3,6 +3,7 @@ import { EVERY_DOCUMENT, flagDefaults } from "../../main/contract/defaults.ts";
 import type { DatasetSource } from "../../main/contract/host.ts";
 import type { DatasetInfo, DocumentFilter, DocumentSort, FlagOptions, Query } from "../../main/contract/index.ts";
 import { datasetCommand } from "../../main/presentation/command.ts";
+import type { OverlapList } from "../../main/presentation/overlap.ts";
 import { holdsFloats } from "../../main/presentation/reading.ts";
 import { type VocabularyQuery, WHOLE_VOCABULARY } from "../../main/presentation/tables.ts";
 
@@ -59,6 +60,8 @@ export interface Spot {
   vocabulary: VocabularyQuery;
   /** Null for the sides that a comparison starts with. */
   sides: Record<SideName, SideChoice> | null;
+  /** The documents that a comparison lists. Null while it compares tokens. */
+  overlapList: OverlapList | null;
   /** The code whose findings alone Checks lists. */
   findingCode: string | null;
   memoryPane: MemoryPane;
@@ -86,6 +89,7 @@ export function firstSpot(): Spot {
     tokenPane: "distributions",
     vocabulary: { ...WHOLE_VOCABULARY },
     sides: null,
+    overlapList: null,
     findingCode: null,
     memoryPane: "pages",
     file: null,

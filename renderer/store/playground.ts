@@ -1,6 +1,7 @@
 import { create } from "zustand";
 import { useDataset } from "./dataset.ts";
 import { useDraft } from "./draft.ts";
+import { useMixForm } from "./mix-form.ts";
 import { showView } from "./navigation.ts";
 
 interface Playground {
@@ -34,3 +35,4 @@ export function leavePlayground(): void {
 
 useDataset.subscribe(({ dataset }) => dataset && leavePlayground());
 useDraft.subscribe(({ draft }) => draft && leavePlayground());
+useMixForm.subscribe(({ form }) => form && leavePlayground());

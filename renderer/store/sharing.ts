@@ -66,7 +66,7 @@ function commandFor(dataset: Dataset, spot: Spot): string {
   if (view !== "tokens") return `shardscope ${shellWord(DESKTOP_LINK + encodePlace({ source, spot }))}`;
   if (tokenPane === "vocabulary") return vocabularyCommand(source, spot.vocabulary);
   if (tokenPane === "compare" && sides?.a.shards.length && sides.b.shards.length)
-    return compareCommand(sides.a, sides.b, DIFFERENCES_LISTED);
+    return compareCommand(sides.a, sides.b, DIFFERENCES_LISTED, spot.overlapList !== null);
   return datasetCommand("stats", source, ["--distributions"]);
 }
 

@@ -1,21 +1,28 @@
 // A job that stopped, as its output folder records it.
 import { useEffect, useState } from "react";
-import type { Unfinished, UnfinishedExport } from "../../main/contract/index.ts";
+import type { Unfinished, UnfinishedExport, UnfinishedMix } from "../../main/contract/index.ts";
 import { isPending, writesTo } from "../../main/contract/jobs.ts";
 import { call } from "../client.ts";
 import { resumeCleaning, showCleanForm, stoppedChoices } from "./cleaning.ts";
 import { beginDraftOf, RESUMING, startJob } from "./draft.ts";
 import { resumeExport, showExportForm } from "./export.ts";
 import { useJobs } from "./jobs.ts";
+import { startMix } from "./mix-form.ts";
+import { reopenMix } from "./mix-sources.ts";
 
-export type UnfinishedJob = ({ method: "tokenize" } & Unfinished) | ({ method: "convert" } & UnfinishedExport);
+export type UnfinishedJob =
+  | ({ method: "tokenize" } & Unfinished)
+  | ({ method: "convert" } & UnfinishedExport)
+  | ({ method: "mix" } & UnfinishedMix);
 
 /** A damaged journal counts as no job. The checks report the damage. */
 export async function unfinishedIn(paths: string[]): Promise<UnfinishedJob | null> {
-  const [tokenizing, exporting] = await Promise.all([
+  const [tokenizing, exporting, mixing] = await Promise.all([
     call("unfinished", { paths }),
     call("unfinished_export", { paths }),
+    call("unfinished_mix", { paths }),
   ]);
+  if (mixing.ok && mixing.value) return { method: "mix", ...mixing.value };
   if (tokenizing.ok && tokenizing.value) return { method: "tokenize", ...tokenizing.value };
   return exporting.ok && exporting.value ? { method: "convert", ...exporting.value } : null;
 }
@@ -37,6 +44,7 @@ export function useUnfinished(paths: string[]): UnfinishedJob | null {
 
 export function showUnfinishedForm(job: UnfinishedJob): void {
   if (job.method === "tokenize") beginDraftOf(job);
+  else if (job.method === "mix") reopenMix(job.options);
   else if (job.cleaning) void showCleanForm(job.source, stoppedChoices(job.options.out, job.cleaning), null);
   else void showExportForm(job.source, job.options, null);
 }
@@ -45,6 +53,9 @@ export function resumeUnfinished(job: UnfinishedJob): void {
   if (job.method === "tokenize") {
     beginDraftOf(job);
     startJob(RESUMING);
+  } else if (job.method === "mix") {
+    reopenMix(job.options);
+    startMix(RESUMING);
   } else if (job.cleaning) void resumeCleaning(job.source, stoppedChoices(job.options.out, job.cleaning));
   else void resumeExport(job);
 }

@@ -1,9 +1,9 @@
 import { type Command, Option } from "commander";
-import { convertDefaults } from "../../contract/defaults.ts";
+import { convertDefaults, tokenizeDefaults } from "../../contract/defaults.ts";
 import type { ConvertOptions, ConvertReport } from "../../contract/index.ts";
 import { INTEGER_DTYPES, PRESETS } from "../../presentation/reading.ts";
 import { byteSize, counted, percent } from "../../presentation/wording.ts";
-import { CONVERT_FORMATS, fileCount } from "../../presentation/writing.ts";
+import { CONVERT_FORMATS, fileCount, OUTPUT_FORMATS } from "../../presentation/writing.ts";
 import { type DatasetFlags, wholeNumber, withDatasetFlags } from "../flags.ts";
 import type { Session } from "../session.ts";
 import { oneLine, print, printJson, style, tell } from "../terminal.ts";
@@ -11,21 +11,22 @@ import { oneLine, print, printJson, style, tell } from "../terminal.ts";
 /** Opening samples the data through the chunk cache, which must not outgrow the smallest preset's memory. */
 const SAMPLING_BYTES = 8 << 20;
 
-type ConvertFlags = DatasetFlags & Partial<ConvertOptions> & Pick<ConvertOptions, "out" | "format">;
+type ConvertFlags = DatasetFlags & Partial<ConvertOptions> & Pick<ConvertOptions, "out">;
 
 export function convert(program: Command, session: Session): void {
   const formats = "a trainer's; stream, which archives any data; or original, which restores from streams";
   const command = program
     .command("convert")
-    .description("write shards or tensors again in another format")
+    .description("write shards or tensors again in another format, or with another tokenizer")
     .argument("<path...>", "shards or tensors, or folders of them")
-    .addOption(new Option("--format <format>", formats).choices(CONVERT_FORMATS).makeOptionMandatory())
+    .addOption(new Option("--format <format>", formats).choices(CONVERT_FORMATS))
     .requiredOption("--out <dir>", "the folder for the new files")
     .addOption(
       new Option("--out-dtype <type>", "how ids are stored (default: the format's own)").choices(INTEGER_DTYPES),
     )
     .option("--shard-tokens <n>", "cut anew, between documents (default: a shard for each file)", wholeNumber(1))
     .option("--add-separators", "give one to each document that lacks it")
+    .option("--retokenize <tokenizer>", "decode the text, and encode it with this; --format is then optional")
     .option("--compress", "compress a stream with zstd", false)
     .addOption(
       new Option("--preset <name>", "chunks of 64, 128 or 1 MiB; low-memory stays under 128 MiB, and compresses")
@@ -37,8 +38,11 @@ export function convert(program: Command, session: Session): void {
 
   const example = "shards/ --format megatron --out megatron/";
   withDatasetFlags(command, example).action(async (paths: string[], flags: ConvertFlags) => {
-    const { id } = await session.open(paths, { cacheMemory: SAMPLING_BYTES, ...flags });
-    const report = await session.call("convert", { ...convertDefaults, ...flags, dataset: id });
+    const isRetokenizing = flags.retokenize !== undefined;
+    if (!flags.format && !isRetokenizing) command.error("error: required option '--format <format>' not specified");
+    const info = await session.open(paths, isRetokenizing ? flags : { cacheMemory: SAMPLING_BYTES, ...flags });
+    const format = flags.format ?? OUTPUT_FORMATS.find((it) => it === info.format) ?? tokenizeDefaults.format;
+    const report = await session.call("convert", { ...convertDefaults, ...flags, format, dataset: info.id });
     tell("note", report.notes);
     if (flags.json) printJson(report);
     else print(...summary(report));

@@ -5,8 +5,9 @@ import type { DocumentList, DocumentSort, Flag, Params } from "../../contract/in
 import { benchmarkLine, DOCUMENT_SORTS, fallsByDefault, matchLine } from "../../presentation/cleaning.ts";
 import { MAX_ROWS } from "../../presentation/tables.ts";
 import { counted, exact, percent } from "../../presentation/wording.ts";
-import { type FlaggingFlags, flagList, flagOptions, share, withFlaggingFlags } from "../flagging-flags.ts";
+import { type FlaggingFlags, flagList, flagOptions, withFlaggingFlags } from "../flagging-flags.ts";
 import { numberRange, wholeNumber, withDatasetFlags } from "../flags.ts";
+import { share } from "../numbers.ts";
 import type { Session } from "../session.ts";
 import { jsonForTerminal, oneLine, print, printJson, style, table, tell } from "../terminal.ts";
 
@@ -15,6 +16,7 @@ const START_CHARACTERS = 60;
 interface DocumentsFlags extends FlaggingFlags {
   flag?: Flag[];
   match?: string;
+  source?: string;
   range?: [number, number];
   sample?: number;
   seed: number;
@@ -34,6 +36,7 @@ export function documents(program: Command, session: Session): void {
     .argument("<path...>", "shards, or folders of them")
     .option("--flag <flags>", "only documents with any of these flags, such as duplicate,loop", flagList)
     .option("--match <regex>", "only documents whose text holds a match; (?i) ignores case")
+    .option("--source <name>", "only those from this source of a mix, or this input file")
     .option("--range <first-last>", "only these numbers, from 0 over the whole set", numberRange)
     .option("--sample <share>", "only a random share of them", share)
     .option("--seed <n>", "chooses the sample", wholeNumber(0), 0)
@@ -72,7 +75,16 @@ export function documents(program: Command, session: Session): void {
 
 function queryOf(dataset: number, flags: DocumentsFlags): Query {
   const { flag = [], match = null, minTokens = null, maxTokens = null, range = null, sample = null, seed } = flags;
-  const filter = { flags: flag, pattern: match, minTokens, maxTokens, range, sample, seed };
+  const filter = {
+    flags: flag,
+    pattern: match,
+    source: flags.source ?? null,
+    minTokens,
+    maxTokens,
+    range,
+    sample,
+    seed,
+  };
   if (flags.against && flag.length === 0)
     tell("note", ["All documents are listed. Add --flag near-duplicate for the copies alone."]);
   return { dataset, check: flag.length > 0 ? flag : null, flagging: flagOptions(flags), filter };

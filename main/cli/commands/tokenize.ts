@@ -1,7 +1,8 @@
 import { relative } from "node:path";
+import { isatty } from "node:tty";
 import { type Command, InvalidArgumentError, Option } from "commander";
 import { FailureError } from "../../contract/host.ts";
-import type { Preview, TaskReport } from "../../contract/index.ts";
+import type { Preview, TaskReport, TokenizeOptions } from "../../contract/index.ts";
 import { pathWord, shellWord } from "../../presentation/command.ts";
 import { byteSize, clock, counted, exact } from "../../presentation/wording.ts";
 import { withCommonFlags } from "../flags.ts";
@@ -28,12 +29,16 @@ export function tokenize(program: Command, session: Session): void {
   const command = withJobFlags(program.command("tokenize"))
     .description("turn Parquet, Arrow, JSON, CSV or plain text into training shards")
     .option("--resume", "finish the job that was interrupted in this folder")
+    .addOption(
+      new Option("--append", "add the inputs to the set in --out, with its own options").conflicts("overwrite"),
+    )
     .addOption(task.argParser(share).conflicts("dryRun"))
     .option("--dry-run", "write nothing: estimate tokens, disk and time from a sample");
 
   withCommonFlags(command, "corpus/ --out shards/ --name web").action(
     async (inputs: string[], flags: TokenizeFlags) => {
-      const [options, warn] = [jobOptions(inputs, flags), (warnings: string[]) => tell("warning", warnings)];
+      const options = flags.append ? await appendOptions(session, command, inputs, flags) : jobOptions(inputs, flags);
+      const warn = (warnings: string[]): void => tell("warning", warnings);
       if (flags.dryRun) return printEstimate(await session.call("preview", options), flags);
       if (flags.task) {
         const { index, tasks } = flags.task;
@@ -41,15 +46,38 @@ export function tokenize(program: Command, session: Session): void {
         const { report, ...taskState } = outcome;
         return printReport({ ...report, ...taskState }, flags, taskSummary(outcome, flags.task, flags.out));
       }
+      if (inputs.includes("-") && !flags.resume) announcePipe();
       const report = await session.call("tokenize", options, warn);
       // With only one special token there is no choice to explain.
       const { specialTokens, separatorEvidence } = report.tokenizer;
-      if (options.separator === null && !options.bos && !options.eos && specialTokens.length > 1) {
+      if (!options.append && options.separator === null && !options.bos && !options.eos && specialTokens.length > 1) {
         tell("note", [`The separator is ${report.separator.text}. ${separatorEvidence}`]);
       }
       printReport(report, flags);
     },
   );
+}
+
+/** The set's own options stand in for the defaults. The engine refuses a typed one that would change the set. */
+async function appendOptions(
+  session: Session,
+  command: Command,
+  inputs: string[],
+  flags: TokenizeFlags,
+): Promise<TokenizeOptions> {
+  const typed = Object.entries(flags).filter(([name]) => command.getOptionValueSource(name) === "cli");
+  return jobOptions(inputs, {
+    ...(await session.call("append_options", { out: flags.out })),
+    ...Object.fromEntries(typed),
+  });
+}
+
+function announcePipe(): void {
+  if (isatty(0)) {
+    const hint = "Pipe a corpus into the command, or name its files.";
+    throw new FailureError({ code: "bad-option", message: "Standard input is a terminal.", hint });
+  }
+  tell("note", ["This job reads a pipe, so it cannot be resumed."]);
 }
 
 function taskSummary({ report, alreadyDone, merged, unfinished }: TaskReport, share: TaskShare, out: string): string[] {

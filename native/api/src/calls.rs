@@ -10,8 +10,9 @@ use base::{
     model::Finding,
     task::Task,
 };
+use building::{MixOptions, MixPreview, MixReport, UnfinishedMix};
 use checks::{ValidateOptions, Validation};
-use cleaning::{CleanOptions, CleanPlan, CleanReport, DocumentLines, DocumentList, DocumentText};
+use cleaning::{CleanOptions, CleanPlan, CleanReport, DocumentComparison, DocumentLines, DocumentList, DocumentText};
 use dataset::{Dataset, DatasetInfo, DocumentSource, OpenOptions, SourceFinder, documents::DocumentPlace};
 use explore::{
     CompareOptions, Comparison, Distributions, EncodeOptions, EncodedText, SearchOptions, SearchResult, Side,
@@ -34,9 +35,10 @@ use write::{
 
 use crate::{
     Engine,
+    building_calls::{append_options, convert, mix, mix_plan, mix_preview, unfinished_mix},
     documents::{
-        ExportDocuments, ListDocuments, ReadDocument, ReadDocumentLines, clean, clean_plan, document_lines,
-        document_text, documents, export_documents,
+        ExportDocuments, ListDocuments, ReadDocument, ReadDocumentLines, clean, clean_plan, compare_documents,
+        document_lines, document_text, documents, export_documents,
     },
     identify::{self, DropKind},
     listing::{FolderListing, ListFolderOptions, list_folder},
@@ -94,6 +96,9 @@ calls! {
     /// The job that can be resumed in the first of these folders.
     unfinished(Paths) -> Option<Unfinished>;
     unfinished_export(Paths) -> Option<UnfinishedExport>;
+    unfinished_mix(Paths) -> Option<UnfinishedMix>;
+    /// The options that append to the set in this folder, but for the inputs.
+    append_options(OutFolder) -> TokenizeOptions;
     open(OpenOptions) -> DatasetInfo;
     close(DatasetRef) -> ();
     /// Whether a file of it was added, removed or changed since it was opened.
@@ -116,6 +121,8 @@ calls! {
     vocabulary(VocabularyOptions) -> VocabularyPage;
     search(SearchOptions) -> SearchResult, streams SearchResult;
     compare(CompareOptions) -> Comparison;
+    /// Reads both sides.
+    compare_documents(CompareOptions) -> DocumentComparison;
     /// Loads it, which may download it.
     tokenizer(TokenizerRef) -> TokenizerInfo;
     encode(EncodeOptions) -> EncodedText;
@@ -147,10 +154,15 @@ calls! {
     /// What `clean` would remove. It writes nothing.
     clean_plan(CleanOptions) -> CleanPlan;
     clean(CleanOptions) -> CleanReport;
+    /// From headers alone.
+    mix_preview(MixOptions) -> MixPreview;
+    /// What `mix` would write. It reads the sources.
+    mix_plan(MixOptions) -> MixReport;
+    mix(MixOptions) -> MixReport;
 }
 
 #[derive(Deserialize, TS)]
-struct Paths {
+pub struct Paths {
     paths: Vec<PathBuf>,
 }
 
@@ -182,8 +194,8 @@ fn prepare_tasks(engine: &Engine, PrepareOptions { array, claim }: PrepareOption
 }
 
 #[derive(Deserialize, TS)]
-struct OutFolder {
-    out: PathBuf,
+pub struct OutFolder {
+    pub out: PathBuf,
 }
 
 fn task_status(_: &Engine, OutFolder { out }: OutFolder, _: &Task) -> Result<ArrayStatus> {
@@ -195,7 +207,7 @@ fn merge(engine: &Engine, OutFolder { out }: OutFolder, task: &Task) -> Result<T
 }
 
 impl Paths {
-    fn first_folder(&self) -> Option<PathBuf> {
+    pub fn first_folder(&self) -> Option<PathBuf> {
         walk::absolute(self.paths.first()?).ok().filter(|path| access::is_dir(path))
     }
 }
@@ -392,8 +404,4 @@ fn measure(engine: &Engine, ShardRef { dataset, shard }: ShardRef, task: &Task) 
     let opened = engine.opened(dataset)?;
     let dataset = &opened.dataset;
     tensor::summarize(&dataset.shard(shard)?.tensor()?, dataset.threads, task)
-}
-
-fn convert(engine: &Engine, options: ConvertOptions, task: &Task) -> Result<ConvertReport> {
-    convert::convert(&engine.opened(options.dataset)?.dataset, &options, None, &|source| engine.tokenizer(source), task)
 }

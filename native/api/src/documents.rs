@@ -7,24 +7,27 @@ use ts_rs::TS;
 
 use base::{failure::Result, task::Task};
 use cleaning::{
-    CleanOptions, CleanPlan, CleanReport, Cleaning, DocumentFilter, DocumentLines, DocumentList, DocumentText,
-    ExportOptions, Flag, FlagOptions, ListOptions, Matches, Selection, Table,
+    CleanOptions, CleanPlan, CleanReport, Cleaning, DocumentComparison, DocumentFilter, DocumentLines, DocumentList,
+    DocumentText, ExportOptions, Flag, FlagOptions, ListOptions, Matches, Selection, Table,
 };
 use dataset::{Dataset, OpenOptions};
+use explore::CompareOptions;
 
 use crate::{Engine, open_dataset::OpenDataset};
 
-/// The latest table and the latest expression's matches. Each took a reading of all the data.
+/// The latest table, and the documents of the latest expression and source. Each took a reading of all the data.
 #[derive(Default)]
 pub struct Flagged {
     table: Mutex<Option<Arc<Table>>>,
     matches: Mutex<Option<Arc<Matches>>>,
+    of_source: Mutex<Option<Arc<Matches>>>,
 }
 
 struct Found {
     opened: Arc<OpenDataset>,
     table: Arc<Table>,
     matches: Option<Arc<Matches>>,
+    of_source: Option<Arc<Matches>>,
 }
 
 /// The lock is held while it works, so a second call for the same thing waits and does not repeat it.
@@ -56,11 +59,16 @@ impl Found {
         let find = |pattern| {
             kept_or(&kept.matches, |it| it.pattern == pattern, || Matches::find(dataset, &table, pattern, task))
         };
-        Ok(Self { matches: pattern.map(find).transpose()?, table, opened })
+        Ok(Self { matches: pattern.map(find).transpose()?, of_source: None, table, opened })
     }
 
     fn selection<'a>(&'a self, filter: &'a DocumentFilter) -> Selection<'a> {
-        Selection { dataset: &self.opened.dataset, table: &self.table, filter, matches: self.matches.as_deref() }
+        Selection {
+            dataset: &self.opened.dataset,
+            table: &self.table,
+            filter,
+            matches: [self.matches.as_deref(), self.of_source.as_deref()],
+        }
     }
 }
 
@@ -93,6 +101,15 @@ pub struct DocumentQuery {
 
 impl DocumentQuery {
     fn run(&self, engine: &Engine, task: &Task) -> Result<Found> {
+        let found = self.flag(engine, task)?;
+        let find = |name: &str| {
+            let read = || Matches::of_source(&found.opened.dataset, &found.table, name, task);
+            kept_or(&found.opened.flagged.of_source, |it| it.pattern == name, read)
+        };
+        Ok(Found { of_source: self.filter.source.as_deref().map(find).transpose()?, ..found })
+    }
+
+    fn flag(&self, engine: &Engine, task: &Task) -> Result<Found> {
         let flags = (self.check.as_deref(), &self.flagging);
         let found = Found::of(engine, engine.opened(self.dataset)?, flags, self.filter.pattern.as_deref(), task)?;
         // A filter on a flag that was not worked out would find nothing, and look like a clean result.
@@ -158,6 +175,16 @@ pub struct ExportDocuments {
 pub fn export_documents(engine: &Engine, ExportDocuments { query, file }: ExportDocuments, task: &Task) -> Result<()> {
     file.check(&engine.opened(query.dataset)?.dataset)?;
     cleaning::export(&query.run(engine, task)?.selection(&query.filter), &file, task)
+}
+
+pub fn compare_documents(
+    engine: &Engine,
+    CompareOptions { a, b, top }: CompareOptions,
+    task: &Task,
+) -> Result<DocumentComparison> {
+    let (first, second) = (engine.opened(a.dataset)?, engine.opened(b.dataset)?);
+    let [a, b] = [a.shards, b.shards].map(|shards| Vec::from_iter(std::collections::BTreeSet::from_iter(shards)));
+    cleaning::compare_documents([(&first.dataset, &a), (&second.dataset, &b)], top, task)
 }
 
 fn with_cleaning<T>(

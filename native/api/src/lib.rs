@@ -1,5 +1,6 @@
 //! The engine's interface: calls by name, JSON in and out, and the state that outlives a call. It knows no host language.
 
+mod building_calls;
 mod calls;
 mod documents;
 mod identify;

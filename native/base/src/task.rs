@@ -22,6 +22,7 @@ pub enum Phase {
     Tokenizing,
     Shuffling,
     Merging,
+    Mixing,
     Syncing,
     Scanning,
     Searching,

@@ -13,6 +13,7 @@ use ts_rs::TS;
 #[ts(rename = "OptionName")]
 pub enum Opt {
     AddSeparators,
+    Append,
     Benchmark,
     Bos,
     CacheMemory,
@@ -33,6 +34,8 @@ pub enum Opt {
     Preset,
     Quoting,
     Resume,
+    Retokenize,
+    Seed,
     Separator,
     SeqLen,
     Shape,
@@ -47,8 +50,12 @@ pub enum Opt {
     TextField,
     Threads,
     Tokenizer,
+    Tokens,
     Trainer,
     ValEvery,
+    ValInput,
+    ValShare,
+    Weights,
     WorldSize,
 }
 
@@ -59,6 +66,7 @@ pub enum Command {
     Clean,
     Convert,
     Merge,
+    Mix,
     Serve,
     Show,
     Slurm,

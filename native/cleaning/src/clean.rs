@@ -217,6 +217,7 @@ impl<'a> Cleaning<'a> {
             out_dtype: None,
             shard_tokens: None,
             add_separators: false,
+            retokenize: None,
             resume,
         };
         let CleanOptions { format, drop, flagging, .. } = &self.options.with_absolute_paths()?;

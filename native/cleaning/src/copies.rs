@@ -17,6 +17,9 @@ pub enum Group {
     Train,
 }
 
+/// The bit of a document's flags that no [`Flag`] uses.
+const REPEAT: u8 = 1 << 7;
+
 /// Only one thread writes. Others read while it does, to work ahead of it.
 pub struct Verdicts {
     pub first_own: u32,
@@ -56,6 +59,15 @@ impl Verdicts {
         self.flags[document as usize].store(self.flags(document).0 | Flags::from_iter(flags).0, Relaxed);
     }
 
+    /// A repeat that a mix asked for is no duplicate, but shares any other fault of its original.
+    pub fn mark_repeat(&self, document: u32) {
+        self.flags[document as usize].store(self.flags(document).0 | REPEAT, Relaxed);
+    }
+
+    pub fn is_repeat(&self, document: u32) -> bool {
+        self.flags(document).0 & REPEAT != 0
+    }
+
     /// With their similarity in percent.
     pub fn original(&self, document: u32) -> Option<(u32, u8)> {
         let percent = self.similarities[document as usize].load(Relaxed);
@@ -87,7 +99,9 @@ pub fn flag_exact(records: Sorter<u128>, verdicts: &Verdicts, task: &Task) -> Re
         let copied = firsts[Group::Other as usize].or(firsts[group as usize]);
         if let Some(original) = leaked.or(copied) {
             verdicts.set_original(document, original, 1.0);
-            verdicts.add_flags(document, leaked.map(|_| Flag::Leak).into_iter().chain(copied.map(|_| Flag::Duplicate)));
+            let duplicated = copied.filter(|&original| !verdicts.is_repeat(document) || original < verdicts.first_own);
+            verdicts
+                .add_flags(document, leaked.map(|_| Flag::Leak).into_iter().chain(duplicated.map(|_| Flag::Duplicate)));
         }
         firsts[group as usize].get_or_insert(document);
     }

@@ -135,7 +135,23 @@ impl Documents {
         work: impl Fn(&[(u32, &[u32])]) -> Output + Sync,
         sink: impl FnMut(Output) -> Result<()>,
     ) -> Result<()> {
-        let mut next = 0;
+        self.read_from(0, dataset, Phase::Flagging, task, || |batch: &[(u32, &[u32])]| Ok(work(batch)), sink)
+    }
+
+    /// The same from document `next` on, with a worker for each thread.
+    pub fn read_from<Output: Send, Worker: FnMut(&[(u32, &[u32])]) -> Result<Output>>(
+        &self,
+        mut next: u32,
+        dataset: &Dataset,
+        phase: Phase,
+        task: &Task,
+        new_worker: impl Fn() -> Worker + Sync,
+        sink: impl FnMut(Output) -> Result<()>,
+    ) -> Result<()> {
+        let bytes_in = |span| dataset.parts(span).map(|(shard, part)| shard.bytes_of(part.end - part.start)).sum();
+        task.start_new_pass(phase, plan::planned_bytes(dataset, Coverage::Whole));
+        task.advance(if next == 0 { 0 } else { bytes_in(0..self.span(next - 1).end) }, 0, 0);
+        task.count_as_earlier_work();
         let batches = std::iter::from_fn(|| {
             let (first, mut tokens) = (next, 0);
             while next < self.count() && tokens < BATCH_TOKENS && ((next - first) as usize) < BATCH_DOCUMENTS {
@@ -144,18 +160,20 @@ impl Documents {
             (next > first).then_some(Ok(first..next))
         });
         let marks = Marks::of(dataset);
-        let read = |batch: Range<u32>| {
+        let read = |batch: Range<u32>, work: &mut Worker| {
             let span = self.span(batch.start).start..self.span(batch.end - 1).end;
             let ids = dataset.ids(span.clone())?;
             let mut rest = &ids[..];
             let mut take = |document| marks.strip(rest.split_off(..self.tokens(document) as usize).unwrap_or_default());
             let bodies: Vec<_> = batch.map(|document| (document, take(document))).collect();
-            let bytes = dataset.parts(span).map(|(shard, part)| shard.bytes_of(part.end - part.start)).sum();
-            task.advance(bytes, bodies.len() as u64, ids.len() as u64);
-            Ok(work(&bodies))
+            task.advance(bytes_in(span), bodies.len() as u64, ids.len() as u64);
+            work(&bodies)
         };
-        task.start_new_pass(Phase::Flagging, plan::planned_bytes(dataset, Coverage::Whole));
-        parallel::in_order(task, dataset.threads, batches, || &read, sink)?;
+        let new_reader = || {
+            let (mut work, read) = (new_worker(), &read);
+            move |batch| read(batch, &mut work)
+        };
+        parallel::in_order(task, dataset.threads, batches, new_reader, sink)?;
         dataset.shards.iter().try_for_each(|shard| shard.ensure_unchanged())
     }
 }

@@ -12,14 +12,17 @@ mod listing;
 mod loops;
 mod near_copies;
 mod order;
+mod overlap;
 mod pattern;
 mod records;
 mod sorter;
 mod table;
 
 pub use clean::{CleanOptions, CleanPlan, CleanReport, Cleaning};
+pub use documents::{Documents, ensure_documents};
 pub use export::{DocumentLines, ExportOptions, export, lines};
 pub use flags::{Flag, FlagOptions};
 pub use listing::{DocumentFilter, DocumentList, DocumentText, ListOptions, Selection, document_text};
+pub use overlap::{DocumentComparison, compare_documents};
 pub use pattern::Matches;
 pub use table::Table;

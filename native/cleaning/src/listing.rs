@@ -19,7 +19,7 @@ use crate::{Flag, Matches, Table, flags::Flags};
 
 /// How far into a sorted list a page may lie.
 const MAX_SORTED: usize = 1 << 20;
-const START_TOKENS: u64 = 32;
+pub(crate) const START_TOKENS: u64 = 32;
 const MAX_SHOWN_TOKENS: usize = 1 << 15;
 
 #[derive(Debug, Clone, Default, Deserialize, TS)]
@@ -29,6 +29,8 @@ pub struct DocumentFilter {
     pub flags: Vec<Flag>,
     /// A regular expression.
     pub pattern: Option<String>,
+    /// A source of a mix, or an input file.
+    pub source: Option<String>,
     /// Both ends count, here and in `range`. A length includes the separator.
     pub min_tokens: Option<u64>,
     pub max_tokens: Option<u64>,
@@ -100,12 +102,12 @@ pub struct DocumentList {
     pub documents: Vec<ListedDocument>,
 }
 
-/// The documents of a table that pass a filter. `matches` are those of its pattern.
+/// The documents of a table that pass a filter. `matches` are those of its pattern and of its source.
 pub struct Selection<'a> {
     pub dataset: &'a Dataset,
     pub table: &'a Table,
     pub filter: &'a DocumentFilter,
-    pub matches: Option<&'a Matches>,
+    pub matches: [Option<&'a Matches>; 2],
 }
 
 pub(crate) fn row(dataset: &Dataset, table: &Table, document: u32, sources: &mut SourceFinder) -> DocumentRow {
@@ -143,7 +145,7 @@ impl Selection<'_> {
         (start..end).filter(move |&document| {
             (flags.is_empty() || self.table.flags(document).among(wanted) != Flags::default())
                 && lengths.contains(&self.table.documents.tokens(document))
-                && self.matches.is_none_or(|matches| matches.has(document))
+                && self.matches.iter().flatten().all(|matches| matches.has(document))
                 && sample.is_none_or(|share| draw(document) < share)
         })
     }

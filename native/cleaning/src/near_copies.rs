@@ -199,11 +199,13 @@ impl NearCopies<'_> {
     /// An exact copy is as near as can be, and a leak if its original is one.
     fn flag_exact_copies(&self) {
         let verdicts = self.verdicts;
-        for document in (verdicts.first_own..verdicts.count()).filter(|&it| verdicts.flags(it).has(Flag::Duplicate)) {
-            let is_leak = |document| verdicts.flags(document).has(Flag::Leak);
-            if is_leak(document) || verdicts.original(document).is_some_and(|(original, _)| is_leak(original)) {
+        let is_duplicate = |document| verdicts.flags(document).has(Flag::Duplicate);
+        for document in (verdicts.first_own..verdicts.count()).filter(|&it| is_duplicate(it) || verdicts.is_repeat(it))
+        {
+            let original_has = |flag| verdicts.original(document).is_some_and(|it| verdicts.flags(it.0).has(flag));
+            if verdicts.flags(document).has(Flag::Leak) || original_has(Flag::Leak) {
                 verdicts.add_flags(document, [Flag::Leak]);
-            } else if !self.leaks_only {
+            } else if !self.leaks_only && (is_duplicate(document) || original_has(Flag::NearDuplicate)) {
                 verdicts.add_flags(document, [Flag::NearDuplicate]);
             }
         }

@@ -69,7 +69,7 @@ impl Ranks {
             (0..documents.count()).try_for_each(|document| {
                 task.check_cancelled()?;
                 let found = finder.origin_at(documents.span(document).start.min(dataset.tokens - 1));
-                let key = found.map_or(0, |(_, origin)| u128::from(origin.input) << 64 | u128::from(origin.line));
+                let key = found.map_or(0, |(_, origin)| (origin.input_index() as u128) << 64 | u128::from(origin.line));
                 records.extend([record(key, document)])
             })
         })

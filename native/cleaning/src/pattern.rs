@@ -1,14 +1,20 @@
-//! Regular expressions over the text of documents.
+//! The documents that match a regular expression, or that come from one source.
 
-use std::sync::LazyLock;
+use std::{path::Path, sync::LazyLock};
 
 use regex::bytes::{Regex, RegexBuilder};
 
-use base::{failure::Result, task::Task};
+use base::{
+    failure::{Failure, FailureCode, Result},
+    task::Task,
+    wording::quoted_list,
+};
 use dataset::{
-    Dataset,
+    Dataset, SourceFinder,
     documents::{Decoder, compile_pattern},
 };
+use manifest::InputRecord;
+use storage::walk;
 
 use crate::Table;
 
@@ -30,8 +36,9 @@ pub fn sensitive_patterns() -> [Regex; 3] {
     SENSITIVE.clone()
 }
 
-/// Which documents hold a match of an expression.
+/// Some of a set's documents.
 pub struct Matches {
+    /// The expression or the source that chose them.
     pub pattern: String,
     bits: Vec<u64>,
 }
@@ -53,6 +60,32 @@ impl Matches {
             Ok(())
         })?;
         Ok(Self { pattern: pattern.into(), bits })
+    }
+
+    /// `name` is a source of a mix, or else the end of an input's path.
+    pub fn of_source(dataset: &Dataset, table: &Table, name: &str, task: &Task) -> Result<Self> {
+        let mix = dataset.manifest().and_then(|manifest| manifest.mix.as_ref());
+        let mixed = || mix.iter().flat_map(|mix| mix.with_inputs());
+        let path = walk::absolute(name.as_ref())?;
+        let inputs = mixed().find(|(it, _)| it.name == name || Path::new(&it.path) == path).map(|(_, inputs)| inputs);
+        let is_named = |input: &InputRecord| Path::new(&input.file).ends_with(name) || Path::new(&input.file) == path;
+        let mut all = dataset.folders.iter().filter_map(|folder| folder.manifest()).flat_map(|it| &it.inputs);
+        if inputs.is_none() && !all.any(is_named) {
+            let hint = match Vec::from_iter(mixed().map(|(source, _)| source.name.clone())) {
+                names if names.is_empty() => "Give the name of an input file, as shardscope.json lists it.".into(),
+                names => format!("Give one of {}, or the name of an input file.", quoted_list(&names)),
+            };
+            return Err(Failure::new(FailureCode::NotFound, format!("The set has no source \"{name}\"."), hint));
+        }
+        let (mut finder, mut bits) = (SourceFinder::new(dataset), vec![0; table.count().div_ceil(64) as usize]);
+        for number in 0..table.count() {
+            task.check_cancelled()?;
+            let at = table.documents.span(number).start.min(dataset.tokens - 1);
+            let (input, origin) = finder.origin_at(at).map_err(|cause| finder.unknown(at, &cause))?;
+            let is_own = inputs.as_ref().map_or_else(|| is_named(input), |it| it.contains(&origin.input_index()));
+            bits[number as usize / 64] |= u64::from(is_own) << (number % 64);
+        }
+        Ok(Self { pattern: name.into(), bits })
     }
 
     pub fn has(&self, document: u32) -> bool {

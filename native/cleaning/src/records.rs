@@ -49,7 +49,7 @@ pub fn write(cleaning: &Cleaning, manifest: &Manifest, files: &mut RecordFiles, 
 fn write_sources(cleaning: &Cleaning, manifest: &Manifest, append: Append, task: &Task) -> Result<bool> {
     let (documents, mut finder) = (&cleaning.table.documents, SourceFinder::new(cleaning.dataset));
     let mut kept = (0..documents.count()).filter(|&document| cleaning.reason(document).is_none());
-    append(sources::HEADER_IN_SET_ORDER)?;
+    append(sources::header_in_set_order(manifest.has_repeats()))?;
     for shard in &manifest.shards {
         task.check_cancelled()?;
         let mut offset = 0;

@@ -12,7 +12,7 @@ use checks::{
     benchmarks::{BenchmarkReport, Benchmarks},
     shingles::{BANDS, Shingler},
 };
-use dataset::{Dataset, documents::Decoder};
+use dataset::{Dataset, SourceFinder, documents::Decoder};
 
 use crate::{
     Flag, FlagOptions,
@@ -58,6 +58,7 @@ struct BatchResult {
     bands: Vec<(u32, [u64; BANDS])>,
     flags: Vec<(u32, Flag)>,
     items: Vec<(usize, u32)>,
+    repeats: Vec<u32>,
 }
 
 /// With no flags named, all that can be checked.
@@ -161,6 +162,10 @@ impl Table {
                         .bands
                         .extend(filled().filter_map(|&(number, ids)| Some((first + number, shingler.bands(ids)?))));
                 }
+                if is_own && set.has_repeats() {
+                    let (mut sources, numbers) = (SourceFinder::new(set), batch.iter().map(|&(number, _)| number));
+                    result.repeats.extend(numbers.filter(|&number| sources.is_repeat(documents.span(number).start)));
+                }
                 if is_own {
                     self.judge_alone(batch, decoder.as_ref(), benchmarks, &mut result);
                 }
@@ -168,6 +173,7 @@ impl Table {
             };
             documents.read_all(set, task, work, |result| {
                 result.flags.into_iter().for_each(|(number, flag)| verdicts.add_flags(first + number, [flag]));
+                result.repeats.into_iter().for_each(|number| verdicts.mark_repeat(first + number));
                 for (item, document) in result.items {
                     first_documents.entry(item).or_insert(document);
                 }

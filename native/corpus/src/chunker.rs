@@ -113,7 +113,7 @@ impl<'a> TextChunker<'a> {
         let file_position = match &self.stream {
             _ if self.input.is_plain() => self.offset,
             Some(stream) => stream.file_position(),
-            None => self.input.source.bytes,
+            None => self.input.bytes(),
         };
         let skipped_lines = std::mem::take(&mut self.skipped_lines);
         TextChunk { bytes: self.pending.split_to(length), offset, file_position, last, cut_short, skipped_lines }

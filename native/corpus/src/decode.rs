@@ -45,7 +45,11 @@ impl DecodedStream {
     /// Reads a byte range of the file. Only for plain UTF-8 may the range start after byte 0.
     pub fn open(input: &Input, bytes: Range<u64>) -> Result<Self> {
         let consumed = Arc::new(AtomicU64::new(bytes.start));
-        let file = CountingReader(input.source.reader(ReadMode::Sequential)?.cursor(bytes), consumed.clone());
+        let stored: Box<dyn Read + Send> = match &input.pipe {
+            Some(pipe) => Box::new(pipe.reader()),
+            None => Box::new(input.source.reader(ReadMode::Sequential)?.cursor(bytes)),
+        };
+        let file = CountingReader(stored, consumed.clone());
         let mut text: Box<dyn Read + Send> = match input.compression {
             None => Box::new(file),
             Some(Compression::Gzip) => Box::new(flate2::read::MultiGzDecoder::new(file)),
@@ -92,9 +96,9 @@ pub fn undecodable(input: &Input, error: &io::Error) -> Failure {
 }
 
 /// Keeps its offset in the file where its owner can see it.
-pub struct CountingReader(pub FileCursor, pub Arc<AtomicU64>);
+pub struct CountingReader<R = FileCursor>(pub R, pub Arc<AtomicU64>);
 
-impl Read for CountingReader {
+impl<R: Read> Read for CountingReader<R> {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
         let read = self.0.read(buffer)?;
         self.1.fetch_add(read as u64, Relaxed);

@@ -1,6 +1,6 @@
 //! Detects a corpus file's format, by its content first and its name second.
 
-use std::path::Path;
+use std::{io::Read, path::Path, sync::Arc};
 
 use encoding_rs::Encoding;
 
@@ -8,6 +8,7 @@ use base::{
     bom::without_bom,
     failure::{Failure, FailureCode, Result},
     model::InputFormat,
+    task::Task,
     text::{Command, Opt, Text, text},
 };
 use formats::{ShardFormat, container, foreign};
@@ -22,6 +23,7 @@ use crate::{
     decode::{self, Compression},
     field::{self, Field},
     json, parquet,
+    pipe::Pipe,
     share::InputSpan,
     table,
 };
@@ -38,6 +40,9 @@ const DESCRIPTION_NAMES: &[&str] =
 pub struct Input {
     pub source: SourceFile,
     pub format: InputFormat,
+    /// Whether the user named it as validation.
+    pub is_val: bool,
+    pub(super) pipe: Option<Arc<Pipe>>,
     pub(super) compression: Option<Compression>,
     /// `None` for UTF-8.
     pub(super) encoding: Option<&'static Encoding>,
@@ -89,7 +94,7 @@ impl Input {
         if let Some(reason) = reason_to_ignore(path).filter(|_| !found.named) {
             return Ok(Err(reason));
         }
-        let (source, mut head) = SourceFile::with_head(path, HEAD_BYTES)?;
+        let (source, head) = SourceFile::with_head(path, HEAD_BYTES)?;
         if formats::has_shard_magic(&head) {
             let hint = text!("Read it with {}, or check it with {}.", Command::Show, Command::Validate);
             return if found.named {
@@ -108,8 +113,33 @@ impl Input {
             let hint = "A copy or download probably failed. Fetch it again, or leave it out.";
             return Err(Failure::at(FailureCode::EmptyInput, path, "the file is empty.", hint));
         }
+        Self::inspect(source, None, head.into(), &extension, options).map(Ok)
+    }
 
+    pub(super) fn from_standard_input(options: ReadOptions, task: &Task) -> Result<Self> {
+        let (source, pipe, mut head) = (SourceFile::standard_input(), Pipe::open(task)?, Vec::new());
+        let read = pipe.reader().take(HEAD_BYTES as u64).read_to_end(&mut head);
+        task.check_cancelled()?;
+        if read.map_err(|error| Failure::reading(&source.path, &error))? == 0 {
+            let hint = "Check the command before the pipe.";
+            return Err(Failure::at(FailureCode::EmptyInput, &source.path, "nothing came through it.", hint));
+        }
+        if formats::has_shard_magic(&head) {
+            return Err(unsupported(&source.path, "a shard, not a corpus", "Send text, such as JSONL."));
+        }
+        Self::inspect(source, Some(pipe.clone()), head, "", options).inspect(|_| pipe.stop_keeping())
+    }
+
+    fn inspect(
+        source: SourceFile,
+        pipe: Option<Arc<Pipe>>,
+        mut head: Vec<u8>,
+        extension: &str,
+        options: ReadOptions,
+    ) -> Result<Self> {
         let mut input = Self {
+            is_val: false,
+            pipe,
             span: InputSpan::whole(source.bytes),
             source,
             format: InputFormat::Text,
@@ -123,19 +153,20 @@ impl Input {
             is_json_array: false,
         };
         if input.compression.is_some() {
-            head = decode::head(&input, HEAD_BYTES)?.into();
+            head = decode::head(&input, HEAD_BYTES)?;
         }
-        let binary = binary_format(&input, &head, &extension, options.format)?;
+        let binary = binary_format(&input, &head, extension, options.format)?;
         if binary.is_none() {
             let from_bom = Encoding::for_bom(&head).map(|(encoding, _)| encoding);
             input.encoding = from_bom.or(options.encoding).filter(|&encoding| encoding != encoding_rs::UTF_8);
             if input.encoding.is_some() {
-                head = decode::head(&input, HEAD_BYTES)?.into();
+                head = decode::head(&input, HEAD_BYTES)?;
             }
         }
         let text = without_bom(&head);
         input.body.0 = (head.len() - text.len()) as u64;
-        input.format = binary.or(options.format).map_or_else(|| text_format(path, text, &extension, options), Ok)?;
+        let by_content = || text_format(&input.source.path, text, extension, options);
+        input.format = binary.or(options.format).map_or_else(by_content, Ok)?;
         match input.format {
             InputFormat::Text => {}
             InputFormat::Jsonl | InputFormat::Json => json::inspect(&mut input, text)?,
@@ -148,7 +179,7 @@ impl Input {
             input.field().is_ok_and(|field| field != options.text_field).then(|| options.text_field.into());
         // A corpus may have a million files.
         input.fields.iter_mut().for_each(|field| field.strings = vec![]);
-        Ok(Ok(input))
+        Ok(input)
     }
 
     fn choose_field(&self, wanted: &str) -> Result<String> {
@@ -203,7 +234,16 @@ impl Input {
 
     /// Whether the file is uncompressed UTF-8, and so can be read in place.
     pub fn is_plain(&self) -> bool {
-        self.compression.is_none() && self.encoding.is_none()
+        self.compression.is_none() && self.encoding.is_none() && !self.is_pipe()
+    }
+
+    pub fn is_pipe(&self) -> bool {
+        self.pipe.is_some()
+    }
+
+    /// For a pipe, what has come so far.
+    pub fn bytes(&self) -> u64 {
+        self.pipe.as_ref().map_or(self.source.bytes, |pipe| pipe.bytes())
     }
 }
 
@@ -237,6 +277,10 @@ fn binary_format(
     };
     if format.is_some() && input.compression.is_some() {
         return Err(unsupported(&input.source.path, "a Parquet or Arrow file inside an archive", "Unpack it first."));
+    }
+    if format.is_some() && input.is_pipe() {
+        let what = "Parquet or Arrow, which cannot be read from a pipe";
+        return Err(unsupported(&input.source.path, what, "Save it to a file, and give that."));
     }
     Ok(format)
 }

@@ -9,12 +9,16 @@ mod field;
 mod input;
 mod json;
 mod parquet;
+mod pipe;
 mod record;
 mod share;
 mod table;
 mod text;
 
-use std::path::{Path, PathBuf};
+use std::{
+    collections::HashSet,
+    path::{Path, PathBuf},
+};
 
 use encoding_rs::Encoding;
 use serde::{Deserialize, Serialize};
@@ -26,7 +30,7 @@ use base::{
     task::Task,
     wording::quoted_list,
 };
-use storage::walk;
+use storage::{access, walk};
 
 pub use input::{Input, is_corpus_file};
 pub use record::{BadRecordCause, Content, Visit};
@@ -149,6 +153,27 @@ impl<'a> Corpus<'a> {
         Ok(Self { inputs, ignored: ignored.collect(), options })
     }
 
+    /// Standard input, and after it the files of `paths`.
+    pub fn piped(paths: &[PathBuf], output: &Path, options: ReadOptions<'a>, task: &Task) -> Result<Self> {
+        let mut corpus = match paths {
+            [] => Self { inputs: vec![], ignored: vec![], options },
+            _ => Self::discover(paths, output, options, task)?,
+        };
+        corpus.inputs.insert(0, Input::from_standard_input(options, task)?);
+        Ok(corpus)
+    }
+
+    /// A file that is in both, under any name, is read once, as validation.
+    pub fn add_validation(&mut self, mut validation: Self) {
+        let real = |input: &Input| access::canonicalize(&input.source.path).ok().filter(|_| !input.is_pipe());
+        let named: HashSet<_> = validation.inputs.iter().filter_map(real).collect();
+        self.inputs.retain(|input| real(input).is_none_or(|path| !named.contains(&path)));
+        validation.inputs.iter_mut().for_each(|input| input.is_val = true);
+        self.inputs.extend(validation.inputs);
+        let listed: HashSet<_> = self.ignored.iter().map(|it| it.file.clone()).collect();
+        self.ignored.extend(validation.ignored.into_iter().filter(|it| !listed.contains(&it.file)));
+    }
+
     pub fn bytes(&self) -> u64 {
         self.inputs.iter().map(|input| input.source.bytes).sum()
     }
@@ -185,7 +210,8 @@ impl<'a> Corpus<'a> {
                     // If the span ends inside its file, the position must stay in that file and keep its line count.
                     cut.last &= span.end.is_none();
                     cutter = (!is_over).then_some(Ok(open));
-                    let position = if is_over { u64::MAX } else { cut.file_position }.clamp(reported, span.bytes.end);
+                    let end = if input.is_pipe() { input.bytes() } else { span.bytes.end };
+                    let position = if is_over { end } else { cut.file_position }.clamp(reported, end);
                     Batch { input, input_bytes: position - std::mem::replace(&mut reported, position), cut }
                 }))
             })

@@ -16,6 +16,7 @@ pub enum Content<'a> {
     /// A document, or a fragment of a huge one. It is UTF-8 unless the tokenizer takes bytes.
     Bytes {
         bytes: &'a [u8],
+        document: &'a [u8],
         begins: bool,
         ends: bool,
     },
@@ -29,6 +30,11 @@ impl<'a> Content<'a> {
             Self::Bytes { bytes, .. } => bytes,
             Self::Bad(_) => &[],
         }
+    }
+
+    /// All the text of its document.
+    pub fn document(&self) -> &'a [u8] {
+        if let Self::Bytes { document, .. } = *self { document } else { self.bytes() }
     }
 
     /// Whether it begins its document, and whether it ends it.

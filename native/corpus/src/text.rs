@@ -109,9 +109,9 @@ impl DocumentSplitter<'_> {
             let mut offset = range.start + bytes.iter().position(|byte| !matches!(byte, b'\r' | b'\n')).unwrap_or(0);
             let content = match simdutf8::compat::from_utf8(bytes) {
                 Ok(text) => Content::Text(text),
-                Err(_) if takes_bytes => Content::Bytes { bytes, begins: true, ends: true },
+                Err(_) if takes_bytes => Content::Bytes { bytes, document: bytes, begins: true, ends: true },
                 Err(error) if chunk.cut_short && error.error_len().is_none() => {
-                    Content::Bytes { bytes: &bytes[..error.valid_up_to()], begins: true, ends: true }
+                    Content::Bytes { bytes: &bytes[..error.valid_up_to()], document: bytes, begins: true, ends: true }
                 }
                 Err(error) => {
                     offset = range.start + error.valid_up_to();
@@ -157,13 +157,14 @@ impl Fragments {
 
         // The first and last fragments also cover the delimiters around the document, so that every line is counted.
         let covered = chunk.bytes.slice(self.done..cut.unwrap_or(chunk.bytes.len()));
+        let whole = chunk.bytes.slice(document.clone());
         let own = start - self.done..cut.unwrap_or(document.end) - self.done;
         self.done += covered.len();
         let (ends, share) = (cut.is_none(), self.done as f64 / chunk.bytes.len() as f64);
         FilePart {
             read: Box::new(move |visit| {
                 let mut lines = Lines::new(&covered, 0);
-                visit(lines.at(own.start), Content::Bytes { bytes: &covered[own], begins, ends })?;
+                visit(lines.at(own.start), Content::Bytes { bytes: &covered[own], document: &whole, begins, ends })?;
                 Ok(lines.total())
             }),
             end: ends.then_some(chunk.offset + chunk.bytes.len() as u64),

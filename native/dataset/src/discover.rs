@@ -43,6 +43,11 @@ impl Folder {
     pub fn manifest(&self) -> Option<&Manifest> {
         self.manifest.as_ref()?.as_ref().ok()
     }
+
+    /// Whether an append has begun here and not finished.
+    pub fn is_appended_to(&self) -> bool {
+        access::exists(self.path.join(manifest::APPEND_FOLDER))
+    }
 }
 
 pub(crate) fn has_extension(path: &Path, extensions: &[&str]) -> bool {

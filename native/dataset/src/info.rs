@@ -9,7 +9,7 @@ use base::{
     wording::counted,
 };
 use formats::{Layout, Rows, ShardFormat};
-use manifest::CleaningRecord;
+use manifest::{CleaningRecord, MixRecord, RetokenizingRecord};
 use storage::walk::file_name;
 use tokenizer::{Tokenizer, TokenizerInfo};
 
@@ -101,6 +101,9 @@ pub struct DatasetInfo {
     pub needs_dtype: bool,
     /// Null unless it is the whole output of a cleaning.
     pub cleaning: Option<Box<CleaningRecord>>,
+    /// Likewise, of a mix or of a set that was made from one.
+    pub mix: Option<Box<MixRecord>>,
+    pub retokenized: Option<Box<RetokenizingRecord>>,
     pub evidence: DatasetEvidence,
     /// What the headers alone show.
     pub findings: Vec<Finding>,
@@ -152,6 +155,7 @@ impl Dataset {
             tensor: TensorInfo::of(shard),
         });
         let findings = self.header_findings();
+        let manifest = self.manifest().filter(|_| self.folders[0].whole);
         DatasetInfo {
             id,
             name: match (&self.opened_as.paths[..], &self.folders[..]) {
@@ -187,10 +191,9 @@ impl Dataset {
             packed: self.is_packed(),
             dtype_guessed: dtype.is_guess,
             needs_dtype: layout.is_none() && findings.iter().any(|it| it.hint.options().contains(&Opt::Dtype)),
-            cleaning: match &self.folders[..] {
-                [folder] if folder.whole => folder.manifest().and_then(|manifest| manifest.cleaning.clone()),
-                _ => None,
-            },
+            cleaning: manifest.and_then(|manifest| manifest.cleaning.clone()),
+            mix: manifest.and_then(|manifest| manifest.mix.clone()),
+            retokenized: manifest.and_then(|manifest| manifest.retokenized.clone()),
             evidence: DatasetEvidence {
                 format,
                 dtype: dtype.reason,

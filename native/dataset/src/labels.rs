@@ -59,6 +59,13 @@ impl Dataset {
         if self.opened_as.tokenizer.is_none() { Ok(None) } else { self.against_choice(tokenizer, load) }
     }
 
+    /// How badly the tokenizer that the data is read with fits it, if it clearly does not.
+    pub fn misfit(&self) -> Result<Option<Agreement>> {
+        let samples = self.samples(SAMPLES, SAMPLE_TOKENS)?;
+        let unfit = self.tokenizer().filter(|tokenizer| fit(tokenizer, &samples) == Fit::Bad);
+        Ok(unfit.map(|tokenizer| Agreement::measure(tokenizer, &samples)))
+    }
+
     fn folders_that_differ(&self, load: LoadTokenizer) -> Option<String> {
         let stated = |folder: &Folder| {
             let beside = || load(tokenizer::beside_shards(&folder.path)?.to_str()?).ok();

@@ -37,6 +37,7 @@ use base::{
     wording::{counted, exact},
 };
 use formats::{Layout, ReadAs, container::listing::Listings};
+use manifest::Manifest;
 use storage::{Loader, LoaderSettings, ReadMode};
 use tokenizer::{
     Tokenizer,
@@ -159,6 +160,11 @@ impl Dataset {
         let index = self.shard_at(at);
         let shard = &self.shards[index];
         Place { file: shard.file.clone(), shard: index, token_offset: at - shard.start, position: at }
+    }
+
+    /// That of its folder, if it has only one.
+    pub fn manifest(&self) -> Option<&Manifest> {
+        if let [folder] = &self.folders[..] { folder.manifest() } else { None }
     }
 
     pub fn tokenizer(&self) -> Option<&Tokenizer> {

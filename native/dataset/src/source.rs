@@ -8,7 +8,7 @@ use base::{
     text::{Command, text},
 };
 use manifest::{
-    InputRecord,
+    InputRecord, Manifest,
     sources::{self, Origin, Sources},
 };
 
@@ -18,22 +18,30 @@ use crate::Dataset;
 pub struct DocumentSource {
     /// Its path when the job ran.
     pub file: String,
-    /// `line` or `row`.
+    /// `line` or `row`, or `document` in a set of shards.
     pub unit: String,
-    /// From 1.
+    /// From 1, but a document from 0.
     pub line: u64,
+}
+
+impl Dataset {
+    /// Whether some of its documents are repeats that a mix asked for.
+    pub fn has_repeats(&self) -> bool {
+        self.folders.iter().any(|folder| folder.manifest().is_some_and(Manifest::has_repeats))
+    }
 }
 
 /// Keeps the latest shard's records open, so it is quick for positions in order.
 pub struct SourceFinder<'a> {
     dataset: &'a Dataset,
+    has_repeats: bool,
     /// With the shard's index. The error is a phrase that gives the cause.
     open: Option<(usize, std::result::Result<Sources<'a>, String>)>,
 }
 
 impl<'a> SourceFinder<'a> {
     pub fn new(dataset: &'a Dataset) -> Self {
-        Self { dataset, open: None }
+        Self { dataset, has_repeats: dataset.has_repeats(), open: None }
     }
 
     fn open(&self, index: usize) -> std::result::Result<Sources<'a>, String> {
@@ -53,13 +61,21 @@ impl<'a> SourceFinder<'a> {
         sources.origin_at(at - self.dataset.shards[index].start).ok_or_else(sources::damaged)
     }
 
+    /// Whether the document that holds a position is a repeat that a mix asked for.
+    pub fn is_repeat(&mut self, at: u64) -> bool {
+        self.has_repeats && at < self.dataset.tokens && self.origin_at(at).is_ok_and(|(_, origin)| origin.is_repeat())
+    }
+
+    /// The failure for an error of [`Self::origin_at`].
+    pub fn unknown(&self, at: u64, cause: &str) -> Failure {
+        let hint = text!("Only {} records sources, in a file that it leaves beside its shards.", Command::Tokenize);
+        let path = &self.dataset.shards[self.dataset.shard_at(at)].path;
+        Failure::at(FailureCode::NotFound, path, format!("its source is not known: {cause}."), hint)
+    }
+
     pub fn source_at(&mut self, at: u64) -> Result<DocumentSource> {
         self.dataset.ensure_position(at)?;
-        let (input, origin) = self.origin_at(at).map_err(|cause| {
-            let hint = text!("Only {} records sources, in a file that it leaves beside its shards.", Command::Tokenize);
-            let path = &self.dataset.shards[self.dataset.shard_at(at)].path;
-            Failure::at(FailureCode::NotFound, path, format!("its source is not known: {cause}."), hint)
-        })?;
-        Ok(DocumentSource { file: input.file.clone(), unit: input.format.unit().into(), line: origin.line })
+        let (input, origin) = self.origin_at(at).map_err(|cause| self.unknown(at, &cause))?;
+        Ok(DocumentSource { file: input.file.clone(), unit: input.unit().into(), line: origin.line })
     }
 }

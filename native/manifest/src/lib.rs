@@ -3,11 +3,12 @@
 //!
 //! This module defines `shardscope.json`, a stored format: any field that a release has written must stay readable.
 
+mod lineage;
 mod lost_text;
 pub mod sources;
 pub mod tasks;
 
-use std::{collections::BTreeMap, io, path::Path};
+use std::{io, path::Path};
 
 use serde::{Deserialize, Serialize};
 use ts_rs::TS;
@@ -17,8 +18,9 @@ use base::{
     model::{Dtype, InputFormat, OnBadRecord, Quoting, SpecialText, SpecialToken, Split, TextSplit},
 };
 use formats::ShardFormat;
-use storage::access;
+use storage::{SourceFile, access};
 
+pub use lineage::{AppendRecord, CleaningRecord, MixRecord, MixedSource, RetokenizingRecord};
 pub use lost_text::LostText;
 
 pub const FILE: &str = "shardscope.json";
@@ -30,6 +32,8 @@ pub const SKIPPED_FILE: &str = "shardscope.skipped.jsonl";
 pub const REMOVED_FILE: &str = "shardscope.removed.jsonl";
 /// Present, and locked, from the start of a job until its manifest is written. It holds the job's journal.
 pub const UNFINISHED_MARKER: &str = "shardscope.unfinished";
+/// Holds the work of an append until its shards move into the set.
+pub const APPEND_FOLDER: &str = ".shardscope-append";
 pub const VERSION: u32 = 1;
 pub const WRITTEN_BY: &str = concat!("Shardscope ", env!("CARGO_PKG_VERSION"));
 
@@ -66,21 +70,13 @@ pub struct Manifest {
     pub lost_text: LostText,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub cleaning: Option<Box<CleaningRecord>>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub mix: Option<Box<MixRecord>>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub retokenized: Option<Box<RetokenizingRecord>>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub appends: Vec<AppendRecord>,
     pub shards: Vec<WrittenShard>,
-}
-
-/// How a set was cleaned out of another. The counts of records above are still those of the job that tokenized it.
-#[derive(Debug, Clone, Serialize, Deserialize, TS)]
-#[serde(rename_all = "camelCase")]
-pub struct CleaningRecord {
-    pub parent: Vec<String>,
-    #[ts(type = "unknown")]
-    pub options: serde_json::Value,
-    pub documents_before: u64,
-    pub tokens_before: u64,
-    /// Documents, by reason.
-    pub removed: BTreeMap<String, u64>,
-    pub removed_tokens: BTreeMap<String, u64>,
 }
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
@@ -122,6 +118,8 @@ pub struct OptionsRecord {
     pub shuffle: Option<u64>,
     pub shard_tokens: u64,
     pub val_every: u64,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub val_share: Option<f64>,
     /// How many tasks were merged.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub tasks: Option<u32>,
@@ -130,13 +128,28 @@ pub struct OptionsRecord {
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub struct InputRecord {
     pub file: String,
-    pub format: InputFormat,
+    /// Null for a set of shards that has no record of its own sources.
+    pub format: Option<InputFormat>,
+    /// Whether all its documents are in validation.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub validation: bool,
     /// The field that was read, if it is not the one in the options.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub field: Option<String>,
     pub bytes: u64,
     /// Seconds since 1970, as a string, because a JSON number would lose the nanoseconds.
     pub modified: Option<String>,
+}
+
+impl InputRecord {
+    pub fn is_pipe(&self) -> bool {
+        self.file == SourceFile::STANDARD_INPUT
+    }
+
+    /// What an origin's `line` counts in it.
+    pub fn unit(&self) -> &'static str {
+        self.format.map_or("document", InputFormat::unit)
+    }
 }
 
 #[derive(Debug, Clone, Serialize, Deserialize, TS)]
@@ -204,6 +217,9 @@ impl Default for Manifest {
             unknown_tokens: 0,
             lost_text: LostText::default(),
             cleaning: None,
+            mix: None,
+            retokenized: None,
+            appends: vec![],
             shards: vec![],
         }
     }
@@ -217,6 +233,23 @@ impl Manifest {
             Err(error) if error.kind() == io::ErrorKind::NotFound => None,
             Err(error) => Some(Err(format!("cannot be read ({error})"))),
         }
+    }
+
+    /// Adds another job's counts of records to this one's.
+    pub fn add_counts(&mut self, other: &Self) {
+        self.documents += other.documents;
+        self.tokens += other.tokens;
+        self.skipped += other.skipped;
+        self.bad_records += other.bad_records;
+        self.mended_records += other.mended_records;
+        self.spelled_specials += other.spelled_specials;
+        self.unknown_tokens += other.unknown_tokens;
+        self.lost_text.add(&other.lost_text);
+    }
+
+    /// Whether some of its documents are repeats that a mix asked for.
+    pub fn has_repeats(&self) -> bool {
+        self.mix.as_ref().is_some_and(|mix| mix.repeats > 0)
     }
 
     fn parse(json: &[u8]) -> Result<Self, String> {

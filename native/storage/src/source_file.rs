@@ -22,6 +22,13 @@ pub struct SourceFile {
 }
 
 impl SourceFile {
+    /// Stands for a pipe's path in messages and manifests, where a file's path is absolute.
+    pub const STANDARD_INPUT: &str = "standard input";
+
+    pub fn standard_input() -> Self {
+        Self { path: Self::STANDARD_INPUT.into(), bytes: 0, modified: None, inode: 0 }
+    }
+
     /// Notes the file's identity and reads its first `length` bytes, without read-ahead.
     pub fn with_head(path: &Path, length: usize) -> Result<(Self, Bytes)> {
         let reader = FileReader::open(path, ReadMode::Scattered)?;
@@ -48,6 +55,9 @@ impl SourceFile {
 
     /// Call it after a long read: a mapped file truncated within its last page reads as zeros and raises no signal.
     pub fn ensure_unchanged(&self) -> Result<()> {
+        if self.path.as_os_str() == Self::STANDARD_INPUT {
+            return Ok(());
+        }
         let metadata = access::metadata(&self.path).map_err(|error| Failure::reading(&self.path, &error))?;
         if Self::from_metadata(&self.path, &metadata) == *self { Ok(()) } else { Err(Failure::changed(&self.path)) }
     }

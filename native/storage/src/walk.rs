@@ -60,7 +60,7 @@ pub fn walk(paths: &[PathBuf], output: Option<&Path>, task: &Task) -> Result<Wal
         } else if kind.is_file() {
             walk.files.push(FoundFile { path: root, named: true });
         } else {
-            let hint = "Save the data to a file, and give that.";
+            let hint = "Save the data to a file, and give that. A corpus can also come on standard input, as -.";
             return Err(Failure::at(FailureCode::UnsupportedInput, &root, "is a pipe or a device.", hint));
         }
     }

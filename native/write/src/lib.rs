@@ -5,6 +5,7 @@
 
 pub mod conventions;
 pub mod convert;
+pub mod derived;
 mod output;
 mod pipeline;
 mod plan;
@@ -14,4 +15,4 @@ pub mod tokenize;
 
 pub use conventions::OutputFormat;
 pub use output::disk;
-pub use pipeline::{DocumentStart, Filter};
+pub use pipeline::{DocumentStart, Filter, Permutation, ShardStyle};

@@ -94,11 +94,12 @@ impl Setting {
 
 fn changed_inputs(now: &[InputRecord], earlier: &[InputRecord]) -> Vec<String> {
     let mut before: HashMap<_, _> = earlier.iter().map(|input| (&input.file, input)).collect();
-    let change = |InputRecord { file, bytes, modified, .. }: &InputRecord| match before.remove(file) {
+    let change = |InputRecord { file, bytes, modified, validation, .. }: &InputRecord| match before.remove(file) {
         None => Some(format!("{file} is new")),
         Some(was) if was.bytes != *bytes => {
             Some(format!("{file} had {} bytes and now has {}", exact(was.bytes), exact(*bytes)))
         }
+        Some(was) if was.validation != *validation => Some(format!("{file} is now for another split")),
         Some(was) => (was.modified != *modified).then(|| format!("{file} has been modified")),
     };
     let mut changes: Vec<_> = now.iter().filter_map(change).collect();

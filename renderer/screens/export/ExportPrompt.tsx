@@ -57,7 +57,8 @@ export function ExportPrompt({ dataset, choices: proposed, failure }: Props) {
     const out = choices.out.endsWith(ending)
       ? choices.out.slice(0, -ending.length) + folderEnding(format)
       : choices.out;
-    setEdited({ ...convertDefaults, out, format, compress: next === "compressed" });
+    const retokenize = format in OUTPUT_FORMAT_WORDING ? choices.retokenize : null;
+    setEdited({ ...convertDefaults, out, format, retokenize, compress: next === "compressed" });
   }
 
   return (

@@ -4,11 +4,11 @@ import type { InputPreview } from "../../../main/contract/index.ts";
 import { byteSize, compact, counted, exact, visible } from "../../../main/presentation/wording.ts";
 import { IconButton } from "../../components/IconButton.tsx";
 import { type Column, Table } from "../../components/Table.tsx";
-import type { Draft } from "../../store/draft.ts";
+import { type Draft, editDraft } from "../../store/draft.ts";
 import { setInputs } from "../../store/inputs.ts";
 import { roughly } from "./Estimates.tsx";
 import { FORMAT_NAMES } from "./formats.ts";
-import { type InputRow, inputRows, inputsWithout } from "./input-rows.ts";
+import { type InputRow, inputRows, inputsWithout, isInside } from "./input-rows.ts";
 
 interface Props {
   draft: Draft;
@@ -46,6 +46,7 @@ export function InputList({ draft: { options, preview, stale }, shown, locked, o
         ) : (
           label
         )}
+        {file?.validation && <span className="muted">validation</span>}
       </span>
     );
   }
@@ -54,9 +55,13 @@ export function InputList({ draft: { options, preview, stale }, shown, locked, o
     // An earlier preview may lack the files of an input that has just been added.
     const rest = inputsWithout(row, options.inputs, stale ? null : preview);
     const label = `Remove ${visible(row.name)}`;
-    return (
-      <IconButton icon={X} label={label} disabled={locked || !rest} onClick={() => rest && void setInputs(rest)} />
-    );
+    const valInputs = options.valInputs.filter((path) => path !== row.path && !isInside(path, row.path));
+    function leaveOut(): void {
+      if (options.valInputs.length > 0) editDraft({ valInputs });
+      if (rest) void setInputs(rest);
+    }
+    const canGo = rest !== null || (!row.isGiven && options.valInputs.includes(row.path));
+    return <IconButton icon={X} label={label} disabled={locked || !canGo} onClick={leaveOut} />;
   }
 
   const columns: Column<InputRow>[] = [

@@ -49,18 +49,20 @@ export function MoreSettings({ draft: { options, preview }, mentioned }: { draft
       onInvalid={({ currentTarget }) => currentTarget.toggleAttribute("open", true)}
     >
       <summary>More settings</summary>
-      <OptionalCountField
-        label="Shuffle seed"
-        hint={
-          options.shuffle === null
-            ? "Any whole number shuffles the whole corpus."
-            : "Shuffling needs twice the disk space while it runs."
-        }
-        placeholder="Keep the order"
-        value={options.shuffle}
-        min={0}
-        onChange={(shuffle) => editDraft({ shuffle })}
-      />
+      {!options.append && (
+        <OptionalCountField
+          label="Shuffle seed"
+          hint={
+            options.shuffle === null
+              ? "Any whole number shuffles the whole corpus."
+              : "Shuffling needs twice the disk space while it runs."
+          }
+          placeholder="Keep the order"
+          value={options.shuffle}
+          min={0}
+          onChange={(shuffle) => editDraft({ shuffle })}
+        />
+      )}
       <Choice
         label="Bad records"
         value={options.onBadRecord}
@@ -105,28 +107,30 @@ export function MoreSettings({ draft: { options, preview }, mentioned }: { draft
         ]}
         onChange={(quoting) => editDraft({ quoting: quoting || null })}
       />
-      <Choice
-        label="Special tokens spelled out in a document"
-        value={options.specialText}
-        options={[
-          ["plain", "Stay ordinary text"],
-          ["parse", "Become their ids"],
-        ]}
-        onChange={(specialText) => editDraft({ specialText })}
-      />
-      <Field
-        label="Separator token"
-        hint={`Written ${preview?.separatorTrails ? "after" : "before"} each document. ${(options.separator === null && preview?.tokenizer?.separatorEvidence) || ""}`}
-      >
-        {(control) => (
-          <input
-            {...control}
-            value={options.separator ?? ""}
-            placeholder={visible(preview?.separator?.text ?? "")}
-            onChange={({ target }) => editDraft({ separator: target.value || null })}
-          />
-        )}
-      </Field>
+      <fieldset className="contents" disabled={options.append}>
+        <Choice
+          label="Special tokens spelled out in a document"
+          value={options.specialText}
+          options={[
+            ["plain", "Stay ordinary text"],
+            ["parse", "Become their ids"],
+          ]}
+          onChange={(specialText) => editDraft({ specialText })}
+        />
+        <Field
+          label="Separator token"
+          hint={`Written ${preview?.separatorTrails ? "after" : "before"} each document. ${(options.separator === null && preview?.tokenizer?.separatorEvidence) || ""}`}
+        >
+          {(control) => (
+            <input
+              {...control}
+              value={options.separator ?? ""}
+              placeholder={visible(preview?.separator?.text ?? "")}
+              onChange={({ target }) => editDraft({ separator: target.value || null })}
+            />
+          )}
+        </Field>
+      </fieldset>
     </details>
   );
 }

@@ -2,17 +2,19 @@ import { FolderOpen } from "lucide-react";
 import type { Preview } from "../../../main/contract/index.ts";
 import { isPending } from "../../../main/contract/jobs.ts";
 import { pathName } from "../../../main/presentation/path-name.ts";
-import { exact, percent, visible } from "../../../main/presentation/wording.ts";
+import { exact, visible } from "../../../main/presentation/wording.ts";
 import { OUTPUT_FORMAT_WORDING, OUTPUT_FORMATS } from "../../../main/presentation/writing.ts";
 import { Choice } from "../../components/Choice.tsx";
 import { TokenizerMenu } from "../../components/TokenizerMenu.tsx";
 import { type Draft, editDraft, RESUMING, startJob } from "../../store/draft.ts";
+import { appendTo } from "../../store/inputs.ts";
 import { useJobs } from "../../store/jobs.ts";
 import { choose } from "../../store/open-paths.ts";
 import { DocumentMarks } from "./DocumentMarks.tsx";
 import { CountField, Field } from "./fields.tsx";
 import type { FormState } from "./form-state.ts";
 import { MoreSettings } from "./MoreSettings.tsx";
+import { ValidationSplit } from "./ValidationSplit.tsx";
 
 const OFFERED_FIELDS = 12;
 
@@ -38,14 +40,14 @@ export function Settings({ draft, formState }: { draft: Draft; formState: FormSt
   const { options, preview } = draft;
   const { pending, failure, problem, resumable } = formState;
   const queues = useJobs(({ jobs }) => jobs.some(isPending));
-  const { formats = [], fields = [], tokenizer = null } = preview ?? {};
+  const { formats = [], fields = [], tokenizer = null, appendable = null } = preview ?? {};
   const textInput = (key: "textField" | "splitOn" | "out" | "name") => ({
     value: options[key],
     onChange: (event: { target: HTMLInputElement }) => editDraft({ [key]: event.target.value }),
   });
   const replacing = options.overwrite ? "Its earlier shards will be replaced." : "It already holds shards.";
   const blocked = pending !== null || (!draft.stale && problem !== null);
-  const start = resumable ? "Resume" : queues ? "Add to queue" : "Tokenize";
+  const start = resumable ? "Resume" : queues ? "Add to queue" : options.append ? "Append" : "Tokenize";
 
   return (
     <form
@@ -65,7 +67,11 @@ export function Settings({ draft, formState }: { draft: Draft; formState: FormSt
               tokenizer && `${exact(tokenizer.vocabSize)} ids${preview?.dtype ? `, stored as ${preview.dtype}` : ""}`
             }
           >
-            {({ id }) => <TokenizerMenu id={id} name={tokenizer?.name ?? pathName(options.tokenizer)} />}
+            {({ id }) => (
+              <fieldset className="contents" disabled={options.append}>
+                <TokenizerMenu id={id} name={tokenizer?.name ?? pathName(options.tokenizer)} />
+              </fieldset>
+            )}
           </Field>
           {(formats.length === 0 || formats.some((format) => format !== "text")) && (
             <Field label="Text field" hint={fields.length > 0 && <FieldChoices fields={fields} />}>
@@ -90,14 +96,18 @@ export function Settings({ draft, formState }: { draft: Draft; formState: FormSt
               {(control) => <input {...control} {...textInput("splitOn")} />}
             </Field>
           )}
-          <Choice
-            label="Shard format"
-            hint={OUTPUT_FORMAT_WORDING[options.format].use}
-            value={options.format}
-            options={OUTPUT_FORMATS.map((format) => [format, OUTPUT_FORMAT_WORDING[format].title])}
-            onChange={(format) => editDraft({ format })}
-          />
-          <DocumentMarks draft={draft} />
+          {!options.append && (
+            <>
+              <Choice
+                label="Shard format"
+                hint={OUTPUT_FORMAT_WORDING[options.format].use}
+                value={options.format}
+                options={OUTPUT_FORMATS.map((format) => [format, OUTPUT_FORMAT_WORDING[format].title])}
+                onChange={(format) => editDraft({ format })}
+              />
+              <DocumentMarks draft={draft} />
+            </>
+          )}
           <Field label="Output folder" hint={preview?.outputExists && !preview.unfinished && !pending && replacing}>
             {(control) => (
               <div className="actions">
@@ -108,27 +118,31 @@ export function Settings({ draft, formState }: { draft: Draft; formState: FormSt
               </div>
             )}
           </Field>
-          <Field label="Name" hint={preview && visible(shardNames(preview))}>
-            {(control) => <input {...control} {...textInput("name")} required />}
-          </Field>
-          <CountField
-            label="Shard size, in tokens"
-            hint="A shard closes after the document that fills it."
-            value={options.shardTokens}
-            min={1}
-            onChange={(shardTokens) => editDraft({ shardTokens })}
-          />
-          <CountField
-            label="Validation split: one document in"
-            hint={
-              options.valEvery > 0
-                ? `${percent(1 / options.valEvery)} of documents. 0 for none.`
-                : "No validation shard."
-            }
-            value={options.valEvery}
-            min={0}
-            onChange={(valEvery) => editDraft({ valEvery })}
-          />
+          {(appendable || options.append) && (
+            <label className="actions append-choice">
+              <input
+                type="checkbox"
+                checked={options.append}
+                onChange={() => (appendable && !options.append ? appendTo(appendable) : editDraft({ append: false }))}
+              />
+              Add to this set, with its own settings
+            </label>
+          )}
+          {!options.append && (
+            <>
+              <Field label="Name" hint={preview && visible(shardNames(preview))}>
+                {(control) => <input {...control} {...textInput("name")} required />}
+              </Field>
+              <CountField
+                label="Shard size, in tokens"
+                hint="A shard closes after the document that fills it."
+                value={options.shardTokens}
+                min={1}
+                onChange={(shardTokens) => editDraft({ shardTokens })}
+              />
+              <ValidationSplit options={options} />
+            </>
+          )}
           <MoreSettings draft={draft} mentioned={[...(failure?.options ?? []), ...(problem?.options ?? [])]} />
         </fieldset>
       </div>

@@ -1,6 +1,7 @@
 import "./tokenize.css";
 import { FilePlus, FolderPlus, ScanText, X } from "lucide-react";
 import { useState } from "react";
+import { tokenizeCommand } from "../../../main/presentation/command.ts";
 import { pathName } from "../../../main/presentation/path-name.ts";
 import { byteSize, counted, visible } from "../../../main/presentation/wording.ts";
 import { type Draft, dismissJobFailure, RESUMING, startJob } from "../../store/draft.ts";
@@ -71,7 +72,7 @@ export function TokenizeScreen({ draft }: { draft: Draft }) {
         <Settings draft={draft} formState={formState} />
         <div className="stack">
           <PreviewPane draft={draft} formState={formState} chosen={chosen?.file ?? null} onChoose={setClicked} />
-          <CommandLine options={pending?.options ?? { ...options, ...(resumable && RESUMING) }} />
+          <CommandLine command={tokenizeCommand(pending?.options ?? { ...options, ...(resumable && RESUMING) })} />
         </div>
       </div>
       {(asking || failure?.code === "output-exists") && (

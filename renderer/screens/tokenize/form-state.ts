@@ -37,6 +37,7 @@ export function differsFrom(begun: TokenizeOptions, { options, preview }: Pick<D
     tokenizeCommand({
       ...it,
       inputs: it.inputs.toSorted(),
+      valInputs: it.valInputs.toSorted(),
       out: "",
       // The form's own spelling stands for any other that means the same.
       tokenizer: it.tokenizer === preview?.tokenizer?.source ? options.tokenizer : it.tokenizer,

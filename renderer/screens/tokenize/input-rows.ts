@@ -14,7 +14,7 @@ const lastPart = (path: string): string => path.split(/[\\/]/).findLast((part) =
 
 const withoutSlash = (folder: string): string => folder.replace(/[\\/]$/, "");
 
-function isInside(path: string, folder: string): boolean {
+export function isInside(path: string, folder: string): boolean {
   const start = withoutSlash(folder);
   return path.startsWith(start) && /[\\/]/.test(path.charAt(start.length));
 }

@@ -6,6 +6,7 @@ import { ServedList } from "../../browser/ServedList.tsx";
 import { useBrowser } from "../../browser/state.ts";
 import { Banner } from "../../components/Banner.tsx";
 import { RecentList } from "../../components/RecentList.tsx";
+import { beginMix } from "../../store/mix-sources.ts";
 import { choose, forgetWaitingTokenizer, openSample, useOpenPaths } from "../../store/open-paths.ts";
 import { openPlayground } from "../../store/playground.ts";
 import { useRecent } from "../../store/recent.ts";
@@ -40,6 +41,9 @@ export function Welcome() {
             </button>
             <button type="button" onClick={() => void openSample()}>
               Try the sample corpus
+            </button>
+            <button type="button" onClick={() => void beginMix()}>
+              Mix sets
             </button>
             <button type="button" onClick={openPlayground}>
               Playground

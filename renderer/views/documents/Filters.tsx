@@ -2,7 +2,7 @@ import { Download, Eraser } from "lucide-react";
 import { useState } from "react";
 import type { Flag } from "../../../main/contract/index.ts";
 import { FLAG_WORDING, FLAGS } from "../../../main/presentation/cleaning.ts";
-import { compact } from "../../../main/presentation/wording.ts";
+import { compact, visible } from "../../../main/presentation/wording.ts";
 import { beginCleaning, proposePath } from "../../store/cleaning.ts";
 import type { Dataset } from "../../store/dataset.ts";
 import { refineFilter, useDocumentList } from "../../store/document-list.ts";
@@ -16,7 +16,8 @@ const LABELS = { pattern: "Regular expression", minTokens: "Min tokens", maxToke
 export function Filters({ dataset, query }: { dataset: Dataset; query: DocumentQuery }) {
   const { flagged, list } = useDocumentList();
   const [savingTo, setSavingTo] = useState<string | null>(null);
-  const { flags } = query.filter;
+  const { flags, source } = query.filter;
+  const mixed = dataset.info.mix?.sources.map(({ name }) => name) ?? [];
   const toggle = (flag: Flag): void =>
     refineFilter({ flags: FLAGS.filter((it) => flags.includes(it) !== (it === flag)) });
   const lack = (flag: Flag): string =>
@@ -40,10 +41,25 @@ export function Filters({ dataset, query }: { dataset: Dataset; query: DocumentQ
             </button>
           );
         })}
+        {mixed.length > 0 && (
+          <select
+            className="push"
+            aria-label="Source"
+            value={mixed.find((name) => name === source) ?? ""}
+            onChange={({ target }) => refineFilter({ source: target.value || null })}
+          >
+            <option value="">All sources</option>
+            {mixed.map((name) => (
+              <option key={name} value={name}>
+                {visible(name)}
+              </option>
+            ))}
+          </select>
+        )}
       </fieldset>
       <div className="actions">
         <TextFilters limits={query.filter} labels={LABELS} onChange={refineFilter} />
-        <MoreFilters query={query} />
+        <MoreFilters query={query} isMix={mixed.includes(source ?? "")} />
         <button
           type="button"
           className="push"

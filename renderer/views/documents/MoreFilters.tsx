@@ -12,9 +12,10 @@ function parseRange(text: string): [number, number] | null {
   return first !== null && last !== null && first <= last && rest.length === 0 ? [first, last] : null;
 }
 
-export function MoreFilters({ query: { filter, flagging } }: { query: DocumentQuery }) {
+export function MoreFilters({ query: { filter, flagging }, isMix }: { query: DocumentQuery; isMix: boolean }) {
   const inUse = [
     filter.range,
+    filter.source && !isMix,
     filter.sample,
     flagging.similarity !== flagDefaults.similarity,
     flagging.benchmarks[0],
@@ -28,6 +29,15 @@ export function MoreFilters({ query: { filter, flagging } }: { query: DocumentQu
         value={filter.range?.join("-") ?? ""}
         parse={parseRange}
         onCommit={(range) => refineFilter({ range })}
+      />
+    ),
+    Input: (
+      <Entry
+        label="Input"
+        placeholder="A file's name"
+        value={filter.source ?? ""}
+        parse={(text) => text}
+        onCommit={(source) => refineFilter({ source })}
       />
     ),
     Sample: (

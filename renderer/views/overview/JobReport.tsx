@@ -1,4 +1,5 @@
 import type { TokenizeReport } from "../../../main/contract/index.ts";
+import { appendLine } from "../../../main/presentation/job-wording.ts";
 import { byteSize, counted, exact, visible } from "../../../main/presentation/wording.ts";
 import { Banner } from "../../components/Banner.tsx";
 import { IgnoredFiles, Listing } from "../../components/Listing.tsx";
@@ -33,8 +34,13 @@ export function JobReport({ dataset }: { dataset: Dataset }) {
   return (
     <Banner
       status={badRecords + lostText.characters + lostText.lineBreaks > 0 ? "warning" : "ok"}
-      title={`Tokenized ${made}${timeTaken(report)}.`}
-      details={[recordTally(report), `Written to ${out}`, ...notes.map(visible)]}
+      title={`Tokenized ${made}${report.appended ? "" : timeTaken(report)}.`}
+      details={[
+        recordTally(report),
+        ...(report.appended ? [appendLine(report.appended)] : []),
+        `Written to ${out}`,
+        ...notes.map(visible),
+      ]}
       onDismiss={() => dismissReport(dataset)}
     >
       {report.bad.length > 0 && <BadRecords report={report} />}

@@ -6,6 +6,8 @@ import { Evidence } from "./Evidence.tsx";
 import { FindingsSummary } from "./FindingsSummary.tsx";
 import { FirstLines } from "./FirstLines.tsx";
 import { JobReport } from "./JobReport.tsx";
+import { MixReport } from "./MixReport.tsx";
+import { RetokenizingReport } from "./RetokenizingReport.tsx";
 import { ShardTable } from "./ShardTable.tsx";
 import { Totals } from "./Totals.tsx";
 
@@ -14,8 +16,10 @@ export function Overview({ dataset }: { dataset: Dataset }) {
     <>
       <JobReport dataset={dataset} />
       {dataset.info.cleaning && <CleaningReport record={dataset.info.cleaning} />}
+      {dataset.info.retokenized && <RetokenizingReport record={dataset.info.retokenized} />}
       <UnfinishedOutput dataset={dataset} />
       <Totals dataset={dataset} />
+      <MixReport info={dataset.info} />
       {dataset.info.tokens > 0 && <FirstLines info={dataset.info} lifetime={dataset.lifetime.signal} />}
       <div className="overview-panels">
         <FindingsSummary dataset={dataset} />

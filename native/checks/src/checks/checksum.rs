@@ -132,8 +132,12 @@ impl Checksums<'_> {
         let (shard, mismatch) = (scanned.shard, |message| scanned.finding(Code::CHECKSUM_MISMATCH, message));
         let Some(listed) = &shard.listed else {
             let mut folders = self.context.dataset.folders.iter().filter(|_| self.has_manifest);
-            folders.find(|it| it.whole && it.manifest().is_some() && shard.path.parent() == Some(&it.path))?;
-            let hint = "Another run probably left it here, and a trainer would read it too. Move it away.";
+            let folder =
+                folders.find(|it| it.whole && it.manifest().is_some() && shard.path.parent() == Some(&it.path))?;
+            let hint = match folder.is_appended_to() {
+                true => "An append stopped while it moved its shards in. Run it again, and it finishes.",
+                false => "Another run probably left it here, and a trainer would read it too. Move it away.",
+            };
             let finding = mismatch("the manifest of its folder does not list it.".into());
             return Some(finding.with_hint(hint).values("a listed shard", "an unlisted one"));
         };

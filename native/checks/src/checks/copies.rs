@@ -6,7 +6,7 @@ use rustc_hash::FxHashMap;
 use xxhash_rust::xxh3::{Xxh3Default, xxh3_64};
 
 use dataset::{
-    Dataset,
+    Dataset, SourceFinder,
     documents::{BlockDocuments, Document, DocumentPart, Joiner},
 };
 
@@ -22,7 +22,7 @@ pub const DUPLICATE_DOCUMENTS: Code = Code(&CodeInfo {
     name: "duplicate-documents",
     severity: Severity::Warning,
     title: "Duplicate documents",
-    when: "Too many documents are exact copies of an earlier one in the same split.",
+    when: "Too many documents are exact copies of an earlier one in the same split. Repeats that a mix asked for are left out.",
     hint: || text!("Check that no input was given twice, and remove the copies with {}.", Command::Clean),
     explained_by: &[WRONG_WIDTH, Code::INDEX_MISMATCH, LOW_ENTROPY, TOKENIZER_MISMATCH, DUPLICATE_SHARD],
     needs_tokens: true,
@@ -203,7 +203,11 @@ impl Probe for Copies<'_> {
     type State = CopiesState;
 
     fn scan_segment(&self, &ScannedSegment { segment, documents, .. }: &ScannedSegment) -> SegmentHashes {
+        let mut sources = SourceFinder::new(self.dataset);
         let hash = |document: Document| {
+            if sources.is_repeat(document.span.start) {
+                return None;
+            }
             let ids = segment.slice(document.body.clone());
             HashedDocument::of(document, || xxh3_64(ids.as_bytes()))
         };
@@ -217,7 +221,9 @@ impl Probe for Copies<'_> {
 
     fn merge(&self, state: &mut CopiesState, SegmentHashes { shard, whole, fragments }: SegmentHashes) {
         for (part, ids) in fragments {
-            if let Some((document, hasher)) = state.joiner.add_with(&part, |hasher| hasher.update(&ids)) {
+            if let Some((document, hasher)) = state.joiner.add_with(&part, |hasher| hasher.update(&ids))
+                && !SourceFinder::new(self.dataset).is_repeat(document.span.start)
+            {
                 let first = self.dataset.shard_at(document.span.start);
                 self.add(state, first, HashedDocument::of(document, || hasher.digest()).as_slice());
             }

@@ -10,7 +10,10 @@ use rustc_hash::FxHashMap;
 use xxhash_rust::xxh3::xxh3_64;
 
 use base::{cpu, model::Tokens, parallel, with_ids};
-use dataset::documents::{BlockDocuments, DocumentPart, Joiner};
+use dataset::{
+    SourceFinder,
+    documents::{BlockDocuments, DocumentPart, Joiner},
+};
 
 use super::{
     checksum::DUPLICATE_SHARD, entropy::LOW_ENTROPY, garbled_text::GARBLED_TEXT, padding::PADDING, prelude::*,
@@ -217,8 +220,9 @@ impl Probe for NearCopies<'_> {
 
     fn scan_segment(&self, &ScannedSegment { segment, documents, .. }: &ScannedSegment) -> Self::SegmentResult {
         let fragments = documents.into_iter().flat_map(BlockDocuments::fragments);
-        let bodies =
-            documents.into_iter().flat_map(BlockDocuments::whole).map(|it| it.body).filter(|it| !it.is_empty());
+        let mut sources = SourceFinder::new(self.context.dataset);
+        let bodies = documents.into_iter().flat_map(BlockDocuments::whole).map(|it| it.body);
+        let bodies = bodies.filter(|body| !body.is_empty() && !sources.is_repeat(body.start));
         (
             fragments.map(|part| (part.clone(), extremes(segment.slice(part.body())))).collect(),
             bodies.map(|body| (body.clone(), extremes(segment.slice(body)))).collect(),
@@ -228,7 +232,9 @@ impl Probe for NearCopies<'_> {
     fn merge(&self, sample: &mut Sample, (fragments, whole): Self::SegmentResult) {
         let join = |(part, extremes): (_, Extremes)| sample.joiner.add_with(&part, |all| all.add(extremes));
         let joined: Vec<_> = fragments.into_iter().filter_map(join).map(|(it, extremes)| (it.body, extremes)).collect();
-        for (body, extremes) in joined.into_iter().filter(|(body, _)| !body.is_empty()).chain(whole) {
+        let mut sources = SourceFinder::new(self.context.dataset);
+        let counts = |(body, _): &(Range<u64>, _)| !body.is_empty() && !sources.is_repeat(body.start);
+        for (body, extremes) in joined.into_iter().filter(counts).chain(whole) {
             let is_in_train = body.start >= self.first_train_position;
             sample.add(body, extremes, is_in_train);
         }

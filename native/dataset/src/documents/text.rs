@@ -1,9 +1,12 @@
 //! A document's text as it went in, and the regular expressions that users match against it.
 
+use std::ops::Range;
+
 use regex::bytes::{Regex, RegexBuilder};
 
 use base::{
     failure::{Failure, FailureCode, Result},
+    model::Tokens,
     text::{Opt, text},
 };
 use tokenizer::Tokenizer;
@@ -21,18 +24,24 @@ impl Marks {
         Self([dataset.separator(), dataset.paired_token()])
     }
 
-    pub fn strip<'a>(&self, mut ids: &'a [u32]) -> &'a [u32] {
-        for &mark in self.0.iter().flatten() {
-            ids = ids.strip_prefix(&[mark]).unwrap_or(ids);
-            ids = ids.strip_suffix(&[mark]).unwrap_or(ids);
+    /// The part of a document that is its text.
+    pub fn body(&self, ids: Tokens) -> Range<usize> {
+        let mut body = 0..ids.len();
+        for &mark in self.0.iter().filter(|mark| mark.is_some()) {
+            body.start += usize::from(!body.is_empty() && ids.get(body.start) == mark);
+            body.end -= usize::from(!body.is_empty() && ids.get(body.end - 1) == mark);
         }
-        ids
+        body
+    }
+
+    pub fn strip<'a>(&self, ids: &'a [u32]) -> &'a [u32] {
+        &ids[self.body(Tokens::Wide(ids))]
     }
 }
 
 /// Turns a document's ids into the text that went in.
 pub struct Decoder<'a> {
-    tokenizer: &'a Tokenizer,
+    pub tokenizer: &'a Tokenizer,
     adds_space: bool,
 }
 

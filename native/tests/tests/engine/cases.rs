@@ -78,6 +78,9 @@ pub fn options(input: &Path, out: &Path) -> TokenizeOptions {
         special_text: SpecialText::Plain,
         shard_tokens: 100_000_000,
         val_every: 200,
+        val_share: None,
+        val_inputs: vec![],
+        append: false,
         overwrite: false,
         threads: None,
     }

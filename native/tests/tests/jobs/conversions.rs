@@ -38,6 +38,7 @@ pub fn to(format: OutputFormat, out: PathBuf) -> ConvertOptions {
         out_dtype: None,
         shard_tokens: None,
         add_separators: false,
+        retokenize: None,
         resume: false,
     }
 }

@@ -2,6 +2,7 @@
 
 #![allow(clippy::disallowed_methods)]
 
+mod appending;
 mod array;
 #[allow(dead_code)]
 #[path = "../engine/cases.rs"]
@@ -11,6 +12,7 @@ mod conversions;
 mod corpus;
 mod damage;
 mod formats;
+mod mixing;
 mod resume;
 mod shares;
 mod tokenizing;

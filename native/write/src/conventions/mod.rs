@@ -9,7 +9,7 @@ use base::{
     model::{Dtype, Split},
 };
 use formats::ShardFormat;
-use manifest::Manifest;
+use manifest::{Manifest, WrittenShard};
 
 use crate::pipeline::ShardStyle;
 
@@ -148,6 +148,12 @@ impl OutputFormat {
         std::iter::once(file).chain(sidecars).collect()
     }
 
+    /// Returns the old and the new name of each of the shard's files.
+    pub(crate) fn rename(self, shard: &mut WrittenShard, name: String) -> Vec<(String, String)> {
+        let files = std::iter::once(&mut shard.file).chain(shard.sidecars.iter_mut().map(|sidecar| &mut sidecar.file));
+        files.zip(self.files_with(name)).map(|(file, name)| (std::mem::replace(file, name.clone()), name)).collect()
+    }
+
     pub fn shard_name(self, name: &str, split: Split, number: usize) -> String {
         let [before, after] = self.around_number(name, split);
         format!("{before}{number:0digits$}{after}", digits = self.convention().digits)
@@ -166,11 +172,15 @@ impl OutputFormat {
     /// Whether a job of this name may write the file.
     pub fn is_file_of(self, name: &str, file: &str) -> bool {
         [Split::Val, Split::Train].into_iter().any(|split| {
-            let [before, _] = self.around_number(name, split);
-            let digits = file.strip_prefix(&before).and_then(|rest| rest.split(|c: char| !c.is_ascii_digit()).next());
-            let numbered = digits.and_then(|digits| digits.parse().ok()).map(|number| self.files(name, split, number));
+            let numbered = self.number_in(name, split, file).map(|number| self.files(name, split, number));
             numbered.into_iter().flatten().chain(self.sole_name(split)).any(|ours| ours == file)
         })
+    }
+
+    /// The number that stands in a file's name where a shard's does.
+    pub(crate) fn number_in(self, name: &str, split: Split, file: &str) -> Option<usize> {
+        let [before, _] = self.around_number(name, split);
+        file.strip_prefix(&before)?.split(|c: char| !c.is_ascii_digit()).next()?.parse().ok()
     }
 
     fn around_number(self, name: &str, split: Split) -> [String; 2] {

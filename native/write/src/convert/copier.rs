@@ -42,7 +42,7 @@ pub(crate) struct DocumentCopier<'a> {
 
 /// The highest id that converts safely. A negative or oversized value reads as 2^31 or more, so such an id is valid
 /// only if the source is `uint32`.
-pub(crate) fn max_safe_id(from: Dtype, to: Dtype) -> u32 {
+pub fn max_safe_id(from: Dtype, to: Dtype) -> u32 {
     let value_bits = to.bits() - usize::from(to.name().starts_with("int"));
     u32::MAX >> (32 - value_bits.min(if from == Dtype::Uint32 { 32 } else { 31 }))
 }
@@ -165,7 +165,7 @@ impl<'a> DocumentCopier<'a> {
             _ => !(self.range.omits_edge_separator && part.span.start == self.range.tokens.start),
         };
         let (position, is_empty) = (Some(part.span.start), part.ends && part.span.is_empty());
-        let start = part.begins.then_some(DocumentStart { origin: None, position, is_empty });
+        let start = part.begins.then_some(DocumentStart { position, is_empty, ..DocumentStart::default() });
         let is_kept = self.pipeline.write(DocumentChunk {
             ids: ids.as_bytes(),
             dtype: ids.dtype(),

@@ -32,6 +32,8 @@ pub struct ConvertReport {
     pub added_separators: u64,
     /// The documents that a filter dropped.
     pub skipped: u64,
+    /// After retokenizing, the documents that did not decode cleanly.
+    pub undecodable: Option<u64>,
     pub input_bytes: u64,
     pub output_bytes: u64,
     pub seconds: f64,
@@ -39,12 +41,8 @@ pub struct ConvertReport {
     pub notes: Vec<Text>,
 }
 
-fn earlier(dataset: &Dataset) -> Option<&Manifest> {
-    if let [folder] = &dataset.folders[..] { folder.manifest() } else { None }
-}
-
-fn tokenizer_record(dataset: &Dataset) -> Option<TokenizerRecord> {
-    let (now, recorded) = (dataset.tokenizer()?.record(), earlier(dataset).and_then(|it| it.tokenizer.clone()));
+pub fn tokenizer_record(dataset: &Dataset) -> Option<TokenizerRecord> {
+    let (now, recorded) = (dataset.tokenizer()?.record(), dataset.manifest().and_then(|it| it.tokenizer.clone()));
     // Prefer the manifest's record, which has the original's name. The dataset may have loaded a copy.
     Some(recorded.filter(|it| it.crc32 == now.crc32).unwrap_or(now))
 }
@@ -54,7 +52,7 @@ fn named_by_format(dataset: &Dataset) -> Option<String> {
 }
 
 /// The tokenizer's name, for output formats that record one.
-pub(crate) fn tokenizer_name(dataset: &Dataset) -> Option<String> {
+pub fn tokenizer_name(dataset: &Dataset) -> Option<String> {
     let named = named_by_format(dataset).filter(|_| dataset.interpretation.guessed);
     named.or_else(|| Some(tokenizer_record(dataset)?.pretrained_name()))
 }
@@ -74,7 +72,7 @@ pub(crate) fn manifest(dataset: &Dataset, targets: &Targets, shards: Vec<Written
     // Of BOS and EOS, the one on the format's own side becomes the separator, if every document is sure to have it.
     if let Some(output) = OutputFormat::of(format).filter(|it| it.convention().separator_trails != separator_trails)
         && paired_token.is_some()
-        && (output.has_index() || earlier(dataset).is_some_and(|it| it.paired_token.is_some()))
+        && (output.has_index() || dataset.manifest().is_some_and(|it| it.paired_token.is_some()))
     {
         (separator, paired_token, separator_trails) = (paired_token, separator, !separator_trails);
     }
@@ -90,7 +88,7 @@ pub(crate) fn manifest(dataset: &Dataset, targets: &Targets, shards: Vec<Written
         documents: shards.iter().map(|shard| shard.documents).sum(),
         tokens: shards.iter().map(|shard| shard.tokens).sum(),
         shards,
-        ..earlier(dataset).cloned().unwrap_or_default()
+        ..dataset.manifest().cloned().unwrap_or_default()
     }
 }
 
@@ -128,6 +126,7 @@ pub(crate) fn report(
         tokens: manifest.tokens,
         added_separators: added_separators(dataset, &manifest, counts),
         skipped: counts.dropped_documents,
+        undecodable: None,
         input_bytes: dataset.shards.iter().map(Shard::bytes).chain(sidecars).sum(),
         output_bytes: closed.iter().map(|closed| closed.bytes).chain(new_sidecars).sum(),
         seconds: task.seconds(),
@@ -167,7 +166,7 @@ fn notes(
         SeparatorNotes { format, tokenizer, separator }
     });
     // Where documents have no separator at all, there is none to be wrong.
-    let is_recorded = earlier(dataset).is_some_and(|manifest| manifest.options.is_some());
+    let is_recorded = dataset.manifest().is_some_and(|manifest| manifest.options.is_some());
     let about_separator =
         about_separator.filter(|_| is_recorded || dataset.has_boundary_tokens() || cuts.adds_separators);
     let notes = [

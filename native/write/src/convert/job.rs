@@ -63,10 +63,7 @@ impl Conversion<'_> {
         let outcome = match self.write_rest(&mut output, &mut state, files.len()) {
             Ok(()) => self.finish(output, state.counts, records),
             Err(failure) => {
-                // Keep the journal only for these failures. Resuming after any other would fail the same way.
-                if ![FailureCode::Cancelled, FailureCode::Unwritable, FailureCode::Unreadable].contains(&failure.code) {
-                    output.folder.abandon();
-                }
+                output.folder.abandon_after(&failure);
                 drop(output);
                 Err(failure)
             }

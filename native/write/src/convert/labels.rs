@@ -17,12 +17,11 @@ pub fn ensure_true(dataset: &Dataset, is_archive: bool, load: LoadTokenizer) -> 
             return Err(Failure::new(FailureCode::BadTokenizer, message, hint));
         }
         Some(Mislabelling::MadeWith(own)) => {
-            let message =
-                format!("These ids are {own}'s. Converting keeps them, so it cannot label them as {chosen}'s.");
+            let message = format!("These ids are {own}'s. They cannot be read or labelled as {chosen}'s.");
             let hint = text!(
-                "Go back to the data's own tokenizer with {}. For other ids, tokenize the corpus again: --retokenize, \
-                 which will do that from shards, is not available yet.",
-                Opt::Tokenizer
+                "Go back to the data's own tokenizer with {}. For another's ids, name that one with {}.",
+                Opt::Tokenizer,
+                Opt::Retokenize
             );
             return Err(Failure::new(FailureCode::BadTokenizer, message, hint));
         }

@@ -35,10 +35,13 @@ use storage::{access, walk};
 use self::{archive::ArchiveTarget, shards::Shards, source::SourceReader};
 use crate::{Filter, OutputFormat};
 
-pub use describe::ConvertReport;
+pub use copier::max_safe_id;
+pub use describe::{ConvertReport, tokenizer_name, tokenizer_record};
 pub(crate) use plan::ConvertPlan;
+pub use plan::input_checksum;
 pub use records::{Append, RecordFiles, WriteRecords};
-pub use unfinished::{UnfinishedExport, unfinished};
+pub use source::ensure_intact;
+pub use unfinished::{ConvertRequest, UnfinishedExport, unfinished};
 
 /// Each worker gets at least this much of the preset's memory, ten times what it needs.
 const MIN_BYTES_PER_WORKER: u64 = 64 << 20;
@@ -71,6 +74,9 @@ pub struct ConvertOptions {
     pub shard_tokens: Option<u64>,
     #[serde(default)]
     pub add_separators: bool,
+    /// A tokenizer with which to encode the text again.
+    #[serde(default)]
+    pub retokenize: Option<String>,
     #[serde(default)]
     pub resume: bool,
 }
@@ -106,6 +112,14 @@ pub fn ensure_convertible(dataset: &Dataset, out: &Path, format: OutputFormat, l
     labels::ensure_true(dataset, false, load)?;
     shards::ensure_place_for_masks(dataset, format)?;
     ensure_undamaged(dataset).and_then(|()| output_path(dataset, out)).map(drop)
+}
+
+/// Fails unless a new set in `out` may be made of the dataset's documents. Returns any doubt about its tokenizer.
+pub fn ensure_fit_source(dataset: &Dataset, out: &Path, load: LoadTokenizer) -> Result<Option<Text>> {
+    ensure_undamaged(dataset)?;
+    dataset.shards.iter().try_for_each(shards::ensure_ids)?;
+    output_path(dataset, out)?;
+    labels::ensure_true(dataset, false, load)
 }
 
 /// With `records`, the source's own records are not copied.
@@ -204,7 +218,7 @@ fn flatten_name(name: &str) -> String {
 fn ensure_undamaged(dataset: &Dataset) -> Result<()> {
     match dataset.header_findings().into_iter().find(|it| it.severity == Severity::Error) {
         Some(finding) => {
-            let message = text!("{}: {} Nothing was converted.", finding.file.unwrap_or_default(), finding.message);
+            let message = text!("{}: {} Nothing was written.", finding.file.unwrap_or_default(), finding.message);
             Err(Failure::new(FailureCode::DamagedInput, message, finding.hint))
         }
         None if dataset.shards.is_empty() => {
@@ -227,7 +241,7 @@ fn output_path(dataset: &Dataset, out: &Path) -> Result<PathBuf> {
     let linked = dataset.shards.iter().filter_map(|shard| Some(real(&shard.path)?.parent()?.to_owned()));
     let mut inputs = dataset.folders.iter().filter_map(|folder| real(&folder.path)).chain(linked);
     if real(&out).is_some_and(|out| inputs.any(|folder| folder == out)) {
-        let cause = "holds the files to convert, and inputs are never changed.";
+        let cause = "holds the files that the job reads, and inputs are never changed.";
         return Err(Failure::at(FailureCode::BadOption, &out, cause, "Choose another output folder."));
     }
     Ok(out)

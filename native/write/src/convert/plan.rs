@@ -4,6 +4,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::json;
 
 use base::{model::Dtype, text::Opt};
+use dataset::Dataset;
 use formats::archive::Preset;
 use storage::SourceFile;
 
@@ -24,7 +25,6 @@ pub struct ConvertPlan {
     preset: Preset,
     separator: Option<u32>,
     tokenizer_crc32: Option<String>,
-    /// A checksum of each input file's name, size, modification time and layout.
     input_crc32: String,
     filter: Option<String>,
 }
@@ -57,16 +57,21 @@ impl CopyCounts {
     }
 }
 
+/// Of each file's name, size, modification time and layout.
+pub fn input_checksum(dataset: &Dataset) -> String {
+    let identity = |file: &SourceFile| json!([file.name(), file.bytes, file.modified]);
+    let sources = dataset.shards.iter().flat_map(|shard| shard.source.iter().chain(&shard.contents.sidecars));
+    let readings = dataset.shards.iter().map(|it| it.layout.map(|it| (it.dtype, it.data_offset, it.elements)));
+    let input = json!([sources.map(identity).collect::<Vec<_>>(), readings.collect::<Vec<_>>()]);
+    manifest::hex(crc32fast::hash(input.to_string().as_bytes()))
+}
+
 impl ConvertPlan {
     pub(super) fn new(
         SourceReader { dataset, settings, .. }: SourceReader,
         options: &ConvertOptions,
         filter: Option<Filter>,
     ) -> Self {
-        let identity = |file: &SourceFile| json!([file.name(), file.bytes, file.modified]);
-        let sources = dataset.shards.iter().flat_map(|shard| shard.source.iter().chain(&shard.contents.sidecars));
-        let readings = dataset.shards.iter().map(|it| it.layout.map(|it| (it.dtype, it.data_offset, it.elements)));
-        let input = json!([sources.map(identity).collect::<Vec<_>>(), readings.collect::<Vec<_>>()]);
         Self {
             format: options.format,
             out_dtype: options.out_dtype,
@@ -76,7 +81,7 @@ impl ConvertPlan {
             preset: options.preset,
             separator: dataset.separator(),
             tokenizer_crc32: dataset.tokenizer().map(|tokenizer| tokenizer.record().crc32),
-            input_crc32: manifest::hex(crc32fast::hash(input.to_string().as_bytes())),
+            input_crc32: input_checksum(dataset),
             filter: filter.map(|filter| filter.id.into()),
         }
     }

@@ -129,7 +129,7 @@ pub(crate) fn ensure_place_for_masks(dataset: &Dataset, format: OutputFormat) ->
     first_masked(dataset).map_or(Ok(()), |shard| MaskFile::beside(&kept_name(shard, format, true), format).map(drop))
 }
 
-fn ensure_ids(shard: &Shard) -> Result<()> {
+pub(crate) fn ensure_ids(shard: &Shard) -> Result<()> {
     let refuse = |cause: &str, hint| Err(Failure::at(FailureCode::UnsupportedInput, &shard.path, cause, hint));
     match shard.layout.map(|layout| layout.dtype) {
         Some(dtype) if !dtype.is_integer() => refuse(&format!("it holds {}, not ids.", dtype.name()), archive_hint()),

@@ -6,17 +6,20 @@ use crc32fast::Hasher;
 
 use base::{
     failure::{Failure, FailureCode, Result},
-    task::Task,
+    parallel,
+    task::{Phase, Task},
     text::Text,
 };
 use dataset::{Dataset, Shard};
 use formats::{
-    archive::ArchiveSettings,
+    ShardFormat,
+    archive::{ArchiveSettings, Preset},
     tensor::{IdBuffer, read_sequentially_from},
 };
 
-const CHANGED: &str =
-    "It changed after it was written. Copy it again, or move the manifest away to convert it as it is.";
+use crate::output::verify;
+
+const CHANGED: &str = "It changed after it was written. Copy it again, or move the manifest away to use it as it is.";
 
 #[derive(Clone, Copy)]
 pub(crate) struct SourceReader<'a> {
@@ -30,6 +33,27 @@ pub(crate) struct PartChecksum<'a> {
     shard: &'a Shard,
     elements: Range<u64>,
     pub checksum: Hasher,
+}
+
+/// Verifies a whole dataset, for a job that will not read it in order.
+pub fn ensure_intact(dataset: &Dataset, task: &Task) -> Result<()> {
+    let reader = SourceReader { dataset, settings: &Preset::LowMemory.settings(), task };
+    let verify = |shard: &Shard| {
+        reader.ensure_intact_sidecars(shard)?;
+        let elements = 0..shard.elements();
+        let part = match shard.layout.filter(|_| shard.listed.is_some()) {
+            None => return Ok(()),
+            Some(layout) if layout.format == ShardFormat::Stream => reader.read(shard, elements, |_, _| Ok(()))?,
+            Some(_) => PartChecksum {
+                shard,
+                elements,
+                checksum: verify::saved_part(&shard.path, 0..shard.bytes(), None, task)?,
+            },
+        };
+        part.after(0).map(drop)
+    };
+    task.start_new_pass(Phase::Verifying, 0);
+    parallel::in_order(task, dataset.threads, dataset.shards.iter().map(Ok), || &verify, Ok)
 }
 
 impl SourceReader<'_> {

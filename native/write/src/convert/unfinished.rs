@@ -11,13 +11,14 @@ use dataset::OpenedAs;
 
 use super::{ConvertOptions, ConvertPlan};
 use crate::{
+    derived::RETOKENIZE,
     output::journal::{self, Journal},
     plan::Plan,
 };
 
 /// What a journal stores besides the plan.
 #[derive(Serialize, Deserialize)]
-pub(super) struct ConvertRequest {
+pub struct ConvertRequest {
     pub source: OpenedAs,
     pub options: ConvertOptions,
     #[serde(default, skip_serializing_if = "Option::is_none")]
@@ -39,10 +40,12 @@ pub struct UnfinishedExport {
 
 /// `None` also for a journal before version 3, which does not name its source.
 pub fn unfinished(folder: &Path) -> Result<Option<UnfinishedExport>> {
-    let journal =
-        Journal::read(folder)?.filter(|it| it.header.kind == ConvertPlan::KIND && !it.header.request.is_null());
-    let Some(Journal { header, closed, .. }) = journal else { return Ok(None) };
-    let ConvertRequest { source, options, cleaning } = journal::parse(&header.request, folder)?;
+    let Some(Journal { header, closed, .. }) = Journal::read(folder)? else { return Ok(None) };
+    let request = if header.kind == ConvertPlan::KIND { &header.request } else { &header.request[RETOKENIZE] };
+    if request.is_null() {
+        return Ok(None);
+    }
+    let ConvertRequest { source, options, cleaning } = journal::parse(request, folder)?;
     Ok(Some(UnfinishedExport {
         source,
         options: ConvertOptions { out: folder.into(), overwrite: false, resume: true, ..options },

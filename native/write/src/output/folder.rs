@@ -24,7 +24,7 @@ use super::{
     partial::Partial,
     verify,
 };
-use crate::{OutputFormat, plan::Plan, tasks};
+use crate::{OutputFormat, plan::Plan, tasks, tokenize::append};
 
 pub(crate) fn busy(folder: &Path) -> Failure {
     let hint = "Wait for it to end, or choose another folder.";
@@ -34,6 +34,15 @@ pub(crate) fn busy(folder: &Path) -> Failure {
 pub(crate) fn holds_output(folder: &Path, files: usize) -> Failure {
     let cause = format!("already holds {} of earlier output.", counted(files as u64, "file"));
     Failure::at(FailureCode::OutputExists, folder, cause, replace_hint())
+}
+
+/// Fails if the folder holds an unfinished job, or else any files of earlier output.
+pub(crate) fn ensure_unused(folder: &Path, earlier_files: usize) -> Result<()> {
+    if !matches!(Journal::read(folder), Ok(None)) {
+        let hint = text!("Use {} to finish that job, or {} to start again.", Opt::Resume, Opt::Overwrite);
+        return Err(Failure::at(FailureCode::OutputExists, folder, "holds an unfinished job.", hint));
+    }
+    if earlier_files > 0 { Err(holds_output(folder, earlier_files)) } else { Ok(()) }
 }
 
 pub(crate) fn replace_hint() -> Text {
@@ -126,13 +135,10 @@ impl OutputFolder {
         let journal = std::mem::replace(&mut self.journal, Ok(None));
         self.replaced = replaced_by(&self.path, journal, is_ours);
         self.incomplete &= !self.replaced.is_empty();
-        if !overwrite && self.resumable {
-            let hint = text!("Use {} to finish that job, or {} to start again.", Opt::Resume, Opt::Overwrite);
-            return Err(Failure::at(FailureCode::OutputExists, &self.path, "holds an unfinished job.", hint));
+        if !overwrite {
+            ensure_unused(&self.path, self.replaced.len())?;
         }
-        if !overwrite && !self.replaced.is_empty() {
-            return Err(holds_output(&self.path, self.replaced.len()));
-        }
+        append::discard(&self.path)?;
         self.truncate_journal(0)?;
         self.resumable = false;
         self.partials.remove(|_| true);
@@ -162,9 +168,11 @@ impl OutputFolder {
         journal.closed.iter().try_for_each(|closed| self.publish_recorded_shard(closed))
     }
 
-    /// Clears the journal of a job that can never finish, so that dropping the folder deletes its partial files.
-    pub fn abandon(&mut self) {
-        self.resumable &= self.truncate_journal(0).is_err();
+    /// Clears the journal if resuming would fail in the same way, so that dropping the folder deletes its partial files.
+    pub fn abandon_after(&mut self, failure: &Failure) {
+        if ![FailureCode::Cancelled, FailureCode::Unwritable, FailureCode::Unreadable].contains(&failure.code) {
+            self.resumable &= self.truncate_journal(0).is_err();
+        }
     }
 
     fn truncate_journal(&mut self, length: u64) -> Result<()> {

@@ -1,4 +1,4 @@
-//! What an output folder may hold besides a job's own earlier output.
+//! Where a job may write: what its folder may hold besides its own earlier output.
 
 use std::{
     collections::VecDeque,
@@ -8,15 +8,39 @@ use std::{
 use base::{
     failure::{Failure, FailureCode, Result},
     text::{Opt, text},
-    wording::{counted, quoted_list},
+    wording::{counted, exact, quoted_list},
 };
 use dataset::{is_container_shard, is_shard_file, is_tensor_file};
-use storage::{SourceFile, access, walk::file_name};
+use formats::llmc;
+use storage::{
+    SourceFile, access,
+    walk::{self, file_name},
+};
 
 use super::{Journal, folder::replaced_by};
 
 /// A form asks on every keystroke, and its path may so far be that of a whole drive.
 const MAX_ENTRIES_SEARCHED: usize = 2000;
+
+/// Checks the folder, the name and the shard size that the user chose.
+pub fn check_choices(out: &Path, name: &str, shard_tokens: u64) -> Result<()> {
+    let bad = |message: String, hint| Err(Failure::new(FailureCode::BadOption, message, hint));
+    if out.as_os_str().is_empty() {
+        bad("There is no output folder.".into(), text!("Choose one with {}.", Opt::Out))
+    } else if name.is_empty() || name.len() > 200 || name.starts_with('.') || name.contains(['/', '\\', '\0']) {
+        let hint = text!(
+            "Give {} a short file name with no slash and no leading dot. The folder goes in {}.",
+            Opt::Name,
+            Opt::Out
+        );
+        bad(format!("\"{name}\" cannot begin the name of a shard."), hint)
+    } else if !(1..=llmc::MAX_TOKENS).contains(&shard_tokens) {
+        let hint = text!("Give {} a number from 1 to {}.", Opt::ShardTokens, exact(llmc::MAX_TOKENS));
+        bad(format!("A shard cannot hold {} tokens.", exact(shard_tokens)), hint)
+    } else {
+        access::ensure_served(walk::absolute(out)?).map_err(|error| Failure::writing(out, &error))
+    }
+}
 
 /// Fails unless a job can write to the folder without harm to anything but its earlier output. `is_ours` says whether
 /// the job may write a file name.

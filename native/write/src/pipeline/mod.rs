@@ -1,5 +1,5 @@
-//! The one way from documents to shards: an optional filter, an optional shuffle, and the sink. Tokenizing, converting
-//! and merging differ only in where their documents come from.
+//! The one way from documents to shards: an optional filter, an optional shuffle, and the sink. Tokenizing, converting,
+//! mixing and merging differ only in where their documents come from.
 
 mod permutation;
 mod shard_writer;
@@ -14,7 +14,7 @@ use serde::{Deserialize, Serialize};
 
 use base::{
     failure::Result,
-    model::Dtype,
+    model::{Dtype, Split},
     parallel,
     task::{Phase, Task},
 };
@@ -42,6 +42,8 @@ pub struct DocumentChunk<'a> {
 pub struct DocumentStart {
     /// Its record in a corpus.
     pub origin: Option<Origin>,
+    /// Its split, if that does not depend on its place.
+    pub split: Option<Split>,
     /// Its position in a dataset.
     pub position: Option<u64>,
     /// An index may list documents with no token, which have the position of the next.

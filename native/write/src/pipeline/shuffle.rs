@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use base::{
     failure::{Failure, Result},
-    model::Dtype,
+    model::{Dtype, Split},
     task::Task,
 };
 use manifest::sources::Origin;
@@ -24,6 +24,7 @@ const ENTRY_BYTES: u64 = size_of::<IndexEntry>() as u64;
 #[repr(C)]
 struct IndexEntry {
     start: u64,
+    /// A document has no token offset yet, so that field is 1 if it has to go to validation.
     origin: Origin,
 }
 
@@ -52,6 +53,7 @@ impl Spool {
     pub fn write(&mut self, chunk: DocumentChunk) -> Result<()> {
         if let Some(start) = chunk.start {
             let origin = start.origin.ok_or_else(|| Failure::internal("a document to shuffle has no origin"))?;
+            let origin = Origin { token_offset: (start.split == Some(Split::Val)).into(), ..origin };
             self.index.append(bytemuck::bytes_of(&IndexEntry { start: self.ids.bytes, origin }))?;
             self.ids.append(&[0; 8][..chunk.dtype.width()])?;
         }
@@ -144,7 +146,11 @@ impl SpoolReader {
         ranges.iter().map(move |range| {
             let own;
             (own, bytes) = bytes.split_at((range.bytes.end - range.bytes.start) as usize);
-            let start = range.origin.map(|origin| DocumentStart { origin: Some(origin), ..DocumentStart::default() });
+            let start = range.origin.map(|origin| DocumentStart {
+                origin: Some(origin),
+                split: (origin.token_offset == 1).then_some(Split::Val),
+                ..DocumentStart::default()
+            });
             let ids = &own[if start.is_some() { dtype.width() } else { 0 }..];
             DocumentChunk { ids, dtype, start, ends: range.ends, separated: true }
         })

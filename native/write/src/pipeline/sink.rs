@@ -7,7 +7,7 @@ use base::{
     model::{Split, recode},
     task::Task,
 };
-use manifest::sources::Origin;
+use manifest::sources::{self, Origin};
 
 use super::{
     DocumentChunk,
@@ -35,10 +35,16 @@ impl Separator {
     }
 }
 
+/// For the documents that do not bring their own split.
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub enum Splits {
     /// The first document and every nth after it go to validation, unless there is only one. 0 sends none.
     EveryNthToVal(u64),
+    /// The same for documents that follow `earlier` others.
+    EveryNthAfter {
+        nth: u64,
+        earlier: u64,
+    },
     All(Split),
 }
 
@@ -62,6 +68,8 @@ pub struct SavedSink {
     open: [Option<SavedShard>; 2],
     numbers: [usize; 2],
     pub sources: Option<SavedFile>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    train_sources: Option<SavedFile>,
 }
 
 pub struct ShardSink<'a> {
@@ -76,6 +84,8 @@ pub struct ShardSink<'a> {
     numbers: [usize; 2],
     /// The sources file, to which each document's origin is appended.
     pub sources: Option<AppendFile>,
+    /// If the sources file is in the set's order, train's origins wait here until validation has all of its own.
+    train_sources: Option<AppendFile>,
     /// Shards that are complete and synced, but not yet renamed.
     pub closed: Vec<ClosedShard>,
 }
@@ -91,12 +101,21 @@ impl<'a> ShardSink<'a> {
             open: [None, None],
             numbers: [0, 0],
             sources,
+            train_sources: None,
             closed: vec![],
         }
     }
 
+    /// Starts a sources file with this header.
+    pub fn with_sources(partials: &Partials, settings: SinkSettings<'a>, header: &[u8; 16]) -> Result<Self> {
+        let mut sources = AppendFile::create(partials)?;
+        sources.append(header)?;
+        let train_sources = (header != sources::HEADER).then(|| AppendFile::create(partials)).transpose()?;
+        Ok(Self { train_sources, ..Self::new(partials, settings, Some(sources)) })
+    }
+
     pub fn reopen(partials: &Partials, settings: SinkSettings<'a>, saved: SavedSink, task: &Task) -> Result<Self> {
-        let sources = saved.sources.map(|sources| AppendFile::reopen(partials, sources, 0, task)).transpose()?;
+        let reopen = |file: Option<SavedFile>| file.map(|it| AppendFile::reopen(partials, it, 0, task)).transpose();
         let [val, train] = saved
             .open
             .map(|shard| shard.map(|it| ShardWriter::reopen(partials, &settings.style, it, task)).transpose());
@@ -104,7 +123,8 @@ impl<'a> ShardSink<'a> {
             documents: saved.documents,
             open: [val?, train?],
             numbers: saved.numbers,
-            ..Self::new(partials, settings, sources)
+            train_sources: reopen(saved.train_sources)?,
+            ..Self::new(partials, settings, reopen(saved.sources)?)
         })
     }
 
@@ -112,12 +132,13 @@ impl<'a> ShardSink<'a> {
     pub fn save(&mut self) -> Result<SavedSink> {
         let [val, train] = self.open.each_mut().map(|shard| shard.as_mut().map(ShardWriter::save).transpose());
         let sources = self.sources.as_mut().map(AppendFile::save).transpose()?;
-        Ok(SavedSink { documents: self.documents, open: [val?, train?], numbers: self.numbers, sources })
+        let train_sources = self.train_sources.as_mut().map(AppendFile::save).transpose()?;
+        Ok(SavedSink { documents: self.documents, open: [val?, train?], numbers: self.numbers, sources, train_sources })
     }
 
     pub fn write(&mut self, DocumentChunk { mut ids, dtype, start, ends, separated }: DocumentChunk) -> Result<()> {
-        if start.is_some() {
-            self.begin_document()?;
+        if let Some(start) = start {
+            self.begin_document(start.split)?;
         }
         let SinkSettings { style, separator, .. } = &self.settings;
         let shard = match &mut self.open[self.split as usize] {
@@ -131,7 +152,8 @@ impl<'a> ShardSink<'a> {
                 None => Ok(()),
             };
         if let Some(start) = start {
-            if let Some((sources, origin)) = self.sources.as_mut().zip(start.origin) {
+            let sources = self.train_sources.as_mut().filter(|_| self.split == Split::Train).or(self.sources.as_mut());
+            if let Some((sources, origin)) = sources.zip(start.origin) {
                 // The cast is safe: a document starts before its shard is full, and with a sources file `shard_tokens`
                 // fits 32 bits.
                 sources.append(bytemuck::bytes_of(&Origin { token_offset: shard.tokens as u32, ..origin }))?;
@@ -156,20 +178,25 @@ impl<'a> ShardSink<'a> {
         if self.is_first_undecided() {
             self.open.swap(Split::Val as usize, Split::Train as usize);
         }
+        if let Some((mut train, sources)) = self.train_sources.take().zip(self.sources.as_mut()) {
+            train.save_and_read()?.chunks(1 << 20).try_for_each(|origins| sources.append(origins))?;
+        }
         [Split::Val, Split::Train]
             .into_iter()
             .try_for_each(|split| self.close(split, self.numbers[split as usize] == 0))
     }
 
-    fn begin_document(&mut self) -> Result<()> {
+    fn begin_document(&mut self, own: Option<Split>) -> Result<()> {
         if self.is_first_undecided() {
             self.close_if_full(Split::Val)?;
         }
-        self.split = match self.settings.splits {
-            Splits::EveryNthToVal(nth) if nth > 0 && self.documents.is_multiple_of(nth) => Split::Val,
-            Splits::EveryNthToVal(_) => Split::Train,
+        let every_nth =
+            |nth, number: u64| if nth > 0 && number.is_multiple_of(nth) { Split::Val } else { Split::Train };
+        self.split = own.unwrap_or(match self.settings.splits {
+            Splits::EveryNthToVal(nth) => every_nth(nth, self.documents),
+            Splits::EveryNthAfter { nth, earlier } => every_nth(nth, earlier + self.documents),
             Splits::All(split) => split,
-        };
+        });
         self.documents += 1;
         Ok(())
     }
@@ -184,7 +211,8 @@ impl<'a> ShardSink<'a> {
         if is_full { self.close(split, false) } else { Ok(()) }
     }
 
-    fn close(&mut self, split: Split, is_only: bool) -> Result<()> {
+    /// Closes the split's open shard, if it has one.
+    pub fn close(&mut self, split: Split, is_only: bool) -> Result<()> {
         let Some(shard) = self.open[split as usize].take() else { return Ok(()) };
         let file = (self.settings.name)(split, self.numbers[split as usize], is_only);
         self.numbers[split as usize] += 1;

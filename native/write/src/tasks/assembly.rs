@@ -18,7 +18,7 @@ use storage::{FileReader, ReadMode, access};
 
 use super::record::TaskArray;
 use crate::{
-    DocumentStart, OutputFormat,
+    DocumentStart,
     output::{AppendFile, OutputFolder},
     pipeline::{DocumentChunk, Pipeline, ShardSink, ShardStyle, SinkSettings, Splits},
 };
@@ -125,12 +125,6 @@ pub struct Assembly {
     pub folder: OutputFolder,
 }
 
-/// Returns the old and the new name of each of the shard's files.
-fn rename(shard: &mut WrittenShard, format: OutputFormat, name: String) -> Vec<(String, String)> {
-    let files = std::iter::once(&mut shard.file).chain(shard.sidecars.iter_mut().map(|sidecar| &mut sidecar.file));
-    files.zip(format.files_with(name)).map(|(file, name)| (std::mem::replace(file, name.clone()), name)).collect()
-}
-
 impl Assembly {
     pub fn new(folder: OutputFolder, style: ShardStyle) -> Result<Self> {
         let mut sources = AppendFile::create(&folder.partials)?;
@@ -144,7 +138,7 @@ impl Assembly {
             task_shard.origins()?.try_for_each(|origin| sources.append(bytemuck::bytes_of(&origin?)))?;
         }
         let mut shard = task_shard.shard.clone();
-        let renames = rename(&mut shard, self.style.format, name);
+        let renames = self.style.format.rename(&mut shard, name);
         self.shards.push(shard);
         Ok(renames)
     }
@@ -176,7 +170,7 @@ impl Assembly {
         let ShardSink { mut closed, sources, .. } = pipeline.sink;
         // Rename it here, since the sink may have closed it as full before knowing that it was the only one.
         if let [only] = &mut closed[..] {
-            rename(&mut only.shard, self.style.format, name(0, true));
+            self.style.format.rename(&mut only.shard, name(0, true));
         }
         closed.iter().try_for_each(|closed| self.folder.publish_closed(closed))?;
         self.shards.extend(closed.into_iter().map(|closed| closed.shard));

@@ -104,3 +104,11 @@ fn copy(from: &Path, to: &Path) -> Result<()> {
 pub fn link(from: &Path, to: &Path) -> Result<()> {
     disk::change(to, || access::hard_link(from, to)).or_else(|_| copy(from, to))
 }
+
+/// Renames a file, unless an earlier run has.
+pub fn move_once(from: PathBuf, to: PathBuf) -> Result<()> {
+    disk::change(&to, || match access::rename(&from, &to) {
+        Err(error) if error.kind() == io::ErrorKind::NotFound && access::exists(&to) => Ok(()),
+        renamed => renamed,
+    })
+}

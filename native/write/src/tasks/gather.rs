@@ -9,7 +9,7 @@ use base::{
     wording::counted,
 };
 use corpus::CorpusPosition;
-use manifest::{LostText, Manifest, OptionsRecord, UNFINISHED_MARKER, sources::Origin};
+use manifest::{Manifest, OptionsRecord, UNFINISHED_MARKER, sources::Origin};
 use storage::access;
 
 use super::{
@@ -86,27 +86,17 @@ fn read_outputs(array: &TaskArray) -> Result<Vec<TaskOutput>> {
 
 /// The merged manifest. The caller fills in its shards.
 fn totals(plan: &TokenizePlan, outputs: &[TaskOutput]) -> Result<Manifest> {
-    let sum = |of: fn(&Manifest) -> u64| outputs.iter().map(|output| of(&output.manifest)).sum();
-    let (documents, skipped, bad_records) = (sum(|it| it.documents), sum(|it| it.skipped), sum(|it| it.bad_records));
-    if documents == 0 {
-        let message = format!("The corpus holds no text: {} skipped.", counted(skipped, "record"));
+    let mut all = outputs[0].manifest.clone();
+    outputs[1..].iter().for_each(|output| all.add_counts(&output.manifest));
+    if all.documents == 0 {
+        let message = format!("The corpus holds no text: {} skipped.", counted(all.skipped, "record"));
         return Err(report::no_text(message));
     }
-    let mut lost_text = LostText::default();
-    outputs.iter().for_each(|output| lost_text.add(&output.manifest.lost_text));
-    let on_bad_record = if bad_records > 0 { OnBadRecord::Skip } else { plan.options.on_bad_record };
+    let on_bad_record = if all.bad_records > 0 { OnBadRecord::Skip } else { plan.options.on_bad_record };
     Ok(Manifest {
         options: Some(OptionsRecord { on_bad_record, ..plan.options.clone() }),
         inputs: plan.inputs.clone(),
-        documents,
-        tokens: sum(|it| it.tokens),
-        skipped,
-        bad_records,
-        mended_records: sum(|it| it.mended_records),
-        spelled_specials: sum(|it| it.spelled_specials),
-        unknown_tokens: sum(|it| it.unknown_tokens),
-        lost_text,
-        ..outputs[0].manifest.clone()
+        ..all
     })
 }
 

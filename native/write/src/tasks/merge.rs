@@ -137,15 +137,8 @@ fn apply(array: &TaskArray, task: &Task) -> Result<()> {
     disk::sync_folder(out)?;
     for Move { task: owner, from, to } in moves {
         task.check_cancelled()?;
-        move_once(owner.map_or(staged.clone(), |index| array.done(index)).join(from), out.join(to))?;
+        attempt::move_once(owner.map_or(staged.clone(), |index| array.done(index)).join(from), out.join(to))?;
     }
     disk::sync_folder(out)?;
-    move_once(staged.join(manifest::FILE), out.join(manifest::FILE))
-}
-
-fn move_once(from: PathBuf, to: PathBuf) -> Result<()> {
-    disk::change(&to, || match access::rename(&from, &to) {
-        Err(error) if error.kind() == io::ErrorKind::NotFound && access::exists(&to) => Ok(()),
-        renamed => renamed,
-    })
+    attempt::move_once(staged.join(manifest::FILE), out.join(manifest::FILE))
 }

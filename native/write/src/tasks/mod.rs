@@ -12,7 +12,7 @@
 //! ```
 
 mod assembly;
-mod attempt;
+pub(crate) mod attempt;
 mod gather;
 mod merge;
 mod record;
@@ -22,7 +22,7 @@ mod tail;
 
 pub(crate) use assembly::END_FILE;
 pub use merge::merge;
-pub(crate) use record::clear_for_one_job;
 pub use record::{ArrayOptions, has_tasks};
+pub(crate) use record::{clear_for_one_job, read_json};
 pub use run::{TaskOptions, TaskReport, tokenize_task};
 pub use status::{ArrayStatus, prepare, status};

@@ -12,6 +12,7 @@ use ts_rs::TS;
 use base::{
     failure::{Failure, FailureCode, Result},
     model::OnBadRecord,
+    task::Task,
     text::{Command, Opt, Text, text},
     wording::exact,
 };
@@ -39,6 +40,16 @@ const MAX_TASKS: u32 = 100_000;
 pub struct ArrayOptions {
     pub job: TokenizeOptions,
     pub tasks: u32,
+}
+
+impl ArrayOptions {
+    pub(super) fn corpus(&self, task: &Task) -> Result<Corpus<'_>> {
+        if self.job.append {
+            let hint = text!("Append in one job, or write a new set and join the two with {}.", Command::Mix);
+            return Err(Failure::new(FailureCode::BadOption, "Tasks cannot append to a set.", hint));
+        }
+        self.job.ensure_no_pipe("be cut into tasks").and_then(|()| self.job.corpus(task))
+    }
 }
 
 #[derive(Serialize, Deserialize)]
@@ -152,7 +163,7 @@ impl TaskArray {
         }
         job.check_output()?;
         job.ensure_free_folder(corpus)?;
-        let mut plan = TokenizePlan::new(job, corpus, tokenizer, DocumentMarks::choose(job, tokenizer)?);
+        let mut plan = TokenizePlan::new(job, corpus, tokenizer, DocumentMarks::choose(job.marks(), tokenizer)?);
         plan.options.tasks = Some(*tasks);
         let id = xxhash_rust::xxh3::xxh3_64(&serde_json::to_vec(&with_skip_policy(&plan)).map_err(Failure::internal)?);
         let record = ArrayRecord { format_version: VERSION, id, plan, overwrite: job.overwrite };

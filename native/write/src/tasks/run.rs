@@ -51,7 +51,7 @@ pub fn tokenize_task(
         let hint = "Tasks count from 0, so the last of N is N-1.";
         return Err(Failure::new(FailureCode::BadOption, format!("There is no task {index} of {tasks}."), hint));
     }
-    let mut corpus = job.corpus(task)?;
+    let mut corpus = options.array.corpus(task)?;
     let planned = TaskArray::planned(&options.array, &corpus, tokenizer)?;
     corpus.ensure_fields()?;
     let (mut state, mut already_done) = (planned.claim()?, true);

@@ -103,7 +103,7 @@ pub fn status(out: &Path) -> Result<ArrayStatus> {
 
 /// Checks inputs and tokenizer once, so that the tasks do not all fail alike. With `claim`, it also records the job.
 pub fn prepare(options: &ArrayOptions, tokenizer: &Tokenizer, claim: bool, task: &Task) -> Result<ArrayStatus> {
-    let corpus = options.job.corpus(task)?;
+    let corpus = options.corpus(task)?;
     corpus.ensure_fields()?;
     let planned = TaskArray::planned(options, &corpus, tokenizer)?;
     let state = if claim { Some(planned.claim()?) } else { planned.find()? };

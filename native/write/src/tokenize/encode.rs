@@ -2,14 +2,14 @@
 
 use base::{
     failure::{FailureCode, Result},
-    model::OnBadRecord,
+    model::{OnBadRecord, Split},
     task::Task,
 };
 use corpus::{Advance, BadRecordCause, Batch, Content, CorpusPosition};
 use manifest::sources::Origin;
 use tokenizer::{Encoder, Ids, LossCounter, Tokenizer};
 
-use super::{TokenizeOptions, records::RecordCounts};
+use super::{TokenizeOptions, held_out, records::RecordCounts};
 use crate::{
     DocumentStart,
     pipeline::{DocumentChunk, Separator},
@@ -20,6 +20,7 @@ struct EncodedRecord {
     bytes: std::ops::Range<usize>,
     /// Its line in the batch, if it begins a document.
     line: Option<u64>,
+    is_val: bool,
     ends: bool,
 }
 
@@ -36,14 +37,14 @@ pub struct Encoded {
 impl Encoded {
     /// `position` is where the batch starts.
     pub fn chunks(&self, position: CorpusPosition) -> impl Iterator<Item = DocumentChunk<'_>> {
-        let start = move |line| {
+        let start = move |line, is_val: bool| {
             let origin = Origin { input: position.input as u32, token_offset: 0, line: position.line + line + 1 };
-            DocumentStart { origin: Some(origin), ..DocumentStart::default() }
+            DocumentStart { origin: Some(origin), split: is_val.then_some(Split::Val), ..DocumentStart::default() }
         };
         self.records.iter().map(move |record| DocumentChunk {
             ids: &self.ids.as_bytes()[record.bytes.clone()],
             dtype: self.ids.dtype(),
-            start: record.line.map(start),
+            start: record.line.map(|line| start(line, record.is_val)),
             ends: record.ends,
             separated: true,
         })
@@ -56,6 +57,7 @@ pub struct BatchEncoder<'a> {
     losses: Option<LossCounter<'a>>,
     separator: Separator,
     stops_at_bad: bool,
+    val_share: Option<f64>,
     task: &'a Task,
 }
 
@@ -74,6 +76,7 @@ impl<'a> BatchEncoder<'a> {
             losses: LossCounter::new(tokenizer),
             separator,
             stops_at_bad: options.on_bad_record == OnBadRecord::Stop,
+            val_share: options.val_share,
             task,
         }
     }
@@ -82,6 +85,7 @@ impl<'a> BatchEncoder<'a> {
     pub fn encode(&mut self, batch: Batch, mut ids: Ids) -> Result<Encoded> {
         let (mut records, mut bad, mut counts, input_bytes) =
             (Vec::new(), Vec::new(), RecordCounts::default(), batch.input_bytes);
+        let input = batch.input;
         let advance = batch.read(&mut |line, content| {
             self.task.check_cancelled()?;
             let (start, (begins, ends)) = (ids.as_bytes().len(), content.edges());
@@ -98,6 +102,7 @@ impl<'a> BatchEncoder<'a> {
                         records.push(EncodedRecord {
                             bytes: start..ids.as_bytes().len(),
                             line: begins.then_some(line),
+                            is_val: begins && held_out::is_val(input, content.document(), self.val_share),
                             ends,
                         });
                     }

@@ -6,11 +6,11 @@ use serde::{Deserialize, Serialize};
 use serde_json::json;
 
 use base::{
-    failure::{FailureCode, Result},
+    failure::{Failure, FailureCode, Result},
     model::OnBadRecord,
     parallel,
     task::{Phase, Task},
-    text::Text,
+    text::{Opt, Text, text},
     wording::counted,
 };
 use corpus::{Batching, Corpus, CorpusPosition};
@@ -19,7 +19,7 @@ use storage::walk;
 use tokenizer::{Ids, Tokenizer};
 
 use super::{
-    DocumentMarks, TokenizeOptions, TokenizePlan, TokenizeReport,
+    DocumentMarks, TokenizeOptions, TokenizePlan, TokenizeReport, append,
     encode::{BatchEncoder, Encoded},
     forecast,
     records::{BadRecord, RecordLog, SavedRecordLog},
@@ -27,7 +27,7 @@ use super::{
     unfinished::TokenizeRequest,
 };
 use crate::{
-    output::{AppendFile, JobOutput, OutputFolder, Partials, journal, verify},
+    output::{JobOutput, OutputFolder, Partials, journal, verify},
     pipeline::{Pipeline, SavedPipeline, ShardSink},
     plan::Plan,
     tasks,
@@ -50,6 +50,9 @@ impl Default for BatchSizes {
 /// After this much input, the job gives its warnings. One that ends sooner has them in its report.
 const FORECAST_BYTES: u64 = 8 << 20;
 
+/// Sizes the encoders' caches.
+const PRESUMED_PIPE_BYTES: u64 = 1 << 30;
+
 pub(crate) struct JobContext<'a> {
     pub options: &'a TokenizeOptions,
     pub corpus: &'a Corpus<'a>,
@@ -68,14 +71,21 @@ pub fn tokenize(
     task: &Task,
 ) -> Result<TokenizeReport> {
     options.check_output()?;
-    let marks = DocumentMarks::choose(options, tokenizer)?;
+    if options.resume {
+        let hint = text!("Start it again, with {} if the folder holds a part of its output.", Opt::Overwrite);
+        options.ensure_no_pipe("be resumed").map_err(|failure| failure.with_hint(hint))?;
+    }
+    if options.append {
+        return append::append(options, tokenizer, sizes, task);
+    }
+    let marks = DocumentMarks::choose(options.marks(), tokenizer)?;
     let corpus = options.corpus(task)?;
     options.ensure_free_folder(&corpus)?;
     corpus.ensure_fields()?;
     let plan = TokenizePlan::new(options, &corpus, tokenizer, marks);
     let out = walk::absolute(&options.out)?;
     let context = JobContext { options, corpus: &corpus, tokenizer, plan: &plan, sizes, task, task_index: None };
-    let manifest = context.run_in(&out).map_err(|failure| journal::with_resume_hint(failure, &out))?;
+    let manifest = context.run_in(&out).map_err(|failure| context.with_next_step(failure, &out))?;
     Ok(report::report(manifest, &out, plan, tokenizer, corpus.ignored, task))
 }
 
@@ -119,6 +129,15 @@ impl JobContext<'_> {
         .run(pipeline)
     }
 
+    pub fn with_next_step(&self, failure: Failure, folder: &Path) -> Failure {
+        match failure.code {
+            _ if !self.plan.reads_pipe() => journal::with_resume_hint(failure, folder),
+            FailureCode::Cancelled if !self.options.append => failure
+                .with_hint(text!("It read a pipe, so it cannot be resumed. Start again with {}.", Opt::Overwrite)),
+            _ => failure,
+        }
+    }
+
     /// Resuming a job that has finished gives its result again.
     fn finished_in(&self, out: &Path) -> Result<Option<Manifest>> {
         let manifest = self.options.resume.then(|| Manifest::read(out)?.ok()).flatten();
@@ -145,15 +164,16 @@ impl JobContext<'_> {
     }
 
     fn new_pipeline(&self, partials: &Partials) -> Result<Pipeline<'_>> {
-        let mut sources = AppendFile::create(partials)?;
-        sources.append(sources::HEADER)?;
-        let pipeline = Pipeline::new(ShardSink::new(partials, self.plan.sink_settings(), Some(sources)));
+        let header = if self.plan.splits_by_place() { sources::HEADER } else { sources::HEADER_IN_SET_ORDER };
+        let pipeline = Pipeline::new(ShardSink::with_sources(partials, self.plan.sink_settings(), header)?);
         if self.options.shuffle.is_some() { pipeline.spooled() } else { Ok(pipeline) }
     }
 
     fn finish(&self, output: JobOutput<TokenizePlan>, last: &TokenizeState) -> Result<Manifest> {
-        let (manifest, mut folder) =
+        let (mut manifest, mut folder) =
             (report::manifest(self.plan.clone(), &last.records.counts, output.shards()), output.folder);
+        // A pipe's size is known only now.
+        manifest.inputs.iter_mut().zip(&self.corpus.inputs).for_each(|(record, input)| record.bytes = input.bytes());
         for (saved, name) in [(last.pipeline.sink.sources, sources::FILE), (last.records.list, manifest::SKIPPED_FILE)]
         {
             saved.map_or(Ok(()), |saved| folder.publish_verified(saved, name, self.task))?;
@@ -204,13 +224,14 @@ impl Job<'_> {
         let &JobContext { options, corpus, tokenizer, plan, sizes, task, .. } = self.context;
         let left: u64 = corpus.inputs.iter().skip(self.position.input).map(|input| input.bytes_to_read()).sum();
         let all = corpus.inputs.iter().map(|input| input.bytes_to_read()).sum();
-        task.start_new_pass(Phase::Tokenizing, all);
+        task.start_new_pass(Phase::Tokenizing, if plan.reads_pipe() { 0 } else { all });
         task.advance(all - left, 0, 0);
         self.context.count_earlier_work(self.records.counts.documents, self.records.counts.tokens);
         // Buffers are reused, since fresh ones cost a page fault for every 4 KiB of output.
         let spare_buffers = &Mutex::new(Vec::new());
+        let expected_bytes = if plan.reads_pipe() { PRESUMED_PIPE_BYTES } else { left };
         let new_worker = || {
-            let mut encoder = BatchEncoder::new(tokenizer, options, plan.separator(), left, task);
+            let mut encoder = BatchEncoder::new(tokenizer, options, plan.separator(), expected_bytes, task);
             move |batch| {
                 let spare = spare_buffers.lock().unwrap().pop();
                 encoder.encode(batch, spare.unwrap_or_else(|| Ids::new(tokenizer.dtype())))
@@ -237,7 +258,8 @@ impl Job<'_> {
             }
             if is_fresh && (earlier..read).contains(&FORECAST_BYTES) {
                 let counts = &self.records.counts;
-                let to_come = plan.style().bytes_of(counts.tokens) as f64 * (left - read) as f64 / read as f64;
+                let to_come =
+                    plan.style().bytes_of(counts.tokens) as f64 * left.saturating_sub(read) as f64 / read as f64;
                 let warnings = [
                     forecast::too_little_disk(options, to_come as u64),
                     forecast::many_unknown(counts.unknown_tokens, counts.tokens),

@@ -7,10 +7,25 @@ use base::{
     model::SpecialToken,
     text::{Opt, Text, text},
 };
+use manifest::Manifest;
 use tokenizer::Tokenizer;
 
-use super::TokenizeOptions;
 use crate::{OutputFormat, pipeline::Separator, separator_notes::SeparatorNotes};
+
+/// What the user asked for.
+#[derive(Clone, Copy)]
+pub struct MarkChoice<'a> {
+    pub format: OutputFormat,
+    pub separator: Option<&'a str>,
+    pub bos: bool,
+    pub eos: bool,
+}
+
+impl MarkChoice<'_> {
+    pub fn separator_trails(self) -> bool {
+        if self.bos == self.eos { self.format.convention().separator_trails } else { self.eos }
+    }
+}
 
 /// A part of the stored plan. What the format does by itself is left out.
 #[derive(Debug, Clone, Serialize, Deserialize)]
@@ -26,14 +41,14 @@ pub struct DocumentMarks {
 
 impl DocumentMarks {
     /// With both BOS and EOS, the separator is the one on the format's own side.
-    pub fn choose(options: &TokenizeOptions, tokenizer: &Tokenizer) -> Result<Self> {
+    pub fn choose(options: MarkChoice, tokenizer: &Tokenizer) -> Result<Self> {
         tokenizer.ensure_can_encode()?;
         let trails = options.separator_trails();
         let token_at = |after: bool, requested: Option<&str>| {
             let own = tokenizer.special_ids.bos.filter(|_| options.bos && !after).map(|id| id.to_string());
             tokenizer.separator_at(after, requested.or(own.as_deref()))
         };
-        let separator = token_at(trails, options.separator.as_deref())?;
+        let separator = token_at(trails, options.separator)?;
         let paired_token = (options.bos && options.eos).then(|| token_at(!trails, None)).transpose()?;
         if paired_token.as_ref() == Some(&separator) {
             let message = format!(
@@ -47,6 +62,14 @@ impl DocumentMarks {
             ));
         }
         Ok(Self { separator, on_other_side: trails != options.format.convention().separator_trails, paired_token })
+    }
+
+    pub fn recorded_in(manifest: &Manifest, format: OutputFormat) -> Option<Self> {
+        Some(Self {
+            separator: manifest.separator.clone()?,
+            on_other_side: manifest.separator_trails != format.convention().separator_trails,
+            paired_token: manifest.paired_token.clone(),
+        })
     }
 
     pub fn placed(&self, format: OutputFormat) -> Separator {

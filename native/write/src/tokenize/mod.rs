@@ -1,5 +1,6 @@
 //! From a corpus to a folder of shards.
 
+pub(crate) mod append;
 mod encode;
 pub(crate) mod forecast;
 mod held_out;
@@ -13,8 +14,10 @@ pub(crate) mod report;
 mod sample;
 mod unfinished;
 
+pub use append::append_options;
+pub use forecast::{free_bytes, lost_text, many_unknown};
 pub use job::{BatchSizes, tokenize};
-pub(crate) use marks::DocumentMarks;
+pub use marks::{DocumentMarks, MarkChoice};
 pub use options::TokenizeOptions;
 pub(crate) use plan::TokenizePlan;
 pub use preview::{Preview, preview};

@@ -1,6 +1,6 @@
 //! What a tokenizing job is asked to do. The defaults are the caller's: `main/contract/defaults.ts`.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use encoding_rs::Encoding;
 use serde::{Deserialize, Serialize};
@@ -11,17 +11,17 @@ use base::{
     model::{InputFormat, OnBadRecord, Quoting, SpecialText, TextSplit},
     task::Task,
     text::{Opt, Text, text},
-    wording::exact,
 };
 use corpus::{Corpus, ReadOptions};
-use formats::llmc;
-use storage::{access, walk};
+use storage::walk;
 
+use super::MarkChoice;
 use crate::{OutputFormat, output::occupants};
 
 #[derive(Debug, Clone, Serialize, Deserialize, TS)]
 #[serde(rename_all = "camelCase")]
 pub struct TokenizeOptions {
+    /// `-` is standard input.
     pub inputs: Vec<PathBuf>,
     pub out: PathBuf,
     pub name: String,
@@ -48,10 +48,24 @@ pub struct TokenizeOptions {
     /// The seed.
     pub shuffle: Option<u64>,
     pub shard_tokens: u64,
+    /// It has no effect with `valShare` or `valInputs`.
     pub val_every: u64,
+    /// The share of documents for validation, chosen by a hash of their text.
+    #[serde(default)]
+    pub val_share: Option<f64>,
+    /// Inputs that go to validation whole. They need not be among `inputs`.
+    #[serde(default)]
+    pub val_inputs: Vec<PathBuf>,
+    /// Whether to add to the set in `out`, whose own options the others must be.
+    #[serde(default)]
+    pub append: bool,
     pub overwrite: bool,
     pub resume: bool,
     pub threads: Option<usize>,
+}
+
+fn is_pipe(input: &Path) -> bool {
+    input.as_os_str() == "-"
 }
 
 fn bad_option<T>(message: impl Into<Text>, hint: impl Into<Text>) -> Result<T> {
@@ -91,11 +105,32 @@ impl TokenizeOptions {
             split: self.split,
             marker: &self.split_on,
         };
-        Corpus::discover(&self.inputs, &self.out, reading, task)
+        let files: Vec<_> = self.inputs.iter().filter(|input| !is_pipe(input)).cloned().collect();
+        let open = if self.reads_pipe() { Corpus::piped } else { Corpus::discover };
+        let mut corpus = open(&files, &self.out, reading, task)?;
+        if !self.val_inputs.is_empty() {
+            corpus.add_validation(Corpus::discover(&self.val_inputs, &self.out, reading, task)?);
+        }
+        Ok(corpus)
     }
 
-    pub(crate) fn separator_trails(&self) -> bool {
-        if self.bos == self.eos { self.format.convention().separator_trails } else { self.eos }
+    pub(crate) fn reads_pipe(&self) -> bool {
+        self.inputs.iter().any(|input| is_pipe(input))
+    }
+
+    /// `what` completes "A job that reads a pipe cannot ...".
+    pub(crate) fn ensure_no_pipe(&self, what: &str) -> Result<()> {
+        match self.reads_pipe() {
+            true => bad_option(
+                format!("A job that reads a pipe cannot {what}, since a pipe can be read only once."),
+                "Save the text to a file, and give that.",
+            ),
+            false => Ok(()),
+        }
+    }
+
+    pub(crate) fn marks(&self) -> MarkChoice<'_> {
+        MarkChoice { format: self.format, separator: self.separator.as_deref(), bos: self.bos, eos: self.eos }
     }
 
     pub(crate) fn is_own_file(&self, file: &str) -> bool {
@@ -108,21 +143,10 @@ impl TokenizeOptions {
     }
 
     pub(crate) fn check_output(&self) -> Result<()> {
-        let name = &self.name;
-        if self.out.as_os_str().is_empty() {
-            bad_option("There is no output folder.", text!("Choose one with {}.", Opt::Out))
-        } else if name.is_empty() || name.len() > 200 || name.starts_with('.') || name.contains(['/', '\\', '\0']) {
-            let hint = text!(
-                "Give {} a short file name with no slash and no leading dot. The folder goes in {}.",
-                Opt::Name,
-                Opt::Out
-            );
-            bad_option(format!("\"{name}\" cannot begin the name of a shard."), hint)
-        } else if !(1..=llmc::MAX_TOKENS).contains(&self.shard_tokens) {
-            let hint = text!("Give {} a number from 1 to {}.", Opt::ShardTokens, exact(llmc::MAX_TOKENS));
-            bad_option(format!("A shard cannot hold {} tokens.", exact(self.shard_tokens)), hint)
-        } else {
-            access::ensure_served(walk::absolute(&self.out)?).map_err(|error| Failure::writing(&self.out, &error))
+        if let Some(share) = self.val_share.filter(|share| !(*share > 0.0 && *share <= 1.0)) {
+            let hint = text!("Give {} a share above 0 and up to 1, such as 0.005.", Opt::ValShare);
+            return bad_option(format!("{share} is not a share of the documents."), hint);
         }
+        occupants::check_choices(&self.out, &self.name, self.shard_tokens)
     }
 }

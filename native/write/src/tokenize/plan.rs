@@ -1,6 +1,6 @@
 //! Everything that decides a tokenizing job's output. Journals and `.shardscope-tasks` store it.
 
-use std::time::UNIX_EPOCH;
+use std::{path::Path, time::UNIX_EPOCH};
 
 use serde::{Deserialize, Serialize};
 
@@ -25,19 +25,24 @@ pub struct TokenizePlan {
     pub marks: DocumentMarks,
     pub options: OptionsRecord,
     pub inputs: Vec<InputRecord>,
+    /// For an append, the documents that the set already has.
+    #[serde(skip)]
+    pub earlier_documents: Option<u64>,
 }
 
 impl TokenizePlan {
     pub fn new(options: &TokenizeOptions, corpus: &Corpus, tokenizer: &Tokenizer, marks: DocumentMarks) -> Self {
         let inputs = corpus.inputs.iter().map(|input| InputRecord {
             file: input.source.path.display().to_string(),
-            format: input.format,
+            format: Some(input.format),
+            validation: input.is_val,
             field: input.field().ok().filter(|&field| field != options.text_field).map(String::from),
             bytes: input.source.bytes,
             modified: (input.source.modified.and_then(|time| time.duration_since(UNIX_EPOCH).ok()))
                 .map(|since| format!("{}.{:09}", since.as_secs(), since.subsec_nanos())),
         });
         let format = options.format;
+        let goes_by_place = options.append || (options.val_share.is_none() && options.val_inputs.is_empty());
         let options = OptionsRecord {
             name: options.name.clone(),
             input_format: options.input_format,
@@ -50,21 +55,72 @@ impl TokenizePlan {
             on_bad_record: options.on_bad_record,
             shuffle: options.shuffle,
             shard_tokens: options.shard_tokens,
-            val_every: options.val_every,
+            val_every: if goes_by_place { options.val_every } else { 0 },
+            val_share: options.val_share,
             tasks: None,
         };
-        Self { format, tokenizer: tokenizer.record(), marks, options, inputs: inputs.collect() }
+        Self {
+            format,
+            tokenizer: tokenizer.record(),
+            marks,
+            options,
+            inputs: inputs.collect(),
+            earlier_documents: None,
+        }
     }
 
     pub fn of_finished(manifest: &Manifest) -> Option<Self> {
-        let Manifest { tokenizer, separator, options, inputs, .. } = manifest;
         let format = OutputFormat::of(manifest.format)?;
-        let marks = DocumentMarks {
-            separator: separator.clone()?,
-            on_other_side: manifest.separator_trails != format.convention().separator_trails,
-            paired_token: manifest.paired_token.clone(),
-        };
-        Some(Self { format, tokenizer: tokenizer.clone()?, marks, options: options.clone()?, inputs: inputs.clone() })
+        Some(Self {
+            format,
+            tokenizer: manifest.tokenizer.clone()?,
+            marks: DocumentMarks::recorded_in(manifest, format)?,
+            options: manifest.options.clone()?,
+            inputs: manifest.inputs.clone(),
+            earlier_documents: None,
+        })
+    }
+
+    /// With no inputs, and no choice of marks.
+    pub fn as_options(&self, out: &Path, tokenizer: String) -> TokenizeOptions {
+        let recorded = self.options.clone();
+        TokenizeOptions {
+            inputs: vec![],
+            out: out.into(),
+            name: recorded.name,
+            format: self.format,
+            tokenizer,
+            separator: None,
+            bos: false,
+            eos: false,
+            input_format: recorded.input_format,
+            encoding: recorded.encoding,
+            text_field: recorded.text_field,
+            quoting: recorded.quoting,
+            split: recorded.split,
+            split_on: recorded.split_on,
+            special_text: recorded.special_text,
+            on_bad_record: recorded.on_bad_record,
+            shuffle: recorded.shuffle,
+            shard_tokens: recorded.shard_tokens,
+            val_every: recorded.val_every,
+            val_share: recorded.val_share,
+            val_inputs: vec![],
+            append: false,
+            overwrite: false,
+            resume: false,
+            threads: None,
+        }
+    }
+
+    /// Whether a document's split is found from its number in the job alone.
+    pub fn splits_by_place(&self) -> bool {
+        let is_named = self.options.val_share.is_some() || self.inputs.iter().any(|input| input.validation);
+        !is_named && self.earlier_documents.is_none()
+    }
+
+    pub fn reads_pipe(&self) -> bool {
+        self.inputs.iter().any(InputRecord::is_pipe)
     }
 
     pub fn style(&self) -> ShardStyle {
@@ -77,10 +133,13 @@ impl TokenizePlan {
     }
 
     pub fn sink_settings(&self) -> SinkSettings<'_> {
+        let nth = self.options.val_every;
         SinkSettings {
             style: self.style(),
             separator: Some(self.separator()),
-            splits: Splits::EveryNthToVal(self.options.val_every),
+            splits: self
+                .earlier_documents
+                .map_or(Splits::EveryNthToVal(nth), |earlier| Splits::EveryNthAfter { nth, earlier }),
             shard_tokens: self.options.shard_tokens,
             name: Box::new(|split, number, is_only| self.format.final_name(&self.options.name, split, number, is_only)),
         }
@@ -108,6 +167,7 @@ impl Plan for TokenizePlan {
             shuffle,
             shard_tokens,
             val_every,
+            val_share,
             tasks,
         } = options;
         let marking = match self.separator() {
@@ -127,6 +187,7 @@ impl Plan for TokenizePlan {
             Setting::option(Opt::Shuffle, shuffle),
             Setting::option(Opt::ShardTokens, shard_tokens),
             Setting::option(Opt::ValEvery, val_every),
+            Setting::option(Opt::ValShare, val_share),
             Setting::option(Opt::Tasks, tasks),
             Setting::shown_as(Opt::Format, format, format.word()),
             Setting::shown_as(

@@ -16,7 +16,9 @@ use storage::walk;
 use tokenizer::{Tokenizer, TokenizerInfo};
 
 use super::{
-    DocumentMarks, TokenizeOptions, TokenizePlan, Unfinished, forecast, report,
+    DocumentMarks, TokenizeOptions, TokenizePlan, Unfinished,
+    append::FinishedSet,
+    forecast, held_out, report,
     sample::{PreviewDocument, Sample, Sampler},
     unfinished::unfinished,
 };
@@ -33,6 +35,8 @@ pub struct InputPreview {
     pub bytes: u64,
     /// Whether `open_text` can read it: it is uncompressed UTF-8.
     pub browsable: bool,
+    /// Whether it goes to validation whole.
+    pub validation: bool,
     /// Estimates.
     pub documents: Option<u64>,
     pub tokens: Option<u64>,
@@ -47,6 +51,7 @@ impl InputPreview {
             format,
             bytes: source.bytes,
             browsable,
+            validation: input.is_val,
             documents: None,
             tokens: None,
         }
@@ -93,6 +98,10 @@ pub struct Preview {
     /// From a sample, unless `exact`.
     pub estimate: Option<Estimate>,
     pub warnings: Vec<Text>,
+    /// The inputs that are named like a validation or test split, and go into train.
+    pub held_out: Vec<String>,
+    /// If `out` holds a set that can be appended to, its options.
+    pub appendable: Option<TokenizeOptions>,
     /// Whether `out` holds output that only `overwrite` would replace.
     pub output_exists: bool,
     /// On the drive of `out`.
@@ -111,7 +120,7 @@ pub fn preview(options: &TokenizeOptions, tokenizer: Result<&Tokenizer>, task: &
 
 impl Preview {
     fn fill(&mut self, options: &TokenizeOptions, tokenizer: Result<&Tokenizer>, task: &Task) -> Result<()> {
-        self.separator_trails = options.separator_trails();
+        self.separator_trails = options.marks().separator_trails();
         self.tokenizer = tokenizer.as_ref().ok().map(|tokenizer| tokenizer.info_at(self.separator_trails));
         self.first_file = options.format.shard_name(&options.name, Split::Train, 0);
         self.sole_file = options.format.sole_name(Split::Train);
@@ -121,7 +130,10 @@ impl Preview {
             self.output_exists = !folder::earlier_output(&out, options.format, &options.name).is_empty()
                 || self.unfinished.is_some()
                 || tasks::has_tasks(&out);
+            self.output_exists &= !options.append;
+            self.appendable = FinishedSet::read(&out).ok().map(|set| set.options());
         }
+        options.ensure_no_pipe("be estimated")?;
         let corpus = options.corpus(task)?;
         (self.files, self.bytes, self.ignored) = (corpus.inputs.len() as u64, corpus.bytes(), corpus.ignored.clone());
         self.inputs = corpus.inputs.iter().take(MAX_LISTED_INPUTS).map(InputPreview::of).collect();
@@ -133,22 +145,28 @@ impl Preview {
 
         let tokenizer = tokenizer?;
         let dtype = *self.dtype.insert(options.format.dtype_for(tokenizer.vocabulary.size().into()));
-        let plan = TokenizePlan::new(options, &corpus, tokenizer, DocumentMarks::choose(options, tokenizer)?);
+        let set = options.append.then(|| FinishedSet::read(&walk::absolute(&options.out)?)).transpose()?;
+        let plan = match &set {
+            Some(set) => set.plan_to_add(options, &corpus, tokenizer)?,
+            None => TokenizePlan::new(options, &corpus, tokenizer, DocumentMarks::choose(options.marks(), tokenizer)?),
+        };
+        self.separator_trails = plan.separator().trails;
+        self.held_out = held_out::unmarked(&plan).into_iter().map(|(file, _)| file.into()).collect();
         (self.separator, self.paired_token) = (Some(plan.marks.separator.clone()), plan.marks.paired_token.clone());
         self.warnings.extend(report::warnings_before_start(&plan, tokenizer));
         let (mut sample, outcome) = Sampler::new(&corpus, options, tokenizer, plan.separator(), task).run();
         self.documents = std::mem::take(&mut sample.shown);
         outcome?;
         if !sample.lengths.is_empty() {
-            self.estimate_from(&sample, options, dtype);
+            self.estimate_from(&sample, options, &plan, dtype);
         } else if sample.is_whole {
             return Err(report::no_text("The corpus holds no text.".into()));
         }
         options.check_output()?;
-        options.ensure_free_folder(&corpus)
+        set.map_or_else(|| options.ensure_free_folder(&corpus), |set| set.ensure_new(&plan.inputs, task))
     }
 
-    fn estimate_from(&mut self, sample: &Sample, options: &TokenizeOptions, dtype: Dtype) {
+    fn estimate_from(&mut self, sample: &Sample, options: &TokenizeOptions, plan: &TokenizePlan, dtype: Dtype) {
         for (input, counts) in self.inputs.iter_mut().zip(&sample.inputs) {
             (input.documents, input.tokens) =
                 (Some(counts.documents.round() as u64), Some(counts.tokens.round() as u64));
@@ -172,19 +190,27 @@ impl Preview {
             forecast::lost_text(&sample.lost_text, if sample.exact { "the corpus" } else { "the sample" }),
         ];
         self.warnings.extend(warnings.into_iter().flatten().map(Text::from));
-        self.warnings.extend(lopsided(sample, &estimate, options.val_every, self.formats.contains(&InputFormat::Text)));
+        let is_plain_text = self.formats.contains(&InputFormat::Text);
+        self.warnings.extend(lopsided(sample, &estimate, plan, is_plain_text).filter(|_| !options.append));
         self.estimate = Some(estimate);
     }
 }
 
-fn lopsided(sample: &Sample, estimate: &Estimate, val_every: u64, is_plain_text: bool) -> Option<Text> {
-    if val_every == 0 {
+fn lopsided(sample: &Sample, estimate: &Estimate, plan: &TokenizePlan, is_plain_text: bool) -> Option<Text> {
+    let (val_every, val_share) = (plan.options.val_every, plan.options.val_share);
+    if val_every == 0 && val_share.is_none() {
         return None;
     }
-    if estimate.documents == 1 {
+    if estimate.documents == 1 && sample.val_tokens == 0 {
         let cause = "The corpus is one document, so there will be no validation shard.";
         let advice = text!(" Without a marker, a text file is one document: {} can cut it at blank lines.", Opt::Split);
         return Some(text!("{}{}", cause, if is_plain_text { advice } else { Text::default() }));
+    }
+    if let Some(share) = val_share {
+        let is_unlikely = sample.is_whole || share * (estimate.documents as f64) < 1.0;
+        let verb = if sample.is_whole { "would" } else { "may" };
+        let warning = text!("Validation {} get no document from so small a corpus. Raise {}.", verb, Opt::ValShare);
+        return (sample.val_tokens == 0 && is_unlikely).then_some(warning);
     }
     let share = if sample.is_whole {
         sample.lengths.iter().step_by(val_every as usize).sum::<u64>() as f64 / estimate.tokens as f64

@@ -15,7 +15,7 @@ use base::{
 use corpus::IgnoredFile;
 use dataset::{Dataset, LoadTokenizer};
 use formats::ShardFormat;
-use manifest::{LostText, Manifest, WrittenShard};
+use manifest::{AppendRecord, LostText, Manifest, WrittenShard};
 use tokenizer::{Tokenizer, TokenizerInfo};
 
 use super::{
@@ -57,15 +57,14 @@ pub struct TokenizeReport {
     /// The token at each document's other end, if it has both BOS and EOS.
     pub paired_token: Option<SpecialToken>,
     pub shards: Vec<WrittenShard>,
+    /// What the latest append added. The other figures are of the whole set.
+    pub appended: Option<AppendRecord>,
     pub ignored: Vec<IgnoredFile>,
     pub notes: Vec<Text>,
 }
 
 pub fn manifest(plan: TokenizePlan, counts: &RecordCounts, shards: Vec<WrittenShard>) -> Manifest {
     Manifest {
-        format_version: manifest::VERSION,
-        cleaning: None,
-        written_by: manifest::WRITTEN_BY.into(),
         format: plan.format.convention().format,
         dtype: plan.style().dtype,
         separator_trails: plan.separator().trails,
@@ -83,6 +82,7 @@ pub fn manifest(plan: TokenizePlan, counts: &RecordCounts, shards: Vec<WrittenSh
         unknown_tokens: counts.unknown_tokens,
         lost_text: counts.lost_text.clone(),
         shards,
+        ..Manifest::default()
     }
 }
 
@@ -109,7 +109,7 @@ pub fn report(
         unknown_tokens: manifest.unknown_tokens,
         lost_text: manifest.lost_text,
         resumed: task.counters().tokens_before > 0,
-        input_bytes: plan.inputs.iter().map(|input| input.bytes).sum(),
+        input_bytes: manifest.inputs.iter().map(|input| input.bytes).sum(),
         seconds: task.seconds(),
         format: manifest.format,
         dtype: manifest.dtype,
@@ -118,6 +118,7 @@ pub fn report(
         separator_trails: manifest.separator_trails,
         paired_token: plan.marks.paired_token,
         shards: manifest.shards,
+        appended: manifest.appends.last().copied(),
         ignored,
         notes,
     }
@@ -126,8 +127,8 @@ pub fn report(
 /// The report of the job that made a dataset, as far as its manifest keeps it.
 pub fn of_finished(dataset: &Dataset, load: LoadTokenizer) -> Option<TokenizeReport> {
     let [folder] = &dataset.folders[..] else { return None };
-    let (manifest, tokenizer) =
-        (folder.manifest().filter(|it| folder.whole && it.cleaning.is_none())?, dataset::recorded_in(folder, load)?);
+    let manifest = folder.manifest().filter(|it| folder.whole && it.cleaning.is_none() && it.retokenized.is_none())?;
+    let tokenizer = dataset::recorded_in(folder, load)?;
     let plan = TokenizePlan::of_finished(manifest)?;
     let report = report(manifest.clone(), &folder.path, plan, &tokenizer, vec![], &Task::default());
     Some(TokenizeReport { seconds: 0.0, ..report })
@@ -151,15 +152,18 @@ pub fn field_notes(plan: &TokenizePlan) -> impl Iterator<Item = Text> {
 fn notes_on(manifest: &Manifest, plan: &TokenizePlan) -> [Option<Text>; 7] {
     let val: u64 = manifest.shards.iter().filter(|shard| shard.split == Split::Val).map(|shard| shard.tokens).sum();
     let split = match (manifest.documents, plan.options.val_every) {
+        _ if val == manifest.tokens => Some("Every document went to validation, so there is no train shard.".into()),
+        _ if val == 0 && plan.options.val_share.is_some() => {
+            Some("No document fell in the validation share, so there is no validation shard.".into())
+        }
         (1, 1..) => Some("The corpus is one document, so it went to train and there is no validation shard.".into()),
-        (_, 1) => Some("Every document went to validation, so there is no train shard.".into()),
         (_, 3..) if val > MIN_LOPSIDED_TOKENS.max(manifest.tokens / 2) => Some(format!(
             "The split is lopsided: validation got {} of the tokens.",
             percent(val as f64 / manifest.tokens as f64)
         )),
         _ => None,
     };
-    let empty_files = plan.inputs.iter().filter(|input| input.bytes == 0);
+    let empty_files = manifest.inputs.iter().filter(|input| input.bytes == 0);
     let empty = empty_files.clone().next().map(|first| {
         let count = counted(empty_files.count() as u64, "empty file");
         format!("The corpus has {count}, starting with {}. Check that it was copied whole.", first.file)

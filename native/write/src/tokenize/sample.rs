@@ -18,7 +18,7 @@ use tokenizer::{
     pieces::{CONTEXT, TokenWindow},
 };
 
-use super::{TokenizeOptions, encode};
+use super::{TokenizeOptions, encode, held_out};
 use crate::pipeline::Separator;
 
 const SHOWN_DOCUMENTS: usize = 5;
@@ -56,6 +56,8 @@ pub struct Sample {
     pub shown: Vec<PreviewDocument>,
     /// The tokens of each document that was read, its marks included.
     pub lengths: Vec<u64>,
+    /// Of those that go to validation by their input or their text.
+    pub val_tokens: u64,
     pub encoded_tokens: u64,
     pub unknown_tokens: u64,
     pub lost_text: LostText,
@@ -202,12 +204,13 @@ impl<'a> Sampler<'a> {
                     // Its line is known only to a job, which reads from the start.
                     Content::Bad(_) => {}
                     _ if content.bytes().is_empty() => {}
-                    _ => self.add_document(
-                        content.bytes(),
-                        (start.offset == 0).then_some(input),
-                        encoded_bytes,
-                        &mut stretch,
-                    )?,
+                    _ => {
+                        let shown_as = (start.offset == 0).then_some(input);
+                        let tokens = self.add_document(content.bytes(), shown_as, encoded_bytes, &mut stretch)?;
+                        if held_out::is_val(input, content.bytes(), self.options.val_share) {
+                            self.sample.val_tokens += tokens;
+                        }
+                    }
                 }
                 Ok(())
             })?;
@@ -220,14 +223,14 @@ impl<'a> Sampler<'a> {
         Ok(stretch)
     }
 
-    /// Encodes it while the stretch is under `encoded_bytes`, and after that goes by its size.
+    /// Encodes it while the stretch is under `encoded_bytes`, and after that goes by its size. Returns its tokens.
     fn add_document(
         &mut self,
         text: &[u8],
         shown_as: Option<&Input>,
         encoded_bytes: u64,
         stretch: &mut Stretch,
-    ) -> Result<()> {
+    ) -> Result<u64> {
         let number = stretch.counts.documents as usize;
         let shown_as = shown_as.filter(|_| {
             number < SHOWN_DOCUMENTS && self.shown.iter().filter(|it| it.0 <= number).count() < SHOWN_DOCUMENTS
@@ -264,6 +267,6 @@ impl<'a> Sampler<'a> {
             let file = walk::file_name(&input.source.path);
             self.shown.push((number, PreviewDocument { file, tokens, cut: ids.len() > SHOWN_TOKENS }));
         }
-        Ok(())
+        Ok(tokens as u64)
     }
 }

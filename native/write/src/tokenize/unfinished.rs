@@ -9,7 +9,7 @@ use base::{failure::Result, model::SpecialToken};
 use storage::walk;
 use tokenizer::Tokenizer;
 
-use super::{TokenizeOptions, TokenizePlan, job::TokenizeState};
+use super::{TokenizeOptions, TokenizePlan, append, job::TokenizeState};
 use crate::{
     output::journal::{self, Journal},
     plan::Plan,
@@ -30,6 +30,8 @@ pub struct Unfinished {
 #[serde(rename_all = "camelCase")]
 pub(super) struct TokenizeRequest {
     paths: Vec<PathBuf>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    val_paths: Vec<PathBuf>,
     tokenizer_source: String,
     /// Journals before version 3 have none.
     #[serde(default)]
@@ -46,8 +48,10 @@ struct RequestedMarks {
 
 impl TokenizeRequest {
     pub fn of(options: &TokenizeOptions, tokenizer: &Tokenizer) -> Result<Self> {
+        let absolute = |paths: &[PathBuf]| paths.iter().map(|path| walk::absolute(path)).collect::<Result<_>>();
         Ok(Self {
-            paths: options.inputs.iter().map(|path| walk::absolute(path)).collect::<Result<_>>()?,
+            paths: absolute(&options.inputs)?,
+            val_paths: absolute(&options.val_inputs)?,
             tokenizer_source: tokenizer.source.clone(),
             marks: Some(RequestedMarks { separator: options.separator.clone(), bos: options.bos, eos: options.eos }),
         })
@@ -55,42 +59,31 @@ impl TokenizeRequest {
 }
 
 pub fn unfinished(folder: &Path) -> Result<Option<Unfinished>> {
-    let Some(journal) = Journal::read(folder)?.filter(|it| it.header.kind == TokenizePlan::KIND) else {
-        return Ok(None);
-    };
+    let own = Journal::read(folder)?;
+    let append = own.is_none();
+    let journal = if append { Journal::read(&append::job_folder(folder))? } else { own };
+    let Some(journal) = journal.filter(|it| it.header.kind == TokenizePlan::KIND) else { return Ok(None) };
     let plan: TokenizePlan = journal::parse(&journal.header.plan, folder)?;
+    if plan.reads_pipe() {
+        return Ok(None);
+    }
     let request: TokenizeRequest = journal::parse(&journal.header.request, folder)?;
     let counts = journal::parse::<TokenizeState>(&journal.state, folder)?.records.counts;
     let RequestedMarks { separator, bos, eos } = request.marks.unwrap_or_else(|| {
         // A special token's name keeps its meaning under another tokenizer, or else is refused.
-        let SpecialToken { id, text } = plan.marks.separator;
+        let SpecialToken { id, text } = plan.marks.separator.clone();
         let separator = if text.len() > 2 && text.starts_with(['<', '[']) { text } else { id.to_string() };
         RequestedMarks { separator: Some(separator), bos: false, eos: false }
     });
-    let recorded = plan.options;
     let options = TokenizeOptions {
         inputs: request.paths,
-        out: folder.into(),
-        name: recorded.name,
-        format: plan.format,
-        tokenizer: request.tokenizer_source,
+        val_inputs: request.val_paths,
         separator,
         bos,
         eos,
-        input_format: recorded.input_format,
-        encoding: recorded.encoding,
-        text_field: recorded.text_field,
-        quoting: recorded.quoting,
-        split: recorded.split,
-        split_on: recorded.split_on,
-        special_text: recorded.special_text,
-        on_bad_record: recorded.on_bad_record,
-        shuffle: recorded.shuffle,
-        shard_tokens: recorded.shard_tokens,
-        val_every: recorded.val_every,
-        overwrite: false,
+        append,
         resume: true,
-        threads: None,
+        ..plan.as_options(folder, request.tokenizer_source)
     };
     Ok(Some(Unfinished { options, documents: counts.documents, tokens: counts.tokens, shards: journal.closed.len() }))
 }

@@ -8,12 +8,15 @@ import { tokenizerCaveat } from "../../../../main/presentation/token-wording.ts"
 import { byteSize, visible } from "../../../../main/presentation/wording.ts";
 import { Banner } from "../../../components/Banner.tsx";
 import { Placeholder } from "../../../components/Placeholder.tsx";
+import { Segmented } from "../../../components/Segmented.tsx";
 import { TableMenu } from "../../../components/TableMenu.tsx";
 import { chooseSide, DIFFERENCES_LISTED, openAsSide, runComparison, useComparison } from "../../../store/comparison.ts";
 import type { Dataset } from "../../../store/dataset.ts";
+import { goTo, useNavigation } from "../../../store/navigation.ts";
 import type { SideName } from "../../../store/place.ts";
 import { useStatistics } from "../../../store/statistics.ts";
 import { Differences } from "./Differences.tsx";
+import { SharedDocuments } from "./SharedDocuments.tsx";
 import { SidePicker } from "./SidePicker.tsx";
 
 function Caveats({
@@ -64,7 +67,8 @@ export function Compare({ dataset }: { dataset: Dataset }) {
   // The scan under way is about to count these very shards.
   const covered = sides ? sides.a.shards.length + sides.b.shards.length >= dataset.info.shards.length : false;
   const waiting = covered && !whole && !dataset.scanFailure;
-  const due = !empty && !waiting && !task && !outcome;
+  const list = useNavigation(({ overlapList }) => overlapList);
+  const due = !list && !empty && !waiting && !task && !outcome;
 
   useEffect(() => {
     if (due && sides) void runComparison(dataset);
@@ -120,15 +124,29 @@ export function Compare({ dataset }: { dataset: Dataset }) {
         <span className="muted">against</span>
         <SidePicker dataset={dataset} name="b" side={sides.b} />
         <span className="push" />
-        <TableMenu
-          name={`${dataset.info.name}-comparison`}
-          disabled={!comparison}
-          getTable={async () => comparison && comparisonTable(comparison)}
-          command={() => compareCommand(sides.a, sides.b, DIFFERENCES_LISTED)}
+        <Segmented
+          label="Compare by"
+          options={{ tokens: "Frequencies", documents: "Shared documents" }}
+          value={list ? "documents" : "tokens"}
+          onChange={(by) => goTo({ overlapList: by === "documents" ? "onlyA" : null })}
         />
+        {!list && (
+          <TableMenu
+            name={`${dataset.info.name}-comparison`}
+            disabled={!comparison}
+            getTable={async () => comparison && comparisonTable(comparison)}
+            command={() => compareCommand(sides.a, sides.b, DIFFERENCES_LISTED)}
+          />
+        )}
       </div>
-      <Caveats sides={sides} dataset={dataset} comparison={comparison} />
-      {comparison ? <Differences dataset={dataset} sides={sides} comparison={comparison} /> : pending()}
+      <Caveats sides={sides} dataset={dataset} comparison={list ? null : comparison} />
+      {list && !empty ? (
+        <SharedDocuments dataset={dataset} sides={sides} list={list} />
+      ) : comparison ? (
+        <Differences dataset={dataset} sides={sides} comparison={comparison} />
+      ) : (
+        pending()
+      )}
     </>
   );
 }
