@@ -4,8 +4,8 @@ import { mkdirSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from "nod
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { prose } from "../e2e/cli/prose.ts";
-import { cliFile } from "./project.mjs";
 import { drop, launch, resize, root } from "../e2e/window/launch.ts";
+import { cliFile } from "./project.mjs";
 
 const folder = join(root, "docs", "images");
 const scratch = mkdtempSync(join(tmpdir(), "shardscope-"));
@@ -48,7 +48,12 @@ async function takeCleaning(): Promise<void> {
 async function takeMixing(): Promise<void> {
   const sets = Object.entries({ web: 9000, code: 4000, books: 900 }).map(([name, count], seed) => {
     const [corpus, out] = [join(scratch, `${name}.jsonl`), join(scratch, name)];
-    writeFileSync(corpus, prose(count, seed).map((text) => JSON.stringify({ text })).join("\n"));
+    writeFileSync(
+      corpus,
+      prose(count, seed)
+        .map((text) => JSON.stringify({ text }))
+        .join("\n"),
+    );
     execFileSync(process.execPath, [cliFile, "tokenize", corpus, "--out", out, "--val-share", "0.01"]);
     return out;
   });

@@ -19,7 +19,18 @@ import { FULL_SIZE, stats } from "./suites/stats.ts";
 import { tokenize } from "./suites/tokenize.ts";
 import { window } from "./suites/window.ts";
 
-const SUITES: Record<string, Suite> = { tokenize, peers, families, scaling, stats, cleaning, mixing, memory, window, release };
+const SUITES: Record<string, Suite> = {
+  tokenize,
+  peers,
+  families,
+  scaling,
+  stats,
+  cleaning,
+  mixing,
+  memory,
+  window,
+  release,
+};
 
 function parseInput(text: string): string {
   const path = resolve(process.env.INIT_CWD ?? "", text);
@@ -59,7 +70,12 @@ await new Command("npm run bench --")
     parseInput,
   )
   .option("--release <checkout>", "a built checkout of an earlier release, for the release suite", parseInput)
-  .option("--tokens <count>", "the size of the dataset for stats, mixing and memory, such as 1e8", wholeNumber(1e6), FULL_SIZE)
+  .option(
+    "--tokens <count>",
+    "the size of the dataset for stats, mixing and memory, such as 1e8",
+    wholeNumber(1e6),
+    FULL_SIZE,
+  )
   .option("--gigabytes <count>", "size of the window suite's large shard set", wholeNumber(1), 20)
   .addHelpText("after", `\nSuites:\n${summaries.join("\n")}`)
   .action(benchmark)

@@ -14,20 +14,25 @@ async function validation(work, set) {
   return (await work.documents(...shards.map((name) => `${set}/${name}`))).map(({ text }) => text).sort();
 }
 
-test("a share is the same documents under any seed, order, tokenizer, added data and number of tasks", async ({ work }) => {
+test("a share is the same documents under any seed, order, tokenizer, added data and number of tasks", async ({
+  work,
+}) => {
   work.write("a.jsonl", jsonl(TEXTS.slice(0, 600)));
   work.write("b.jsonl", jsonl(TEXTS.toReversed()));
   const share = ["--val-share", "5%"];
   await work.json("tokenize", "a.jsonl", "--out", "first", ...share);
   await work.json("tokenize", "b.jsonl", "--out", "other", ...share, "--shuffle", "3", "--tokenizer", POLISH);
-  for (const task of [0, 1, 2]) await work.json("tokenize", "a.jsonl", "--out", "merged", ...share, "--task", `${task}/3`);
+  for (const task of [0, 1, 2])
+    await work.json("tokenize", "a.jsonl", "--out", "merged", ...share, "--task", `${task}/3`);
   await work.json("merge", "merged");
   const chosen = await validation(work, "first");
   expect(chosen.length / 600).toBeCloseTo(0.05, 1);
   expect(await validation(work, "merged")).toEqual(chosen);
   expect((await validation(work, "other")).filter((text) => TEXTS.indexOf(text) < 600)).toEqual(chosen);
   expect((await work.documents("merged")).every(({ text, source }) => TEXTS[source.line - 1] === text)).toBe(true);
-  expect(await work.run("tokenize", "a.jsonl", "--out", "x", ...share, "--val-every", "5")).toMatchObject(refusal("--val-every"));
+  expect(await work.run("tokenize", "a.jsonl", "--out", "x", ...share, "--val-every", "5")).toMatchObject(
+    refusal("--val-every"),
+  );
 });
 
 test("a named input is the validation split, inside the corpus or beside it", async ({ work }) => {
@@ -35,7 +40,17 @@ test("a named input is the validation split, inside the corpus or beside it", as
   work.write("corpus/validation.jsonl", jsonl(TEXTS.slice(300, 310)));
   expect((await work.run("tokenize", "corpus", "--out", "x", "--dry-run")).stderr).toContain("--val-input");
   for (const input of ["corpus", "corpus/train.jsonl"]) {
-    const job = ["tokenize", input, "--val-input", "./corpus/validation.jsonl", "--out", "set", "--overwrite", "--shuffle", "1"];
+    const job = [
+      "tokenize",
+      input,
+      "--val-input",
+      "./corpus/validation.jsonl",
+      "--out",
+      "set",
+      "--overwrite",
+      "--shuffle",
+      "1",
+    ];
     expect(await work.json(...job)).toMatchObject({ documents: 310, notes: [] });
     expect(await validation(work, "set")).toEqual(TEXTS.slice(300, 310).sort());
   }
@@ -48,16 +63,26 @@ test("an append takes the set's options, and refuses others and inputs that the 
   await work.json("tokenize", "a.jsonl", "--out", "set", ...own);
   renameSync(work.path("set"), work.path("moved"));
   const append = (...args) => work.run("tokenize", ...args, "--out", "moved", "--append");
-  for (const flags of [["--tokenizer", "gpt2"], ["--format", "llmc"], ["--val-share", "0.2"], ["--shuffle", "1"]])
+  for (const flags of [
+    ["--tokenizer", "gpt2"],
+    ["--format", "llmc"],
+    ["--val-share", "0.2"],
+    ["--shuffle", "1"],
+  ])
     expect(await append("b.csv", ...flags)).toMatchObject(refusal("keeps the set's own options"));
-  expect((await append("b.csv", "--text-field", "body")).stdout).toContain("from 100 documents of 1 input, in 2 new shards");
+  expect((await append("b.csv", "--text-field", "body")).stdout).toContain(
+    "from 100 documents of 1 input, in 2 new shards",
+  );
   expect(await work.json("validate", "moved")).toMatchObject({ exit: 0, verdict: "ok" });
-  expect((await work.documents("moved", "--source", "b.csv")).map(({ text, source }) => TEXTS.indexOf(text) - source.line)).toEqual(Array(100).fill(298));
+  expect(
+    (await work.documents("moved", "--source", "b.csv")).map(({ text, source }) => TEXTS.indexOf(text) - source.line),
+  ).toEqual(Array(100).fill(298));
 
   copyFileSync(work.path("a.jsonl"), work.path("copy.jsonl"));
   renameSync(work.path("b.csv"), work.path("c.csv"));
   const manifest = readFileSync(work.path("moved/shardscope.json"), "utf8");
-  for (const input of ["a.jsonl", "copy.jsonl", "c.csv"]) expect(await append(input), input).toMatchObject(refusal("already holds"));
+  for (const input of ["a.jsonl", "copy.jsonl", "c.csv"])
+    expect(await append(input), input).toMatchObject(refusal("already holds"));
   work.write("bad.jsonl", `${jsonl(TEXTS.slice(400, 410))}{broken\n`);
   expect(await append("bad.jsonl")).toMatchObject(refusal("line 11"));
   expect(readFileSync(work.path("moved/shardscope.json"), "utf8")).toBe(manifest);
@@ -72,13 +97,26 @@ test("a pipe gives the shards that its file does, and cannot be resumed", async 
   for (const input of [text, gzipSync(text), Buffer.from(`\ufeff${text}`, "utf16le")]) {
     const { stdout, stderr } = await work.pipe(input, "tokenize", "-", "--out", "piped", "--overwrite", "--json");
     expect(stderr).toContain("cannot be resumed");
-    expect([checksums(JSON.parse(stdout)), JSON.parse(stdout).inputBytes]).toEqual([expected, Buffer.byteLength(input)]);
+    expect([checksums(JSON.parse(stdout)), JSON.parse(stdout).inputBytes]).toEqual([
+      expected,
+      Buffer.byteLength(input),
+    ]);
   }
   expect(await work.json("source", "piped", "--document", "0")).toMatchObject({ file: "standard input", line: 1 });
   const exported = (await work.run("documents", "file", "--range", "20-29", "--out", "-")).stdout;
-  expect((await work.pipe(exported, "tokenize", "-", "--out", "piped", "--append")).stdout).toContain("from 10 documents");
-  const refused = [[text, ["--resume"], "cannot be resumed"], [text, ["--dry-run"], "cannot be estimated"], [text, ["--task", "0/2"], "tasks"], ["", [], "nothing came"], ["PAR1\0\0\0\0", [], "Save it to a file"], [text.slice(0, -20), [], "line 3000"]];
-  for (const [input, flags, cause] of refused) expect(await work.pipe(input, "tokenize", "-", "--out", "x", ...flags), cause).toMatchObject(refusal(cause));
+  expect((await work.pipe(exported, "tokenize", "-", "--out", "piped", "--append")).stdout).toContain(
+    "from 10 documents",
+  );
+  const refused = [
+    [text, ["--resume"], "cannot be resumed"],
+    [text, ["--dry-run"], "cannot be estimated"],
+    [text, ["--task", "0/2"], "tasks"],
+    ["", [], "nothing came"],
+    ["PAR1\0\0\0\0", [], "Save it to a file"],
+    [text.slice(0, -20), [], "line 3000"],
+  ];
+  for (const [input, flags, cause] of refused)
+    expect(await work.pipe(input, "tokenize", "-", "--out", "x", ...flags), cause).toMatchObject(refusal(cause));
 });
 
 test("a job that waits for its pipe can be cancelled", async ({ work }) => {
@@ -97,15 +135,27 @@ test("retokenizing there and back keeps documents, splits and sources", async ({
   const there = await work.json("convert", "set", "--retokenize", POLISH, "--out", "polish");
   expect([checksums(there), there.undecodable]).toEqual([checksums(direct), 0]);
   expect(await work.documents("polish")).toEqual(await work.documents("set"));
-  expect(checksums(await work.json("convert", "polish", "--retokenize", "gpt2", "--out", "back"))).toEqual(checksums(first));
-  expect((await work.json("compare", "set", "polish", "--documents")).documents).toMatchObject({ both: 201, onlyA: 0, byText: true });
+  expect(checksums(await work.json("convert", "polish", "--retokenize", "gpt2", "--out", "back"))).toEqual(
+    checksums(first),
+  );
+  expect((await work.json("compare", "set", "polish", "--documents")).documents).toMatchObject({
+    both: 201,
+    onlyA: 0,
+    byText: true,
+  });
 });
 
-test("retokenizing counts what does not decode, and refuses a tokenizer that is unknown or does not fit", async ({ work }) => {
+test("retokenizing counts what does not decode, and refuses a tokenizer that is unknown or does not fit", async ({
+  work,
+}) => {
   const [halfCharacter, unknownId] = [[158], [60_000]];
   work.write("hurt/a_train_000000.bin", shard(joined([...DOCUMENTS.slice(0, 99), halfCharacter, unknownId])));
   const report = await work.json("convert", "hurt", "--tokenizer", "gpt2", "--retokenize", POLISH, "--out", "mended");
-  expect(report).toMatchObject({ documents: 101, undecodable: 2, notes: [expect.stringContaining("the first being document 99")] });
+  expect(report).toMatchObject({
+    documents: 101,
+    undecodable: 2,
+    notes: [expect.stringContaining("the first being document 99")],
+  });
   const below = seeded(1);
   work.write("noise/a_train_000000.bin", shard(Array.from({ length: 20_000 }, () => below(40_000))));
   const retokenize = (...args) => work.run("convert", ...args, "--retokenize", POLISH, "--out", "x");
@@ -124,7 +174,9 @@ test("two versions of a set add up to what they share and what only one has", as
   expect(documents).toMatchObject({ onlyA: 32, onlyB: 40, both: 70, moved: 1 });
   expect(distance).toBeGreaterThan(0);
   expect(documents.lists.onlyA.filter(({ other }) => other !== null).map(({ other }) => other)).toEqual([21, 21]);
-  expect(documents.lists.onlyB.map(({ document }) => document)).toEqual(Array.from({ length: 40 }, (_, index) => 70 + index));
+  expect(documents.lists.onlyB.map(({ document }) => document)).toEqual(
+    Array.from({ length: 40 }, (_, index) => 70 + index),
+  );
   expect((await work.run("compare", "a", "b", "--documents")).stdout).toMatch(/Only in B +40\n/);
   expect((await work.json("compare", "a", "--documents")).documents).toMatchObject({ onlyB: 2, both: 1 });
 });

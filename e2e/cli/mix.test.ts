@@ -24,21 +24,30 @@ test("a mix has its shares, and its repeats are no duplicates", async ({ work })
   expect(stdout).toContain("Nothing was written");
   const report = await work.json(...RECIPE, "--tokens", "200k", "--out", "mix");
   const train = report.sources.reduce((sum, { tokens }) => sum + tokens, 0);
-  expect(report.sources.map(({ tokens }) => (100 * tokens) / train)).toEqual([60, 25, 15].map((it) => expect.closeTo(it, 0)));
-  expect(report.shards.map(({ split, documents }) => [split, documents]).slice(0, 3)).toEqual([50, 20, 3].map((it) => ["val", it]));
+  expect(report.sources.map(({ tokens }) => (100 * tokens) / train)).toEqual(
+    [60, 25, 15].map((it) => expect.closeTo(it, 0)),
+  );
+  expect(report.shards.map(({ split, documents }) => [split, documents]).slice(0, 3)).toEqual(
+    [50, 20, 3].map((it) => ["val", it]),
+  );
   expect(await work.json("validate", "mix")).toMatchObject({ exit: 0, verdict: "ok" });
   expect((await work.json("documents", "mix")).flagged).toMatchObject({ duplicate: 0, "near-duplicate": 0, leak: 0 });
 
   const books = await work.documents("mix", "--source", "books");
   expect(books.length).toBe(report.sources[2].documents + 3);
-  expect(books.every(({ text, source }) => source.file === work.path("books.jsonl") && CORPORA.books[source.line - 1] === text)).toBe(true);
+  expect(
+    books.every(
+      ({ text, source }) => source.file === work.path("books.jsonl") && CORPORA.books[source.line - 1] === text,
+    ),
+  ).toBe(true);
   expect(await work.documents("mix", "--source", "books.jsonl")).toEqual(books);
   expect(await work.run("documents", "mix", "--source", "news")).toMatchObject(refusal('"web", "code"'));
 
   await work.json("clean", "mix", "--out", "clean", "--drop-documents", "80");
   await work.json("mix", "clean", "--out", "shuffled", "--format", "megatron");
   await work.json("convert", "mix", "--retokenize", POLISH, "--out", "polish");
-  for (const set of ["clean", "shuffled", "polish"]) expect((await work.json("documents", set)).flagged.duplicate, set).toBe(0);
+  for (const set of ["clean", "shuffled", "polish"])
+    expect((await work.json("documents", set)).flagged.duplicate, set).toBe(0);
   expect((await work.json("documents", "polish", "--source", "books")).count).toBe(books.length);
 });
 
@@ -51,7 +60,9 @@ test("copies that a source has of its own are still duplicates, and a leak is on
   expect((await work.json("validate", "mix")).findings.map(({ code }) => code)).toContain("duplicate-documents");
 });
 
-test("others' shards, cut inside documents, wide or compressed, give whole documents that lead back to them", async ({ work }) => {
+test("others' shards, cut inside documents, wide or compressed, give whole documents that lead back to them", async ({
+  work,
+}) => {
   const ids = joined(DOCUMENTS.slice(0, 50));
   work.write("cut/a_train_000000.bin", shard(ids.slice(0, 999)));
   work.write("cut/a_train_000001.bin", shard(ids.slice(999)));
@@ -62,7 +73,9 @@ test("others' shards, cut inside documents, wide or compressed, give whole docum
   const first = { [work.path("cut")]: 0, [work.path("wide")]: 50, [work.path("packed")]: 100 };
   const mixed = await work.documents("mix");
   expect(mixed.map(({ text }) => text).sort()).toEqual(TEXTS.slice(0, 150).sort());
-  expect(mixed.every(({ text, source }) => source.unit === "document" && TEXTS[first[source.file] + source.line] === text)).toBe(true);
+  expect(
+    mixed.every(({ text, source }) => source.unit === "document" && TEXTS[first[source.file] + source.line] === text),
+  ).toBe(true);
   expect(work.names("mix")).toEqual(["data_train_000000.bin", "shardscope.json"]);
 });
 
@@ -83,9 +96,15 @@ test("what would make a wrong mix is refused, and nothing is written", async ({ 
     [["web/data_val_000000.bin"], "no train tokens"],
     [["huge", "--tokenizer", "gpt2"], "is 70000, which does not fit uint16"],
   ];
-  for (const [args, cause] of cases) expect(await work.run("mix", ...args, "--out", "mix"), cause).toMatchObject(refusal(cause));
-  expect(await work.run("mix", "web", "code", "--out", "mix")).toMatchObject({ code: 1, stderr: expect.stringContaining("CRC-32") });
-  expect(await work.run("mix", "web", "books", "--out", "books", "--overwrite")).toMatchObject(refusal("inputs are never changed"));
+  for (const [args, cause] of cases)
+    expect(await work.run("mix", ...args, "--out", "mix"), cause).toMatchObject(refusal(cause));
+  expect(await work.run("mix", "web", "code", "--out", "mix")).toMatchObject({
+    code: 1,
+    stderr: expect.stringContaining("CRC-32"),
+  });
+  expect(await work.run("mix", "web", "books", "--out", "books", "--overwrite")).toMatchObject(
+    refusal("inputs are never changed"),
+  );
   expect(work.names(".")).not.toContain("mix");
 });
 
@@ -107,10 +126,27 @@ test("a stored mix opens with its record, and its recipe gives the same shards",
   const set = join(root, "e2e", "fixtures", "manifest-v1-mixed");
   const { flagged, total } = await work.json("documents", set);
   expect([total, flagged.duplicate]).toEqual([9, 0]);
-  expect(new Set((await work.documents(set, "--source", "sea")).map(({ text }) => text))).toEqual(new Set(["The tide is out.", "The sea is calm."]));
-  work.write("lamp.jsonl", jsonl(["The lamp is lit.", "The wick is trimmed.", "The lens is clean.", "The oil is low."]));
+  expect(new Set((await work.documents(set, "--source", "sea")).map(({ text }) => text))).toEqual(
+    new Set(["The tide is out.", "The sea is calm."]),
+  );
+  work.write(
+    "lamp.jsonl",
+    jsonl(["The lamp is lit.", "The wick is trimmed.", "The lens is clean.", "The oil is low."]),
+  );
   work.write("sea.jsonl", jsonl(["The tide is out.", "The sea is calm."]));
   for (const name of ["lamp", "sea"]) await work.json("tokenize", `${name}.jsonl`, "--out", name, "--val-every", "0");
-  const { shards } = await work.json("mix", "lamp", "sea", "--weights", "1,1", "--tokens", "50", "--seed", "7", "--out", "mix");
+  const { shards } = await work.json(
+    "mix",
+    "lamp",
+    "sea",
+    "--weights",
+    "1,1",
+    "--tokens",
+    "50",
+    "--seed",
+    "7",
+    "--out",
+    "mix",
+  );
   expect(shards).toEqual(JSON.parse(readFileSync(join(set, "shardscope.json"), "utf8")).shards);
 });

@@ -71,7 +71,10 @@ class TestFolder {
   async documents(...args) {
     const { code, stdout, stderr } = await this.run("documents", ...args, "--out", "-");
     if (code !== 0) throw new Error(stderr);
-    return stdout.split("\n").filter(Boolean).map((line) => JSON.parse(line));
+    return stdout
+      .split("\n")
+      .filter(Boolean)
+      .map((line) => JSON.parse(line));
   }
 
   /** The JSON that a command prints, with its exit code. */

@@ -4,12 +4,27 @@ import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { POLISH, prose } from "../cli/prose.ts";
 import { writeJsonl } from "./data.ts";
-import { answerDialog, clickMenu, expect, expectAccessible, figure, openTab, startButton, stream, test, verdict } from "./fixture.ts";
+import {
+  answerDialog,
+  clickMenu,
+  expect,
+  expectAccessible,
+  figure,
+  openTab,
+  startButton,
+  stream,
+  test,
+  verdict,
+} from "./fixture.ts";
 import { drop, root } from "./launch.ts";
 import { job, tokenize } from "./queue.ts";
 import { button } from "./sample.ts";
 
-const corpus = (scratch, name, texts) => writeJsonl(join(scratch, `${name}.jsonl`), texts.map((text) => ({ text })));
+const corpus = (scratch, name, texts) =>
+  writeJsonl(
+    join(scratch, `${name}.jsonl`),
+    texts.map((text) => ({ text })),
+  );
 
 function writeSet(scratch, name, texts, ...flags) {
   expect(tokenize(corpus(scratch, name, texts), "--out", join(scratch, name), "--val-every", "20", ...flags)).toBe(0);
@@ -17,18 +32,29 @@ function writeSet(scratch, name, texts, ...flags) {
 }
 
 test("sets are mixed by weight, and the mix leads back to each source", async ({ app, page, scratch }) => {
-  const sets = [writeSet(scratch, "web", prose(900)), writeSet(scratch, "code", prose(400, 2)), writeSet(scratch, "books", prose(60, 3))];
+  const sets = [
+    writeSet(scratch, "web", prose(900)),
+    writeSet(scratch, "code", prose(400, 2)),
+    writeSet(scratch, "books", prose(60, 3)),
+  ];
   await button(page, "Mix sets").click();
   await drop(page, ...sets, writeSet(scratch, "polish", prose(30, 4), "--tokenizer", POLISH));
   await expect(page.getByRole("alert")).toContainText("Retokenize with");
   await expect(button(page, "Mix")).toBeDisabled();
   await button(page, "Remove polish").click();
-  for (const [name, weight] of [["web", "60"], ["code", "25"], ["books", "15"]]) await page.getByLabel(`Weight of ${name}`).fill(weight);
+  for (const [name, weight] of [
+    ["web", "60"],
+    ["code", "25"],
+    ["books", "15"],
+  ])
+    await page.getByLabel(`Weight of ${name}`).fill(weight);
   const rows = page.getByRole("table", { name: "Sources" }).locator("tbody tr");
   await expect(rows.last()).toContainText(/15\.0%.*1\.00/);
   await page.getByLabel("Budget").fill("200k");
   await expect(page.getByText(/books is read 4\.\d\d times/)).toBeVisible();
-  await expect(page.getByRole("region", { name: "The same from a terminal" })).toContainText("--weights 60,25,15 --tokens 200000");
+  await expect(page.getByRole("region", { name: "The same from a terminal" })).toContainText(
+    "--weights 60,25,15 --tokens 200000",
+  );
   await expectAccessible(app, page);
   await button(page, "Mix").click();
   await expect(job(page, "web and 2 more")).toContainText("Mixed");
@@ -53,7 +79,15 @@ test("sets are mixed by weight, and the mix leads back to each source", async ({
 
 test("a mix that was killed is resumed from its folder", async ({ page, scratch }) => {
   const [set, out] = [writeSet(scratch, "web", prose(900)), join(scratch, "out")];
-  const mixing = spawn(process.execPath, [join(root, "out/cli/shardscope.cjs"), "mix", set, "--out", out, "--shard-tokens", "300"]);
+  const mixing = spawn(process.execPath, [
+    join(root, "out/cli/shardscope.cjs"),
+    "mix",
+    set,
+    "--out",
+    out,
+    "--shard-tokens",
+    "300",
+  ]);
   await expect.poll(() => existsSync(join(out, "data_train_000000.bin")), { intervals: [1] }).toBe(true);
   mixing.kill("SIGKILL");
   await once(mixing, "close");
@@ -64,7 +98,11 @@ test("a mix that was killed is resumed from its folder", async ({ page, scratch 
   await expect(figure(page, "Documents")).toContainText("900");
 });
 
-test("the form offers a validation file, and the set then grows, is compared and is retokenized", async ({ app, page, scratch }) => {
+test("the form offers a validation file, and the set then grows, is compared and is retokenized", async ({
+  app,
+  page,
+  scratch,
+}) => {
   const texts = prose(330);
   corpus(scratch, "text/train", texts.slice(0, 290));
   corpus(scratch, "text/validation", texts.slice(290, 300));
@@ -98,7 +136,10 @@ test("the form offers a validation file, and the set then grows, is compared and
   const other = writeSet(scratch, "other", [...texts.slice(5), "Only this set tells of the drowned bell."]);
   const sides = `a=all&b=all&b-path=${other}&documents=onlyA`;
   await clickMenu(app, "open-link");
-  await page.getByRole("dialog").getByRole("textbox").fill(`shardscope://open?path=${join(scratch, "text-shards-megatron")}&view=tokens&pane=compare&${sides}`);
+  await page
+    .getByRole("dialog")
+    .getByRole("textbox")
+    .fill(`shardscope://open?path=${join(scratch, "text-shards-megatron")}&view=tokens&pane=compare&${sides}`);
   await page.keyboard.press("Enter");
   await expect(figure(page, "In both")).toContainText("325");
   await figure(page, "Only in B").getByRole("button").click();

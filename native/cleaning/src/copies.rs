@@ -87,16 +87,22 @@ pub fn record(document: u32, ids: &[u32]) -> u128 {
 
 pub fn flag_exact(records: Sorter<u128>, verdicts: &Verdicts, task: &Task) -> Result<()> {
     let (mut sorted, mut hash) = (records.into_sorted()?, None);
-    // The first document with this hash in each group.
-    let mut firsts = [None; 3];
+    // For this hash in each group: the first document, and whether there has been one that is no repeat.
+    let (mut firsts, mut has_unrepeated) = ([None; 3], [false; 3]);
     while let Some(record) = sorted.next()? {
         task.check_cancelled()?;
         if hash.replace(record >> 32) != Some(record >> 32) {
-            firsts = [None; 3];
+            (firsts, has_unrepeated) = ([None; 3], [false; 3]);
         }
         let (document, group) = (record as u32, verdicts.group(record as u32));
         let leaked = firsts[Group::Val as usize].filter(|_| group == Group::Train);
         let copied = firsts[Group::Other as usize].or(firsts[group as usize]);
+        let is_only_unrepeated =
+            !verdicts.is_repeat(document) && !std::mem::replace(&mut has_unrepeated[group as usize], true);
+        if is_only_unrepeated && firsts[group as usize].is_some() {
+            // A shuffle has put its repeats before it, so it takes the place of one.
+            verdicts.mark_repeat(document);
+        }
         if let Some(original) = leaked.or(copied) {
             verdicts.set_original(document, original, 1.0);
             let duplicated = copied.filter(|&original| !verdicts.is_repeat(document) || original < verdicts.first_own);

@@ -81,6 +81,11 @@ impl Dataset {
             self.sample(0..self.shards.get(self.shard_at(0)).map_or(0, |shard| shard.end().min(PREFIX_TOKENS)))?;
         let separators: Vec<_> =
             (0..).zip(&ids).filter(|&(_, &id)| Some(id) == self.separator()).map(|(at, _)| at).collect();
+        // An index may list billions of empty documents before the first token, and opening must not read them.
+        let documents_in_prefix = || self.shards.get(self.shard_at(0))?.bounds().ok()??.holding(ids.len() as u64).ok();
+        if documents_in_prefix().is_some_and(|count| count > 16 * PREFIX_TOKENS) {
+            return Ok(None);
+        }
         // An index or a mask that cannot be read must not stop the set from opening.
         let read = || -> Result<_> {
             let documents = self.documents()?.split(0..ids.len() as u64, &separators)?;

@@ -14,7 +14,7 @@ use write::{
 };
 
 use crate::{
-    cases::{awkward_text, open, options, seeded},
+    cases::{awkward_text, code, open, options, seeded},
     resume::{errors_in, job_in, run},
     tokenizing::{files_in, write_jsonl},
 };
@@ -117,7 +117,11 @@ fn an_append_that_breaks_anywhere_leaves_the_old_set_and_then_finishes() {
     let folder = tempfile::tempdir().unwrap();
     let job = TokenizeOptions { format: OutputFormat::Megatron, shard_tokens: 40, ..job_in(folder.path()) };
     let more = folder.path().join("more.jsonl");
-    fs::write(&more, (0..5).map(|n| format!("{{\"text\": \"New record {n}, with a few words.\"}}\n")).collect::<String>() + "{bad\n").unwrap();
+    fs::write(
+        &more,
+        (0..5).map(|n| format!("{{\"text\": \"New record {n}, with a few words.\"}}\n")).collect::<String>() + "{bad\n",
+    )
+    .unwrap();
     run(&job).unwrap();
     let (earlier, documents) = (files_in(&job.out), read_set(&job.out));
     let (report, changes) = disk::with_faults(0..0, || append(&more, &job.out).unwrap());
@@ -134,14 +138,25 @@ fn an_append_that_breaks_anywhere_leaves_the_old_set_and_then_finishes() {
         let holds = |name: &str, bytes: &[u8]| fs::read(job.out.join(name)).is_ok_and(|found| found == bytes);
         assert!(earlier.iter().all(|(name, bytes)| manifest::is_own_file(name) || holds(name, bytes)), "{failing:?}");
         match errors_in(&job.out)[..] {
-            [] if holds(manifest::FILE, &earlier[manifest::FILE]) => assert_eq!(read_set(&job.out), documents, "{failing:?}"),
+            [] if holds(manifest::FILE, &earlier[manifest::FILE]) => {
+                assert_eq!(read_set(&job.out), documents, "{failing:?}")
+            }
             [] => assert!(unbroken.iter().all(|(name, bytes)| holds(name, bytes)), "{failing:?}"),
             ref errors => {
-                assert!(errors.iter().all(|code| [Code::CHECKSUM_MISMATCH, Code::MISSING_SHARD].contains(code)), "{failing:?}: {errors:?}");
+                assert!(
+                    errors.iter().all(|found| [
+                        Code::CHECKSUM_MISMATCH,
+                        code("manifest-mismatch"),
+                        Code::MISSING_SHARD
+                    ]
+                    .contains(found)),
+                    "{failing:?}: {errors:?}"
+                );
                 half_moved += 1;
             }
         }
-        run(&TokenizeOptions { inputs: vec![more.clone()], resume: true, ..append_options(&job.out).unwrap() }).unwrap();
+        run(&TokenizeOptions { inputs: vec![more.clone()], resume: true, ..append_options(&job.out).unwrap() })
+            .unwrap();
         assert_eq!(files_in(&job.out), unbroken, "{failing:?}");
     }
     // Only between its first rename and its last.

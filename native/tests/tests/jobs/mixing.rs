@@ -149,8 +149,15 @@ fn break_at_every_change(out: &Path, run: impl Fn(bool) -> Result<()>) {
 #[test]
 fn a_mix_resumes_to_the_same_bytes() {
     let folder = tempfile::tempdir().unwrap();
-    let sets = Vec::from_iter((0..2).map(|number| write_source(folder.path(), number, &[3, 9, 1, 4, 7, 2], OutputFormat::Llmc)));
-    let job = MixOptions { tokens: Some(120), shard_tokens: 50, format: Some(OutputFormat::Megatron), ..recipe(sets, folder.path().join("mix")) };
+    let sets = Vec::from_iter(
+        (0..2).map(|number| write_source(folder.path(), number, &[3, 9, 1, 4, 7, 2], OutputFormat::Llmc)),
+    );
+    let job = MixOptions {
+        tokens: Some(120),
+        shard_tokens: 50,
+        format: Some(OutputFormat::Megatron),
+        ..recipe(sets, folder.path().join("mix"))
+    };
     break_at_every_change(&job.out, |resume| mix(&MixOptions { resume, ..job.clone() }).map(drop));
 }
 
@@ -158,9 +165,12 @@ fn a_mix_resumes_to_the_same_bytes() {
 fn retokenizing_resumes_to_the_shards_that_tokenizing_writes() {
     let folder = tempfile::tempdir().unwrap();
     let source = open(&write_source(folder.path(), 0, &[3, 9, 1, 4, 7, 2], OutputFormat::Llmc), 2);
-    let polish = Tokenizer::load(project_file("e2e/fixtures/polish_bpe_32k.json").to_str().unwrap(), folder.path()).unwrap();
+    let polish =
+        Tokenizer::load(project_file("e2e/fixtures/polish_bpe_32k.json").to_str().unwrap(), folder.path()).unwrap();
     let job = ConvertOptions { shard_tokens: Some(25), ..to(OutputFormat::Raw, folder.path().join("out")) };
-    let run = |resume| building::retokenize(&source, &ConvertOptions { resume, ..job.clone() }, &polish, &load, &Task::default());
+    let run = |resume| {
+        building::retokenize(&source, &ConvertOptions { resume, ..job.clone() }, &polish, &load, &Task::default())
+    };
     break_at_every_change(&job.out, |resume| run(resume).map(drop));
 
     let direct = options(&folder.path().join("0.jsonl"), &folder.path().join("direct"));
