@@ -69,6 +69,8 @@ async function takeMixing(): Promise<void> {
   await click("Mix");
   await click("Open");
   await page.getByText("No problems found").waitFor();
+  await page.getByText("Partial:").waitFor({ state: "hidden" });
+  await page.mouse.move(0, 0);
   await take("mixed.png");
 }
 

@@ -107,6 +107,13 @@ test("a pipe gives the shards that its file does, and cannot be resumed", async 
   expect((await work.pipe(exported, "tokenize", "-", "--out", "piped", "--append")).stdout).toContain(
     "from 10 documents",
   );
+  const table = `id,text\n${TEXTS.slice(0, 9)
+    .map((text, id) => `${id},${text}`)
+    .join("\n")}`;
+  expect((await work.pipe(table, "tokenize", "-", "--out", "table")).stdout).toContain("from 9 documents");
+  expect((await work.pipe(table.replace("text", "body"), "tokenize", "-", "--out", "plain")).stderr).toContain(
+    "--input-format csv",
+  );
   const refused = [
     [text, ["--resume"], "cannot be resumed"],
     [text, ["--dry-run"], "cannot be estimated"],

@@ -198,3 +198,32 @@ test("a cleaned set of manifest version 1 opens with its record and its sources"
     ["The tide is out.", 3],
   ]);
 });
+
+test("repeated options add up or are refused, and a list or a folder that would do harm is refused", async ({
+  work,
+}) => {
+  await writeDirtySet(work);
+  const plan = async (...flags) =>
+    (await work.json("clean", "set", "--out", "x", "--dry-run", "--drop", "none", ...flags)).removed;
+  expect(await plan("--drop-match", "(?i)^quiz", "--drop-match", "ada\\.love")).toEqual({ match: 2 });
+  expect(
+    await plan("--drop-documents", "3,4", "--drop-documents", "5", "--keep-documents", "3", "--keep-documents", "4"),
+  ).toEqual({ listed: 1 });
+  await work.json("clean", "set", "--out", "once");
+  const cases = [
+    [["documents", "set", "--match", "a", "--match", "b"], "only once"],
+    [["clean", "set", "--out", "set/inner/clean"], "would then include"],
+    [["clean", "once", "--out", "twice", "--drop-list", "once/shardscope.removed.jsonl"], "count in another set"],
+  ];
+  for (const [args, cause] of cases)
+    expect(await work.run(...args)).toMatchObject({ code: 2, stderr: expect.stringContaining(cause) });
+});
+
+test("an item is found in either Unicode form, and padding is no loop", async ({ work }) => {
+  const item = "Café Müller asks: how many apples does Zoë have left today?";
+  work.write("a.jsonl", jsonl([...DIRTY.slice(0, 5), item, item.normalize("NFD"), `/*${" ".repeat(200)}Version 2 */`]));
+  work.write("quiz.txt", `${item.normalize("NFD")}\n\n`);
+  await work.json("tokenize", "a.jsonl", "--out", "set");
+  const { flagged, benchmarks } = await work.json("documents", "set", "--benchmark", "quiz.txt");
+  expect([flagged.contaminated, flagged.loop, benchmarks[0].items]).toEqual([2, 0, 1]);
+});

@@ -139,3 +139,18 @@ test("a cleaning that was killed is resumed from its folder", async ({ page, scr
   await job(page, "set").getByRole("button", { name: "Open" }).click();
   await expect(page.getByText("4,000 documents = 2,999 kept + 1,001 removed")).toBeVisible();
 });
+
+test("Clean removes what a narrowed list shows and what was ticked before a reload", async ({ page, scratch }) => {
+  await openDirtySet(page, scratch);
+  await openTab(page, "Documents");
+  await button(page, "3").click();
+  await page.getByRole("radio", { name: "Remove" }).click();
+  await flag(page, "Duplicate").click();
+  await button(page, "More").click();
+  await page.getByRole("textbox", { name: "Numbers" }).fill("40-48");
+  await page.keyboard.press("Enter");
+  await expect(foot(page)).toContainText("3 of 57 documents");
+  await page.reload();
+  await button(page, "Clean…").click();
+  await expect(page.getByRole("dialog")).toContainText("--drop none --drop-documents 40,47,48,3");
+});

@@ -58,7 +58,11 @@ test("sets are mixed by weight, and the mix leads back to each source", async ({
   await expectAccessible(app, page);
   await button(page, "Mix").click();
   await expect(job(page, "web and 2 more")).toContainText("Mixed");
+  await page.getByLabel("Weight of books").fill("0");
   await page.getByLabel("Seed").fill("5");
+  await button(page, "Mix").click();
+  await expect(page.getByLabel("Weight of books")).toBeFocused();
+  await page.getByLabel("Weight of books").fill("15");
   await button(page, "Mix").click();
   await button(page, "Replace").click();
   await job(page, "web and 2 more").getByRole("button", { name: "Open" }).click();
@@ -106,11 +110,15 @@ test("the form offers a validation file, and the set then grows, is compared and
   const texts = prose(330);
   corpus(scratch, "text/train", texts.slice(0, 290));
   corpus(scratch, "text/validation", texts.slice(290, 300));
+  corpus(scratch, "text/test", ["A test document."]);
   await drop(page, join(scratch, "text"));
   const command = page.getByRole("region", { name: "The same from a terminal" });
   await expect(command).toContainText("--val-share 0.005");
   await button(page, "Use as validation").click();
   await expect(command).toContainText(/text-shards --val-input \S+validation\.jsonl/);
+  await button(page, "Remove test.jsonl").click();
+  await expect(command).not.toContainText("test.jsonl");
+  await expect(page.getByText("go into train")).toBeHidden();
   await startButton(page).click();
   await expect(figure(page, "Documents")).toContainText("300");
 
@@ -139,7 +147,7 @@ test("the form offers a validation file, and the set then grows, is compared and
   await page
     .getByRole("dialog")
     .getByRole("textbox")
-    .fill(`shardscope://open?path=${join(scratch, "text-shards-megatron")}&view=tokens&pane=compare&${sides}`);
+    .fill(`shardscope://open?path=${join(scratch, "text-shards-retokenized")}&view=tokens&pane=compare&${sides}`);
   await page.keyboard.press("Enter");
   await expect(figure(page, "In both")).toContainText("325");
   await figure(page, "Only in B").getByRole("button").click();

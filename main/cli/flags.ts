@@ -20,6 +20,12 @@ export function csvFlag(): Option {
 /** For a flag that may be repeated. */
 export const another = (path: string, earlier: string[] = []): string[] => [...earlier, path];
 
+/** For a flag that looks as if it could be repeated, where the last one would silently win. */
+export function once(text: string, earlier?: string): string {
+  if (earlier === undefined) return text;
+  throw new InvalidArgumentError("It can be given only once.");
+}
+
 /** Takes 0-255, and 7 for 7-7. */
 export function numberRange(text: string): [number, number] {
   const [first = 0, last = first, ...rest] = text.split("-").map(wholeNumber(0));

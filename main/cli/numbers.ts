@@ -22,5 +22,5 @@ export function byteCount(min: number): (text: string) => number {
 export function share(text: string): number {
   const value = parseShare(text);
   if (value !== null) return value;
-  throw new InvalidArgumentError("It takes a share above 0 and up to 1, such as 0.8 or 5%.");
+  throw new InvalidArgumentError("It takes a share above 0 and up to 1, such as 0.005 or 80%.");
 }

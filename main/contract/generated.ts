@@ -909,7 +909,7 @@ firstFile: string, soleFile: string | null, documents: Array<PreviewDocument>,
  */
 estimate: Estimate | null, warnings: Array<EngineText>,
 /**
- * The inputs that are named like a validation or test split, and go into train.
+ * The inputs that are named like a validation split, and go into train.
  */
 heldOut: Array<string>,
 /**

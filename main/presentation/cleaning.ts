@@ -50,7 +50,7 @@ export function matchLine({ matches, matchesOtherSet, similarity }: DocumentRow)
 
 export function benchmarkLine({ file, items, tooShort, itemsHit }: BenchmarkReport): string {
   const skipped = tooShort > 0 ? ` ${counted(tooShort, "more item")} too short to look for.` : "";
-  return `${pathName(file)}: ${exact(itemsHit)} of ${counted(items - tooShort, "item")} are in the data.${skipped}`;
+  return `${pathName(file)}: ${exact(itemsHit)} of ${counted(items - tooShort, "item")} found in the data.${skipped}`;
 }
 
 export function removedTotals({ removed, removedTokens }: CleaningRecord): { documents: number; tokens: number } {

@@ -51,7 +51,7 @@ export const JOB_WORDING: { [M in JobMethod]: JobWording<M> } = {
     command: ({ datasets: [dataset], options }) => convertCommand(dataset, options),
     summary: ({ out, shards, inputBytes, outputBytes, undecodable, notes }) => {
       const size = `${byteSize(outputBytes)}, ${percent(outputBytes / inputBytes)} of ${byteSize(inputBytes)}`;
-      const text = `Exported ${counted(fileCount(shards), "file")} to ${visible(out)} (${size})`;
+      const text = `${undecodable === null ? "Exported" : "Retokenized and exported"} ${counted(fileCount(shards), "file")} to ${visible(out)} (${size})`;
       return { text, isWarning: Boolean(undecodable), notes };
     },
   },

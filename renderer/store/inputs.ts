@@ -5,12 +5,15 @@ import { FIXED_BY_SET } from "../../main/presentation/command.ts";
 import { ask, call } from "../client.ts";
 import { useDataset } from "./dataset.ts";
 import { adoptProposedOut, beginDraft, editDraft, isDraftSent, useDraft } from "./draft.ts";
+import { useJobs } from "./jobs.ts";
 import { valueOrNotify } from "./notice.ts";
 
 /** Whether a dropped corpus joins the form. The sample's folder and shard size would suit no other corpus. */
 export function takesDrops(): boolean {
   const { draft } = useDraft.getState();
-  return draft !== null && !draft.isSample && !isDraftSent();
+  // The form of a finished job stays up while its shards open.
+  const isDone = useJobs.getState().jobs.some(({ id, state }) => id === draft?.job && state.is === "finished");
+  return draft !== null && !draft.isSample && !isDraftSent() && !isDone;
 }
 
 export async function setInputs(inputs: string[]): Promise<void> {

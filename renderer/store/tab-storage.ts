@@ -1,5 +1,5 @@
 // What survives a reload of this tab, and no other port or tab can read. A browser may have it switched off.
-type Key = "token" | "history" | "checks";
+type Key = "token" | "history" | "checks" | "ticks";
 
 export function kept(key: Key): string | null {
   try {

@@ -5,7 +5,7 @@ import { benchmarkLine, cleaningLine } from "../../presentation/cleaning.ts";
 import { counted, exact } from "../../presentation/wording.ts";
 import { OUTPUT_FORMATS } from "../../presentation/writing.ts";
 import { type FlaggingFlags, flagList, flagOptions, withFlaggingFlags } from "../flagging-flags.ts";
-import { wholeNumber, withDatasetFlags } from "../flags.ts";
+import { once, wholeNumber, withDatasetFlags } from "../flags.ts";
 import type { Session } from "../session.ts";
 import { oneLine, print, printJson, style, table, tell } from "../terminal.ts";
 
@@ -21,7 +21,12 @@ interface CleanFlags extends FlaggingFlags {
   resume: boolean;
 }
 
-const numbers = (text: string): number[] => text.split(",").map(wholeNumber(0));
+const numbers = (text: string, earlier: number[] = []): number[] => [
+  ...earlier,
+  ...text.split(",").map(wholeNumber(0)),
+];
+const either = (pattern: string, earlier?: string): string =>
+  earlier === undefined ? pattern : `(?:${earlier})|(?:${pattern})`;
 
 export function clean(program: Command, session: Session): void {
   const command = program
@@ -34,8 +39,12 @@ export function clean(program: Command, session: Session): void {
       `drop documents with any of these flags, or none (default: ${dropDefaults.flags})`,
       flagList,
     )
-    .option("--drop-match <regex>", "also those whose text holds a match")
-    .option("--drop-list <file>", "also those that a file lists: a number on each line, or the JSONL of `documents`")
+    .option("--drop-match <regex>", "also those whose text holds a match; may be repeated", either)
+    .option(
+      "--drop-list <file>",
+      "also those that a file lists: a number on each line, or the JSONL of `documents`",
+      once,
+    )
     .option("--drop-documents <numbers>", "also these, such as 3,17", numbers)
     .option("--keep-documents <numbers>", "keep these, whatever else says", numbers)
     .addOption(new Option("--format <format>", "of the new set (default: the source's)").choices(OUTPUT_FORMATS))

@@ -1,4 +1,4 @@
-import { once } from "node:events";
+import EventEmitter from "node:events";
 import { type Command, Option } from "commander";
 import { FailureError } from "../../contract/host.ts";
 import type { DocumentList, DocumentSort, Flag, Params } from "../../contract/index.ts";
@@ -6,7 +6,7 @@ import { benchmarkLine, DOCUMENT_SORTS, fallsByDefault, matchLine } from "../../
 import { MAX_ROWS } from "../../presentation/tables.ts";
 import { counted, exact, percent } from "../../presentation/wording.ts";
 import { type FlaggingFlags, flagList, flagOptions, withFlaggingFlags } from "../flagging-flags.ts";
-import { numberRange, wholeNumber, withDatasetFlags } from "../flags.ts";
+import { numberRange, once, wholeNumber, withDatasetFlags } from "../flags.ts";
 import { share } from "../numbers.ts";
 import type { Session } from "../session.ts";
 import { jsonForTerminal, oneLine, print, printJson, style, table, tell } from "../terminal.ts";
@@ -35,8 +35,8 @@ export function documents(program: Command, session: Session): void {
     .description("list or export documents by flag, length or regular expression")
     .argument("<path...>", "shards, or folders of them")
     .option("--flag <flags>", "only documents with any of these flags, such as duplicate,loop", flagList)
-    .option("--match <regex>", "only documents whose text holds a match; (?i) ignores case")
-    .option("--source <name>", "only those from this source of a mix, or this input file")
+    .option("--match <regex>", "only documents whose text holds a match; (?i) ignores case", once)
+    .option("--source <name>", "only those from this source of a mix, or this input file", once)
     .option("--range <first-last>", "only these numbers, from 0 over the whole set", numberRange)
     .option("--sample <share>", "only a random share of them", share)
     .option("--seed <n>", "chooses the sample", wholeNumber(0), 0)
@@ -98,7 +98,7 @@ async function printLines(session: Session, query: Query, ids: boolean): Promise
       ids,
     });
     if (!process.stdout.write(process.stdout.isTTY ? jsonForTerminal(lines) : lines))
-      await once(process.stdout, "drain");
+      await EventEmitter.once(process.stdout, "drain");
     from = next;
   }
 }
@@ -112,7 +112,7 @@ function describe({ documents, count, tokens, total, flagged, benchmarks }: Docu
     oneLine(Array.from(row.start.trim()).slice(0, START_CHARACTERS).join("")),
   ]);
   const more =
-    rows.length < count ? ` ${exact(rows.length)} are listed; --limit lists more, and --out writes all.` : "";
+    rows.length < count ? ` The list has ${exact(rows.length)}; --limit lists more, and --out writes all.` : "";
   const summary = `${exact(count)} of ${counted(total, "document")} (${percent(count / Math.max(total, 1))}), ${counted(tokens, "token")}`;
   const counts = Object.entries(flagged).map(([flag, count]) => `${flag} ${exact(count)}`);
   return [

@@ -41,7 +41,8 @@ export function mix(program: Command, session: Session): void {
       const options = { ...mixDefaults, ...flags, sets };
       const preview = await session.call("mix_preview", options);
       if (preview.problem) throw new FailureError(preview.problem);
-      if (!flags.dryRun && !flags.json) process.stderr.write(`${planned(preview).join("\n")}\n`);
+      const isRefused = preview.outputExists && !options.overwrite && !options.resume;
+      if (!flags.dryRun && !flags.json && !isRefused) process.stderr.write(`${planned(preview).join("\n")}\n`);
       tell("warning", preview.warnings);
       const report = await session.call(flags.dryRun ? "mix_plan" : "mix", options);
       tell(

@@ -1,4 +1,4 @@
-//! Finds the items of benchmarks in documents, whatever their case, spacing and punctuation.
+//! Finds the items of benchmarks in documents, whatever their case, accents, spacing and punctuation.
 
 use std::{
     collections::BTreeMap,
@@ -8,6 +8,7 @@ use std::{
 use aho_corasick::AhoCorasick;
 use serde::Serialize;
 use ts_rs::TS;
+use unicode_normalization_alignments::char::decompose_canonical;
 
 use base::{
     failure::{Failure, FailureCode, Result},
@@ -49,15 +50,22 @@ pub struct Benchmarks {
     finder: AhoCorasick,
 }
 
-/// Only the letters and digits, in lower case.
+fn letters(text: &[u8]) -> impl Iterator<Item = char> {
+    text.utf8_chunks().flat_map(|chunk| chunk.valid().chars()).filter(|it| it.is_alphanumeric())
+}
+
+/// Only the letters and digits, in lower case. Each is decomposed by itself, so a text can be cut anywhere.
 pub(crate) fn normalize(text: &[u8]) -> Vec<u8> {
     let mut kept = String::with_capacity(text.len());
-    for character in text.utf8_chunks().flat_map(|chunk| chunk.valid().chars()).filter(|it| it.is_alphanumeric()) {
-        match character {
-            'ς' => kept.push('σ'),
-            _ if character.is_ascii() => kept.push(character.to_ascii_lowercase()),
-            _ => kept.extend(character.to_lowercase()),
+    for letter in letters(text) {
+        if letter.is_ascii() {
+            kept.push(letter.to_ascii_lowercase());
+            continue;
         }
+        decompose_canonical(letter, |part| {
+            let lower = part.to_lowercase().filter(|it| it.is_alphanumeric());
+            kept.extend(lower.map(|it| if it == 'ς' { 'σ' } else { it }));
+        });
     }
     kept.into()
 }
@@ -87,12 +95,15 @@ impl Benchmarks {
                     let hint = cause.hint.clone();
                     return Err(cause.at(input, line).with_hint(hint));
                 }
+                if content.bytes().trim_ascii().is_empty() {
+                    return Ok(());
+                }
                 (report.items, bytes) = (report.items + 1, bytes + item.len());
                 if bytes > MAX_BYTES {
                     let message = "The benchmarks have over 16 MiB of text.";
                     return Err(Failure::new(FailureCode::OverLimit, message, "Give some of them at a time."));
                 }
-                if item.len() < MIN_ITEM_BYTES {
+                if letters(content.bytes()).map(char::len_utf8).sum::<usize>() < MIN_ITEM_BYTES {
                     report.too_short += 1;
                 } else {
                     items.push(item);

@@ -35,13 +35,17 @@ impl Shingler {
         Self { is_whitespace, rows, shifts }
     }
 
+    pub fn is_whitespace(&self, id: u32) -> bool {
+        self.is_whitespace.get(id as usize) == Some(&true)
+    }
+
     /// A document of under five tokens is one shingle.
     fn for_each(&self, ids: &[u32], mut visit: impl FnMut(u64)) {
         let mut kept = vec![0; ids.len()];
         let mut count = 0;
         for &id in ids {
             kept[count] = id;
-            count += usize::from(self.is_whitespace.get(id as usize) != Some(&true));
+            count += usize::from(!self.is_whitespace(id));
         }
         let term = |id: u32| u64::from(id) + 1;
         let (first, later) = kept[..count].split_at(count.min(SHINGLE_TOKENS));

@@ -2,16 +2,15 @@
 
 use std::{
     collections::{BTreeMap, BTreeSet},
-    path::{Path, PathBuf},
+    path::PathBuf,
 };
 
 use serde::{Deserialize, Serialize};
-use serde_json::{Value, json};
+use serde_json::json;
 use ts_rs::TS;
 use xxhash_rust::xxh3::Xxh3Default;
 
 use base::{
-    bom::without_bom,
     failure::{Failure, FailureCode, Result},
     task::Task,
     text::{Opt, text},
@@ -21,13 +20,13 @@ use checks::benchmarks::BenchmarkReport;
 use dataset::{Dataset, LoadTokenizer};
 use formats::archive::Preset;
 use manifest::{CleaningRecord, Manifest};
-use storage::{access, walk};
+use storage::walk;
 use write::{
     DocumentStart, Filter, OutputFormat,
     convert::{self, ConvertFormat, ConvertOptions, ConvertReport, RecordFiles},
 };
 
-use crate::{Flag, FlagOptions, Matches, Table, documents, flags::Flags, records};
+use crate::{Flag, FlagOptions, Matches, Table, documents, drop_list, flags::Flags, records};
 
 #[derive(Debug, Clone, Serialize, Deserialize, TS)]
 #[serde(rename_all = "camelCase")]
@@ -79,7 +78,7 @@ impl CleanOptions {
     pub fn check(&self, dataset: &Dataset, load: LoadTokenizer) -> Result<()> {
         documents::ensure_documents(dataset)?;
         convert::ensure_convertible(dataset, &self.out, self.format(dataset)?, load)?;
-        self.drop.list.iter().try_for_each(|list| read_list(list).map(drop))
+        self.drop.list.iter().try_for_each(|list| drop_list::read(list).map(drop))
     }
 
     /// The job may be resumed from another working folder.
@@ -104,22 +103,6 @@ impl CleanOptions {
     }
 }
 
-fn read_list(path: &Path) -> Result<Vec<u64>> {
-    let bytes = access::read(path).map_err(|error| Failure::reading(path, &error))?;
-    let number = |line: &[u8]| {
-        let value: Value = serde_json::from_slice(line).ok()?;
-        value.as_u64().or(value["document"].as_u64())
-    };
-    let lines = without_bom(&bytes).split(|byte| b"\n".contains(byte)).zip(1_u64..);
-    let numbers = lines.filter(|(line, _)| !line.trim_ascii().is_empty()).map(|(line, at)| {
-        number(line).ok_or_else(|| {
-            let hint = "Give one number on each line, or JSONL with the field \"document\", saved as UTF-8.";
-            Failure::at(FailureCode::BadOption, path, format!("line {} is not a document's number.", exact(at)), hint)
-        })
-    });
-    numbers.collect()
-}
-
 pub struct Cleaning<'a> {
     pub(crate) dataset: &'a Dataset,
     pub(crate) table: &'a Table,
@@ -139,7 +122,9 @@ impl<'a> Cleaning<'a> {
     ) -> Result<Self> {
         let rules = &options.drop;
         let mut listed = BTreeSet::from_iter(rules.documents.iter().copied());
-        listed.extend(rules.list.as_deref().map(read_list).transpose()?.into_iter().flatten());
+        if let Some(list) = &rules.list {
+            listed.extend(drop_list::numbers_in(list, dataset, table)?);
+        }
         if let Some(&last) = listed.last().filter(|&&last| last >= table.count().into()) {
             let held = counted(table.count().into(), "document");
             let message = format!("The list names document {}, and the data holds {held}.", exact(last));

@@ -6,6 +6,7 @@
 mod clean;
 mod copies;
 mod documents;
+mod drop_list;
 mod export;
 mod flags;
 mod listing;

@@ -167,7 +167,7 @@ impl Table {
                     result.repeats.extend(numbers.filter(|&number| sources.is_repeat(documents.span(number).start)));
                 }
                 if is_own {
-                    self.judge_alone(batch, decoder.as_ref(), benchmarks, &mut result);
+                    self.judge_alone(batch, &shingler, decoder.as_ref(), benchmarks, &mut result);
                 }
                 result
             };
@@ -202,6 +202,7 @@ impl Table {
     fn judge_alone(
         &self,
         batch: &[(u32, &[u32])],
+        shingler: &Shingler,
         decoder: Option<&Decoder>,
         benchmarks: Option<&Benchmarks>,
         result: &mut BatchResult,
@@ -209,7 +210,7 @@ impl Table {
         let patterns = self.checked.has(Flag::Sensitive).then(sensitive_patterns);
         for &(number, ids) in batch {
             let mut flag = |flag, applies: bool| result.flags.extend(applies.then_some((number, flag)));
-            flag(Flag::Loop, self.checked.has(Flag::Loop) && is_loop(ids));
+            flag(Flag::Loop, self.checked.has(Flag::Loop) && is_loop(ids, |id| shingler.is_whitespace(id)));
             let Some(decoder) = decoder else { continue };
             if self.checked.has(Flag::Garbled) {
                 // Bytes that are no character are dropped, so that each U+FFFD was in the text.

@@ -90,6 +90,7 @@ pub fn undecodable(input: &Input, error: &io::Error) -> Failure {
     }
     let hint = match error.get_ref().is_some_and(|cause| cause.is::<EncodingError>()) {
         true => text!("Name its real encoding with {}, or fetch it again if it is damaged.", Opt::Encoding),
+        false if input.is_pipe() => "It is cut short or damaged. Check the command before the pipe.".into(),
         false => "The file is cut short or damaged. Fetch it again.".into(),
     };
     Failure::at(FailureCode::Unreadable, &input.source.path, format!("cannot be decoded: {error}."), hint)

@@ -167,6 +167,14 @@ impl Input {
         input.body.0 = (head.len() - text.len()) as u64;
         let by_content = || text_format(&input.source.path, text, extension, options);
         input.format = binary.or(options.format).map_or_else(by_content, Ok)?;
+        // A pipe has no name to tell a table by.
+        if input.is_pipe()
+            && options.format.is_none()
+            && input.format == InputFormat::Text
+            && starts_with_header(text, options.text_field)
+        {
+            input.format = InputFormat::Csv;
+        }
         match input.format {
             InputFormat::Text => {}
             InputFormat::Jsonl | InputFormat::Json => json::inspect(&mut input, text)?,
@@ -245,6 +253,11 @@ impl Input {
     pub fn bytes(&self) -> u64 {
         self.pipe.as_ref().map_or(self.source.bytes, |pipe| pipe.bytes())
     }
+}
+
+fn starts_with_header(text: &[u8], field: &str) -> bool {
+    let first_line = text.split(|byte| b"\r\n".contains(byte)).next().unwrap_or_default();
+    first_line.split(|byte| b",;\t|\"".contains(byte)).any(|cell| cell == field.as_bytes())
 }
 
 fn unsupported(path: &Path, what: &str, hint: impl Into<Text>) -> Failure {

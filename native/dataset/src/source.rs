@@ -68,7 +68,10 @@ impl<'a> SourceFinder<'a> {
 
     /// The failure for an error of [`Self::origin_at`].
     pub fn unknown(&self, at: u64, cause: &str) -> Failure {
-        let hint = text!("Only {} records sources, in a file that it leaves beside its shards.", Command::Tokenize);
+        let hint = text!(
+            "Sources are in a file that {} leaves beside its shards. Cutting the shards anew loses it.",
+            Command::Tokenize
+        );
         let path = &self.dataset.shards[self.dataset.shard_at(at)].path;
         Failure::at(FailureCode::NotFound, path, format!("its source is not known: {cause}."), hint)
     }

@@ -5,7 +5,7 @@ import { isPending } from "../../../main/contract/jobs.ts";
 import { convertCommand } from "../../../main/presentation/command.ts";
 import { holdsFloats } from "../../../main/presentation/reading.ts";
 import { byteSize, counted, visible } from "../../../main/presentation/wording.ts";
-import { OUTPUT_FORMAT_WORDING } from "../../../main/presentation/writing.ts";
+import { OUTPUT_FORMAT_WORDING, OUTPUT_FORMATS } from "../../../main/presentation/writing.ts";
 import { Banner, FailureBanner } from "../../components/Banner.tsx";
 import { Choice } from "../../components/Choice.tsx";
 import { Prompt } from "../../components/Prompt.tsx";
@@ -40,6 +40,8 @@ interface Props {
 
 export function ExportPrompt({ dataset, choices: proposed, failure }: Props) {
   const [edited, setEdited] = useState(proposed);
+  // The fields keep their text, so they start anew when a choice of format clears them.
+  const [resets, setResets] = useState(0);
   const edit = (change: Partial<ExportChoices>): void => setEdited((choices) => ({ ...choices, ...change }));
   const { info } = dataset;
   const queues = useJobs(({ jobs }) => jobs.some(isPending));
@@ -58,7 +60,19 @@ export function ExportPrompt({ dataset, choices: proposed, failure }: Props) {
       ? choices.out.slice(0, -ending.length) + folderEnding(format)
       : choices.out;
     const retokenize = format in OUTPUT_FORMAT_WORDING ? choices.retokenize : null;
+    setResets(resets + 1);
     setEdited({ ...convertDefaults, out, format, retokenize, compress: next === "compressed" });
+  }
+
+  /** Retokenizing keeps the format, unless the user has chosen one. */
+  function editShards(change: Partial<ExportChoices>): void {
+    const own = OUTPUT_FORMATS.find((format) => format === info.format);
+    if (!change.retokenize || !own || edited !== proposed) return edit(change);
+    edit({
+      ...change,
+      format: own,
+      out: edited.out.replace(new RegExp(`${folderEnding(edited.format)}$`), "-retokenized"),
+    });
   }
 
   return (
@@ -79,7 +93,7 @@ export function ExportPrompt({ dataset, choices: proposed, failure }: Props) {
         value={kind}
         onChange={chooseKind}
       />
-      {kind in OUTPUT_FORMAT_WORDING && <ShardChoices key={kind} choices={choices} onChange={edit} />}
+      {kind in OUTPUT_FORMAT_WORDING && <ShardChoices key={resets} choices={choices} onChange={editShards} />}
       {kind === "compressed" && (
         <Choice
           label="Preset"

@@ -6,6 +6,9 @@ import { editMix, type MixForm } from "../../store/mix-form.ts";
 import { OutputFolder } from "../export/fields.tsx";
 import { CountField, Field, OptionalCountField } from "../tokenize/fields.tsx";
 
+/** Its id, by which the weights in the table belong to it. */
+export const MIX_FORM = "mix-settings";
+
 interface Props {
   form: MixForm;
   isLocked: boolean;
@@ -24,6 +27,7 @@ export function MixSettings({ form: { options, preview }, isLocked, onSubmit, ch
   });
   return (
     <form
+      id={MIX_FORM}
       className="settings"
       aria-label="Settings"
       onSubmit={(event) => {

@@ -8,6 +8,7 @@ import { IconButton } from "../../components/IconButton.tsx";
 import { type Column, Table } from "../../components/Table.tsx";
 import { editMix, type MixForm } from "../../store/mix-form.ts";
 import { removeSource, setWeight, shownWeights } from "../../store/mix-sources.ts";
+import { MIX_FORM } from "./MixSettings.tsx";
 
 interface Row {
   path: string;
@@ -15,7 +16,7 @@ interface Row {
   source: SourcePreview | undefined;
 }
 
-/** Half-typed text stays in the field until it is left. */
+/** Text that is no weight stays in the field, and stops the form from being sent. */
 function WeightField({ name, index, isLocked }: { name: string; index: number; isLocked: boolean }) {
   const [typed, setTyped] = useState<string | null>(null);
   return (
@@ -24,10 +25,12 @@ function WeightField({ name, index, isLocked }: { name: string; index: number; i
       aria-invalid={typed !== null && parseWeight(typed) === null}
       disabled={isLocked}
       value={typed ?? shownWeights()[index] ?? ""}
-      onBlur={() => setTyped(null)}
+      form={MIX_FORM}
+      onBlur={({ target }) => target.validity.valid && setTyped(null)}
       onChange={({ target }) => {
         const weight = parseWeight(target.value);
         setTyped(target.value);
+        target.setCustomValidity(weight === null ? "Enter a number above 0. To leave this set out, remove it." : "");
         if (weight !== null) setWeight(index, weight);
       }}
     />
@@ -66,7 +69,7 @@ export function SourceTable({ form: { options, preview, stale }, isLocked }: { f
       title: "Weight",
       width: "76px",
       numeric: true,
-      cell: ({ name }, index) => <WeightField name={name} index={index} isLocked={isLocked} />,
+      cell: ({ name, path }, index) => <WeightField key={path} name={name} index={index} isLocked={isLocked} />,
     },
     figure("Share", "60px", ({ share }) => percent(share)),
     figure("To take", "68px", ({ tokens }) => compact(tokens)),

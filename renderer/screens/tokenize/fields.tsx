@@ -67,7 +67,7 @@ interface OptionalCountProps extends Omit<CountProps, "hint" | "value" | "parse"
 export function OptionalCountField({ label, hint, placeholder, value, min, onChange }: OptionalCountProps) {
   const [text, setText] = useState(String(value ?? ""));
   const isValid = (typed: string): boolean => typed.trim() === "" || (parseCount(typed) ?? -1) >= min;
-  const complaint = `Enter a whole number${min > 0 ? ` of ${min} or more` : ""}, or leave it empty.`;
+  const complaint = `Enter a whole number${min > 0 ? ` of ${min} or more` : ""}, or leave it empty. 100k, 2.5M and 10B count too.`;
   return (
     <Field label={label} hint={isValid(text) ? hint : complaint}>
       {(control) => (

@@ -2,7 +2,7 @@ import { useState } from "react";
 import type { CleanPlan, DropRules, Failure, Flag, OutputFormat } from "../../../main/contract/index.ts";
 import { isPending } from "../../../main/contract/jobs.ts";
 import { cleanCommand, cleaningLine, FLAG_WORDING, FLAGS, reasonTitle } from "../../../main/presentation/cleaning.ts";
-import { counted, visible } from "../../../main/presentation/wording.ts";
+import { counted, exact, visible } from "../../../main/presentation/wording.ts";
 import { OUTPUT_FORMAT_WORDING, OUTPUT_FORMATS } from "../../../main/presentation/writing.ts";
 import { Banner, FailureBanner } from "../../components/Banner.tsx";
 import { Choice } from "../../components/Choice.tsx";
@@ -15,7 +15,7 @@ import { useDocumentList } from "../../store/document-list.ts";
 import { useJobs } from "../../store/jobs.ts";
 import { TextFilters } from "./TextFilters.tsx";
 
-const LABELS = { pattern: "Remove if it matches this expression", minTokens: "Min tokens", maxTokens: "Max tokens" };
+const LABELS = { pattern: "Remove if it matches this expression", minTokens: "Shorter than", maxTokens: "Longer than" };
 
 function Removed({ plan, reason }: { plan: CleanPlan | null; reason: string }) {
   const [documents, tokens = 0] = [plan?.removed[reason], plan?.removedTokens[reason]];
@@ -30,10 +30,12 @@ export function CleanPrompt({
   dataset,
   choices: proposed,
   failure,
+  ignoresFilter = false,
 }: {
   dataset: Dataset;
   choices: CleanChoices;
   failure: Failure | null;
+  ignoresFilter?: boolean;
 }) {
   const { info, source, lifetime } = dataset;
   const [edited, setEdited] = useState(proposed);
@@ -57,10 +59,11 @@ export function CleanPrompt({
       wide
       title={`Clean ${visible(info.name)}`}
       action={overwrite ? "Replace" : resume ? "Resume" : queues ? "Add to queue" : "Write the clean set"}
-      onSubmit={() => outcome?.ok !== false && void queueCleaning(dataset, choices)}
+      onSubmit={() => plan && void queueCleaning(dataset, choices)}
       onClose={() => useCleaning.setState({ form: null })}
     >
-      <fieldset className="reasons" aria-label="Remove">
+      <fieldset className="reasons">
+        <legend className="strong">Remove</legend>
         {FLAGS.filter((flag) => flagged?.[flag] !== undefined || drop.flags.includes(flag)).map((flag) => (
           <label key={flag} className="actions" title={FLAG_WORDING[flag].meaning}>
             {/* A benchmark is only given in order to remove what holds it. */}
@@ -72,6 +75,9 @@ export function CleanPrompt({
             />
             {FLAG_WORDING[flag].title}
             <Removed plan={plan} reason={flag} />
+            {!drop.flags.includes(flag) && flag !== "contaminated" && Boolean(flagged?.[flag]) && (
+              <span className="muted push">{exact(flagged?.[flag] ?? 0)} flagged</span>
+            )}
           </label>
         ))}
         <div className="actions">
@@ -97,6 +103,13 @@ export function CleanPrompt({
         onChange={(format) => setEdited({ ...edited, format: format === info.format ? null : format })}
       />
       <OutputFolder value={out} onChange={(out) => setEdited((it) => ({ ...it, out }))} />
+      {ignoresFilter && (
+        <Banner
+          status="warning"
+          title="The list's filters do not apply here."
+          details={["To remove so long a list, save its documents and give that file to shardscope clean --drop-list."]}
+        />
+      )}
       {overwrite && (
         <Banner status="warning" title="This folder holds earlier output. Replacing it cannot be undone." />
       )}

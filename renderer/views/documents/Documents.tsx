@@ -63,7 +63,7 @@ const COLUMNS: Column<ListedDocument>[] = [
   {
     title: "Source",
     sortKey: "source",
-    width: "minmax(0, 1.5fr)",
+    width: "minmax(136px, 1.5fr)",
     cell: ({ source, file }) => (
       <bdi className="clipped muted">{visible(source ? `${pathName(source.file)}:${source.line}` : file)}</bdi>
     ),

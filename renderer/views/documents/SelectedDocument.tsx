@@ -1,5 +1,5 @@
 import { X } from "lucide-react";
-import { useMemo } from "react";
+import { useEffect, useMemo, useRef } from "react";
 import { EVERY_DOCUMENT } from "../../../main/contract/defaults.ts";
 import type { DocumentText } from "../../../main/contract/index.ts";
 import { exact, visible } from "../../../main/presentation/wording.ts";
@@ -21,9 +21,13 @@ function Text({ label, text, other }: { label: string; text: string; other: stri
     () => (other === null ? [{ text, differs: false }] : differences(text, other)),
     [text, other],
   );
+  const pane = useRef<HTMLElement>(null);
+  useEffect(() => {
+    pane.current?.querySelector("mark")?.scrollIntoView({ block: "nearest" });
+  }, []);
   return (
     // biome-ignore lint/a11y/noNoninteractiveTabindex: it scrolls by keyboard
-    <section className="document-text" aria-label={label} tabIndex={0}>
+    <section ref={pane} className="document-text" aria-label={label} tabIndex={0}>
       {other !== null && <h3 className="muted">{label}</h3>}
       <p dir="auto">
         {stretches.map(({ text, differs }, index) =>

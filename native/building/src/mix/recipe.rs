@@ -7,7 +7,7 @@ use base::{
     model::{Dtype, SpecialToken},
     task::Task,
     text::{Command, Opt, Text, text},
-    wording::{counted, exact},
+    wording::{counted, exact, quoted_list},
 };
 use dataset::{Dataset, LoadTokenizer, OpenOptions};
 use storage::{access, walk};
@@ -158,6 +158,7 @@ impl<'a> MixPlan<'a> {
         }
         warnings.extend(output.warnings(tokenizer));
         warnings.extend(remarked(sources, &output));
+        warnings.extend(without_validation(sources));
         let val_tokens: u64 = sources.iter().map(|source| source.dataset.tokens - source.train_tokens).sum();
         let output_bytes = (total + val_tokens) * output.dtype.width() as u64;
         output.check_output(&options.out)?;
@@ -264,14 +265,26 @@ fn remarked(sources: &[Source], output: &DerivedPlan) -> Option<Text> {
     )
 }
 
+fn without_validation(sources: &[Source]) -> Option<Text> {
+    let lacking = sources.iter().filter(|source| source.train_tokens == source.dataset.tokens);
+    let names: Vec<_> = lacking.map(|source| source.name.clone()).collect();
+    (1..sources.len())
+        .contains(&names.len())
+        .then(|| format!("Validation has nothing of {}, unlike the other sources.", quoted_list(&names)).into())
+}
+
 fn check_epochs(source: &Source, epochs: f64) -> Result<Option<Text>> {
     if epochs > MAX_EPOCHS {
         let message = format!("{} would be read {epochs:.0} times, and the limit is {MAX_EPOCHS}.", source.name);
-        return Err(Failure::new(FailureCode::OverLimit, message, text!("Lower its weight, or {}.", Opt::Tokens)));
+        return Err(Failure::new(
+            FailureCode::OverLimit,
+            message,
+            text!("Lower its weight, or change {}.", Opt::Tokens),
+        ));
     }
     Ok((epochs > MANY_EPOCHS).then(|| {
         text!(
-            "{} is read {} times. Past four epochs, repeats add little: lower its weight, or {}.",
+            "{} is read {} times. Past four epochs, repeats add little. To repeat less, lower its weight or change {}.",
             &source.name,
             format!("{epochs:.2}"),
             Opt::Tokens

@@ -200,6 +200,13 @@ fn notes(
             ),
             None => text!("The metadata names no tokenizer, and nanotron needs one. Name it with {}.", Opt::Tokenizer),
         }),
+        dataset.tokenizer().filter(|it| dataset.interpretation.guessed && !it.record().built_in).map(|it| {
+            text!(
+                "The tokenizer {} is a guess, so the new set does not record it. To have that, name it with {}.",
+                &it.name,
+                Opt::Tokenizer
+            )
+        }),
         (format.convention().advice)(manifest).map(Text::from),
     ];
     notes.into_iter().flatten().collect()

@@ -111,14 +111,14 @@ pub fn convert(
 pub fn ensure_convertible(dataset: &Dataset, out: &Path, format: OutputFormat, load: LoadTokenizer) -> Result<()> {
     labels::ensure_true(dataset, false, load)?;
     shards::ensure_place_for_masks(dataset, format)?;
-    ensure_undamaged(dataset).and_then(|()| output_path(dataset, out)).map(drop)
+    ensure_undamaged(dataset).and_then(|()| ensure_outside(dataset, out))
 }
 
 /// Fails unless a new set in `out` may be made of the dataset's documents. Returns any doubt about its tokenizer.
 pub fn ensure_fit_source(dataset: &Dataset, out: &Path, load: LoadTokenizer) -> Result<Option<Text>> {
     ensure_undamaged(dataset)?;
     dataset.shards.iter().try_for_each(shards::ensure_ids)?;
-    output_path(dataset, out)?;
+    ensure_outside(dataset, out)?;
     labels::ensure_true(dataset, false, load)
 }
 
@@ -245,6 +245,19 @@ fn output_path(dataset: &Dataset, out: &Path) -> Result<PathBuf> {
         return Err(Failure::at(FailureCode::BadOption, &out, cause, "Choose another output folder."));
     }
     Ok(out)
+}
+
+/// A folder is read with those inside it, so a set that is written there would join its own source.
+fn ensure_outside(dataset: &Dataset, out: &Path) -> Result<()> {
+    let out = output_path(dataset, out)?;
+    let existing = out.ancestors().find_map(|folder| access::canonicalize(folder).ok());
+    let holds_it = |input: &&PathBuf| {
+        access::canonicalize(input).is_ok_and(|input| existing.as_ref().is_some_and(|it| it.starts_with(input)))
+    };
+    dataset.opened_as.paths.iter().find(holds_it).map_or(Ok(()), |input| {
+        let cause = format!("is inside {}, whose shards would then include the new ones.", input.display());
+        Err(Failure::at(FailureCode::BadOption, &out, cause, "Choose a folder beside it."))
+    })
 }
 
 fn ensure_distinct(files: &[Vec<String>]) -> Result<()> {

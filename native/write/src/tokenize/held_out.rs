@@ -27,7 +27,7 @@ fn is_held_out(name: &str) -> bool {
 }
 
 /// The inputs that are named like a validation or test split and would go into train, each with its short name.
-pub fn unmarked(TokenizePlan { inputs, options, .. }: &TokenizePlan) -> Vec<(&str, String)> {
+fn unmarked(TokenizePlan { inputs, options, .. }: &TokenizePlan) -> Vec<(&str, String)> {
     let files = || inputs.iter().filter(|input| !input.is_pipe());
     let holds_all = |folder: &&Path| files().all(|input| Path::new(&input.file).starts_with(folder));
     // The folders that all inputs share say nothing of any one.
@@ -39,6 +39,14 @@ pub fn unmarked(TokenizePlan { inputs, options, .. }: &TokenizePlan) -> Vec<(&st
         is_named.then(|| (&input.file[..], inside.display().to_string()))
     });
     named.collect()
+}
+
+/// The inputs to offer as validation. A test split is one only if nothing else is.
+pub fn candidates(plan: &TokenizePlan) -> Vec<String> {
+    let (tests, others): (Vec<_>, Vec<_>) =
+        unmarked(plan).into_iter().partition(|(_, name)| name.to_lowercase().contains("test"));
+    let has_other = !others.is_empty() || plan.inputs.iter().any(|input| input.validation);
+    if has_other { others } else { tests }.into_iter().map(|(file, _)| file.into()).collect()
 }
 
 pub fn warning(plan: &TokenizePlan) -> Option<Text> {

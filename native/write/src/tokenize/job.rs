@@ -132,8 +132,10 @@ impl JobContext<'_> {
     pub fn with_next_step(&self, failure: Failure, folder: &Path) -> Failure {
         match failure.code {
             _ if !self.plan.reads_pipe() => journal::with_resume_hint(failure, folder),
-            FailureCode::Cancelled if !self.options.append => failure
-                .with_hint(text!("It read a pipe, so it cannot be resumed. Start again with {}.", Opt::Overwrite)),
+            FailureCode::Cancelled if !self.options.append => failure.with_hint(text!(
+                "It read a pipe, so it cannot be resumed. Start again, with {} if it left any shards.",
+                Opt::Overwrite
+            )),
             _ => failure,
         }
     }

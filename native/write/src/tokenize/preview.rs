@@ -98,7 +98,7 @@ pub struct Preview {
     /// From a sample, unless `exact`.
     pub estimate: Option<Estimate>,
     pub warnings: Vec<Text>,
-    /// The inputs that are named like a validation or test split, and go into train.
+    /// The inputs that are named like a validation split, and go into train.
     pub held_out: Vec<String>,
     /// If `out` holds a set that can be appended to, its options.
     pub appendable: Option<TokenizeOptions>,
@@ -151,7 +151,7 @@ impl Preview {
             None => TokenizePlan::new(options, &corpus, tokenizer, DocumentMarks::choose(options.marks(), tokenizer)?),
         };
         self.separator_trails = plan.separator().trails;
-        self.held_out = held_out::unmarked(&plan).into_iter().map(|(file, _)| file.into()).collect();
+        self.held_out = held_out::candidates(&plan);
         (self.separator, self.paired_token) = (Some(plan.marks.separator.clone()), plan.marks.paired_token.clone());
         self.warnings.extend(report::warnings_before_start(&plan, tokenizer));
         let (mut sample, outcome) = Sampler::new(&corpus, options, tokenizer, plan.separator(), task).run();

@@ -7,7 +7,7 @@ use ts_rs::TS;
 
 use base::{
     failure::{Failure, FailureCode},
-    model::{Dtype, SpecialText, SpecialToken, Split},
+    model::{Dtype, InputFormat, SpecialText, SpecialToken, Split},
     task::Task,
     text::{Opt, Text, text},
     wording::{counted, percent},
@@ -136,7 +136,15 @@ pub fn of_finished(dataset: &Dataset, load: LoadTokenizer) -> Option<TokenizeRep
 
 /// What the plan alone shows.
 pub fn warnings_before_start(plan: &TokenizePlan, tokenizer: &Tokenizer) -> Vec<Text> {
-    field_notes(plan).chain(plan.marks.warnings(plan.format, tokenizer)).chain(held_out::warning(plan)).collect()
+    let is_piped_text = plan.inputs.iter().any(|input| input.is_pipe() && input.format == Some(InputFormat::Text));
+    let piped = (is_piped_text && plan.options.input_format.is_none()).then(|| {
+        text!("Standard input is read as plain text. If it is a table, use {}.", Opt::InputFormat.set_to("csv"))
+    });
+    field_notes(plan)
+        .chain(plan.marks.warnings(plan.format, tokenizer))
+        .chain(held_out::warning(plan))
+        .chain(piped)
+        .collect()
 }
 
 /// One for each field that is read in place of the requested one.

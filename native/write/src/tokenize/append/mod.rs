@@ -54,6 +54,7 @@ pub(super) fn append(
     let (mut set, corpus) = (FinishedSet::read(out)?, options.corpus(task)?);
     corpus.ensure_fields()?;
     let plan = set.plan_to_add(options, &corpus, tokenizer)?;
+    let mut note = None;
     if !((options.resume || was_interrupted) && set.was_last_given(&plan)) {
         set.ensure_new(&plan.inputs, task)?;
         occupants::ensure_free(out, &|_| false, &Vec::from_iter(plan.inputs.iter().map(|it| PathBuf::from(&it.file))))?;
@@ -64,6 +65,9 @@ pub(super) fn append(
         let added = match context.run_in(&folder) {
             // The work of another append is of no use to this one.
             Err(failure) if failure.code == FailureCode::CannotResume && !options.resume => {
+                note = Some(
+                    "An earlier append had not finished. Its work was dropped, and its inputs were not added.".into(),
+                );
                 discard(out).and_then(|()| context.run_in(&folder))
             }
             outcome => outcome,
@@ -77,5 +81,7 @@ pub(super) fn append(
         set = FinishedSet::read(out)?;
     }
     let plan = TokenizePlan { inputs: plan.inputs, ..set.plan };
-    Ok(report::report(set.manifest, out, plan, tokenizer, corpus.ignored, task))
+    let mut report = report::report(set.manifest, out, plan, tokenizer, corpus.ignored, task);
+    report.notes.extend(note);
+    Ok(report)
 }

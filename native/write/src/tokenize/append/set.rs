@@ -40,8 +40,11 @@ impl FinishedSet {
         let manifest = Manifest::read(out).ok_or_else(|| refuse("holds no set that Shardscope wrote.", hint))?;
         let manifest = manifest.map_err(|cause| refuse(&format!("its manifest {cause}."), mix()))?;
         let plan = TokenizePlan::of_finished(&manifest).filter(|plan| plan.style().dtype == manifest.dtype);
-        let plan =
-            plan.ok_or_else(|| refuse("this set is not as tokenizing writes one, so nothing can be added.", mix()))?;
+        let cause = match manifest.mix {
+            Some(_) => "holds a mix, whose shares an append would upset.",
+            None => "its manifest does not say how to tokenize more shards like these.",
+        };
+        let plan = plan.ok_or_else(|| refuse(cause, mix()))?;
         let is_whole = |shard: &&WrittenShard| {
             access::metadata(out.join(&shard.file)).is_ok_and(|file| file.len() == plan.style().bytes_of(shard.tokens))
         };
