@@ -56,6 +56,15 @@ test("a gap in the numbering is found, but not one made by choosing files", asyn
   expect((await work.json("validate", "set/x_train_000001.bin", "set/x_train_000003.bin", ...GPT2)).exit).toBe(0);
 });
 
+test("a number in a word is not taken for the shard's own", async ({ work }) => {
+  work.write("one/stories_train_gpt2.bin", shard(IDS));
+  expect(faults(await work.json("validate", "one", ...GPT2))).toEqual([]);
+  for (const number of [1, 2, 3]) work.write(`set/x_train_00000${number}_document_v2.bin`, shard([...IDS, number]));
+  expect(faults(await work.json("validate", "set", ...GPT2))).toEqual([]);
+  for (const number of [2, 3]) work.write(`run/train${number}.bin`, shard([...IDS, number]));
+  expect(faults(await work.json("validate", "run", ...GPT2))).toMatchObject([{ file: "train1.bin" }]);
+});
+
 test("the manifest reveals a changed id, a lost shard and a stray one", async ({ work }) => {
   work.write("a.jsonl", jsonl(["one", "two", "three", "four"]));
   await work.json("tokenize", "a.jsonl", "--out", "out", "--shard-tokens", "1");

@@ -169,7 +169,7 @@ test("findings appear while the scan goes on, and a quick run can take its place
   await runAgain(page);
   await expect(headline(page)).toContainText("7 more unlisted in samples");
   await expect(check(page, "constant-run")).toContainText("107 findings");
-  await expect(page.getByText("And 7 more of constant-run")).toBeVisible();
+  await expect(page.getByText("7 more not listed for constant-run")).toBeVisible();
 
   await page.getByLabel("Quick").uncheck();
   await page.getByRole("button", { name: "Run again" }).click();

@@ -42,12 +42,12 @@ test("jobs queue, and neither a failure nor a cancel touches the others", async 
   await expect(figure(page, "Tokens")).toContainText("300");
   await expect(page.getByText("this tokenizer does not cover the text")).toBeVisible({ timeout: 120_000 });
   expect(await copiedCommand(app, job(page, "good.jsonl"))).toBe(
-    `shardscope tokenize ${join(scratch, "good.jsonl")} --out ${join(scratch, "good-shards")}`,
+    `shardscope tokenize ${join(scratch, "good.jsonl")} --out ${join(scratch, "good-shards")} --val-share 0.005`,
   );
   await job(page, "unwanted.jsonl").getByRole("button", { name: "Cancel" }).click();
   await running(page, "big").getByRole("button", { name: "Cancel" }).click();
 
-  await expect(job(page, "good.jsonl")).toContainText("Finished: 6 tokens in 2 shards");
+  await expect(job(page, "good.jsonl")).toContainText("Finished: 6 tokens in 1 shard");
   await expect(job(page, "flawed.jsonl")).toContainText(/line 6,?001/);
   await expect(figure(page, "Tokens")).toContainText("300");
   expect(readdirSync(scratch)).not.toContain("unwanted-shards");
@@ -119,6 +119,7 @@ test("a job that met a bad record resumes past it, and accounts for every record
   const corpus = writeFlawed(join(scratch, "news.jsonl"));
   await drop(page, corpus);
   await page.getByLabel("Shard size").fill("100k");
+  await page.getByLabel("Validation split").selectOption("nth");
   await startButton(page).click();
   await expect(page.getByRole("alert")).toContainText("use “Skip and list them” for “Bad records”");
   await page.getByLabel("Bad records").selectOption("skip");

@@ -59,7 +59,9 @@ test("a job that replaced earlier shards is resumed without --overwrite", async 
   await expect(page.getByText("Resuming keeps what is done")).toBeVisible();
   await expect(button(page, "Restore its settings")).toBeHidden();
   await page.reload();
-  expect(await copiedCommand(app, job(page, "news.jsonl"))).toMatch(/--shard-tokens 100000 --resume$/);
+  expect(await copiedCommand(app, job(page, "news.jsonl"))).toMatch(
+    /--shard-tokens 100000 --val-share 0.005 --resume$/,
+  );
 });
 
 test("a reopened job does not take its default separator to another tokenizer", async ({ page, scratch }) => {

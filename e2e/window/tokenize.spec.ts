@@ -130,7 +130,7 @@ test("existing output is replaced only after asking", async ({ page, scratch }) 
   // The form has a figure of tokens too, so the verdict is what shows that the job has ended.
   await expect(verdict(page)).toContainText("No problems found");
   await expect(figure(page, "Tokens")).toContainText("20");
-  expect(readShard(shard)).toHaveLength(16);
+  expect(readShard(shard)).toHaveLength(20);
 });
 
 test("a missing text field lists the fields found, and one click picks another", async ({ page, scratch }) => {

@@ -106,5 +106,5 @@ test("no tokenizer that the ids exceed is offered", async ({ page, scratch }) =>
     await expect(page.getByRole("menuitem")).toHaveText([...offered, ...others]);
     await page.keyboard.press("Escape");
   }
-  await expect(page.getByRole("button", { name: /^Use / })).toBeHidden();
+  await expect(page.getByRole("button", { name: /^Use (?!a regular expression)/ })).toBeHidden();
 });

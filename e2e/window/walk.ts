@@ -96,12 +96,15 @@ export async function walk(page: Page, folder: string, seed: number, driver: Dri
       await driver.open(join(folder, set));
     } else if (action === "view") await openTab(page, step({ view: other(VIEWS, here.view) }).view);
     else if (action === "search") {
+      // A narrow field shows its buttons only while it has the focus.
+      await findField(page).focus();
       const ignoreCase = (await matchCase.getAttribute("aria-pressed")) === "false";
       const query = { text: other(QUERIES, here.query?.text), ignoreCase };
       step({ view: "Browse", query });
       await find(page, query.text);
     } else if (action === "case" && here.view === "Browse" && here.query) {
       step({ query: { ...here.query, ignoreCase: !here.query.ignoreCase } });
+      await findField(page).focus();
       await matchCase.click();
     } else if ((action === "back" && index > 0) || (action === "forward" && index < trail.length - 1)) {
       index += action === "back" ? -1 : 1;

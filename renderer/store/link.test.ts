@@ -59,6 +59,7 @@ const filter = record({
   maxTokens: fc.option(count),
   range: fc.option(range),
   sample: fc.option(is(0.015)),
+  source: fc.option(text),
   seed: count,
 });
 const flagging = record({

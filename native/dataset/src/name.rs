@@ -48,6 +48,11 @@ impl ShardName {
         self.number.is_some_and(|number| number.to_string().len() < self.digits)
     }
 
+    /// Whether the number ends a word, as in `gpt2`, and so may be no counter.
+    pub fn is_part_of_word(&self) -> bool {
+        !self.is_padded() && self.series.ends_with(char::is_alphabetic)
+    }
+
     /// The name of another shard of the same series.
     pub fn sibling(&self, number: u64) -> String {
         format!("{}{number:0digits$}{}", self.series, self.ending, digits = self.digits)

@@ -67,12 +67,8 @@ export function ExportPrompt({ dataset, choices: proposed, failure }: Props) {
   /** Retokenizing keeps the format, unless the user has chosen one. */
   function editShards(change: Partial<ExportChoices>): void {
     const own = OUTPUT_FORMATS.find((format) => format === info.format);
-    if (!change.retokenize || !own || edited !== proposed) return edit(change);
-    edit({
-      ...change,
-      format: own,
-      out: edited.out.replace(new RegExp(`${folderEnding(edited.format)}$`), "-retokenized"),
-    });
+    const out = edited.out.replace(new RegExp(`${folderEnding(edited.format)}$`), "-retokenized");
+    edit(change.retokenize && own && edited === proposed ? { ...change, format: own, out } : change);
   }
 
   return (

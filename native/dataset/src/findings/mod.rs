@@ -162,11 +162,11 @@ fn gaps_in_numbering(dataset: &Dataset, report: &mut Report) {
         if !counters.contains(&series) || (folder.whole && listings::has_declared_count(dataset, shard)) {
             continue;
         }
-        let previous = dataset.shards[..index].last().filter(|other| {
-            other.path.parent() == path && (&other.name.series, &other.name.ending) == (&name.series, &name.ending)
-        });
+        let in_series = |other: &&Shard| (other.path.parent(), &other.name.series, &other.name.ending) == series;
+        let previous = dataset.shards[..index].last().filter(in_series);
         let expected = match previous.and_then(|previous| previous.name.number) {
             Some(previous) => previous.saturating_add(1),
+            None if name.is_part_of_word() && dataset.shards.get(index + 1).filter(in_series).is_none() => continue,
             // llm.c gives number 0 to validation and starts train at 1.
             None if folder.whole && name.split.is_some() && shard.contents.container.is_none() => 1,
             None => continue,

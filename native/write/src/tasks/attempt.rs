@@ -45,6 +45,14 @@ pub fn discard(folder: &Path) -> Result<()> {
     Ok(())
 }
 
+/// Deletes what an interrupted [`discard`] of a folder's child has left.
+pub fn empty_trash(parent: &Path, child: &str) {
+    let prefix = format!("{child}{DISCARDED}");
+    for name in names_in(parent).filter(|name| name.starts_with(&prefix)) {
+        let _ = disk::change(parent, || access::remove_dir_all(parent.join(&name)));
+    }
+}
+
 /// Renames `folder` to `target`, unless another run has already published there.
 pub fn publish(folder: &Path, target: &Path) -> Result<()> {
     let parent = target.parent().unwrap_or(target);

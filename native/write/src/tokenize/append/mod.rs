@@ -50,6 +50,7 @@ pub(super) fn append(
 ) -> Result<TokenizeReport> {
     let out = &walk::absolute(&options.out)?;
     let _lock = FinishedSet::read(out).and_then(|_| OutputFolder::lock(out))?;
+    attempt::empty_trash(out, APPEND_FOLDER);
     let was_interrupted = commit::apply(out)?;
     let (mut set, corpus) = (FinishedSet::read(out)?, options.corpus(task)?);
     corpus.ensure_fields()?;
