@@ -14,6 +14,7 @@ const scratch = mkdtempSync(join(tmpdir(), "shardscope-interop-"));
 afterAll(() => rmSync(scratch, { recursive: true, force: true }));
 
 const ours = (...args: string[]) => run([process.execPath, cliFile, ...args]);
+const asRow = ({ source, ...rest }) => ({ ...rest, source_file: source.file, source_line: source.line });
 
 test("a Parquet export has the rows of the JSONL one, and the text that went in", async () => {
   const [set, out] = [join(scratch, "set"), join(scratch, "out.parquet")];
@@ -22,7 +23,7 @@ test("a Parquet export has the rows of the JSONL one, and the text that went in"
     await ours("documents", set, "--out", out, "--overwrite", ...flags);
     const lines = (await ours("documents", set, "--out", "-", ...flags)).split("\n").filter(Boolean);
     const rows = JSON.parse(await run([python(), "-c", READ, out]));
-    expect(rows).toEqual(lines.map((line) => JSON.parse(line)));
+    expect(rows).toEqual(lines.map((line) => asRow(JSON.parse(line))));
     if (flags.length < 2) expect(rows.map(({ text }) => text)).toEqual(sampleTexts());
   }
 });
