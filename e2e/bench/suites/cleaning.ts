@@ -32,7 +32,9 @@ async function onCorpus(title: string, inputs: string[], settings: BenchSettings
   const at = (name: string): string => join(settings.scratch, name);
   const [planted, shards, flagged, judged] = [at("planted.jsonl"), at("shards"), at("flagged"), at("judged")];
   await measure(await script("plant", planted, ...inputs));
-  await measure(ours("tokenize", ...inputs, planted, "--val-every", "0", "--out", shards));
+  await measure(ours("tokenize", ...inputs, "--val-every", "0", "--out", shards));
+  // Appended, so that each copy comes after its original and is the one that is flagged.
+  await measure(ours("tokenize", planted, "--append", "--out", shards));
   await warm(shards);
 
   const { value: list } = await printed<DocumentList>(ours("documents", shards, ...NEAR, "--limit", "65536"), flagged);
