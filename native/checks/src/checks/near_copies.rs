@@ -79,9 +79,10 @@ impl Extremes {
     fn of<Id: Copy + Into<u32>>(ids: &[Id]) -> Self {
         let mut found = Self::default();
         for run in ids.windows(4) {
-            let pair = |at: usize| run[at].into() ^ run[at + 1].into() << 16;
+            // Neighbours would be fused into one scalar load, which the vector loop would have to gather.
+            let pair = |at: usize| run[at].into() ^ run[at + 2].into() << 16;
             let first =
-                (pair(0) ^ 0x5BD1_E995).wrapping_mul(0x9E37_79B1).wrapping_add(pair(2).wrapping_mul(0x85EB_CA77));
+                (pair(0) ^ 0x5BD1_E995).wrapping_mul(0x9E37_79B1).wrapping_add(pair(1).wrapping_mul(0x85EB_CA77));
             let second = (first ^ first >> 15).wrapping_mul(0xC2B2_AE3D);
             let hashes = [first, second, second.rotate_left(16)];
             found.add(Self { least: hashes, greatest: hashes });
