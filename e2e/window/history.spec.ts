@@ -23,13 +23,13 @@ test("Back returns to the list that led to a position, and each figure is a step
     await expect(tab(page)).toHaveText("Overview");
   }
   await find(page, "Hello");
-  await results(page).getByRole("option").nth(33).click();
+  await results(page).getByRole("option").nth(2).click();
   await find(page, "world");
   await expect(tally(page)).toHaveText("1 of 39,600 hits");
   await button(page, "Back").click();
-  await expect(tally(page)).toHaveText("34 of 39,600 hits");
+  await expect(tally(page)).toHaveText("3 of 39,600 hits");
   await expect(findField(page)).toHaveValue("Hello");
-  await expect(token(page, 101)).toBeVisible();
+  await expect(token(page, 7)).toBeVisible();
   await button(page, "Forward").click();
   await expect(tally(page)).toHaveText("1 of 39,600 hits");
 });
