@@ -5,8 +5,7 @@ import { call } from "../client.ts";
 import { addJob, dismissJob, newJobId, useJobs } from "./jobs.ts";
 import { closeMixForm } from "./mix-form.ts";
 import { valueOrNotify } from "./notice.ts";
-
-const TYPING_PAUSE_MS = 150;
+import { previewer, TYPING_PAUSE_MS } from "./previewer.ts";
 
 /** Options that hold for one start of the form's job and are not kept in the form. */
 type Attempt = Partial<Pick<TokenizeOptions, "overwrite" | "resume">>;
@@ -35,27 +34,12 @@ export interface Draft {
 export const useDraft = create<{ draft: Draft | null }>(() => ({ draft: null }));
 
 let serial = 0;
-let previewing = new AbortController();
 
 function update(change: Partial<Draft>): void {
   useDraft.setState(({ draft }) => ({ draft: draft && { ...draft, ...change } }));
 }
 
-function requestPreview(options: TokenizeOptions, delay: number): void {
-  previewing.abort();
-  previewing = new AbortController();
-  const { signal } = previewing;
-  setTimeout(async () => {
-    if (signal.aborted) return;
-    const outcome = await call("preview", options, { signal });
-    if (signal.aborted) return;
-    update({
-      stale: false,
-      preview: outcome.ok ? outcome.value : null,
-      previewFailure: outcome.ok ? null : outcome.failure,
-    });
-  }, delay);
-}
+const previews = previewer((options: TokenizeOptions, signal) => call("preview", options, { signal }), update);
 
 function ownJob(): Job | undefined {
   return useJobs.getState().jobs.find(({ id }) => id === useDraft.getState().draft?.job);
@@ -76,7 +60,7 @@ export function beginDraft(
   const blank = { preview: null, previewFailure: null, stale: true, asking: false };
   useDraft.setState({ draft: { ...blank, serial: ++serial, options, job, proposedOut, isSample } });
   closeMixForm();
-  requestPreview(options, 0);
+  previews.request(options, 0);
 }
 
 export function beginDraftOf({ options }: Unfinished): void {
@@ -88,7 +72,7 @@ export function refreshPreview(): void {
   const { draft } = useDraft.getState();
   if (!draft) return;
   update({ stale: true });
-  requestPreview(draft.options, 0);
+  previews.request(draft.options, 0);
 }
 
 /** With no change, looks at the input again. */
@@ -99,7 +83,7 @@ export function editDraft(change: Partial<TokenizeOptions>): void {
   const options = { ...draft.options, ...(change.out !== undefined && { overwrite: false }), ...change };
   dismissJobFailure();
   update({ options, stale: true, job: null });
-  requestPreview(options, TYPING_PAUSE_MS);
+  previews.request(options, TYPING_PAUSE_MS);
 }
 
 export function adoptProposedOut(out: string): void {
@@ -109,7 +93,7 @@ export function adoptProposedOut(out: string): void {
 
 /** Closes the form of a mix too. A job goes on. */
 export function discardDraft(): void {
-  previewing.abort();
+  previews.cancel();
   useDraft.setState({ draft: null });
   closeMixForm();
 }

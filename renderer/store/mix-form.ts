@@ -5,8 +5,7 @@ import { isPending, writesTo } from "../../main/contract/jobs.ts";
 import { call } from "../client.ts";
 import { addJob, dismissJob, newJobId, onJobEnd, useJobs } from "./jobs.ts";
 import { valueOrNotify } from "./notice.ts";
-
-const TYPING_PAUSE_MS = 150;
+import { previewer, TYPING_PAUSE_MS } from "./previewer.ts";
 
 export interface MixForm {
   /** Tells one form from the next. */
@@ -23,24 +22,15 @@ export interface MixForm {
 export const useMixForm = create<{ form: MixForm | null }>(() => ({ form: null }));
 
 let serial = 0;
-let previewing = new AbortController();
 
 function update(change: Partial<MixForm>): void {
   useMixForm.setState(({ form }) => ({ form: form && { ...form, ...change } }));
 }
 
-function requestPreview(options: MixOptions, delay: number): void {
-  previewing.abort();
-  previewing = new AbortController();
-  const { signal } = previewing;
-  setTimeout(async () => {
-    if (signal.aborted) return;
-    const outcome = options.sets.length > 0 ? await call("mix_preview", options, { signal }) : null;
-    if (signal.aborted) return;
-    const [preview, previewFailure] = outcome?.ok ? [outcome.value, null] : [null, outcome?.failure ?? null];
-    update({ stale: false, preview, previewFailure });
-  }, delay);
-}
+const previews = previewer(
+  (options: MixOptions, signal) => (options.sets.length > 0 ? call("mix_preview", options, { signal }) : null),
+  update,
+);
 
 export function isMixSent(): boolean {
   return useJobs.getState().jobs.some((job) => job.id === useMixForm.getState().form?.job && isPending(job));
@@ -51,12 +41,12 @@ export function showMixForm(options: MixOptions, job: string | null = null): voi
   useMixForm.setState({
     form: { ...blank, serial: ++serial, options: { ...options, overwrite: false, resume: false }, job },
   });
-  requestPreview(options, 0);
+  previews.request(options, 0);
 }
 
 /** Its job, if it has one, goes on. */
 export function closeMixForm(): void {
-  previewing.abort();
+  previews.cancel();
   if (useMixForm.getState().form) useMixForm.setState({ form: null });
 }
 
@@ -66,7 +56,7 @@ export function editMix(change: Partial<MixOptions>): void {
   if (!form || isMixSent()) return;
   const options = { ...form.options, ...change };
   update({ options, stale: true });
-  requestPreview(options, TYPING_PAUSE_MS);
+  previews.request(options, TYPING_PAUSE_MS);
 }
 
 export function startMix(attempt: Pick<Partial<MixOptions>, "overwrite" | "resume">): void {

@@ -111,6 +111,12 @@ impl Documents {
         start..start + self.tokens(document)
     }
 
+    /// The position by which its shard and its source are found. An empty document at the very end has no token of its
+    /// own, and gets the last one.
+    pub fn anchor(&self, document: u32, dataset: &Dataset) -> u64 {
+        self.span(document).start.min(dataset.tokens - 1)
+    }
+
     /// The document that holds a position.
     pub fn holding(&self, position: u64) -> u32 {
         let mark = self.marks.partition_point(|&start| start <= position) - 1;

@@ -7,14 +7,13 @@ use dataset::{Dataset, SourceFinder, documents::Decoder};
 
 use crate::{
     documents::{Documents, NUMBER_BITS},
-    listing::spelled,
+    listing::{START_TOKENS, spelled},
     sorter::Sorter,
 };
 
 const MEMORY_BYTES: usize = 64 << 20;
 /// As many as fit beside a document's number in a record.
 const COMPARED_BYTES: usize = 12;
-const START_TOKENS: usize = 32;
 
 /// For each document, how many distinct keys come before its own.
 #[derive(Default)]
@@ -52,7 +51,7 @@ impl Ranks {
     pub fn by_start(&self, dataset: &Dataset, documents: &Documents, task: &Task) -> Result<&[u32]> {
         let decoder = Decoder::of(dataset);
         let keyed = |&(document, ids): &(u32, &[u32])| {
-            let start = spelled(decoder.as_ref(), &ids[..ids.len().min(START_TOKENS)]);
+            let start = spelled(decoder.as_ref(), &ids[..ids.len().min(START_TOKENS as usize)]);
             let bytes = start.trim_start().bytes().chain(std::iter::repeat(0)).take(COMPARED_BYTES);
             record(bytes.fold(0, |key, byte| key << 8 | u128::from(byte)), document)
         };
@@ -68,7 +67,7 @@ impl Ranks {
         rank(&self.by_source, documents.count(), task, |records| {
             (0..documents.count()).try_for_each(|document| {
                 task.check_cancelled()?;
-                let found = finder.origin_at(documents.span(document).start.min(dataset.tokens - 1));
+                let found = finder.origin_at(documents.anchor(document, dataset));
                 let key = found.map_or(0, |(_, origin)| (origin.input_index() as u128) << 64 | u128::from(origin.line));
                 records.extend([record(key, document)])
             })

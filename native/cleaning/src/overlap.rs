@@ -88,7 +88,7 @@ pub fn compare_documents(sides: [(&Dataset, &[usize]); 2], top: usize, task: &Ta
     for (((dataset, shards), documents), side) in sides.into_iter().zip(&found).zip([0, SIDE_B]) {
         let decoder = Decoder::of(dataset).filter(|_| by_text);
         let record = |&(document, ids): &(u32, &[u32])| {
-            shards.binary_search(&dataset.shard_at(documents.span(document).start.min(dataset.tokens - 1))).ok()?;
+            shards.binary_search(&dataset.shard_at(documents.anchor(document, dataset))).ok()?;
             let hash =
                 decoder.as_ref().map_or_else(|| xxh3_128(bytemuck::cast_slice(ids)), |it| xxh3_128(&it.bytes(ids)));
             Some(hash << 32 | u128::from(side | document))

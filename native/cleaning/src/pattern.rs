@@ -80,7 +80,7 @@ impl Matches {
         let (mut finder, mut bits) = (SourceFinder::new(dataset), vec![0; table.count().div_ceil(64) as usize]);
         for number in 0..table.count() {
             task.check_cancelled()?;
-            let at = table.documents.span(number).start.min(dataset.tokens - 1);
+            let at = table.documents.anchor(number, dataset);
             let (input, origin) = finder.origin_at(at).map_err(|cause| finder.unknown(at, &cause))?;
             let is_own = inputs.as_ref().map_or_else(|| is_named(input), |it| it.contains(&origin.input_index()));
             bits[number as usize / 64] |= u64::from(is_own) << (number % 64);

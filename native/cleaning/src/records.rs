@@ -54,7 +54,7 @@ fn write_sources(cleaning: &Cleaning, manifest: &Manifest, append: Append, task:
         task.check_cancelled()?;
         let mut offset = 0;
         for document in kept.by_ref().take(shard.documents as usize) {
-            let found = finder.origin_at(documents.span(document).start.min(cleaning.dataset.tokens - 1));
+            let found = finder.origin_at(documents.anchor(document, cleaning.dataset));
             let (Ok((_, origin)), Ok(token_offset)) = (found, u32::try_from(offset)) else { return Ok(false) };
             append(bytemuck::bytes_of(&Origin { token_offset, ..origin }))?;
             offset += documents.tokens(document);

@@ -1,10 +1,9 @@
 import { type ReactNode, useState } from "react";
 import { tokenizeDefaults } from "../../../main/contract/defaults.ts";
-import { OUTPUT_FORMAT_WORDING, OUTPUT_FORMATS } from "../../../main/presentation/writing.ts";
-import { Choice } from "../../components/Choice.tsx";
 import { editMix, type MixForm } from "../../store/mix-form.ts";
 import { OutputFolder } from "../export/fields.tsx";
 import { CountField, Field, OptionalCountField } from "../tokenize/fields.tsx";
+import { ShardFormat, ShardSize } from "../tokenize/shard-fields.tsx";
 
 /** Its id, by which the weights in the table belong to it. */
 export const MIX_FORM = "mix-settings";
@@ -52,13 +51,7 @@ export function MixSettings({ form: { options, preview }, isLocked, onSubmit, ch
             min={0}
             onChange={(seed) => editMix({ seed })}
           />
-          <Choice
-            label="Shard format"
-            hint={OUTPUT_FORMAT_WORDING[format].use}
-            value={format}
-            options={OUTPUT_FORMATS.map((it) => [it, OUTPUT_FORMAT_WORDING[it].title])}
-            onChange={(format) => editMix({ format })}
-          />
+          <ShardFormat value={format} onChange={(format) => editMix({ format })} />
           <OutputFolder value={options.out} onChange={(out) => editMix({ out })} />
           <Field label="Name" hint="How the shards' names begin.">
             {(control) => (
@@ -70,13 +63,7 @@ export function MixSettings({ form: { options, preview }, isLocked, onSubmit, ch
               />
             )}
           </Field>
-          <CountField
-            label="Shard size, in tokens"
-            hint="A shard closes after the document that fills it."
-            value={options.shardTokens}
-            min={1}
-            onChange={(shardTokens) => editMix({ shardTokens })}
-          />
+          <ShardSize value={options.shardTokens} onChange={(shardTokens) => editMix({ shardTokens })} />
           <details open={isUnfolded}>
             <summary>More settings</summary>
             <Field label="Tokenizer" hint="For sets whose files name none. It must be that of all.">

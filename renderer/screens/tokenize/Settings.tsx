@@ -3,7 +3,6 @@ import type { Preview } from "../../../main/contract/index.ts";
 import { isPending } from "../../../main/contract/jobs.ts";
 import { pathName } from "../../../main/presentation/path-name.ts";
 import { exact, visible } from "../../../main/presentation/wording.ts";
-import { OUTPUT_FORMAT_WORDING, OUTPUT_FORMATS } from "../../../main/presentation/writing.ts";
 import { Choice } from "../../components/Choice.tsx";
 import { TokenizerMenu } from "../../components/TokenizerMenu.tsx";
 import { type Draft, editDraft, RESUMING, startJob } from "../../store/draft.ts";
@@ -11,9 +10,10 @@ import { appendTo } from "../../store/inputs.ts";
 import { useJobs } from "../../store/jobs.ts";
 import { choose } from "../../store/open-paths.ts";
 import { DocumentMarks } from "./DocumentMarks.tsx";
-import { CountField, Field } from "./fields.tsx";
+import { Field } from "./fields.tsx";
 import type { FormState } from "./form-state.ts";
 import { MoreSettings } from "./MoreSettings.tsx";
+import { ShardFormat, ShardSize } from "./shard-fields.tsx";
 import { ValidationSplit } from "./ValidationSplit.tsx";
 
 const OFFERED_FIELDS = 12;
@@ -98,13 +98,7 @@ export function Settings({ draft, formState }: { draft: Draft; formState: FormSt
           )}
           {!options.append && (
             <>
-              <Choice
-                label="Shard format"
-                hint={OUTPUT_FORMAT_WORDING[options.format].use}
-                value={options.format}
-                options={OUTPUT_FORMATS.map((format) => [format, OUTPUT_FORMAT_WORDING[format].title])}
-                onChange={(format) => editDraft({ format })}
-              />
+              <ShardFormat value={options.format} onChange={(format) => editDraft({ format })} />
               <DocumentMarks draft={draft} />
             </>
           )}
@@ -133,13 +127,7 @@ export function Settings({ draft, formState }: { draft: Draft; formState: FormSt
               <Field label="Name" hint={preview && visible(shardNames(preview))}>
                 {(control) => <input {...control} {...textInput("name")} required />}
               </Field>
-              <CountField
-                label="Shard size, in tokens"
-                hint="A shard closes after the document that fills it."
-                value={options.shardTokens}
-                min={1}
-                onChange={(shardTokens) => editDraft({ shardTokens })}
-              />
+              <ShardSize value={options.shardTokens} onChange={(shardTokens) => editDraft({ shardTokens })} />
               <ValidationSplit options={options} />
             </>
           )}
