@@ -4,6 +4,7 @@ import { mkdirSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from "nod
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { prose } from "../e2e/cli/prose.ts";
+import { writeSpikedRun } from "../e2e/cli/spiked-run.ts";
 import { drop, launch, resize, root } from "../e2e/window/launch.ts";
 import { cliFile } from "./project.mjs";
 
@@ -74,6 +75,20 @@ async function takeMixing(): Promise<void> {
   await take("mixed.png");
 }
 
+async function takeTraining(): Promise<void> {
+  const { set, log } = writeSpikedRun(mkdtempSync(join(scratch, "run-")), prose(30_000));
+  await click("Close dataset");
+  await drop(page, set);
+  await page.getByRole("heading", { level: 1, name: "web" }).waitFor();
+  await drop(page, log);
+  await page.getByRole("list", { name: "Spikes" }).getByRole("button").first().click();
+  await page.locator("tbody").getByRole("button").first().click();
+  await click("Select the odd documents");
+  await page.getByRole("checkbox", { checked: true }).waitFor();
+  await page.mouse.move(0, 0);
+  await take("training.png");
+}
+
 try {
   await resize({ app, page }, 1200, 740);
   await page.getByRole("button", { name: "Try the sample corpus" }).click();
@@ -111,6 +126,7 @@ try {
   await take("search.png");
   await takeCleaning();
   await takeMixing();
+  await takeTraining();
 } finally {
   await app.close();
   rmSync(scratch, { recursive: true, force: true });

@@ -3,8 +3,8 @@
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { drop, launch } from "../window/launch.ts";
-import type { DropSample } from "./drop-sample.ts";
 import { anonymousBytes, SAMPLE_INTERVAL_MS } from "./measure.ts";
+import type { DropSample } from "./window-samples.ts";
 
 /** Runs in the page, so that no round trip to the driver is timed. */
 async function watchDrop(): Promise<Omit<DropSample, "peakAnonymousBytes">> {

@@ -14,6 +14,7 @@ import { memory } from "./suites/memory.ts";
 import { mixing } from "./suites/mixing.ts";
 import { peers } from "./suites/peers.ts";
 import { release } from "./suites/release.ts";
+import { replay } from "./suites/replay.ts";
 import { scaling } from "./suites/scaling.ts";
 import { FULL_SIZE, stats } from "./suites/stats.ts";
 import { tokenize } from "./suites/tokenize.ts";
@@ -27,6 +28,7 @@ const SUITES: Record<string, Suite> = {
   stats,
   cleaning,
   mixing,
+  replay,
   memory,
   window,
   release,
@@ -72,7 +74,7 @@ await new Command("npm run bench --")
   .option("--release <checkout>", "a built checkout of an earlier release, for the release suite", parseInput)
   .option(
     "--tokens <count>",
-    "the size of the dataset for stats, mixing and memory, such as 1e8",
+    "the size of the dataset for stats, mixing, replay and memory, such as 1e8",
     wholeNumber(1e6),
     FULL_SIZE,
   )

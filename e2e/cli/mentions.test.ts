@@ -4,7 +4,7 @@ import { HELLO_WORLD, jsonl, SEPARATOR, shard, test } from "./run.ts";
 
 test("every option that the engine can mention is a flag of some command", async ({ work }) => {
   const pages = await Promise.all(
-    ["tokenize", "convert", "validate", "slurm", "clean", "mix"].map((name) => work.run(name, "--help")),
+    ["tokenize", "convert", "validate", "slurm", "clean", "mix", "batch"].map((name) => work.run(name, "--help")),
   );
   const flags = pages.flatMap(({ stdout }) =>
     stdout.match(/^ +(?:-\w, )?--[a-z-]+/gm).map((line) => line.split(" ").at(-1)),

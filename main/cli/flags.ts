@@ -26,6 +26,11 @@ export function once(text: string, earlier?: string): string {
   throw new InvalidArgumentError("It can be given only once.");
 }
 
+/** Takes 3,17, and may be repeated. */
+export function documentNumbers(text: string, earlier: number[] = []): number[] {
+  return [...earlier, ...text.split(",").map(wholeNumber(0))];
+}
+
 /** Takes 0-255, and 7 for 7-7. */
 export function numberRange(text: string): [number, number] {
   const [first = 0, last = first, ...rest] = text.split("-").map(wholeNumber(0));

@@ -6,6 +6,7 @@ import { Command, CommanderError } from "commander";
 import { version } from "../../package.json";
 import { FailureError } from "../contract/host.ts";
 import { isLink } from "../presentation/link.ts";
+import { batch } from "./commands/batch.ts";
 import { clean } from "./commands/clean.ts";
 import { compare } from "./commands/compare.ts";
 import { convert } from "./commands/convert.ts";
@@ -39,6 +40,7 @@ const COMMANDS = [
   documents,
   clean,
   mix,
+  batch,
   encode,
   pages,
   convert,

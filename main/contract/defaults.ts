@@ -8,7 +8,17 @@ import type {
   Trainer,
 } from "./generated.ts";
 
-export const TRAINERS: Trainer[] = ["llmc", "modded-nanogpt", "nanogpt", "megatron", "nanotron"];
+export const TRAINERS: Trainer[] = [
+  "llmc",
+  "modded-nanogpt",
+  "nanogpt",
+  "build-nanogpt",
+  "megatron",
+  "gpt-neox",
+  "nanotron",
+  "olmo",
+  "olmo-core",
+];
 
 export const tokenizeDefaults: Omit<TokenizeOptions, "inputs" | "out"> = {
   name: "data",
@@ -78,6 +88,7 @@ export const EVERY_DOCUMENT: DocumentFilter = {
   minTokens: null,
   maxTokens: null,
   range: null,
+  numbers: [],
   sample: null,
   seed: 0,
 };

@@ -19,6 +19,18 @@ export type BadRecord = { file: string,
  */
 line: number, cause: string, };
 
+export type Batch = { run: RunInfo, step: number, logged: LoggedLoss | null, comparison: StepComparison, rows: Array<MeasuredRow>, };
+
+export type BatchRow = {
+/**
+ * Its inputs. The targets are the tokens that follow them.
+ */
+ids: Array<number>, pieces: Array<RowPiece>, documents: Array<RowDocument>, microStep: number,
+/**
+ * Among the data-parallel processes.
+ */
+rank: number, row: number, };
+
 export type BenchmarkFiles = { paths: Array<string>,
 /**
  * The field that holds their items.
@@ -177,6 +189,11 @@ skipped: number,
  */
 undecodable: number | null, inputBytes: number, outputBytes: number, seconds: number, shards: Array<WrittenShard>, notes: Array<EngineText>, };
 
+/**
+ * The highest loss among some steps.
+ */
+export type CurvePoint = { step: number, loss: number, trend: number, };
+
 export type DatasetInfo = { id: number, name: string, paths: Array<string>, format: ShardFormat | null, dtype: Dtype | null, tokens: number, bytes: number, shards: Array<ShardInfo>, tokenizer: TokenizerInfo | null,
 /**
  * Whether the tokenizer was inferred from the ids, not named by the user or the data.
@@ -279,6 +296,10 @@ source: string | null,
  */
 minTokens: number | null, maxTokens: number | null, range: [number, number] | null,
 /**
+ * Keeps these documents, or all if there is none.
+ */
+numbers: Array<number>,
+/**
  * The share to keep, chosen by `seed`.
  */
 sample: number | null, seed: number, };
@@ -319,6 +340,38 @@ document: number | null, at: number,
  * Its separator included.
  */
 tokens: number, };
+
+export type DocumentRead = { step: number,
+/**
+ * The first token that the row reads, counted from the document's start.
+ */
+offset: number, tokens: number, microStep: number,
+/**
+ * Among the data-parallel processes.
+ */
+rank: number, row: number, };
+
+export type DocumentReads = { run: RunInfo,
+/**
+ * The first and the last step that were searched. For a run with no known end, those of its first epoch.
+ */
+searched: [number, number],
+/**
+ * How many of those have rows that cannot be known.
+ */
+unknownSteps: number,
+/**
+ * The earliest 65,536 of `readCount`.
+ */
+reads: Array<DocumentRead>, readCount: number,
+/**
+ * The steps of `reads`.
+ */
+steps: Array<number>, tokens: number,
+/**
+ * How many of its tokens are an input at least once.
+ */
+tokensRead: number, };
 
 export type DocumentRow = { document: number, position: number, file: string, tokenOffset: number,
 /**
@@ -461,7 +514,7 @@ export type Failure = { code: FailureCode, message: EngineText, hint: EngineText
  */
 options?: Array<OptionName>, };
 
-export type FailureCode = "cancelled" | "bad-option" | "not-found" | "unreadable" | "unwritable" | "unsupported-input" | "empty-input" | "bad-record" | "missing-field" | "bad-tokenizer" | "unknown-separator" | "output-exists" | "output-busy" | "cannot-resume" | "unfinished" | "scheduler" | "over-limit" | "file-changed" | "corrupt-frame" | "damaged-input" | "out-of-range" | "not-open" | "not-served" | "out-of-memory" | "engine-stopped" | "internal";
+export type FailureCode = "cancelled" | "bad-option" | "not-found" | "unreadable" | "unwritable" | "unsupported-input" | "empty-input" | "bad-record" | "missing-field" | "bad-tokenizer" | "unknown-separator" | "unknown-order" | "output-exists" | "output-busy" | "cannot-resume" | "unfinished" | "scheduler" | "over-limit" | "file-changed" | "corrupt-frame" | "damaged-input" | "out-of-range" | "not-open" | "not-served" | "out-of-memory" | "engine-stopped" | "internal";
 
 /**
  * Page faults of the whole process since it started.
@@ -481,6 +534,12 @@ export type FilePages = { file: string, pageSize: number | null, pages: number |
  * If requested, the file is divided into equal parts, and this is the resident fraction of each.
  */
 heat?: Array<number>, };
+
+export type FindReads = { dataset: number, run: RunQuery,
+/**
+ * The document's position and length.
+ */
+at: number, tokens: number, };
 
 export type Finding = { code: string, severity: Severity,
 /**
@@ -637,6 +696,11 @@ matchesOtherSet: boolean,
  */
 similarity: number | null, source: DocumentSource | null, };
 
+/**
+ * What a form needs to know of a loader.
+ */
+export type LoaderInfo = { trainer: Trainer, title: string, versions: Array<LoaderVersion>, settings: Array<SettingKey>, };
+
 export type LoaderSettings = {
 /**
  * Whether to map files. If false, positioned reads go through the chunk cache.
@@ -684,6 +748,62 @@ unknownBecause: string | null,
  */
 direction: Direction | null, windowBytes: number | null, };
 
+export type LoaderVersion = { name: string, about: string,
+/**
+ * What its console calls the first step.
+ */
+firstStep: number, };
+
+export type LogOptions = {
+/**
+ * Files, oldest first, or folders of event files.
+ */
+paths: Array<string>,
+/**
+ * The column or the tag of the loss. Null to choose by name.
+ */
+metric: string | null, };
+
+export type LogSummary = {
+/**
+ * What kind of log it is, which is the evidence for `trainer`.
+ */
+kind: string, trainer: Trainer | null,
+/**
+ * Those of the latest start.
+ */
+settings: { [key in string]: RunSetting }, notes: Array<string>,
+/**
+ * How many steps have a loss.
+ */
+points: number, firstStep: number, lastStep: number,
+/**
+ * How often the steps go back. A step that is logged again counts with its latest loss.
+ */
+restarts: number, curve: Array<CurvePoint>,
+/**
+ * The largest first, at most 1,000 of `spikeCount`.
+ */
+spikes: Array<Spike>, spikeCount: number,
+/**
+ * Spikes of an earlier attempt that are gone after a restart.
+ */
+replacedSpikes: Array<Spike>,
+/**
+ * The first and last step of each run of losses that are NaN or infinite.
+ */
+nonFinite: Array<[number, number]>, };
+
+export type LoggedLoss = {
+/**
+ * It stands for the steps from `first_step` to `step`.
+ */
+firstStep: number, step: number,
+/**
+ * Null if it is NaN or infinite.
+ */
+loss: number | null, trend: number | null, };
+
 export type LostText = {
 /**
  * Dropped, or turned into spaces.
@@ -697,6 +817,26 @@ characters: number,
  * Those of `characters` with the lowest code points, so that the order of counting does not matter.
  */
 examples: Array<string>, };
+
+export type Measure = "loops" | "rare" | "garbled" | "entropy";
+
+export type MeasuredRow = { tokens: number, figures: RowFigures,
+/**
+ * How far its oddest figure is from that of ordinary rows. From 3 on, the row is odd.
+ */
+oddness: number,
+/**
+ * The measure of that figure, if the row is odd.
+ */
+oddBy: Measure | null,
+/**
+ * Where in the dataset `excerpt` starts: in the worst stretch of an odd row, else at the row's start.
+ */
+position: number, excerpt: string, microStep: number,
+/**
+ * Among the data-parallel processes.
+ */
+rank: number, row: number, };
 
 export type MemoryOptions = { dataset: number, settings?: LoaderSettings, clearCache?: boolean, resetCounters?: boolean, };
 
@@ -811,6 +951,8 @@ valTokens: number, valDocuments: number,
  */
 inputs: number, };
 
+export type NoOptions = Record<symbol, never>;
+
 export type OnBadRecord = "stop" | "skip";
 
 export type OpenOptions = { paths: Array<string>, tokenizer: string | null, separator: string | null, threads: number | null,
@@ -837,7 +979,17 @@ export type OpenedAs = { paths: Array<string>, tokenizer: string | null, separat
 /**
  * An option that a sentence can mention. Both front ends must have a name for each, or they fail to type-check.
  */
-export type OptionName = "add-separators" | "append" | "benchmark" | "bos" | "cache-memory" | "compress" | "drop" | "dtype" | "encoding" | "eos" | "format" | "input-format" | "micro-batch" | "name" | "offset" | "on-bad-record" | "out" | "out-dtype" | "overwrite" | "preset" | "quoting" | "resume" | "retokenize" | "seed" | "separator" | "seq-len" | "shape" | "shard-tokens" | "shuffle" | "special-text" | "split" | "split-on" | "task" | "tasks" | "tensor" | "text-field" | "threads" | "tokenizer" | "tokens" | "trainer" | "val-every" | "val-input" | "val-share" | "weights" | "world-size";
+export type OptionName = "add-separators" | "append" | "benchmark" | "bos" | "cache-memory" | "compress" | "data-cache" | "data-split" | "drop" | "dtype" | "encoding" | "eos" | "files" | "format" | "grad-accum" | "input-format" | "loader" | "log" | "metric" | "micro-batch" | "name" | "offset" | "on-bad-record" | "out" | "out-dtype" | "overwrite" | "preset" | "quoting" | "resume" | "retokenize" | "seed" | "separator" | "seq-len" | "set" | "shape" | "shard-tokens" | "shuffle" | "special-text" | "split" | "split-on" | "task" | "tasks" | "tensor" | "text-field" | "threads" | "tokenizer" | "tokens" | "train-iters" | "trainer" | "val-every" | "val-input" | "val-share" | "weights" | "world-size";
+
+export type OrdinarySteps = {
+/**
+ * How many were sampled.
+ */
+steps: number, rows: number, mean: RowFigures,
+/**
+ * How many odd rows they have in as many rows as this step's.
+ */
+oddRows: number, };
 
 export type OutFolder = { out: string, };
 
@@ -987,6 +1139,14 @@ offset?: number, shape?: Array<number>,
  */
 tensor?: string, };
 
+export type ReadBatch = { dataset: number, run: RunQuery, step: number, };
+
+export type ReadBatchRows = {
+/**
+ * Indexes into the batch's rows.
+ */
+rows: Array<number>, text: boolean, dataset: number, run: RunQuery, step: number, };
+
 export type ReadDocument = { document: number, dataset: number,
 /**
  * The flags to work out. Null for all that can be.
@@ -998,6 +1158,12 @@ export type ReadDocumentLines = { from: number, ids: boolean, dataset: number,
  * The flags to work out. Null for all that can be.
  */
 check: Array<Flag> | null, flagging: FlagOptions, filter: DocumentFilter, };
+
+export type ReadLog = { dataset: number, log: LogOptions,
+/**
+ * The first and the last step of the curve. Null for all.
+ */
+range: [number, number] | null, };
 
 export type ReadOptions = { dataset: number, at: number, count: number, };
 
@@ -1046,6 +1212,77 @@ from: string,
  */
 undecodable: number, };
 
+/**
+ * The part of a document that a row reads.
+ */
+export type RowDocument = {
+/**
+ * Null if nothing tells documents apart, or no scan has come this far.
+ */
+document: number | null,
+/**
+ * Of the first token that the row reads.
+ */
+position: number, tokens: number, source: DocumentSource | null,
+/**
+ * Null with no tokenizer, or if it was not asked for.
+ */
+text: string | null, };
+
+export type RowFigures = {
+/**
+ * The share of tokens that are in a loop.
+ */
+loops: number,
+/**
+ * The share of tokens that are rare in the dataset.
+ */
+rare: number,
+/**
+ * 1 if the text is garbled, else 0. Always 0 with no tokenizer.
+ */
+garbled: number,
+/**
+ * In bits per token.
+ */
+entropy: number, };
+
+export type RowPiece = { file: string, tokenOffset: number, position: number, tokens: number, };
+
+export type RunInfo = { trainer: Trainer,
+/**
+ * The trainer, and the version of its loader that is replayed.
+ */
+loader: string, settings: { [key in string]: RunSetting },
+/**
+ * The train files, in the order in which the loader lists them.
+ */
+files: Array<string>,
+/**
+ * What else is assumed.
+ */
+notes: Array<EngineText>, firstStep: number,
+/**
+ * Null if the loader starts over without end, and the run's length is not known.
+ */
+lastStep: number | null, stepsPerEpoch: number, };
+
+export type RunQuery = {
+/**
+ * Null for the log's.
+ */
+trainer: Trainer | null,
+/**
+ * By the names of their keys. They take the place of the log's.
+ */
+settings: { [key in string]: string }, log: LogOptions | null, };
+
+export type RunSetting = { value: string, origin: SettingOrigin,
+/**
+ * The line of the log, or the name of the cache's file.
+ */
+evidence: string | null, };
+
 export type SearchOptions = { dataset: number, query: Query,
 /**
  * Hits are listed from this position on. All of them are counted.
@@ -1065,6 +1302,14 @@ count: number, hits: Array<Hit>,
  * Hits in each of 512 equal parts of the stream.
  */
 density: Array<number>, };
+
+export type SettingKey = { name: string,
+/**
+ * Null for a setting with no flag of its own.
+ */
+option: OptionName | null, about: string, };
+
+export type SettingOrigin = "given" | "log" | "cache" | "derived" | "assumed";
 
 export type Severity = "error" | "warning" | "note";
 
@@ -1122,6 +1367,16 @@ export type SpecialText = "plain" | "parse";
 
 export type SpecialToken = { id: number, text: string, };
 
+export type Spike = {
+/**
+ * Where it is highest.
+ */
+step: number, loss: number, trend: number,
+/**
+ * The first logged step of its rise.
+ */
+onset: number, };
+
 export type Split = "val" | "train";
 
 export type Stats = {
@@ -1155,6 +1410,28 @@ vocabularyUse: number | null, topTokens: Array<TokenCount>,
 shards: Array<ShardStats | null>, };
 
 export type StatsOptions = { dataset: number, top: number, };
+
+export type StepComparison = {
+/**
+ * The mean over this step's rows.
+ */
+mean: RowFigures, oddRows: number,
+/**
+ * Null if the run has too few other steps.
+ */
+ordinary: OrdinarySteps | null,
+/**
+ * The measures by which the step as a whole is far from every ordinary one.
+ */
+shifted: Array<Measure>,
+/**
+ * Whether it has an odd row that is a quarter odder than any of the ordinary steps'.
+ */
+isUnprecedented: boolean,
+/**
+ * Whether it is either of those, or has more odd rows than chance explains.
+ */
+standsOut: boolean, };
 
 export type Strategy = "none" | "sequential" | "random" | "adaptive";
 
@@ -1405,12 +1682,16 @@ export type TokenizerMatch = "same" | "different" | "unknown";
 
 export type TokenizerRef = { source: string, };
 
-export type Trainer = "llmc" | "modded-nanogpt" | "nanogpt" | "megatron" | "nanotron";
+export type Trainer = "megatron" | "gpt-neox" | "llmc" | "modded-nanogpt" | "build-nanogpt" | "olmo" | "olmo-core" | "nanotron" | "nanogpt";
 
 /**
  * What is left out is the trainer's own default.
  */
-export type TrainerOptions = { name: Trainer, microBatch: number | null, seqLen: number | null, worldSize: number | null, };
+export type TrainerOptions = { name: Trainer, microBatch: number | null, seqLen: number | null, worldSize: number | null,
+/**
+ * The folder of Megatron's index files.
+ */
+dataCache?: string, };
 
 export type TrainerReport = { name: Trainer, microBatch: number, seqLen: number, worldSize: number,
 /**
@@ -1622,6 +1903,16 @@ export type Calls = {
   /** What `mix` would write. It reads the sources. */
   mix_plan: { params: MixOptions; result: MixReport; partial: null };
   mix: { params: MixOptions; result: MixReport; partial: null };
+  loaders: { params: NoOptions; result: Array<LoaderInfo>; partial: null };
+  /** Whether any of these looks like a training log. */
+  is_log: { params: Paths; result: boolean; partial: null };
+  /** With no range, it reads the log again if that has changed. */
+  training_log: { params: ReadLog; result: LogSummary; partial: null };
+  /** Works out the run's order, unless it is the latest that was asked for. */
+  batch: { params: ReadBatch; result: Batch; partial: null };
+  batch_rows: { params: ReadBatchRows; result: Array<BatchRow>; partial: null };
+  /** Goes through every step of the run. */
+  document_reads: { params: FindReads; result: DocumentReads; partial: null };
 };
 
 export const SHARD_FORMAT_FACTS: Record<ShardFormat, { takesDtype: boolean }> = {

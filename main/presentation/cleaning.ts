@@ -91,7 +91,7 @@ export const fallsByDefault = (sort: ListOptions["sort"]): boolean => ["tokens",
 
 export function documentsCommand(
   source: DatasetSource,
-  { flags, pattern, source: from, minTokens, maxTokens, range, sample, seed }: DocumentFilter,
+  { flags, pattern, source: from, minTokens, maxTokens, range, numbers, sample, seed }: DocumentFilter,
   flagging: FlagOptions,
   { sort, descending }: Pick<ListOptions, "sort" | "descending">,
 ): string {
@@ -103,6 +103,7 @@ export function documentsCommand(
       "--min-tokens": minTokens,
       "--max-tokens": maxTokens,
       "--range": range?.join("-") ?? null,
+      "--numbers": numbers.join() || null,
       "--sample": sample,
       "--seed": seed || null,
       "--sort": sort === "document" ? null : sort,

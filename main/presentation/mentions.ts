@@ -15,12 +15,19 @@ export const CONTROLS: Record<OptionName, string | null> = {
   bos: "“BOS before” in “BOS and EOS”",
   "cache-memory": "the memory limit in the Memory view",
   compress: "compression",
+  "data-cache": "“Index folder” in “All settings”",
+  "data-split": "“Split” in “All settings”",
   drop: "“Remove”",
   dtype: "“Element type” in File > Read As",
   encoding: "“Encoding”",
   eos: "“EOS after” in “BOS and EOS”",
+  files: "“Files” in “All settings”",
   format: "“Format”",
+  "grad-accum": "“Accumulation”",
   "input-format": "“Format” in File > Read As",
+  loader: "“Loader” in “All settings”",
+  log: "“Log”",
+  metric: "“Metric” in “All settings”",
   "micro-batch": "“Micro-batch”",
   name: "“Name”",
   offset: "“Offset” in File > Read As",
@@ -35,6 +42,7 @@ export const CONTROLS: Record<OptionName, string | null> = {
   seed: "“Seed”",
   separator: "“Separator token”",
   "seq-len": "“Sequence length”",
+  set: "“All settings”",
   shape: "“Shape”",
   "shard-tokens": "“Shard size”",
   shuffle: "“Shuffle seed”",
@@ -48,6 +56,7 @@ export const CONTROLS: Record<OptionName, string | null> = {
   threads: null,
   tokenizer: "the Tokenizer menu",
   tokens: "“Budget”",
+  "train-iters": "“Steps of the run” in “All settings”",
   trainer: "the Trainer menu",
   "val-every": "“Validation split”",
   "val-input": "“Validation split”",
@@ -64,6 +73,7 @@ const TOKENIZE_CONTROLS: Controls = {
   overwrite: "“Start again”",
 };
 const MIX_CONTROLS: Controls = { format: "“Shard format”", tokenizer: "“Tokenizer” in “More settings”" };
+const RUN_CONTROLS: Controls = { seed: "“Seed” in “All settings”", weights: "“Weights” in “All settings”" };
 
 /** Where a form has other names. */
 const FORM_CONTROLS: Partial<Record<Method, Controls>> = {
@@ -71,6 +81,8 @@ const FORM_CONTROLS: Partial<Record<Method, Controls>> = {
   tokenize: TOKENIZE_CONTROLS,
   mix_preview: MIX_CONTROLS,
   mix: MIX_CONTROLS,
+  batch: RUN_CONTROLS,
+  document_reads: RUN_CONTROLS,
 };
 
 /** Where a control's label for a value is not the value itself. */
@@ -98,6 +110,7 @@ export function nameInWindow(mention: Mention, method: Method): string {
   const { option, value } = mention;
   const control = FORM_CONTROLS[method]?.[option] ?? CONTROLS[option];
   if (control === null) return nameInTerminal(mention);
+  if (option === "set") return `“${value?.split("=")[0]}” in ${control}`;
   return value === null ? control : `“${CHOICES[option]?.[value] ?? value}” for ${control}`;
 }
 

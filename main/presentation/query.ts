@@ -11,6 +11,11 @@ export function parseIds(text: string): number[] | null {
   return words?.every(isId) ? words.map(Number) : null;
 }
 
+/** The numbers of documents, written like ids. */
+export function parseNumbers(text: string): number[] | null {
+  return text.includes("-") ? null : parseIds(text);
+}
+
 /** Queries are compared as JSON, so the field is absent unless it is set, and comes last. */
 export function grouped({ byDocument: _, ...target }: Query, byDocument: boolean): Query {
   return byDocument ? { ...target, byDocument } : target;

@@ -3,7 +3,7 @@ import { droppedPaths, isServed } from "../client.ts";
 import { takesDrops } from "../store/inputs.ts";
 import { takesSources } from "../store/mix-sources.ts";
 import { notify } from "../store/notice.ts";
-import { openPaths } from "../store/open-paths.ts";
+import { openPaths, takesLogs } from "../store/open-paths.ts";
 
 const NO_UPLOAD = {
   code: "not-served",
@@ -13,6 +13,7 @@ const NO_UPLOAD = {
 
 function invitation(): string {
   if (takesSources()) return "Drop sets to mix";
+  if (takesLogs()) return "Drop shards, a corpus, a tokenizer or a training log";
   return takesDrops() ? "Drop more inputs, a tokenizer or shards" : "Drop shards, a corpus or a tokenizer";
 }
 

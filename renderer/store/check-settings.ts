@@ -4,7 +4,7 @@ import type { Trainer, TrainerOptions } from "../../main/contract/index.ts";
 import type { CheckSettings } from "../../main/presentation/command.ts";
 import { keep, kept } from "./tab-storage.ts";
 
-export type TrainerSize = Exclude<keyof TrainerOptions, "name">;
+export type TrainerSize = Exclude<keyof TrainerOptions, "name" | "dataCache">;
 
 /** As typed, which may be neither valid nor yet in use. */
 export interface CheckForm {

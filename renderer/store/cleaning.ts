@@ -62,11 +62,12 @@ export async function proposePath({ info }: Dataset, ending: string): Promise<st
 
 /** What removes exactly the documents that a filter lists, if rules can say that. No filter gives the usual rules. */
 function rulesFor(filter: DocumentFilter): Partial<DropRules> | null {
-  const { flags, pattern, minTokens, maxTokens } = filter;
+  const { flags, pattern, numbers, minTokens, maxTokens } = filter;
   const isOnly = (part: Partial<DocumentFilter>): boolean =>
     isSame({ ...filter, seed: 0 }, { ...filter, ...EVERY_DOCUMENT, ...part });
   if (isOnly({})) return {};
   if (isOnly({ flags })) return { flags };
+  if (isOnly({ numbers })) return { flags: [], documents: numbers };
   if (isOnly({ pattern })) return { flags: [], pattern };
   if (maxTokens !== null && (minTokens ?? 0) <= 1 && isOnly({ minTokens, maxTokens }))
     return { flags: [], minTokens: maxTokens + 1 };
@@ -83,7 +84,7 @@ async function listedNumbers(dataset: Dataset, query: DocumentQuery): Promise<nu
 export async function beginCleaning(dataset: Dataset): Promise<void> {
   const [out, query] = [await proposePath(dataset, "-clean"), useNavigation.getState().documents];
   const rules = rulesFor(query.filter);
-  const listed = rules ? [] : await listedNumbers(dataset, query);
+  const listed = rules ? (rules.documents ?? []) : await listedNumbers(dataset, query);
   if (dataset.lifetime.signal.aborted) return;
   const ticked = (isRemoved: boolean): number[] =>
     [...useCleaning.getState().ticks].flatMap(([document, it]) => (it === isRemoved ? document : []));

@@ -58,6 +58,7 @@ const filter = record({
   minTokens: fc.option(count),
   maxTokens: fc.option(count),
   range: fc.option(range),
+  numbers: fc.array(fc.nat()),
   sample: fc.option(is(0.015)),
   source: fc.option(text),
   seed: count,
@@ -69,7 +70,18 @@ const flagging = record({
   against: fc.array(text),
 });
 const documents = record({ filter, flagging, sort: fc.constantFrom("document", "tokens"), descending: fc.boolean() });
+const training = record({
+  run: record({
+    trainer: fc.option(is("olmo-core")),
+    settings: fc.dictionary(fc.constantFrom("seq-len", "n_layer"), text, { noNullPrototype: true }),
+    log: fc.option(record({ paths: fc.array(text, { minLength: 1 }), metric: fc.option(text) })),
+  }),
+  step: fc.option(count),
+  row: fc.option(record({ microStep: fc.nat(99), rank: fc.nat(999), row: fc.nat(99) })),
+  order: record({ key: fc.constantFrom("oddness", "slot"), descending: fc.boolean() }),
+});
 const spot = fc.oneof(
+  record({ view: is("training"), training }),
   record({ view: is("documents"), documents, document: fc.option(count) }),
   record({ view: is("browse"), top: count, selection: fc.option(selection), query: fc.option(query) }),
   record({ view: is("tokens"), tokenPane: is("vocabulary"), vocabulary }),

@@ -2,7 +2,7 @@
 import { flagDefaults } from "../../main/contract/defaults.ts";
 import type { DatasetSource } from "../../main/contract/host.ts";
 import type { Query } from "../../main/contract/index.ts";
-import { type DocumentQuery, type Place, type SideChoice, type Spot, spanOf } from "./place.ts";
+import { type DocumentQuery, type Place, type SideChoice, type Spot, spanOf, type TrainingSpot } from "./place.ts";
 
 /** A list repeats its name, and a field with no value is left out. */
 type Fields = Record<string, string | string[] | number | null | undefined | false>;
@@ -55,6 +55,7 @@ function documentFields({ filter, flagging, sort, descending }: DocumentQuery): 
     "min-tokens": filter.minTokens,
     "max-tokens": filter.maxTokens,
     range: filter.range?.join("-"),
+    numbers: filter.numbers.join() || null,
     sample: filter.sample,
     seed: unless(0, filter.seed),
     similarity: unless(flagDefaults.similarity, flagging.similarity),
@@ -63,6 +64,19 @@ function documentFields({ filter, flagging, sort, descending }: DocumentQuery): 
     against: flagging.against,
     sort: unless("document", sort),
     order: descending && "descending",
+  };
+}
+
+function trainingFields({ run, step, row, order }: TrainingSpot): Fields {
+  return {
+    trainer: run.trainer,
+    log: run.log?.paths,
+    metric: run.log?.metric,
+    set: Object.entries(run.settings).map(([name, value]) => `${name}=${value}`),
+    step,
+    row: row && [row.rank, row.microStep, row.row].join("-"),
+    sort: unless("oddness", order.key),
+    order: !order.descending && "ascending",
   };
 }
 
@@ -94,6 +108,7 @@ function spotFields(spot: Spot): Fields {
     };
   }
   if (view === "documents") return { ...documentFields(spot.documents), document: spot.document };
+  if (view === "training") return trainingFields(spot.training);
   if (view === "checks") return { code: spot.findingCode };
   if (view === "memory") return { pane: unless("pages", spot.memoryPane) };
   return view === "values" ? { file: spot.file, name: spot.tensor, element: spot.element } : {};

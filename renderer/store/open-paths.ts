@@ -11,11 +11,12 @@ import { beginDraft, type Draft, discardDraft, dismissJobFailure, editDraft, isD
 import { addInputs, takesDrops } from "./inputs.ts";
 import { editMix, isMixSent, useMixForm } from "./mix-form.ts";
 import { addSources, takesSources } from "./mix-sources.ts";
-import { takeStep } from "./navigation.ts";
+import { takeStep, useNavigation } from "./navigation.ts";
 import { notify, showNote, useNotice, valueOrNotify } from "./notice.ts";
 import { parseLink } from "./parse-link.ts";
 import type { Place } from "./place.ts";
 import { leavePlayground } from "./playground.ts";
+import { showLog } from "./training.ts";
 import { showUnfinishedForm, unfinishedIn } from "./unfinished.ts";
 
 interface OpenPathsState {
@@ -76,6 +77,13 @@ export function adoptTokenizer(tokenizer: string): void {
   else useOpenPaths.setState({ waitingTokenizer: tokenizer });
 }
 
+/** Whether tokens are on screen, with no form over them. */
+export function takesLogs(): boolean {
+  return (
+    Boolean(useDataset.getState().dataset?.info.tokens) && !useDraft.getState().draft && !useMixForm.getState().form
+  );
+}
+
 /** With `adds`, a corpus or a set joins the form that is being filled in. */
 export async function openPaths(paths: string[], { adds = false } = {}): Promise<void> {
   const [first] = paths;
@@ -88,13 +96,17 @@ export async function openPaths(paths: string[], { adds = false } = {}): Promise
   const identifying = new AbortController();
   const { signal } = identifying;
   useOpenPaths.setState({ identifying });
-  const [identified, proposed] = await Promise.all([
+  const [identified, proposed, looksLikeLog] = await Promise.all([
     call("identify", { paths }, { signal }),
     ask("proposeOutput", { paths }),
+    takesLogs() ? call("is_log", { paths }, { signal }) : null,
   ]);
   if (signal.aborted) return;
   useOpenPaths.setState({ identifying: null });
   const kind = valueOrNotify(identified);
+  // On the Training view, text is meant as a log, and is told why it is none. An event file may pass for bare ids.
+  const isLog = looksLikeLog?.ok && (looksLikeLog.value || (adds && useNavigation.getState().view === "training"));
+  if (isLog && (kind === "corpus" || paths.every((path) => pathName(path).includes("tfevents")))) return showLog(paths);
   if (kind === "tokenizer") adoptTokenizer(first);
   if (kind === "model") await openModel(first);
   if (kind === "corpus" && adds && takesDrops()) addInputs(paths);

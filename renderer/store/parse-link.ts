@@ -1,25 +1,28 @@
 // A link as a place. A field that is wrong is refused by name.
 
-import { flagDefaults } from "../../main/contract/defaults.ts";
+import { flagDefaults, TRAINERS } from "../../main/contract/defaults.ts";
 import { type DatasetSource, FailureError } from "../../main/contract/host.ts";
 import type { Outcome, Query, ReadAs, TokenKind } from "../../main/contract/index.ts";
 import { DOCUMENT_SORTS, FLAGS } from "../../main/presentation/cleaning.ts";
 import { parseCount, parseShare } from "../../main/presentation/count.ts";
 import { isLink } from "../../main/presentation/link.ts";
 import { OVERLAP_LISTS } from "../../main/presentation/overlap.ts";
-import { grouped, parseIds } from "../../main/presentation/query.ts";
+import { grouped, parseIds, parseNumbers } from "../../main/presentation/query.ts";
 import { DTYPES, parseShape, SHARD_FORMATS } from "../../main/presentation/reading.ts";
 import { WHOLE_VOCABULARY } from "../../main/presentation/tables.ts";
 import { KIND_NAMES } from "../../main/presentation/token-wording.ts";
+import type { Slot } from "../../main/presentation/training.ts";
 import {
   type DocumentQuery,
   firstSpot,
   MEMORY_PANES,
   type Place,
+  ROW_SORTS,
   type SideChoice,
   type Spot,
   selectionOf,
   TOKEN_PANES,
+  type TrainingSpot,
 } from "./place.ts";
 
 const MAX_SHARDS = 1 << 20;
@@ -100,6 +103,7 @@ function readDocuments(fields: URLSearchParams): DocumentQuery {
       minTokens: read(fields, "min-tokens", parseCount),
       maxTokens: read(fields, "max-tokens", parseCount),
       range: read(fields, "range", parseRange),
+      numbers: read(fields, "numbers", parseNumbers) ?? [],
       sample: read(fields, "sample", parseShare),
       seed: read(fields, "seed", parseCount) ?? 0,
     },
@@ -111,6 +115,30 @@ function readDocuments(fields: URLSearchParams): DocumentQuery {
     },
     sort: read(fields, "sort", oneOf(DOCUMENT_SORTS)) ?? "document",
     descending: read(fields, "order", oneOf(["ascending", "descending"])) === "descending",
+  };
+}
+
+function parseSlot(text: string): Slot | null {
+  const [rank, microStep, row] = /^(\d{1,9})-(\d{1,9})-(\d{1,9})$/.exec(text)?.slice(1).map(Number) ?? [];
+  return rank === undefined || microStep === undefined || row === undefined ? null : { microStep, rank, row };
+}
+
+function readTraining(fields: URLSearchParams): TrainingSpot {
+  const paths = fields.getAll("log");
+  const parseSetting = (text: string): string[] | null => /^([\w-]+)=(.+)$/s.exec(text)?.slice(1) ?? null;
+  const settings = fields.getAll("set").map((set) => read(new URLSearchParams({ set }), "set", parseSetting) ?? []);
+  return {
+    run: {
+      trainer: read(fields, "trainer", oneOf(TRAINERS)),
+      settings: Object.fromEntries(settings),
+      log: paths.length > 0 ? { paths, metric: fields.get("metric") } : null,
+    },
+    step: read(fields, "step", parseCount),
+    row: read(fields, "row", parseSlot),
+    order: {
+      key: read(fields, "sort", oneOf(ROW_SORTS)) ?? "oddness",
+      descending: read(fields, "order", oneOf(["ascending", "descending"])) !== "ascending",
+    },
   };
 }
 
@@ -139,6 +167,7 @@ function readSpot(fields: URLSearchParams, view: string): Partial<Spot> {
     };
   }
   if (view === "documents") return { documents: readDocuments(fields), document: read(fields, "document", parseCount) };
+  if (view === "training") return { training: readTraining(fields) };
   if (view === "memory") return { memoryPane: read(fields, "pane", oneOf(MEMORY_PANES)) ?? "pages" };
   const element = read(fields, "element", parseCount);
   return { findingCode: fields.get("code"), file: fields.get("file"), tensor: fields.get("name"), element };

@@ -1,11 +1,19 @@
 // Where the user is, as one value. History, a reload and a link each keep a `Place`, and what is on screen follows it.
 import { EVERY_DOCUMENT, flagDefaults } from "../../main/contract/defaults.ts";
 import type { DatasetSource } from "../../main/contract/host.ts";
-import type { DatasetInfo, DocumentFilter, DocumentSort, FlagOptions, Query } from "../../main/contract/index.ts";
+import type {
+  DatasetInfo,
+  DocumentFilter,
+  DocumentSort,
+  FlagOptions,
+  Query,
+  RunQuery,
+} from "../../main/contract/index.ts";
 import { datasetCommand } from "../../main/presentation/command.ts";
 import type { OverlapList } from "../../main/presentation/overlap.ts";
 import { holdsFloats } from "../../main/presentation/reading.ts";
 import { type VocabularyQuery, WHOLE_VOCABULARY } from "../../main/presentation/tables.ts";
+import type { Slot } from "../../main/presentation/training.ts";
 
 /** The tokens from `at` up to, but not including, `end`. */
 export interface Span {
@@ -43,6 +51,16 @@ export interface DocumentQuery {
   descending: boolean;
 }
 
+export const ROW_SORTS = ["oddness", "slot", "loops", "rare", "garbled", "entropy"];
+
+export interface TrainingSpot {
+  run: RunQuery;
+  step: number | null;
+  /** The one whose documents are shown. */
+  row: Slot | null;
+  order: { key: string; descending: boolean };
+}
+
 /** A place within a dataset. Each view's part is kept while another view is up. */
 export interface Spot {
   /** An id from the table of views. */
@@ -65,6 +83,7 @@ export interface Spot {
   /** The code whose findings alone Checks lists. */
   findingCode: string | null;
   memoryPane: MemoryPane;
+  training: TrainingSpot;
   /** What Values shows: a file's path, one of its tensors, and the element that is picked out. Null for the first. */
   file: string | null;
   tensor: string | null;
@@ -92,6 +111,12 @@ export function firstSpot(): Spot {
     overlapList: null,
     findingCode: null,
     memoryPane: "pages",
+    training: {
+      run: { trainer: null, settings: {}, log: null },
+      step: null,
+      row: null,
+      order: { key: "oddness", descending: true },
+    },
     file: null,
     tensor: null,
     element: null,
@@ -123,7 +148,8 @@ export function fitSpot(spot: Spot, info: DatasetInfo): Spot {
   const lacksText = info.tokenizer === null;
   return {
     ...spot,
-    view: holdsFloats(info) && ["overview", "browse", "documents", "tokens"].includes(view) ? "values" : view,
+    view:
+      holdsFloats(info) && ["overview", "browse", "documents", "tokens", "training"].includes(view) ? "values" : view,
     top: Math.max(0, Math.min(top, info.tokens - 1)),
     selection: selection && spanOf(selection).end <= info.tokens ? selection : null,
     query: lacksText && query && ["text", "pattern", "of-kind"].includes(query.kind) ? null : query,

@@ -10,6 +10,7 @@ import {
 } from "../../main/presentation/command.ts";
 import { DESKTOP_LINK } from "../../main/presentation/link.ts";
 import { compareCommand, vocabularyCommand } from "../../main/presentation/table-commands.ts";
+import { batchCommand } from "../../main/presentation/training.ts";
 import { isServed } from "../client.ts";
 import { copy } from "./clipboard.ts";
 import { DIFFERENCES_LISTED, useComparison } from "./comparison.ts";
@@ -59,6 +60,9 @@ function commandFor(dataset: Dataset, spot: Spot): string {
   if (view === "documents")
     return documentsCommand(source, spot.documents.filter, spot.documents.flagging, spot.documents);
   if (view === "checks") return scanCommand(source, settings);
+  const { run, step } = spot.training;
+  if (view === "training" && (run.log || (run.trainer && step !== null)))
+    return batchCommand(source, run, step === null ? [] : ["--step", `${step}`]);
   if (view === "memory") return spot.memoryPane === "experiment" ? experimentCommand(source) : pagesCommand(source);
   if (view === "values") return valuesCommand(dataset, spot);
   if (view === "overview") return datasetCommand("stats", source, []);

@@ -9,6 +9,7 @@ import { Memory } from "./memory/Memory.tsx";
 import { Overview } from "./overview/Overview.tsx";
 import { Playground } from "./playground/Playground.tsx";
 import { Tokens } from "./tokens/Tokens.tsx";
+import { Training } from "./training/Training.tsx";
 import { Values } from "./values/Values.tsx";
 
 interface ViewEntry {
@@ -33,6 +34,7 @@ export const VIEWS: ViewEntry[] = [
   { id: "tokens", title: "Tokens", View: Tokens, suits: hasTokens },
   { id: "checks", title: "Checks", View: Checks, Badge: ChecksBadge },
   { id: "memory", title: "Memory", View: Memory },
+  { id: "training", title: "Training", View: Training, suits: hasTokens },
   { id: "playground", title: "Playground", View: Playground, suits: hasTokens },
   { id: "values", title: "Values", View: Values, suits: hasTensors },
 ];

@@ -6,11 +6,11 @@ import { run } from "../../../build/subprocess.mjs";
 import { byteSize } from "../../../main/presentation/wording.ts";
 import { GPT2, ourCommand } from "../../interop/pipelines.ts";
 import { ensureCorpus } from "../corpus.ts";
-import type { DropSample } from "../drop-sample.ts";
 import { measure } from "../measure.ts";
 import { median } from "../race.ts";
 import { megabytes, table } from "../report.ts";
 import type { BenchSettings, Suite } from "../suite.ts";
+import type { DropSample } from "../window-samples.ts";
 
 const HEADER_BYTES = 1024;
 const TEXT_TOKENS = 1_000_000;

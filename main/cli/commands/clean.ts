@@ -5,7 +5,7 @@ import { benchmarkLine, cleaningLine } from "../../presentation/cleaning.ts";
 import { counted, exact } from "../../presentation/wording.ts";
 import { OUTPUT_FORMATS } from "../../presentation/writing.ts";
 import { type FlaggingFlags, flagList, flagOptions, withFlaggingFlags } from "../flagging-flags.ts";
-import { once, wholeNumber, withDatasetFlags } from "../flags.ts";
+import { documentNumbers, once, withDatasetFlags } from "../flags.ts";
 import type { Session } from "../session.ts";
 import { oneLine, print, printJson, style, table, tell } from "../terminal.ts";
 
@@ -21,10 +21,6 @@ interface CleanFlags extends FlaggingFlags {
   resume: boolean;
 }
 
-const numbers = (text: string, earlier: number[] = []): number[] => [
-  ...earlier,
-  ...text.split(",").map(wholeNumber(0)),
-];
 const either = (pattern: string, earlier?: string): string =>
   earlier === undefined ? pattern : `(?:${earlier})|(?:${pattern})`;
 
@@ -45,8 +41,8 @@ export function clean(program: Command, session: Session): void {
       "also those that a file lists: a number on each line, or the JSONL of `documents`",
       once,
     )
-    .option("--drop-documents <numbers>", "also these, such as 3,17", numbers)
-    .option("--keep-documents <numbers>", "keep these, whatever else says", numbers)
+    .option("--drop-documents <numbers>", "also these, such as 3,17", documentNumbers)
+    .option("--keep-documents <numbers>", "keep these, whatever else says", documentNumbers)
     .addOption(new Option("--format <format>", "of the new set (default: the source's)").choices(OUTPUT_FORMATS))
     .option("--dry-run", "count what would be dropped, and write nothing")
     .option("--resume", "finish the cleaning that was interrupted in this folder", false)

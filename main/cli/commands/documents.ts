@@ -6,7 +6,7 @@ import { benchmarkLine, DOCUMENT_SORTS, fallsByDefault, matchLine } from "../../
 import { MAX_ROWS } from "../../presentation/tables.ts";
 import { counted, exact, percent } from "../../presentation/wording.ts";
 import { type FlaggingFlags, flagList, flagOptions, withFlaggingFlags } from "../flagging-flags.ts";
-import { numberRange, once, wholeNumber, withDatasetFlags } from "../flags.ts";
+import { documentNumbers, numberRange, once, wholeNumber, withDatasetFlags } from "../flags.ts";
 import { share } from "../numbers.ts";
 import type { Session } from "../session.ts";
 import { jsonForTerminal, oneLine, print, printJson, style, table, tell } from "../terminal.ts";
@@ -18,6 +18,7 @@ interface DocumentsFlags extends FlaggingFlags {
   match?: string;
   source?: string;
   range?: [number, number];
+  numbers?: number[];
   sample?: number;
   seed: number;
   sort: DocumentSort;
@@ -38,6 +39,7 @@ export function documents(program: Command, session: Session): void {
     .option("--match <regex>", "only documents whose text holds a match; (?i) ignores case", once)
     .option("--source <name>", "only those from this source of a mix, or this input file", once)
     .option("--range <first-last>", "only these numbers, from 0 over the whole set", numberRange)
+    .option("--numbers <numbers>", "only these, such as 3,17", documentNumbers)
     .option("--sample <share>", "only a random share of them", share)
     .option("--seed <n>", "chooses the sample", wholeNumber(0), 0)
     .addOption(
@@ -82,6 +84,7 @@ function queryOf(dataset: number, flags: DocumentsFlags): Query {
     minTokens,
     maxTokens,
     range,
+    numbers: flags.numbers ?? [],
     sample,
     seed,
   };

@@ -23,6 +23,7 @@ interface ValidateFlags extends DatasetFlags {
   microBatch?: number;
   seqLen?: number;
   worldSize?: number;
+  dataCache?: string;
 }
 
 export function validate(program: Command, session: Session): void {
@@ -38,7 +39,8 @@ export function validate(program: Command, session: Session): void {
     .addOption(new Option("--trainer <name>", "also check what this trainer's loader requires").choices(TRAINERS))
     .option("--micro-batch <n>", "sequences a step, in each process (default: the trainer's)", wholeNumber(1))
     .option("--seq-len <n>", "tokens a sequence (default: the trainer's)", wholeNumber(1))
-    .option("--world-size <n>", "processes (default: the trainer's)", wholeNumber(1));
+    .option("--world-size <n>", "processes (default: the trainer's)", wholeNumber(1))
+    .option("--data-cache <folder>", "check the index files in Megatron's --data-cache-path");
 
   const example = "shards/ --strict --trainer llmc --micro-batch 64 && ./train";
   withDatasetFlags(withBenchmarkFlags(command), example).action(async (paths: string[], flags: ValidateFlags) => {
@@ -75,10 +77,10 @@ function addThreshold(text: string, earlier: Record<string, number> = {}): Recor
   return { ...earlier, [name]: limit };
 }
 
-function trainerOf({ trainer, microBatch, seqLen, worldSize }: ValidateFlags): { trainer?: TrainerOptions } {
+function trainerOf({ trainer, microBatch, seqLen, worldSize, dataCache }: ValidateFlags): { trainer?: TrainerOptions } {
   const sizes = { microBatch: microBatch ?? null, seqLen: seqLen ?? null, worldSize: worldSize ?? null };
-  if (trainer) return { trainer: { name: trainer, ...sizes } };
-  if (Object.values(sizes).every((size) => size === null)) return {};
-  const message = "--micro-batch, --seq-len and --world-size describe a trainer, and none is named.";
+  if (trainer) return { trainer: { name: trainer, ...sizes, dataCache } };
+  if (Object.values(sizes).every((size) => size === null) && dataCache === undefined) return {};
+  const message = "--micro-batch, --seq-len, --world-size and --data-cache describe a trainer, and none is named.";
   throw new FailureError({ code: "bad-option", message, hint: `Add --trainer with one of ${TRAINERS.join(", ")}.` });
 }

@@ -20,6 +20,7 @@ use explore::{
     page_cache::{self, MemoryStatus, Replay, ReplayOptions, Residency},
 };
 use formats::tensor::{self, TensorStats, ValueOptions};
+use loaders::LoaderInfo;
 use scan::Stats;
 use storage::{LoaderSettings, access, walk};
 use tokenizer::{
@@ -27,6 +28,7 @@ use tokenizer::{
     pieces::TokenWindow,
     text_file::{TextListing, TextWindow},
 };
+use training::{Batch, BatchRow, DocumentReads, log::LogSummary};
 use write::{
     convert::{self, ConvertOptions, ConvertReport, UnfinishedExport},
     tasks::{self, ArrayOptions, ArrayStatus, TaskOptions, TaskReport},
@@ -46,6 +48,10 @@ use crate::{
     text::{
         ListTextOptions, OpenTextOptions, ReadTextOptions, TextInfo, TextRef, close_text, list_text, open_text,
         read_text,
+    },
+    training_calls::{
+        FindReads, NoOptions, ReadBatch, ReadBatchRows, ReadLog, batch, batch_rows, document_reads, is_log, loaders,
+        training_log,
     },
     typescript::Declarations,
 };
@@ -159,11 +165,21 @@ calls! {
     /// What `mix` would write. It reads the sources.
     mix_plan(MixOptions) -> MixReport;
     mix(MixOptions) -> MixReport;
+    loaders(NoOptions) -> Vec<LoaderInfo>;
+    /// Whether any of these looks like a training log.
+    is_log(Paths) -> bool;
+    /// With no range, it reads the log again if that has changed.
+    training_log(ReadLog) -> LogSummary;
+    /// Works out the run's order, unless it is the latest that was asked for.
+    batch(ReadBatch) -> Batch;
+    batch_rows(ReadBatchRows) -> Vec<BatchRow>;
+    /// Goes through every step of the run.
+    document_reads(FindReads) -> DocumentReads;
 }
 
 #[derive(Deserialize, TS)]
 pub struct Paths {
-    paths: Vec<PathBuf>,
+    pub paths: Vec<PathBuf>,
 }
 
 fn identify(_: &Engine, Paths { paths }: Paths, task: &Task) -> Result<DropKind> {

@@ -1,6 +1,6 @@
 //! The calls about single documents, which share the flags that an open dataset keeps.
 
-use std::sync::{Arc, Mutex};
+use std::sync::Arc;
 
 use serde::Deserialize;
 use ts_rs::TS;
@@ -13,14 +13,14 @@ use cleaning::{
 use dataset::{Dataset, OpenOptions};
 use explore::CompareOptions;
 
-use crate::{Engine, open_dataset::OpenDataset};
+use crate::{Engine, kept::Kept, open_dataset::OpenDataset};
 
 /// The latest table, and the documents of the latest expression and source. Each took a reading of all the data.
 #[derive(Default)]
 pub struct Flagged {
-    table: Mutex<Option<Arc<Table>>>,
-    matches: Mutex<Option<Arc<Matches>>>,
-    of_source: Mutex<Option<Arc<Matches>>>,
+    table: Kept<Table>,
+    matches: Kept<Matches>,
+    of_source: Kept<Matches>,
 }
 
 struct Found {
@@ -28,17 +28,6 @@ struct Found {
     table: Arc<Table>,
     matches: Option<Arc<Matches>>,
     of_source: Option<Arc<Matches>>,
-}
-
-/// The lock is held while it works, so a second call for the same thing waits and does not repeat it.
-fn kept_or<T>(
-    slot: &Mutex<Option<Arc<T>>>,
-    fits: impl Fn(&T) -> bool,
-    make: impl FnOnce() -> Result<T>,
-) -> Result<Arc<T>> {
-    let mut slot = slot.lock().unwrap_or_else(|poisoned| poisoned.into_inner());
-    let kept = slot.take().filter(|kept| fits(kept));
-    Ok(slot.insert(kept.map_or_else(|| make().map(Arc::new), Ok)?).clone())
 }
 
 impl Found {
@@ -55,10 +44,9 @@ impl Found {
             let other = (!options.against.is_empty()).then(|| open_other(engine, dataset, options, task));
             Table::build(dataset, other.transpose()?, wanted, options, task)
         };
-        let table = kept_or(&kept.table, |table| table.covers(dataset, wanted, options), build)?;
-        let find = |pattern| {
-            kept_or(&kept.matches, |it| it.pattern == pattern, || Matches::find(dataset, &table, pattern, task))
-        };
+        let table = kept.table.get_or(|table| table.covers(dataset, wanted, options), build)?;
+        let find =
+            |pattern| kept.matches.get_or(|it| it.pattern == pattern, || Matches::find(dataset, &table, pattern, task));
         Ok(Self { matches: pattern.map(find).transpose()?, of_source: None, table, opened })
     }
 
@@ -104,7 +92,7 @@ impl DocumentQuery {
         let found = self.flag(engine, task)?;
         let find = |name: &str| {
             let read = || Matches::of_source(&found.opened.dataset, &found.table, name, task);
-            kept_or(&found.opened.flagged.of_source, |it| it.pattern == name, read)
+            found.opened.flagged.of_source.get_or(|it| it.pattern == name, read)
         };
         Ok(Found { of_source: self.filter.source.as_deref().map(find).transpose()?, ..found })
     }

@@ -4,9 +4,11 @@ mod building_calls;
 mod calls;
 mod documents;
 mod identify;
+mod kept;
 mod listing;
 mod open_dataset;
 mod text;
+mod training_calls;
 pub mod typescript;
 
 use std::{

@@ -6,11 +6,12 @@ use base::{failure::Result, task::Task};
 use dataset::{Dataset, DiskState};
 use scan::{Coverage, Scan, ScanCache};
 
-use crate::documents::Flagged;
+use crate::{documents::Flagged, training_calls::Replayed};
 
 pub struct OpenDataset {
     pub dataset: Dataset,
     pub flagged: Flagged,
+    pub replayed: Replayed,
     cache: Option<ScanCache>,
     opened_as: DiskState,
     /// Filled from the cache when first asked for, since validation has no use for it.
@@ -23,6 +24,7 @@ impl OpenDataset {
             opened_as: dataset.disk_state(task)?,
             dataset,
             flagged: Flagged::default(),
+            replayed: Replayed::default(),
             cache,
             latest: OnceLock::new(),
         })

@@ -23,6 +23,7 @@ pub enum FailureCode {
     MissingField,
     BadTokenizer,
     UnknownSeparator,
+    UnknownOrder,
     OutputExists,
     OutputBusy,
     CannotResume,

@@ -1,5 +1,5 @@
-//! Validation: runs the checks during a scan, and gives a verdict. Only the trainer checks may ask which format they
-//! are reading.
+//! Validation: runs the checks during a scan, and gives a verdict. Only the check of index files may ask which format it
+//! is reading.
 
 pub mod benchmarks;
 mod checks;
@@ -30,7 +30,7 @@ use scan::{Counts, Coverage, InOrder, Observer, Scan, ScannedSegment, Stats};
 
 use self::probe::{Context, ScannedShard, Started};
 
-pub use checks::{Trainer, TrainerOptions, TrainerReport};
+pub use checks::{TrainerOptions, TrainerReport};
 pub use garbled::Garbling;
 pub use thresholds::{Threshold, thresholds};
 
@@ -181,7 +181,7 @@ fn validate_part(
         sampled: coverage == Coverage::Sample,
         undecodable: &undecodable,
         thresholds: thresholds(&options.thresholds.clone().unwrap_or_default())?,
-        trainer: options.trainer,
+        trainer: options.trainer.as_ref(),
         benchmarks: options.benchmarks.as_ref(),
         trainer_report: OnceLock::new(),
         task,

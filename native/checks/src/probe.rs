@@ -30,7 +30,7 @@ pub struct Context<'a> {
     /// The shards that are left out because they do not decode.
     pub undecodable: &'a [usize],
     pub thresholds: Vec<Threshold>,
-    pub trainer: Option<TrainerOptions>,
+    pub trainer: Option<&'a TrainerOptions>,
     pub benchmarks: Option<&'a BenchmarkFiles>,
     /// What the trainer's check has worked out.
     pub trainer_report: OnceLock<TrainerReport>,

@@ -1,6 +1,6 @@
 //! The documents that pass some filters, a page at a time.
 
-use std::collections::{BTreeMap, BinaryHeap};
+use std::collections::{BTreeMap, BinaryHeap, HashSet};
 
 use serde::{Deserialize, Serialize};
 use ts_rs::TS;
@@ -35,6 +35,8 @@ pub struct DocumentFilter {
     pub min_tokens: Option<u64>,
     pub max_tokens: Option<u64>,
     pub range: Option<(u64, u64)>,
+    /// Keeps these documents, or all if there is none.
+    pub numbers: Vec<u32>,
     /// The share to keep, chosen by `seed`.
     pub sample: Option<f64>,
     pub seed: u64,
@@ -128,14 +130,16 @@ pub(crate) fn row(dataset: &Dataset, table: &Table, document: u32, sources: &mut
     }
 }
 
-pub(crate) fn spelled(decoder: Option<&Decoder>, ids: &[u32]) -> String {
+/// As text, or with no tokenizer as ids.
+pub fn spelled(decoder: Option<&Decoder>, ids: &[u32]) -> String {
     decoder.map_or_else(|| ids.iter().map(|id| format!("{id} ")).collect(), |decoder| decoder.text(ids))
 }
 
 impl Selection<'_> {
     /// In order, from a number on.
     pub(crate) fn numbers(&self, from: u32) -> impl Iterator<Item = u32> {
-        let DocumentFilter { flags, min_tokens, max_tokens, range, sample, seed, .. } = self.filter;
+        let DocumentFilter { flags, min_tokens, max_tokens, range, numbers, sample, seed, .. } = self.filter;
+        let numbers = HashSet::<_>::from_iter(numbers);
         let (wanted, (first, last)) = (Flags::from_iter(flags.iter().copied()), range.unwrap_or((0, u64::MAX)));
         let lengths = min_tokens.unwrap_or(0)..=max_tokens.unwrap_or(u64::MAX);
         let [start, end] =
@@ -144,6 +148,7 @@ impl Selection<'_> {
             |document: u32| (xxh3_64_with_seed(&document.to_le_bytes(), *seed) >> 11) as f64 / (1_u64 << 53) as f64;
         (start..end).filter(move |&document| {
             (flags.is_empty() || self.table.flags(document).among(wanted) != Flags::default())
+                && (numbers.is_empty() || numbers.contains(&document))
                 && lengths.contains(&self.table.documents.tokens(document))
                 && self.matches.iter().flatten().all(|matches| matches.has(document))
                 && sample.is_none_or(|share| draw(document) < share)

@@ -18,8 +18,13 @@ fn loop_through(ids: &[u32], from: usize, at: usize) -> Option<std::ops::Range<u
     })
 }
 
-/// Whether loops are over half of it. A run of whitespace is layout, and no loop.
+/// Whether loops are over half of it.
 pub fn is_loop(ids: &[u32], is_whitespace: impl Fn(u32) -> bool) -> bool {
+    2 * looped_tokens(ids, is_whitespace) > ids.len()
+}
+
+/// A run of whitespace is layout, and no loop.
+pub fn looped_tokens(ids: &[u32], is_whitespace: impl Fn(u32) -> bool) -> usize {
     let (mut looped, mut from) = (0, 0);
     for at in (0..ids.len()).step_by((ids.len() / PROBES).max(MIN_LOOP_TOKENS / 2)) {
         if let Some(found) = (at >= from).then(|| loop_through(ids, from, at)).flatten() {
@@ -27,5 +32,5 @@ pub fn is_loop(ids: &[u32], is_whitespace: impl Fn(u32) -> bool) -> bool {
             looped += if ids[found.clone()].iter().all(|&id| is_whitespace(id)) { 0 } else { found.len() };
         }
     }
-    2 * looped > ids.len()
+    looped
 }

@@ -213,12 +213,8 @@ impl Table {
             flag(Flag::Loop, self.checked.has(Flag::Loop) && is_loop(ids, |id| shingler.is_whitespace(id)));
             let Some(decoder) = decoder else { continue };
             if self.checked.has(Flag::Garbled) {
-                // Bytes that are no character are dropped, so that each U+FFFD was in the text.
                 let start = decoder.bytes(&ids[..ids.len().min(GARBLING_TOKENS)]);
-                flag(
-                    Flag::Garbled,
-                    Garbling::of(&String::from_iter(start.utf8_chunks().map(|it| it.valid()))).is_some(),
-                );
+                flag(Flag::Garbled, Garbling::of_bytes(&start).is_some());
             }
             if patterns.is_some() || benchmarks.is_some() {
                 let text = decoder.bytes(ids);

@@ -228,7 +228,8 @@ impl Dataset {
         }
     }
 
-    fn samples(&self, count: u64, tokens: u64) -> Result<Vec<Vec<u32>>> {
+    /// As [`Self::samples_in`], of the whole stream.
+    pub fn samples(&self, count: u64, tokens: u64) -> Result<Vec<Vec<u32>>> {
         self.samples_in(0..self.tokens, count, tokens)
     }
 

@@ -4,6 +4,8 @@
 
 use std::{ops::Range, sync::Arc};
 
+use bytes::Bytes;
+
 use base::{
     failure::Result,
     model::{Code, Dtype},
@@ -68,6 +70,46 @@ impl MegatronIndex {
 
     fn table_at(&self) -> u64 {
         self.starts_at() + 8 * self.sequences
+    }
+}
+
+/// The lengths and places of a shard's sequences, which are what Megatron's loader shuffles. It holds the index open.
+pub struct Sequences {
+    lengths: Bytes,
+    starts: Bytes,
+    width: u64,
+}
+
+impl Sequences {
+    /// `None` unless the shard has a whole index of Megatron's own kind.
+    pub fn open(contents: &Contents) -> Result<Option<Self>> {
+        let Some(file) = contents.sidecars.first().filter(|_| !matches!(contents.rows, Rows::Lost)) else {
+            return Ok(None);
+        };
+        let reader = file.reader(ReadMode::Mapped)?;
+        let Ok((dtype, count)) = header(&reader.read_up_to(0..HEADER_BYTES)?, "") else { return Ok(None) };
+        let (lengths, starts) = (reader.read(HEADER_BYTES, 4 * count)?, reader.read(HEADER_BYTES + 4 * count, 8 * count)?);
+        Ok(Some(Self { lengths, starts, width: dtype.width() as u64 }))
+    }
+
+    pub fn count(&self) -> u64 {
+        self.lengths.len() as u64 / 4
+    }
+
+    #[inline]
+    pub fn length(&self, sequence: u64) -> u64 {
+        u32::from_le_bytes(self.lengths.as_chunks().0[sequence as usize]).into()
+    }
+
+    /// In tokens from the start of the shard.
+    #[inline]
+    pub fn start(&self, sequence: u64) -> u64 {
+        u64::from_le_bytes(self.starts.as_chunks().0[sequence as usize]) >> self.width.trailing_zeros()
+    }
+
+    /// Whether they follow each other through exactly so many tokens.
+    pub fn tile(&self, tokens: u64) -> bool {
+        (0..self.count()).try_fold(0, |end, it| (self.start(it) == end).then(|| end + self.length(it))) == Some(tokens)
     }
 }
 

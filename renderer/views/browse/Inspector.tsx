@@ -6,6 +6,7 @@ import type { Dataset } from "../../store/dataset.ts";
 import { useNavigation } from "../../store/navigation.ts";
 import { spanOf } from "../../store/place.ts";
 import { shardAt } from "../../store/positions.ts";
+import { Reads } from "./Reads.tsx";
 import type { Viewport } from "./reader.ts";
 import { Source } from "./Source.tsx";
 import { TokenFacts } from "./TokenFacts.tsx";
@@ -51,6 +52,7 @@ export function Inspector({ dataset, frame }: { dataset: Dataset; frame: Viewpor
             <CopyButton quiet label="Copy document" subject="document" onCopy={copyDocument} />
           )}
           <Source dataset={dataset} />
+          {(separator !== null || indexed) && <Reads dataset={dataset} />}
         </span>
       </div>
     </div>

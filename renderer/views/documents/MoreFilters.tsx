@@ -2,10 +2,11 @@ import { SlidersHorizontal } from "lucide-react";
 import { Popover } from "radix-ui";
 import { flagDefaults } from "../../../main/contract/defaults.ts";
 import { parseCount, parseShare } from "../../../main/presentation/count.ts";
+import { parseNumbers } from "../../../main/presentation/query.ts";
+import { Entry } from "../../components/Entry.tsx";
 import { PathChoice } from "../../components/PathChoice.tsx";
 import { refineFilter, refineFlagging } from "../../store/document-list.ts";
 import type { DocumentQuery } from "../../store/place.ts";
-import { Entry } from "./Entry.tsx";
 
 function parseRange(text: string): [number, number] | null {
   const [first = null, last = first, ...rest] = text.split(/[-–]/).map(parseCount);
@@ -15,6 +16,7 @@ function parseRange(text: string): [number, number] | null {
 export function MoreFilters({ query: { filter, flagging }, isMix }: { query: DocumentQuery; isMix: boolean }) {
   const inUse = [
     filter.range,
+    filter.numbers.length,
     filter.source && !isMix,
     filter.sample,
     flagging.similarity !== flagDefaults.similarity,
@@ -29,6 +31,15 @@ export function MoreFilters({ query: { filter, flagging }, isMix }: { query: Doc
         value={filter.range?.join("-") ?? ""}
         parse={parseRange}
         onCommit={(range) => refineFilter({ range })}
+      />
+    ),
+    List: (
+      <Entry
+        label="List of numbers"
+        placeholder="Such as 3, 17"
+        value={filter.numbers.join(", ")}
+        parse={parseNumbers}
+        onCommit={(numbers) => refineFilter({ numbers: numbers ?? [] })}
       />
     ),
     Input: (

@@ -1,6 +1,6 @@
 import type { DocumentFilter } from "../../../main/contract/index.ts";
 import { parseCount } from "../../../main/presentation/count.ts";
-import { Entry } from "./Entry.tsx";
+import { Entry } from "../../components/Entry.tsx";
 
 type Limits = Pick<DocumentFilter, "pattern" | "minTokens" | "maxTokens">;
 

@@ -35,10 +35,11 @@ checks! {
     spans,
     contamination,
     outliers,
+    index_caches,
     trainers,
 }
 
-pub use trainers::{Trainer, TrainerOptions, TrainerReport};
+pub use trainers::{TrainerOptions, TrainerReport};
 
 /// The imports that every check uses.
 mod prelude {

@@ -70,6 +70,11 @@ impl Garbling {
             })
     }
 
+    /// Bytes that are no character are dropped, so that each U+FFFD was in the text.
+    pub fn of_bytes(bytes: &[u8]) -> Option<Self> {
+        Self::of(&String::from_iter(bytes.utf8_chunks().map(|chunk| chunk.valid()))).map(|(garbling, _)| garbling)
+    }
+
     /// Completes "Most are ...".
     pub fn describe(self) -> String {
         match self {

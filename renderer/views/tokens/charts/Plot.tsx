@@ -4,6 +4,8 @@ import {
   Bar,
   CartesianGrid,
   ComposedChart,
+  Line,
+  ReferenceDot,
   ReferenceLine,
   ResponsiveContainer,
   Tooltip,
@@ -31,6 +33,10 @@ interface Props<T> {
   y: Axis<NoInfer<T>>;
   /** Upright lines at values of x. */
   rules?: Array<{ x: number; title: string }>;
+  /** A second line, for the first to be read against. */
+  guide?(point: NoInfer<T>): number;
+  /** Places that are marked as findings. */
+  dots?: Array<{ x: number; y: number }>;
   describe(point: T): ReactNode;
   /** What `onPick` does, for the tooltip. */
   action?: string;
@@ -52,7 +58,19 @@ function Tip<T>({ point, shown, children }: { point: T; shown: RefObject<T | nul
   );
 }
 
-export function Plot<T>({ label, points, mark, x, y, rules = [], describe, action, onPick }: Props<T>) {
+export function Plot<T>({
+  label,
+  points,
+  mark,
+  x,
+  y,
+  rules = [],
+  guide,
+  dots = [],
+  describe,
+  action,
+  onPick,
+}: Props<T>) {
   const shown = useRef<T>(null);
   const pick = (): void => {
     if (shown.current !== null) onPick?.(shown.current);
@@ -62,6 +80,7 @@ export function Plot<T>({ label, points, mark, x, y, rules = [], describe, actio
     index,
     x: x.of(point, index),
     y: y.of(point, index) || (y.log ? null : 0),
+    guide: guide?.(point),
   }));
   const { Tick } = x;
   const continuous = { type: "number", scale: x.log ? "log" : "linear", domain: x.domain } as const;
@@ -113,6 +132,12 @@ export function Plot<T>({ label, points, mark, x, y, rules = [], describe, actio
               isAnimationActive={false}
             />
           )}
+          {guide && (
+            <Line dataKey="guide" stroke="var(--muted)" dot={false} activeDot={false} isAnimationActive={false} />
+          )}
+          {dots.map((dot) => (
+            <ReferenceDot key={dot.x} {...dot} r={4} fill="var(--warning)" stroke="var(--surface)" />
+          ))}
           {rules.map(({ x, title }) => (
             <ReferenceLine
               key={title}

@@ -1,21 +1,17 @@
-//! What each trainer's loader demands of its data. Each file names the revision of the loader that it follows.
+//! Holds the data to what a trainer's loader demands. The loader states that, and this reads the tokens for it.
 
-mod llmc;
-mod megatron;
-mod modded_nanogpt;
-mod nanogpt;
-mod nanotron;
+mod packing;
+
+use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
 use ts_rs::TS;
 
 use base::{
     failure::{Failure, FailureCode},
-    model::Dtype,
     text::Text,
 };
-use dataset::{Dataset, Shard};
-use formats::ShardFormat;
+use loaders::{Candidate, Demands, Epoch, Sizes, TokenDemand, Trainer, Unmet};
 
 use super::{prelude::*, width::WRONG_WIDTH};
 
@@ -31,24 +27,17 @@ pub const UNFIT_FOR_TRAINER: Code = Code(&CodeInfo {
     needs_tokens: true,
 });
 
-#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize, TS)]
-#[serde(rename_all = "kebab-case")]
-pub enum Trainer {
-    Llmc,
-    ModdedNanogpt,
-    Nanogpt,
-    Megatron,
-    Nanotron,
-}
-
 /// What is left out is the trainer's own default.
-#[derive(Debug, Clone, Copy, Deserialize, TS)]
+#[derive(Debug, Clone, Deserialize, TS)]
 #[serde(rename_all = "camelCase")]
 pub struct TrainerOptions {
     pub name: Trainer,
     pub micro_batch: Option<u32>,
     pub seq_len: Option<u32>,
     pub world_size: Option<u32>,
+    /// The folder of Megatron's index files.
+    #[ts(optional)]
+    pub data_cache: Option<PathBuf>,
 }
 
 #[derive(Debug, Clone, Copy, Serialize, TS)]
@@ -65,13 +54,8 @@ pub struct TrainerReport {
 }
 
 impl TrainerReport {
-    fn tokens_per_step(&self) -> u64 {
-        self.micro_batch * self.seq_len * self.world_size
-    }
-
-    fn with_steps(self, dataset: &Dataset, steps: u64) -> Self {
-        let unused = train_shards(dataset).map(Shard::tokens).sum::<u64>() - steps * self.tokens_per_step();
-        Self { steps_per_epoch: Some(steps), unused_tokens: Some(unused), ..self }
+    fn with_epoch(self, epoch: Option<Epoch>) -> Self {
+        Self { steps_per_epoch: epoch.map(|it| it.micro_steps), unused_tokens: epoch.map(|it| it.unused_tokens), ..self }
     }
 }
 
@@ -87,17 +71,12 @@ fn start<'a>(context: &'a Context<'a>, report: &mut Report) -> Result<Option<Sta
     ) else {
         return Ok(None);
     };
-    type Start = for<'a> fn(&'a Context<'a>, TrainerReport, &mut Report) -> Result<Option<Started<'a>>>;
-    let (defaults, start): (_, Start) = match options.name {
-        Trainer::Llmc => ([4, 1024, 1], llmc::start),
-        Trainer::ModdedNanogpt => ([8, 2048, 8], modded_nanogpt::start),
-        Trainer::Nanogpt => ([12, 1024, 1], nanogpt::start),
-        // These two have no defaults of their own.
-        Trainer::Megatron => ([1, 2048, 1], megatron::start),
-        Trainer::Nanotron => ([1, 2048, 1], nanotron::start),
-    };
-    let asked = [options.micro_batch, options.seq_len, options.world_size];
-    let [micro_batch, seq_len, world_size] = [0, 1, 2].map(|index| u64::from(asked[index].unwrap_or(defaults[index])));
+    let loader = options.name.loader();
+    // For a trainer with no defaults of its own.
+    let [usual_batch, usual_length] = loader.usual_sizes.unwrap_or([1, 2048]);
+    let [micro_batch, seq_len, world_size] =
+        [(options.micro_batch, usual_batch), (options.seq_len, usual_length), (options.world_size, loader.usual_world_size)]
+            .map(|(asked, usual)| asked.map_or(usual, u64::from));
     if !(1..=MAX_TOKENS_PER_STEP).contains(&[micro_batch, seq_len, world_size].map(u128::from).iter().product()) {
         let message = format!("No trainer takes steps of {micro_batch} x {seq_len} x {world_size} tokens.");
         return Err(Failure::new(
@@ -114,42 +93,27 @@ fn start<'a>(context: &'a Context<'a>, report: &mut Report) -> Result<Option<Sta
         steps_per_epoch: None,
         unused_tokens: None,
     };
-    start(context, plan, report)
-}
-
-fn readable(dataset: &Dataset) -> impl Iterator<Item = (usize, &Shard)> {
-    dataset.shards.iter().enumerate().filter(|(_, shard)| shard.tokens() > 0)
-}
-
-fn train_shards(dataset: &Dataset) -> impl Iterator<Item = &Shard> {
-    readable(dataset).map(|(_, shard)| shard).filter(|shard| !shard.is_val())
+    let (dataset, sizes) = (context.dataset, Sizes { micro_batch, seq_len, world_size, grad_accum: 1 });
+    let (candidate, mut demands) = (Candidate { dataset, shards: (0..dataset.shards.len()).collect(), sizes }, Demands::default());
+    (loader.demands)(&candidate, &mut demands)?;
+    for Unmet { severity, shard, message, hint, values, .. } in demands.unmet {
+        let (expected, actual) = values.unzip();
+        let file = shard.map(|index| dataset.shards[index].file.clone());
+        report.add(Finding { severity, shard, file, expected, actual, ..unfit(message, hint) });
+    }
+    if demands.epoch.is_some() {
+        context.trainer_report.get_or_init(|| plan.with_epoch(demands.epoch));
+    }
+    match demands.tokens {
+        TokenDemand::None => Ok(None),
+        TokenDemand::IdsBelow(size) => IdLimit(size, loader.title).started(),
+        TokenDemand::EndToken { hint, rewrites_pad } => EndToken { context, trainer: loader.title, hint, rewrites_pad }.started(),
+        TokenDemand::Packing => packing::start(context, candidate, plan, report),
+    }
 }
 
 fn unfit(message: impl Into<Text>, hint: impl Into<Text>) -> Finding {
     Finding::new(UNFIT_FOR_TRAINER, message, hint)
-}
-
-fn is_llmc(shard: &Shard, dtype: Dtype) -> bool {
-    shard.layout.is_some_and(|it| (it.format, it.dtype) == (ShardFormat::Llmc, dtype))
-}
-
-fn ensure_narrow_llmc(dataset: &Dataset, trainer: &str, report: &mut Report) {
-    if let Some((index, shard)) = readable(dataset).find(|(_, shard)| !is_llmc(shard, Dtype::Uint16)) {
-        let hint = "Write llm.c shards with a tokenizer of at most 65,536 ids, or use a trainer that reads these.";
-        let finding = unfit(format!("{trainer} reads only 16-bit shards with magic 20240520."), hint);
-        report.add(finding.in_shard(index, &shard.file).values("magic 20240520", "another header"));
-    }
-}
-
-/// Only a warning, since the trainer may be pointed at validation shards elsewhere.
-fn ensure_val(dataset: &Dataset, trainer: &str, report: &mut Report) {
-    if dataset.folders.iter().any(|folder| folder.whole) && !dataset.shards.iter().any(Shard::is_val) {
-        let finding = unfit(
-            format!("{trainer} needs a validation shard, and there is none here."),
-            text!("Tokenize with {} above 0.", Opt::ValEvery),
-        );
-        report.add(finding.with_severity(Severity::Warning).values("at least 1", 0));
-    }
 }
 
 fn ensure_ids_below(size: u32, scan: &Scan, trainer: &str, report: &mut Report) {
@@ -171,13 +135,11 @@ impl OfCounts for IdLimit {
     }
 }
 
-/// For a trainer that finds the ends of documents by the tokenizer's `eos_token`, whatever the index says.
+/// Checks [`TokenDemand::EndToken`].
 struct EndToken<'a> {
     context: &'a Context<'a>,
     trainer: &'static str,
-    /// For data with no separator.
     hint: &'static str,
-    /// Whether the trainer replaces the pad token with id 0, and leaves it out of the loss.
     rewrites_pad: bool,
 }
 

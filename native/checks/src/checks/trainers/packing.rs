@@ -1,50 +1,23 @@
-//! modded-nanogpt at f411b3d: `train_gpt.py`. It fills a process's batch with the starts of documents, each cut
-//! to the sequence length, and records their bounds in a table of fixed size. The probe follows it batch by batch.
+//! Follows modded-nanogpt's packing of documents batch by batch. It records their bounds in a table of fixed size, which
+//! short documents overflow.
 
 use std::mem::take;
 
-use base::failure::{Failure, FailureCode};
-
-use super::{
-    TrainerReport, UNFIT_FOR_TRAINER, ensure_ids_below, ensure_narrow_llmc, ensure_val, readable, train_shards, unfit,
+use loaders::{
+    Candidate,
+    trainers::modded_nanogpt::{
+        BATCHES_PER_STEP, BOS, LOADER, Schedule, Shape, VAL_BATCH, VAL_TOKENS, VOCABULARY, accumulation, usable_val_tokens,
+    },
 };
+
+use super::{TrainerReport, UNFIT_FOR_TRAINER, ensure_ids_below, unfit};
 use crate::checks::prelude::*;
-
-const NAME: &str = "modded-nanogpt";
-const BOS: u32 = 50256;
-const VAL_TOKENS: u64 = 10_485_760;
-/// Validation tokens per batch, for one process.
-const VAL_BATCH: u64 = 262_144;
-
-/// A step is this many batches, whatever the number of processes.
-const BATCHES_PER_STEP: u64 = 8;
-/// The default schedule: the step at which each stage ends, and its batches.
-const STAGES: [(u64, Shape); 3] = [
-    (423, Shape { tokens: 16_384, max_document: 896 }),
-    (847, Shape { tokens: 32_768, max_document: 2048 }),
-    (1285, Shape { tokens: 49_152, max_document: 2048 }),
-];
-
-/// One process's batch.
-#[derive(Clone, Copy)]
-struct Shape {
-    tokens: u64,
-    /// A longer document is cut to this.
-    max_document: u64,
-}
-
-/// `None` past the schedule's end.
-fn scheduled_shape(batch: u64) -> Option<Shape> {
-    STAGES.iter().find(|&&(end, _)| batch / BATCHES_PER_STEP < end).map(|&(_, shape)| shape)
-}
-
-fn scheduled_tokens(batches: u64) -> u64 {
-    (0..batches).map_while(scheduled_shape).map(|shape| shape.tokens).sum()
-}
 
 struct LoaderReplay<'a> {
     context: &'a Context<'a>,
+    candidate: Candidate<'a>,
     plan: TrainerReport,
+    schedule: Schedule,
     /// Whether the user gave no batch size, so that the trainer's own schedule applies.
     follows_schedule: bool,
 }
@@ -69,7 +42,7 @@ pub struct ReplayState {
     scheduled: BatchWalk,
     scheduled_batches: u64,
     /// The current shard under each stage's shape alone.
-    staged: [BatchWalk; STAGES.len()],
+    staged: Vec<BatchWalk>,
     /// The overflows under the schedule, and under any stage's shape.
     scheduled_overflows: Vec<Finding>,
     staged_overflows: Vec<Finding>,
@@ -100,9 +73,10 @@ impl BatchWalk {
         if self.documents == 0 {
             self.batch_start = start;
         }
-        self.filled += (end - start).min(shape.max_document);
+        let (taken, is_complete) = shape.take(self.filled, end - start);
+        self.filled += taken;
         self.documents += 1;
-        if self.filled > shape.tokens {
+        if is_complete {
             self.close_batch(shape.tokens);
         }
     }
@@ -135,11 +109,23 @@ impl BatchWalk {
 }
 
 impl LoaderReplay<'_> {
+    /// `None` past the schedule's end.
+    fn scheduled_shape(&self, batch: u64) -> Option<Shape> {
+        self.schedule.shape(batch / BATCHES_PER_STEP, BATCHES_PER_STEP)
+    }
+
+    fn scheduled_tokens(&self, batches: u64) -> u64 {
+        (0..batches).map_while(|batch| self.scheduled_shape(batch)).map(|shape| shape.tokens).sum()
+    }
+
     fn take_document(&self, state: &mut ReplayState, end: u64) {
         let TrainerReport { micro_batch, seq_len, .. } = self.plan;
         state.shard.take_document(end, Some(Shape { tokens: micro_batch * seq_len, max_document: seq_len }));
-        state.scheduled.take_document(end, scheduled_shape(state.scheduled_batches + state.scheduled.batches));
-        state.staged.iter_mut().zip(STAGES).for_each(|(walk, (_, shape))| walk.take_document(end, Some(shape)));
+        state.scheduled.take_document(end, self.scheduled_shape(state.scheduled_batches + state.scheduled.batches));
+        state.staged.resize_with(self.schedule.0.len(), BatchWalk::default);
+        for (walk, stage) in state.staged.iter_mut().zip(&self.schedule.0) {
+            walk.take_document(end, Some(stage.shape(BATCHES_PER_STEP)));
+        }
     }
 
     /// If a shard cannot fill a batch for every process, the loader drops those batches and takes the next shard.
@@ -166,12 +152,12 @@ impl LoaderReplay<'_> {
     }
 
     fn check_schedule(&self, state: &mut ReplayState, report: &mut Report) {
-        let is_enough = scheduled_shape(state.scheduled_batches).is_none();
+        let is_enough = self.scheduled_shape(state.scheduled_batches).is_none();
         // With too little data the user must shorten the schedule, and then any stage may read any part of it.
         let overflows = if is_enough { &mut state.scheduled_overflows } else { &mut state.staged_overflows };
         overflows.drain(..).for_each(|finding| report.add(finding));
-        if !is_enough && state.steps > 0 && self.context.dataset.folders.iter().any(|folder| folder.whole) {
-            let [needed, given] = [u64::MAX, state.scheduled_batches].map(|batches| exact(scheduled_tokens(batches)));
+        if !is_enough && state.steps > 0 && self.candidate.is_whole() {
+            let [needed, given] = [u64::MAX, state.scheduled_batches].map(|batches| exact(self.scheduled_tokens(batches)));
             let step = exact(state.scheduled_batches / BATCHES_PER_STEP);
             let message = format!(
                 "modded-nanogpt's schedule reads {needed} tokens in one pass. These shards give it {given}, so it stops at step {step}."
@@ -182,47 +168,13 @@ impl LoaderReplay<'_> {
     }
 }
 
-pub fn start<'a>(context: &'a Context<'a>, plan: TrainerReport, report: &mut Report) -> Result<Option<Started<'a>>> {
-    let dataset = context.dataset;
-    if !8_u64.is_multiple_of(plan.world_size) {
-        let message = format!("modded-nanogpt cannot run on {} processes.", plan.world_size);
-        return Err(Failure::new(FailureCode::BadOption, message, text!("Set {} to 1, 2, 4 or 8.", Opt::WorldSize)));
-    }
-    ensure_narrow_llmc(dataset, NAME, report);
-    ensure_val(dataset, NAME, report);
-    let train = train_shards(dataset).count();
-    if train < 2 && dataset.folders.iter().any(|folder| folder.whole) {
-        let message = "modded-nanogpt loads a second train shard as it starts, so it needs two.";
-        report.add(
-            unfit(message, text!("Tokenize again with a lower {}.", Opt::ShardTokens)).values("at least 2", train),
-        );
-    }
-    let val: Vec<_> = readable(dataset).filter(|(_, shard)| shard.is_val()).collect();
-    let usable: u64 = val.iter().map(|(_, shard)| usable_val_tokens(shard.tokens(), &plan)).sum();
-    if let Some(&(index, shard)) = val.first().filter(|_| usable < VAL_TOKENS) {
-        let message = format!(
-            "modded-nanogpt validates on {} tokens, and can use {} of these.",
-            exact(VAL_TOKENS),
-            exact(usable)
-        );
-        let hint = text!("Tokenize again with a lower {}, or lower val_tokens in the trainer.", Opt::ValEvery);
-        report.add(
-            unfit(message, hint)
-                .in_shard(index, &shard.file)
-                .values(format!("at least {}", exact(VAL_TOKENS)), exact(usable)),
-        );
-    }
+pub fn start<'a>(context: &'a Context<'a>, candidate: Candidate<'a>, plan: TrainerReport, report: &mut Report) -> Result<Option<Started<'a>>> {
+    accumulation(plan.world_size)?;
     if context.sampled {
         report.limit(UNFIT_FOR_TRAINER, "Samples cannot show how the documents fall into batches.");
     }
     let follows_schedule = context.trainer.is_some_and(|it| it.micro_batch.is_none() && it.seq_len.is_none());
-    LoaderReplay { context, plan, follows_schedule }.started()
-}
-
-/// The loader moves to the next file when fewer than a step plus two tokens remain.
-fn usable_val_tokens(tokens: u64, plan: &TrainerReport) -> u64 {
-    let step = VAL_BATCH * plan.world_size;
-    tokens.saturating_sub(2) / step * step
+    LoaderReplay { context, candidate, plan, schedule: Schedule::usual(), follows_schedule }.started()
 }
 
 impl Probe for LoaderReplay<'_> {
@@ -255,19 +207,18 @@ impl Probe for LoaderReplay<'_> {
         }
         let (mut walk, tokens) = (take(&mut state.shard), scanned.shard.tokens());
         walk.enter_window(tokens);
-        let read = usable_val_tokens(tokens, &self.plan).min(VAL_TOKENS - state.val_read);
+        let read = usable_val_tokens(tokens, self.plan.world_size).min(VAL_TOKENS - state.val_read);
         state.val_read += read;
         walk.finding(read / VAL_BATCH, scanned).into_iter().for_each(|finding| report.add(finding));
     }
 
     fn finish(&self, state: &mut ReplayState, scan: &Scan, report: &mut Report) -> Result<()> {
-        ensure_ids_below(50304, scan, NAME, report);
+        ensure_ids_below(VOCABULARY, scan, LOADER.title, report);
         if self.follows_schedule && !self.context.sampled {
             self.check_schedule(state, report);
         }
-        self.context.trainer_report.get_or_init(|| {
-            if self.context.sampled { self.plan } else { self.plan.with_steps(self.context.dataset, state.steps) }
-        });
+        let epoch = self.candidate.epoch(state.steps, self.candidate.sizes.micro_step_tokens());
+        self.context.trainer_report.get_or_init(|| self.plan.with_epoch((!self.context.sampled).then_some(epoch)));
         Ok(())
     }
 }
