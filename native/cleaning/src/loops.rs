@@ -1,5 +1,7 @@
 //! Documents that are mostly one phrase, over and over.
 
+use base::model::Tokens;
+
 const MAX_PERIOD: usize = 256;
 const MIN_REPEATS: usize = 4;
 const MIN_LOOP_TOKENS: usize = 64;
@@ -8,14 +10,17 @@ const PROBES: usize = 16;
 
 /// The tokens from `from` on that are in the loop through `at`, if there is one.
 fn loop_through(ids: &[u32], from: usize, at: usize) -> Option<std::ops::Range<usize>> {
-    let rest = &ids[at..];
-    let periods = (1..rest.len().min(MAX_PERIOD + 1)).filter(|&period| rest[period] == rest[0]);
-    periods.into_iter().find_map(|period| {
+    let (rest, mut found) = (&ids[at..], None);
+    let of_period = |period: usize| {
         let after = rest.iter().zip(&rest[period..]).take_while(|(first, second)| first == second).count();
         let before = (from..at).rev().take_while(|&index| ids[index] == ids[index + period]).count();
         let found = at - before..at + after + period;
         (found.len() >= MIN_LOOP_TOKENS.max(MIN_REPEATS * period)).then_some(found)
-    })
+    };
+    Tokens::Wide(&rest[1..rest.len().min(MAX_PERIOD + 1)]).find(rest[0], |index| {
+        found = found.take().or_else(|| of_period(index + 1));
+    });
+    found
 }
 
 /// Whether loops are over half of it.

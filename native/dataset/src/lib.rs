@@ -228,8 +228,7 @@ impl Dataset {
         }
     }
 
-    /// As [`Self::samples_in`], of the whole stream.
-    pub fn samples(&self, count: u64, tokens: u64) -> Result<Vec<Vec<u32>>> {
+    fn samples(&self, count: u64, tokens: u64) -> Result<Vec<Vec<u32>>> {
         self.samples_in(0..self.tokens, count, tokens)
     }
 

@@ -250,7 +250,7 @@ fn wrong_size(name: &str, expected: Option<Option<u64>>, actual: u64) -> Damage 
 
 impl DocumentIndex for MegatronIndex {
     fn open(&self, _: OpenData) -> Result<Box<dyn DocumentEnds>> {
-        Ok(Box::new((self.clone(), self.file.reader(ReadMode::Scattered)?)))
+        Ok(Box::new((self.clone(), self.file.reader(ReadMode::Mapped)?)))
     }
 }
 

@@ -42,6 +42,12 @@ impl Mersenne {
         state[STATE_WORDS - 1] = mixed(state[STATE_WORDS - 1], state[0], state[LAG - 1]);
     }
 
+    #[cold]
+    fn refill(&mut self) {
+        self.twist();
+        self.next = 0;
+    }
+
     /// Several times faster than drawing the words. nanoGPT's model takes hundreds of millions.
     pub fn skip(&mut self, words: u64, task: &Task) -> Result<()> {
         let mut next = self.next as u64 + words;
@@ -60,11 +66,10 @@ impl Mersenne {
 }
 
 impl Words for Mersenne {
-    #[inline]
+    #[inline(always)]
     fn word(&mut self) -> u32 {
         if self.next == STATE_WORDS {
-            self.twist();
-            self.next = 0;
+            self.refill();
         }
         let mut word = self.state[self.next];
         self.next += 1;
@@ -112,7 +117,7 @@ impl Pcg {
 }
 
 impl Words for Pcg {
-    #[inline]
+    #[inline(always)]
     fn word(&mut self) -> u32 {
         self.high_word.take().unwrap_or_else(|| {
             self.state = self.state.wrapping_mul(Self::MULTIPLIER).wrapping_add(self.increment);
@@ -125,13 +130,20 @@ impl Words for Pcg {
 
 /// NumPy's `shuffle`, for fewer than 2^32 items.
 pub fn numpy_shuffle<T>(items: &mut [T], words: &mut impl Words, task: &Task) -> Result<()> {
-    let mut last = items.len().saturating_sub(1);
-    while last > 0 {
-        let drawn = (words.word() & u32::MAX >> (last as u32).leading_zeros()) as usize;
-        // A rejected draw swaps an item with itself, since a branch on it would be mispredicted every few items.
-        items.swap(last, drawn.min(last));
-        last -= usize::from(drawn <= last);
+    const BLOCK: usize = 256;
+    let (mut end, mut partners) = (items.len(), [0; BLOCK]);
+    while end > 1 {
         task.check_cancelled()?;
+        // A block is drawn before any of it is swapped, so that the swaps' cache misses overlap. A rejected draw is
+        // overwritten, since a branch on it would be mispredicted every few items.
+        let (count, mut accepted) = (BLOCK.min(end - 1), 0);
+        while accepted < count {
+            let last = (end - 1 - accepted) as u32;
+            partners[accepted] = words.word() & u32::MAX >> last.leading_zeros();
+            accepted += usize::from(partners[accepted] <= last);
+        }
+        (0..end).rev().zip(&partners[..count]).for_each(|(last, &partner)| items.swap(last, partner as usize));
+        end -= count;
     }
     Ok(())
 }

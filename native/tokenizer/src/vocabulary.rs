@@ -49,6 +49,28 @@ impl Vocabulary {
         Some(&self.bytes[start as usize..end as usize])
     }
 
+    /// The bytes of these ids in a row, with `unknown` for an id that has none.
+    pub fn concatenate(&self, ids: &[u32], unknown: &[u8]) -> Vec<u8> {
+        /// Most tokens are shorter. A copy of a fixed length takes one instruction, and any other takes a call.
+        const SHORT: usize = 16;
+        let mut all = Vec::with_capacity(5 * ids.len() + SHORT);
+        for &id in ids {
+            let Some(&Some((start, end))) = self.ranges.get(id as usize) else {
+                all.extend_from_slice(unknown);
+                continue;
+            };
+            let (rest, length) = (&self.bytes[start as usize..], (end - start) as usize);
+            match rest.first_chunk::<SHORT>().filter(|_| length <= SHORT) {
+                Some(padded) => {
+                    all.extend_from_slice(padded);
+                    all.truncate(all.len() - SHORT + length);
+                }
+                None => all.extend_from_slice(&rest[..length]),
+            }
+        }
+        all
+    }
+
     #[inline]
     pub fn has(&self, id: u32) -> bool {
         self.bytes_of(id).is_some()

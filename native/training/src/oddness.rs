@@ -11,10 +11,12 @@ use checks::Garbling;
 use cleaning::looped_tokens;
 use dataset::{Dataset, documents::Decoder};
 
+use crate::rows::RowReader;
+
 const STRETCH_TOKENS: usize = 512;
 /// A token is rare if it is not among the most frequent ones that make up this share of a sample.
 const COMMON_SHARE: f64 = 0.95;
-const SAMPLES: u64 = 512;
+const SAMPLES: u64 = 256;
 const SAMPLE_TOKENS: u64 = 1024;
 /// Ids from here on share their counters with lower ones, and are all rare.
 const IDS: usize = 1 << 19;
@@ -73,7 +75,11 @@ pub struct CommonTokens(Vec<bool>);
 impl CommonTokens {
     pub fn of(dataset: &Dataset) -> Result<Self> {
         let mut counts = vec![0_u32; IDS];
-        let samples = dataset.samples(SAMPLES, SAMPLE_TOKENS)?.concat();
+        let (mut reader, mut samples) = (RowReader::new(dataset), Vec::new());
+        for at in (0..dataset.tokens).step_by((dataset.tokens / SAMPLES).max(SAMPLE_TOKENS) as usize) {
+            let end = dataset.shards[dataset.shard_at(at)].end().min(at + SAMPLE_TOKENS);
+            reader.append(at..end, &mut samples)?;
+        }
         samples.iter().filter(|&&id| (id as usize) < IDS).for_each(|&id| counts[id as usize] += 1);
         let mut falling = Vec::from_iter(counts.iter().copied().filter(|&count| count > 0));
         falling.sort_unstable_by(|a, b| b.cmp(a));

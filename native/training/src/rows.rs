@@ -68,15 +68,17 @@ impl<'a> RowReader<'a> {
         Self { dataset, tensors: HashMap::new() }
     }
 
+    /// The span lies in one shard.
+    pub fn append(&mut self, span: Range<u64>, ids: &mut Vec<u32>) -> Result<()> {
+        let index = self.dataset.shard_at(span.start);
+        let shard = &self.dataset.shards[index];
+        let tensor = kept(&mut self.tensors, index, || shard.tensor())?;
+        tensor.ids(span.start - shard.start..span.end - shard.start, [0, 0]).map(|it| it.tokens().append_to(ids))
+    }
+
     pub fn ids(&mut self, row: &Row) -> Result<Vec<u32>> {
         let mut ids = Vec::with_capacity(row.tokens() as usize);
-        for piece in &row.pieces {
-            let index = self.dataset.shard_at(piece.start);
-            let shard = &self.dataset.shards[index];
-            let tensor = kept(&mut self.tensors, index, || shard.tensor())?;
-            tensor.ids(piece.start - shard.start..piece.end - shard.start, [0, 0])?.tokens().append_to(&mut ids);
-        }
-        Ok(ids)
+        row.pieces.iter().try_for_each(|piece| self.append(piece.clone(), &mut ids)).map(|()| ids)
     }
 }
 

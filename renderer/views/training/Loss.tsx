@@ -1,5 +1,5 @@
 import { RotateCw, TriangleAlert } from "lucide-react";
-import { useState } from "react";
+import { memo, useEffect, useState } from "react";
 import type { LogOptions, LogSummary, Spike } from "../../../main/contract/index.ts";
 import { lossText, stepRange } from "../../../main/presentation/training.ts";
 import { counted, exact } from "../../../main/presentation/wording.ts";
@@ -13,6 +13,7 @@ import { linearScale, tickText } from "../tokens/charts/scales.ts";
 import { focusStep } from "./StepBar.tsx";
 
 const SPANS = { whole: "Whole run", near: "Near the step" };
+const SETTLE_MS = 150;
 const MAX_MARKED = 50;
 /** A close view has three blocks of this many logged steps, so that it stays still while the step moves. */
 const NEAR_BLOCK = 100;
@@ -104,7 +105,7 @@ function Jump({ steps, note, current }: { steps: [number, number]; note: string;
 
 const rise = ({ loss, trend }: Spike): string => `+${Number((loss - trend).toPrecision(2))}`;
 
-export function Loss(props: Props) {
+const Settled = memo(function Settled(props: Props) {
   const { summary, step } = props;
   const { spikes, spikeCount, replacedSpikes, nonFinite, firstStep, lastStep } = summary;
   const [span, setSpan] = useState<keyof typeof SPANS>("whole");
@@ -138,4 +139,14 @@ export function Loss(props: Props) {
       </div>
     </section>
   );
+});
+
+/** Drawing the chart takes longer than a step's rows do, so it follows once the keys rest. */
+export function Loss({ step, ...props }: Props) {
+  const [settled, setSettled] = useState(step);
+  useEffect(() => {
+    const timer = setTimeout(() => setSettled(step), SETTLE_MS);
+    return () => clearTimeout(timer);
+  }, [step]);
+  return <Settled {...props} step={settled} />;
 }

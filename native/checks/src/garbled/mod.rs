@@ -2,6 +2,8 @@
 
 mod mojibake;
 
+use memchr::memmem;
+
 /// What pandas, Python, SQL and JavaScript write for a missing value.
 const PLACEHOLDERS: [&str; 10] =
     ["nan", "none", "null", "n/a", "na", "<na>", "nat", "\\n", "undefined", "[object object]"];
@@ -46,33 +48,37 @@ impl Garbling {
             let first = signs.next()?;
             Some(first).filter(|_| 1 + signs.count() >= MIN_SIGNS.max(text.len() / bytes_per_sign))
         };
-        let places = |character: char| text.match_indices(character).map(|(at, _)| at);
+        let places = |sign: &'static str| memmem::find_iter(text.as_bytes(), sign);
         let mojibake = || {
             let first = text.bytes().position(|byte| !byte.is_ascii())?;
             Some((Self::Mojibake { code_page: mojibake::code_page_of(&text[first..])? }, first))
         };
         let is_entity = |&at: &usize| HTML_ENTITIES.iter().any(|entity| text[at..].starts_with(entity));
-        (dense(&mut places('\0'), 4).map(|at| (Self::Utf16, at)))
+        (dense(&mut places("\0"), 4).map(|at| (Self::Utf16, at)))
             .or_else(mojibake)
             .or_else(|| Some((Self::WrongCodePage, dense(&mut mojibake::misread_as_latin1(text), 500)?)))
-            .or_else(|| Some((Self::QuestionMarks, dense(&mut text.match_indices("???").map(|(at, _)| at), 20)?)))
-            .or_else(|| Some((Self::Replaced, dense(&mut places(char::REPLACEMENT_CHARACTER), 500)?)))
+            .or_else(|| Some((Self::QuestionMarks, dense(&mut places("???"), 20)?)))
+            .or_else(|| Some((Self::Replaced, dense(&mut places("\u{FFFD}"), 500)?)))
             .or_else(|| {
                 // Source code has escapes too, but it also has line breaks.
-                let mut escapes = places('\\').filter(|&at| is_escape(&text.as_bytes()[at + 1..], is_one_line));
+                let mut escapes = places("\\").filter(|&at| is_escape(&text.as_bytes()[at + 1..], is_one_line));
                 Some((Self::Escaped, dense(&mut escapes, if is_one_line { 1000 } else { 20 })?))
             })
             .or_else(|| {
                 Some((
                     Self::HtmlEntities,
-                    dense(&mut places('&').filter(is_entity), 200).filter(|_| !text.contains('<'))?,
+                    dense(&mut places("&").filter(is_entity), 200).filter(|_| !text.contains('<'))?,
                 ))
             })
     }
 
     /// Bytes that are no character are dropped, so that each U+FFFD was in the text.
     pub fn of_bytes(bytes: &[u8]) -> Option<Self> {
-        Self::of(&String::from_iter(bytes.utf8_chunks().map(|chunk| chunk.valid()))).map(|(garbling, _)| garbling)
+        let found = match simdutf8::basic::from_utf8(bytes) {
+            Ok(text) => Self::of(text),
+            Err(_) => Self::of(&String::from_iter(bytes.utf8_chunks().map(|chunk| chunk.valid()))),
+        };
+        found.map(|(garbling, _)| garbling)
     }
 
     /// Completes "Most are ...".

@@ -60,11 +60,7 @@ impl<'a> Decoder<'a> {
 
     /// An unknown id becomes U+FFFD.
     pub fn bytes(&self, ids: &[u32]) -> Vec<u8> {
-        let mut bytes = Vec::with_capacity(5 * ids.len());
-        for &id in ids {
-            let token = self.tokenizer.vocabulary.bytes_of(id).unwrap_or("\u{FFFD}".as_bytes());
-            bytes.extend_from_slice(token);
-        }
+        let mut bytes = self.tokenizer.vocabulary.concatenate(ids, "\u{FFFD}".as_bytes());
         if self.adds_space && bytes.starts_with(b" ") {
             bytes.remove(0);
         }

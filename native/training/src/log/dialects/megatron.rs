@@ -50,7 +50,7 @@ type Arguments<'a> = HashMap<&'a str, (usize, Option<&'a str>)>;
 
 fn starts<'a>(reader: &Reader<'a>) -> Vec<Arguments<'a>> {
     let mut starts = vec![Arguments::new()];
-    for found in reader.matches(r"(?mR)\b([a-z_]+) \.{3,} (.*?)(?:\.*(?:default|updated))? *$") {
+    for found in reader.matches(r"(?mR)([a-z_0-9]+) \.{3,} (.*?)(?:\.*(?:default|updated))? *$") {
         let [name, value] = found.extract().1;
         if starts.last().is_some_and(|arguments| arguments.contains_key(name)) {
             starts.push(Arguments::new());
