@@ -43,12 +43,9 @@ export function describeRun(run: RunInfo): string[] {
 }
 
 export function describeStep(batch: Batch): string[] {
-  const { step, rows, logged, comparison } = batch;
+  const { step, rowCount, tokens, logged, comparison } = batch;
   const [{ title, detail }, { mean, ordinary }] = [stepVerdict(batch), comparison];
-  const size = `${counted(rows.length, "row")}, ${counted(
-    rows.reduce((sum, row) => sum + row.tokens, 0),
-    "token",
-  )}`;
+  const size = `${counted(rowCount, "row")}, ${counted(tokens, "token")}`;
   const figures = (name: string, means: typeof mean): string[] => [
     name,
     ...MEASURE_NAMES.map((it) => MEASURES[it].format(means[it])),

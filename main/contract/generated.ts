@@ -19,7 +19,7 @@ export type BadRecord = { file: string,
  */
 line: number, cause: string, };
 
-export type Batch = { run: RunInfo, step: number, logged: LoggedLoss | null, comparison: StepComparison, rows: Array<MeasuredRow>, };
+export type Batch = { comparison: StepComparison, rows: Array<MeasuredRow>, run: RunInfo, step: number, logged: LoggedLoss | null, rowCount: number, tokens: number, };
 
 export type BatchRow = {
 /**
@@ -1433,6 +1433,8 @@ isUnprecedented: boolean,
  */
 standsOut: boolean, };
 
+export type StepInfo = { run: RunInfo, step: number, logged: LoggedLoss | null, rowCount: number, tokens: number, };
+
 export type Strategy = "none" | "sequential" | "random" | "adaptive";
 
 export type StreamPoint = { at: number, tokens: number,
@@ -1909,6 +1911,8 @@ export type Calls = {
   /** With no range, it reads the log again if that has changed. */
   training_log: { params: ReadLog; result: LogSummary; partial: null };
   /** Works out the run's order, unless it is the latest that was asked for. */
+  step_info: { params: ReadBatch; result: StepInfo; partial: null };
+  /** Also reads the rows, and those of a sample of ordinary steps. */
   batch: { params: ReadBatch; result: Batch; partial: null };
   batch_rows: { params: ReadBatchRows; result: Array<BatchRow>; partial: null };
   /** Goes through every step of the run. */

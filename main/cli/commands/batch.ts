@@ -1,7 +1,15 @@
 import { type Command, InvalidArgumentError, Option } from "commander";
 import { TRAINERS } from "../../contract/defaults.ts";
 import { FailureError } from "../../contract/host.ts";
-import type { Batch, BatchRow, DatasetInfo, LogOptions, RunQuery, Trainer } from "../../contract/index.ts";
+import type {
+  BatchRow,
+  DatasetInfo,
+  LogOptions,
+  MeasuredRow,
+  RunQuery,
+  StepInfo,
+  Trainer,
+} from "../../contract/index.ts";
 import { SETTING_TITLES } from "../../presentation/training.ts";
 import { describeLog, describeReads, describeRow, describeRun, describeStep } from "../batch-report.ts";
 import { another, type DatasetFlags, once, wholeNumber, withDatasetFlags } from "../flags.ts";
@@ -43,7 +51,7 @@ export function batch(program: Command, session: Session): void {
     .option("--log <file>", "a console log, TensorBoard events or a CSV; may be repeated, oldest first", another)
     .option("--metric <name>", "the log's column or tag of the loss (default: by its name)")
     .option("--ids", "print ids in place of text", false)
-    .option("--odd <n>", "only the n oddest rows, the oddest first", wholeNumber(0))
+    .option("--odd <n>", "only the n oddest rows; with --json, also their figures", wholeNumber(0))
     .optionsGroup("The run, where neither its log nor the trainer's defaults tell it:")
     .option("--micro-batch <n>", "rows a micro-step, in each process", wholeNumber(1))
     .option("--seq-len <n>", "tokens a row", wholeNumber(1))
@@ -99,12 +107,12 @@ async function printLog(session: Session, { id }: DatasetInfo, log: LogOptions, 
   else print(...describeLog(summary));
 }
 
-/** Indexes into the batch's rows, a page at a time. */
-function pagesOf({ rows }: Batch, odd: number | undefined): number[][] {
-  const all = rows.map((_, index) => index);
-  const oddness = (index: number): number => rows[index]?.oddness ?? 0;
+/** Indexes into the step's rows, a page at a time. */
+function pagesOf({ rowCount, tokens }: StepInfo, measured: MeasuredRow[], odd: number | undefined): number[][] {
+  const all = Array.from({ length: rowCount }, (_, index) => index);
+  const oddness = (index: number): number => measured[index]?.oddness ?? 0;
   const chosen = odd === undefined ? all : all.sort((a, b) => oddness(b) - oddness(a)).slice(0, odd);
-  const size = Math.ceil(PAGE_TOKENS / (rows[0]?.tokens ?? 1));
+  const size = Math.ceil((PAGE_TOKENS * rowCount) / tokens);
   return Array.from({ length: Math.ceil(chosen.length / size) }, (_, page) =>
     chosen.slice(page * size, (page + 1) * size),
   );
@@ -116,18 +124,19 @@ async function printStep(
   run: RunQuery,
   { step, odd, ids, json }: BatchFlags & { step: number },
 ): Promise<void> {
-  const batch = await session.call("batch", { dataset, run, step });
+  const batch = json && odd === undefined ? null : await session.call("batch", { dataset, run, step });
+  const info = batch ?? (await session.call("step_info", { dataset, run, step }));
   // Without an index, a document's number is known only once those before it have been counted.
   if (!indexed && separator !== null && odd !== 0) await session.call("stats", { dataset, top: 0 });
-  if (!json) print(...describeRun(batch.run), "", ...describeStep(batch));
+  if (batch && !json) print(...describeRun(batch.run), "", ...describeStep(batch));
   const rows: BatchRow[] = [];
-  for (const page of pagesOf(batch, odd)) {
+  for (const page of pagesOf(info, batch?.rows ?? [], odd)) {
     const read = await session.call("batch_rows", { dataset, run, step, rows: page, text: !ids });
     for (const [index, row] of read.entries()) {
-      const measured = batch.rows[page[index] ?? 0];
+      const measured = batch?.rows[page[index] ?? 0];
       if (json) rows.push({ ...row, ...measured });
       else if (measured) print("", ...describeRow(measured, row));
     }
   }
-  if (json) printJson({ ...batch, rows });
+  if (json) printJson({ ...info, rows });
 }

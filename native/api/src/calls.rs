@@ -28,7 +28,7 @@ use tokenizer::{
     pieces::TokenWindow,
     text_file::{TextListing, TextWindow},
 };
-use training::{Batch, BatchRow, DocumentReads, log::LogSummary};
+use training::{Batch, BatchRow, DocumentReads, StepInfo, log::LogSummary};
 use write::{
     convert::{self, ConvertOptions, ConvertReport, UnfinishedExport},
     tasks::{self, ArrayOptions, ArrayStatus, TaskOptions, TaskReport},
@@ -51,7 +51,7 @@ use crate::{
     },
     training_calls::{
         FindReads, NoOptions, ReadBatch, ReadBatchRows, ReadLog, batch, batch_rows, document_reads, is_log, loaders,
-        training_log,
+        step_info, training_log,
     },
     typescript::Declarations,
 };
@@ -171,6 +171,8 @@ calls! {
     /// With no range, it reads the log again if that has changed.
     training_log(ReadLog) -> LogSummary;
     /// Works out the run's order, unless it is the latest that was asked for.
+    step_info(ReadBatch) -> StepInfo;
+    /// Also reads the rows, and those of a sample of ordinary steps.
     batch(ReadBatch) -> Batch;
     batch_rows(ReadBatchRows) -> Vec<BatchRow>;
     /// Goes through every step of the run.

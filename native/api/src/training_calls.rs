@@ -11,11 +11,11 @@ use base::{
     text::{Opt, text},
 };
 use loaders::{
-    LoaderInfo, Run, RunOptions, Trainer,
+    LoaderInfo, Row, Run, RunOptions, Trainer,
     settings::{Origin, Setting},
 };
 use training::{
-    Baseline, Batch, BatchRow, DocumentReads,
+    Baseline, Batch, BatchRow, DocumentReads, StepInfo,
     log::{self, Log, LogOptions, LogSummary},
 };
 
@@ -99,12 +99,26 @@ pub struct ReadBatch {
     step: u64,
 }
 
-pub fn batch(engine: &Engine, ReadBatch { dataset, run, step }: ReadBatch, task: &Task) -> Result<Batch> {
-    let Found { opened, log, kept } = run.open(engine, dataset, Some(step), task)?;
+impl ReadBatch {
+    fn open(&self, engine: &Engine, task: &Task) -> Result<(Found, StepInfo, Vec<Row>)> {
+        let found = self.run.open(engine, self.dataset, Some(self.step), task)?;
+        let (run, step) = (&found.kept.0, self.step);
+        let rows = run.rows(&found.opened.dataset, step, task)?;
+        let (logged, tokens) =
+            (found.log.as_ref().and_then(|log| log.loss_at(step)), rows.iter().map(Row::tokens).sum());
+        let info = StepInfo { run: run.info.clone(), step, logged, row_count: rows.len() as u64, tokens };
+        Ok((found, info, rows))
+    }
+}
+
+pub fn step_info(engine: &Engine, options: ReadBatch, task: &Task) -> Result<StepInfo> {
+    options.open(engine, task).map(|(_, info, _)| info)
+}
+
+pub fn batch(engine: &Engine, options: ReadBatch, task: &Task) -> Result<Batch> {
+    let (Found { opened, kept, .. }, info, rows) = options.open(engine, task)?;
     let ((run, baseline), dataset) = (&*kept, &opened.dataset);
-    let rows = run.rows(dataset, step, task)?;
-    let baseline = baseline.get_or(|_| true, || Baseline::of(dataset, run, task))?;
-    baseline.batch(dataset, run, &rows, log.and_then(|log| log.loss_at(step)), task)
+    baseline.get_or(|_| true, || Baseline::of(dataset, run, task))?.batch(dataset, info, &rows, task)
 }
 
 #[derive(Deserialize, TS)]
@@ -121,8 +135,7 @@ pub fn batch_rows(
     ReadBatchRows { batch, rows, text }: ReadBatchRows,
     task: &Task,
 ) -> Result<Vec<BatchRow>> {
-    let Found { opened, kept, .. } = batch.run.open(engine, batch.dataset, Some(batch.step), task)?;
-    let all = kept.0.rows(&opened.dataset, batch.step, task)?;
+    let (Found { opened, .. }, _, all) = batch.open(engine, task)?;
     let rows: Vec<_> = rows.into_iter().filter_map(|index| all.get(index)).collect();
     // An index numbers its documents without a scan.
     let scan = if opened.dataset.indexed { Arc::default() } else { opened.scan_or_empty() };

@@ -10,4 +10,4 @@ mod step;
 
 pub use reads::{DocumentReads, reads_of};
 pub use rows::{BatchRow, describe_rows};
-pub use step::{Baseline, Batch};
+pub use step::{Baseline, Batch, StepInfo};

@@ -82,10 +82,19 @@ pub struct OrdinarySteps {
 }
 
 #[derive(Debug, Serialize, TS)]
-pub struct Batch {
+#[serde(rename_all = "camelCase")]
+pub struct StepInfo {
     pub run: RunInfo,
     pub step: u64,
     pub logged: Option<LoggedLoss>,
+    pub row_count: u64,
+    pub tokens: u64,
+}
+
+#[derive(Debug, Serialize, TS)]
+pub struct Batch {
+    #[serde(flatten)]
+    pub info: StepInfo,
     pub comparison: StepComparison,
     pub rows: Vec<MeasuredRow>,
 }
@@ -204,15 +213,8 @@ impl Baseline {
     }
 
     /// `rows` are those of the step.
-    pub fn batch(
-        &self,
-        dataset: &Dataset,
-        run: &Run,
-        rows: &[Row],
-        logged: Option<LoggedLoss>,
-        task: &Task,
-    ) -> Result<Batch> {
-        let (step, decoder) = (rows.first().map_or(0, |row| row.step), Decoder::of(dataset));
+    pub fn batch(&self, dataset: &Dataset, info: StepInfo, rows: &[Row], task: &Task) -> Result<Batch> {
+        let decoder = Decoder::of(dataset);
         let describe = |row: &Row, ids: &[u32], Measured { figures, worst }| {
             let (measure, oddness) = self.oddest(&figures);
             let odd_by = (oddness >= ODD).then_some(measure);
@@ -229,6 +231,6 @@ impl Baseline {
             }
         };
         let rows = measure(dataset, &self.common, &Vec::from_iter(rows), task, describe)?;
-        Ok(Batch { run: run.info.clone(), step, logged, comparison: self.compare(step, &rows), rows })
+        Ok(Batch { comparison: self.compare(info.step, &rows), info, rows })
     }
 }
