@@ -17,6 +17,7 @@ use corpus::{Batching, Corpus, CorpusPosition, ReadOptions};
 use dataset::{Dataset, OpenOptions};
 use formats::{ReadAs, ShardFormat, archive::Preset, tensor::read_sequentially};
 use tokenizer::{LossCounter, Tokenizer};
+use training::log::{Log, LogOptions};
 
 /// Parts the files of one input.
 const DIVIDER: &[u8] = b"\n--\n";
@@ -163,5 +164,15 @@ pub fn corpus(name: &str, file: &[u8]) {
     };
     if let (Ok(small), Ok(large)) = (records(16), records(1 << 20)) {
         assert_eq!(small, large);
+    }
+}
+
+/// A log may be refused, but reading it and asking for its spikes and settings must not panic.
+pub fn training_log(input: &[u8]) {
+    let options = LogOptions { paths: vec![write(&[("train.log", Some(input))])], metric: None };
+    if let Ok(log) = Log::read(&options, &Task::default()) {
+        let step = log.summary(None).last_step / 2;
+        log.loss_at(step);
+        log.settings_at(Some(step));
     }
 }
