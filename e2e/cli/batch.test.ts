@@ -152,6 +152,42 @@ test("a log gives the blend's order and weights, a flag overrides it, and a rest
   );
 });
 
+const TRAIN_TOKENS = [0, 1, 2].reduce((sum, number) => sum + HEALTHY[train(number)].length, 0);
+const LLMC_STEPS = "step 1/9 | loss 3.0 (+nanz)| norm 1\nstep 2/9 | loss 2.9 (+nanz)| norm 1\n";
+const llmcTable = (steps) =>
+  `| train data pattern | x/web_train_*.bin |\n| micro batch size B | 2 |\n| sequence length T | 64 |\n| total batch size | 128 |\n| max_steps | -1 |\n| train_num_batches | ${steps} |\n${LLMC_STEPS}`;
+const totals = (tokens) =>
+  `DataLoader: total number of tokens: ${tokens.toLocaleString("en")} across 3 files\nDataLoader: total number of tokens: 9 across 1 files\n${LLMC_STEPS}`;
+const counts = (count) => `INFO:x:> total number of sequences: ${count}\n${megatronLog(RUN)}`;
+test.for([
+  [HEALTHY, llmcTable, Math.floor(TRAIN_TOKENS / 128), "The run had about"],
+  [HEALTHY, totals, TRAIN_TOKENS, "train tokens, and this dataset has"],
+  [megatron("a", SEQUENCES), counts, 200, "has 200 sequences, and the log says 201"],
+])("a log's own count tells other data from the run's (%#)", async ([files, log, count, message], { work }) => {
+  writeSet(work, files);
+  work.write("same", log(count));
+  work.write("other", log(count + 1));
+  expect(await work.run("batch", "set", "--log", "same", "--step", "1")).toMatchObject({ code: 0 });
+  expect((await work.run("batch", "set", "--log", "other", "--step", "1")).stderr).toContain(message);
+});
+
+test("one shard of those that a log's pattern matches is refused", async ({ work }) => {
+  writeSet(work, HEALTHY);
+  work.write("log", llmcTable(9));
+  const { stderr } = await work.run("batch", `set/${train(0)}`, "--log", "log", "--step", "1");
+  expect(stderr).toMatch(/also matches .*web_train_000001.bin/);
+});
+
+test("a spike that a restart replaced names that start's settings", async ({ work }) => {
+  writeSet(work, megatron("a", SEQUENCES));
+  const run = { ...RUN, steps: 200 };
+  const again = megatronLog({ ...run, args: { seed: 7 }, logged: range(100, 200) });
+  work.write("log", megatronLog({ ...run, spikes: { 150: 3 }, logged: range(1, 160) }) + again);
+  const logged = async (step) => (await work.json("batch", "set", "--log", "log", "--step", step)).logged;
+  expect((await logged("150")).replaced.settings).toEqual({ seed: "1234" });
+  expect((await logged("149")).replaced).toBeNull();
+});
+
 test("a growing batch follows the consumed samples, and a step between two lines of it is refused", async ({
   work,
 }) => {

@@ -28,8 +28,8 @@ test.for([
   ["megatron", megatronLog(RUN), { "micro-batch": "2", "world-size": "4", global_batch_size: "24", files: "/data/a" }],
   [
     "gpt-neox",
-    `  seq_length ........ 2048..........updated\n  train_data_paths .... ['/a', '/b']....updated\n  train_data_weights .... [1.0, 3.0]....updated\n  split .... 969, 30, 1....default\n${lines((step, loss) => ` samples/sec: 9.1 | iteration ${step}/  900 | lm_loss: ${loss}E+00 | number of nan iterations:   0 |`)}`,
-    { "seq-len": "2048", files: "/a,/b", weights: "1.0,3.0", "train-iters": "900" },
+    `  train_micro_batch_size_per_gpu .. 4......updated\n  seq_length ........ 2048..........updated\n  train_data_paths .... ['/a', '/b']....updated\n  train_data_weights .... [1.0, 3.0]....updated\n  split .... 969, 30, 1....default\n${lines((step, loss) => ` samples/sec: 9.1 | iteration ${step}/  900 | lm_loss: ${loss}E+00 | number of nan iterations:   0 |`)}`,
+    { "micro-batch": "4", "seq-len": "2048", files: "/a,/b", weights: "1.0,3.0", "train-iters": "900" },
   ],
   [
     "llmc",
@@ -52,8 +52,8 @@ test.for([
   ],
   [
     "modded-nanogpt",
-    `def _load_data_shard(file):\n  end = min(stop, cur + max_seq_len, room)\n    num_scheduled_iterations: int = 890\n    num_extension_iterations: int = 10\nTRAINING_STAGES = [\n    TrainingStage(duration=1/4, train_max_seq_len=896, batch_size=8 * 64),\n    TrainingStage(duration=3/4, train_max_seq_len=2048, batch_size=1024),\n    TrainingStage(train_max_seq_len=2048, batch_size=2048),\n]\n${lines((step, loss) => `step:${step}/900 val_loss:${loss} train_time:9ms`)}`,
-    { loader: "packed", schedule: "222:512:896,890:1024:2048,900:2048:2048" },
+    `Running on device_name=L40S with world_size=4\ndef _load_data_shard(file):\n  end = min(stop, cur + max_seq_len, room)\n    num_scheduled_iterations: int = 890\n    num_extension_iterations: int = 10\nTRAINING_STAGES = [\n    TrainingStage(duration=1/4, train_max_seq_len=896, batch_size=8 * 64),\n    TrainingStage(duration=3/4, train_max_seq_len=2048, batch_size=1024),\n    TrainingStage(train_max_seq_len=2048, batch_size=2048),\n]\n${lines((step, loss) => `step:${step}/900 val_loss:${loss} train_time:9ms`)}`,
+    { loader: "packed", "world-size": "4", schedule: "222:512:896,890:1024:2048,900:2048:2048" },
   ],
   [
     "nanotron",
@@ -80,6 +80,8 @@ test.for([
   ["with a BOM and CRLF", `\ufeff${CSV.replaceAll("\n", "\r\n")}`],
   ["in UTF-16 with tabs", Buffer.from(`\ufeff${CSV.replaceAll(",", "\t")}`, "utf16le")],
   ["with decimal commas", CSV.replaceAll(",", ";").replaceAll(".", ",")],
+  ["with the latest step on top", `step,loss\n${CSV.trim().split("\n").slice(1).reverse().join("\n")}`],
+  ["with a cell that has no value", `${CSV}901,n/a\n`],
   ["with no names", lines((step, loss) => `${step}, ${loss}`)],
   ["of TensorBoard", `Wall time,Step,Value\n${lines((step, loss) => `1.7e9,${step},${loss}`)}`],
   [
@@ -87,7 +89,7 @@ test.for([
     `"Step","trainer/global_step","a - val/loss","a - train/loss","a - train/loss__MAX"\n${lines((step, loss) => `"${2 * step}","${step}.0","","${loss}","99"\n"0","","9",""`)}`,
   ],
 ])("a table %s", async ([, content], { work }) => {
-  expect(await read(work, content)).toMatchObject({ trainer: null, found: [250, 700], points: 900 });
+  expect(await read(work, content)).toMatchObject({ trainer: null, found: [250, 700], points: 900, restarts: 0 });
 });
 
 /** Event files as TensorFlow 2 writes a scalar, in a tensor, or as PyTorch does. */
@@ -159,6 +161,7 @@ test.for([
   ["step,a - loss,b - loss\n1,2,3\n", 'Choose one with --metric: "a - loss", "b - loss"'],
   ["step,lr\n1,2\n", "No column of the log is named like a training loss"],
   ["step,loss\n1,3.5\n2,oops\n", 'line 3: "oops" is not a loss'],
+  ["run,step,loss\na,1,3\nb,1,4\n", 'line 3: "b" is a second run'],
   ["step,loss\n1,3,5\n", "decimal commas"],
   ["step;loss\n41.200;3,5\n", '"41.200" is not a step'],
 ])("what is no log, or is ambiguous, is told why (%#)", async ([content, message], { work }) => {

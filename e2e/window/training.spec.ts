@@ -128,7 +128,10 @@ test("working out an order can be cancelled", async ({ page, scratch }) => {
   await drop(page, writeFile(join(scratch, "nano", "train.bin"), Buffer.from(Uint16Array.from(greetings(200)).buffer)));
   await openTab(page, "Training");
   await page.getByLabel("Trainer").selectOption("nanoGPT");
+  await type(page, "Step", "5");
+  await expect(rowsOf(page, 5)).not.toHaveCount(0);
   await type(page, "Step", "90M");
+  await expect(rowsOf(page, 5)).toHaveCount(0);
   await panel(page).getByRole("button", { name: "Cancel" }).click();
   await button(page, "Start again").click();
   await expect(panel(page)).toContainText("Working out the run's order");

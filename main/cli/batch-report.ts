@@ -8,9 +8,11 @@ import {
   MEASURES,
   oddCause,
   readsLine,
+  replacedLine,
   runLength,
   settingSource,
   slotName,
+  spikesTitle,
   stepRange,
   stepVerdict,
 } from "../presentation/training.ts";
@@ -52,6 +54,7 @@ export function describeStep(batch: Batch): string[] {
   ];
   return [
     `${style("bold", `Step ${exact(step)}`)}: ${size}.${logged ? ` ${loggedLine(logged)}` : ""}`,
+    ...(logged?.replaced ? [oneLine(replacedLine(logged.replaced))] : []),
     `${style(comparison.standsOut ? "amber" : "bold", title)} ${detail}`,
     ...table("lrrrr", [
       ["mean of the rows", ...MEASURE_NAMES.map((it) => MEASURES[it].title.toLowerCase())],
@@ -104,8 +107,7 @@ export function describeLog(log: LogSummary): string[] {
     lossText(trend),
     String(onset),
   ];
-  const found =
-    spikeCount > 0 ? `${counted(spikeCount, "spike")}, the largest first. Open one with --step.` : "No spike.";
+  const found = `${spikesTitle(log)}${spikeCount > 0 ? ", the largest first. Open one with --step" : ""}.`;
   return [
     oneLine(logLine(log)),
     ...settingLines(log.settings),

@@ -802,7 +802,11 @@ firstStep: number, step: number,
 /**
  * Null if it is NaN or infinite.
  */
-loss: number | null, trend: number | null, };
+loss: number | null, trend: number | null,
+/**
+ * A spike at this step that a restart replaced.
+ */
+replaced: ReplacedLoss | null, };
 
 export type LostText = {
 /**
@@ -1174,6 +1178,12 @@ export type ReadPattern = "sequential" | "strided" | "random";
  */
 export type ReadTextOptions = { text: number, at: number, count: number, };
 
+export type ReplacedLoss = { loss: number,
+/**
+ * That start's settings, where they differ from those that are replayed by default.
+ */
+settings: { [key in string]: string }, };
+
 export type Replay = { batchTokens: number, batches: number, runs: Array<ReplayRun>, };
 
 export type ReplayOptions = { dataset: number, patterns: Array<ReadPattern>, strategies: Array<Strategy>, batchTokens: number | null,
@@ -1429,7 +1439,7 @@ shifted: Array<Measure>,
  */
 isUnprecedented: boolean,
 /**
- * Whether it is either of those, or has more odd rows than chance explains.
+ * Whether it is either of those, or has more odd rows than any ordinary step and than chance explains.
  */
 standsOut: boolean, };
 

@@ -7,6 +7,7 @@ import type {
   LogSummary,
   Measure,
   MeasuredRow,
+  ReplacedLoss,
   RunInfo,
   RunQuery,
   RunSetting,
@@ -87,6 +88,13 @@ export function loggedLine({ firstStep, step, loss, trend }: LoggedLoss): string
   return `Loss ${value}${span}${trend === null ? "" : `, against a trend of ${lossText(trend)}`}.`;
 }
 
+/** Of a spike that a restart replaced. */
+export function replacedLine({ loss, settings }: ReplacedLoss): string {
+  const words = Object.entries(settings).map(([name, value]) => `${settingTitle(name).toLowerCase()} ${value}`);
+  const start = words.length > 0 ? `That start had ${words.join(", ")}` : "That start had the same settings";
+  return `Before a restart the loss here was ${lossText(loss)}. ${start}.`;
+}
+
 function usualOddRows(count: number): string {
   if (count === 0) return "Ordinary steps have none";
   if (count < 0.5) return `About 1 ordinary step in ${Math.round(1 / count)} has such a row`;
@@ -104,7 +112,8 @@ export function stepVerdict({ comparison, rows, logged }: Batch): { title: strin
   }
   const sample = `${usualOddRows(ordinary.oddRows)}, by a sample of ${counted(ordinary.rows, "row")}.`;
   if (standsOut && oddRows > 0) {
-    const record = isUnprecedented && ordinary.oddRows > 0 ? " None of those is nearly as odd." : "";
+    const record =
+      isUnprecedented && ordinary.oddRows > 0 ? " This step's oddest row is far odder than any of them." : "";
     return { title: `This step stands out: ${odd}.`, detail: sample + record };
   }
   if (standsOut) {
@@ -113,6 +122,11 @@ export function stepVerdict({ comparison, rows, logged }: Batch): { title: strin
   }
   const isOfSeveral = logged && logged.firstStep < logged.step;
   const next = isOfSeveral ? "The logged loss is of several steps, so look at each." : "Look at the steps before it.";
+  if (oddRows > 0 && ordinary.oddRows < 0.5)
+    return {
+      title: `${odd}, which chance can explain.`,
+      detail: `${sample} Read it, since it may still be the cause.`,
+    };
   const chance = oddRows > 0 ? `${odd}. ${sample} ` : "";
   return {
     title: "Nothing stands out in this step's data.",
@@ -123,6 +137,14 @@ export function stepVerdict({ comparison, rows, logged }: Batch): { title: strin
 export function logLine({ kind, points, firstStep, lastStep, restarts }: LogSummary): string {
   const again = restarts > 0 ? `, with ${counted(restarts, "restart")}` : "";
   return `This is ${kind}: ${counted(points, "step")} from ${exact(firstStep)} to ${exact(lastStep)}${again}.`;
+}
+
+/** Fewer logged steps do not show what the noise is. */
+const MIN_POINTS = 20;
+
+export function spikesTitle({ spikeCount, points }: LogSummary): string {
+  if (spikeCount > 0) return counted(spikeCount, "spike");
+  return points < MIN_POINTS ? "Too few steps to tell" : "No spike";
 }
 
 export const stepRange = ([first, last]: [number, number]): string =>

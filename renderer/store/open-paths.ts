@@ -84,6 +84,14 @@ export function takesLogs(): boolean {
   );
 }
 
+function isMeantAsLog(paths: string[], isCorpus: boolean, looksLikeLog: boolean, isDropped: boolean): boolean {
+  const [names, isTraining] = [paths.map(pathName), useNavigation.getState().view === "training"];
+  // An event file, or a folder of them, may pass for bare ids.
+  if (looksLikeLog) return isCorpus || isTraining || names.every((name) => name.includes("tfevents"));
+  // On the Training view, plain text is told why it is no log.
+  return isCorpus && isDropped && isTraining && !names.some((name) => /\.(jsonl?|parquet|arrow)\b/.test(name));
+}
+
 /** With `adds`, a corpus or a set joins the form that is being filled in. */
 export async function openPaths(paths: string[], { adds = false } = {}): Promise<void> {
   const [first] = paths;
@@ -104,9 +112,7 @@ export async function openPaths(paths: string[], { adds = false } = {}): Promise
   if (signal.aborted) return;
   useOpenPaths.setState({ identifying: null });
   const kind = valueOrNotify(identified);
-  // On the Training view, text is meant as a log, and is told why it is none. An event file may pass for bare ids.
-  const isLog = looksLikeLog?.ok && (looksLikeLog.value || (adds && useNavigation.getState().view === "training"));
-  if (isLog && (kind === "corpus" || paths.every((path) => pathName(path).includes("tfevents")))) return showLog(paths);
+  if (looksLikeLog?.ok && isMeantAsLog(paths, kind === "corpus", looksLikeLog.value, adds)) return showLog(paths);
   if (kind === "tokenizer") adoptTokenizer(first);
   if (kind === "model") await openModel(first);
   if (kind === "corpus" && adds && takesDrops()) addInputs(paths);

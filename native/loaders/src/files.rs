@@ -8,13 +8,14 @@ use base::{
     failure::{Failure, FailureCode, Result},
     model::Severity,
     text::{Command, Opt, text},
-    wording::{counted, quoted_list},
+    wording::quoted_list,
 };
 use dataset::{Dataset, Shard};
 use storage::walk::file_name;
 
 use crate::{
-    settings::{FILE_COUNT, FILES, Origin},
+    same_data,
+    settings::{FILES, Origin},
     setup::{Setup, bad_setting, unknown_order},
 };
 
@@ -101,11 +102,6 @@ pub fn choose(setup: &mut Setup) -> Result<()> {
         Some(names) => from_names(setup, &names)?,
         None => by_default(dataset, setup.loader.listing),
     };
-    let count = setup.files.len() as u64;
-    if let Some(logged) = setup.get::<u64>(FILE_COUNT)?.filter(|&logged| logged != count) {
-        let message = format!("The run had {}, and this dataset has {count}.", counted(logged, "train file"));
-        return Err(unknown_order(message, text!("Open the run's own files, or name them with {}.", Opt::Files)));
-    }
     let damage = dataset.header_findings().into_iter().find(|finding| {
         finding.severity == Severity::Error && finding.shard.is_some_and(|shard| setup.files.contains(&shard))
     });
@@ -114,9 +110,9 @@ pub fn choose(setup: &mut Setup) -> Result<()> {
             FailureCode::UnknownOrder,
             &dataset.shards[index].path,
             text!("{} The order depends on the files as the run had them.", cause),
-            text!("Restore the file. {} tells more.", Command::Validate),
+            text!("Restore the file. For more, see {}.", Command::Validate),
         )),
         None if dataset.tokens == 0 => Err(unknown_order("The dataset holds no tokens.", "Open the run's shards.")),
-        None => Ok(()),
+        None => same_data::ensure(setup),
     }
 }

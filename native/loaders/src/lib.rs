@@ -10,6 +10,7 @@ pub mod gpt;
 mod order;
 mod random;
 mod run;
+mod same_data;
 mod sampler;
 pub mod settings;
 mod setup;

@@ -47,8 +47,10 @@ pub const WEIGHTS: Key = Key::of("weights", Opt::Weights, "the weights of a blen
 pub const DATA_CACHE: Key = Key::of("data-cache", Opt::DataCache, "the folder of the run's index files");
 pub const GLOBAL_BATCH: Key = Key::own("global_batch_size", "the rows of a step, over all processes");
 pub const BATCH_TOKENS: Key = Key::own("total_batch_size", "the tokens of a step, over all processes");
-/// Only a log states it.
+// Only a log states these three.
 pub const FILE_COUNT: Key = Key::own("file_count", "the number of train files");
+pub const TOKEN_COUNT: Key = Key::own("token_count", "the train tokens, or their least and greatest number");
+pub const SEQUENCE_COUNTS: Key = Key::own("sequence_counts", "the sequences of each file that the run opened");
 
 /// Those of every loader.
 pub const COMMON: [Key; 7] = [VERSION, MICRO_BATCH, SEQ_LEN, WORLD_SIZE, GRAD_ACCUM, TRAIN_ITERS, FILES];

@@ -1,5 +1,7 @@
 //! A step's rows beside those of ordinary steps, and whether anything stands out.
 
+use std::ops::RangeInclusive;
+
 use serde::Serialize;
 use ts_rs::TS;
 
@@ -13,9 +15,11 @@ use crate::{
     rows::RowReader,
 };
 
-/// Ordinary steps are spread over the first epoch, and about this many of their tokens are measured.
-const BASELINE_TOKENS: u64 = 1 << 20;
-const BASELINE_STEPS: std::ops::RangeInclusive<u64> = 16..=256;
+/// Ordinary steps are spread over the first epoch. They are measured whole, unless that takes more tokens than these.
+const BASELINE_TOKENS: RangeInclusive<u64> = 1 << 20..=1 << 25;
+const BASELINE_STEPS: RangeInclusive<u64> = 20..=256;
+/// In a sample of fewer steps' rows, any step has the oddest row too often for that to mean anything.
+const MIN_STEPS_FOR_RECORD: usize = 15;
 const MIN_COMPARED_STEPS: usize = 4;
 /// A row is odd this many spreads from the median. A spread reaches to the 95th percentile.
 const ODD: f32 = 3.0;
@@ -66,7 +70,7 @@ pub struct StepComparison {
     pub shifted: Vec<Measure>,
     /// Whether it has an odd row that is a quarter odder than any of the ordinary steps'.
     pub is_unprecedented: bool,
-    /// Whether it is either of those, or has more odd rows than chance explains.
+    /// Whether it is either of those, or has more odd rows than any ordinary step and than chance explains.
     pub stands_out: bool,
 }
 
@@ -136,10 +140,12 @@ impl Baseline {
         let epoch = all.start..all.end.min(all.start + run.info.steps_per_epoch.max(*BASELINE_STEPS.start()));
         let first = run.rows_of(dataset, (epoch.start..epoch.end.min(epoch.start + 1), 1), task)?;
         let step_tokens = first.iter().map(Row::tokens).sum::<u64>();
-        let steps = (BASELINE_TOKENS / step_tokens.max(1)).clamp(*BASELINE_STEPS.start(), *BASELINE_STEPS.end());
-        let rows = run.rows_of(dataset, (epoch.clone(), (epoch.end - epoch.start).div_ceil(steps).max(1)), task)?;
+        let steps = BASELINE_TOKENS.start() / step_tokens.max(1);
+        let steps = steps.clamp(*BASELINE_STEPS.start(), *BASELINE_STEPS.end());
+        let gap = ((epoch.end - epoch.start) / steps).max(1);
+        let rows = run.rows_of(dataset, (epoch.start..epoch.end.min(epoch.start + gap * steps), gap), task)?;
         // An odd stride does not fall on the same rank every time.
-        let stride = (rows.iter().map(Row::tokens).sum::<u64>() / BASELINE_TOKENS) as usize | 1;
+        let stride = (rows.iter().map(Row::tokens).sum::<u64>() / BASELINE_TOKENS.end()) as usize | 1;
         let sampled =
             Vec::from_iter(rows.chunk_by(|a, b| a.step == b.step).flat_map(|step| step.iter().step_by(stride)));
         let measured = measure(dataset, &common, &sampled, task, |row, _, measured| (row.step, measured.figures))?;
@@ -196,7 +202,11 @@ impl Baseline {
         };
         let shifted = Vec::from_iter(Measure::ALL.into_iter().filter(is_shifted));
         let record = others.iter().map(|other| other.max_oddness).fold(0.0, f32::max);
-        let is_unprecedented = rows.iter().any(|row| row.odd_by.is_some() && row.oddness > 1.25 * record);
+        let is_unprecedented = sampled >= MIN_STEPS_FOR_RECORD * rows.len()
+            && rows.iter().any(|row| row.odd_by.is_some() && row.oddness > 1.25 * record);
+        // Neighbouring rows may share a document, so odd rows come in groups.
+        let most = others.iter().map(|it| (it.odd_rows * rows.len()) as f32 / it.rows as f32).fold(0.0, f32::max);
+        let has_many = odd_rows as f32 > most.max(expected + 3.0 * expected.sqrt());
         StepComparison {
             mean: own,
             odd_rows: odd_rows as u64,
@@ -206,7 +216,7 @@ impl Baseline {
                 mean: usual,
                 odd_rows: expected,
             }),
-            stands_out: odd_rows as f32 > expected + 3.0 * expected.sqrt() || !shifted.is_empty() || is_unprecedented,
+            stands_out: has_many || !shifted.is_empty() || is_unprecedented,
             is_unprecedented,
             shifted,
         }

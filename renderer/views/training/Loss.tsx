@@ -1,8 +1,8 @@
 import { RotateCw, TriangleAlert } from "lucide-react";
 import { memo, useEffect, useState } from "react";
 import type { LogOptions, LogSummary, Spike } from "../../../main/contract/index.ts";
-import { lossText, stepRange } from "../../../main/presentation/training.ts";
-import { counted, exact } from "../../../main/presentation/wording.ts";
+import { lossText, spikesTitle, stepRange } from "../../../main/presentation/training.ts";
+import { exact } from "../../../main/presentation/wording.ts";
 import { IconButton } from "../../components/IconButton.tsx";
 import { Segmented } from "../../components/Segmented.tsx";
 import { useAnswer } from "../../components/useAnswer.ts";
@@ -107,7 +107,7 @@ const rise = ({ loss, trend }: Spike): string => `+${Number((loss - trend).toPre
 
 const Settled = memo(function Settled(props: Props) {
   const { summary, step } = props;
-  const { spikes, spikeCount, replacedSpikes, nonFinite, firstStep, lastStep } = summary;
+  const { spikes, replacedSpikes, nonFinite, firstStep, lastStep } = summary;
   const [span, setSpan] = useState<keyof typeof SPANS>("whole");
   return (
     <section className="loss" aria-label="Loss">
@@ -118,7 +118,7 @@ const Settled = memo(function Settled(props: Props) {
       )}
       <div className="spikes">
         <div className="actions">
-          <h2>{spikeCount > 0 ? counted(spikeCount, "spike") : "No spike"}</h2>
+          <h2>{spikesTitle(summary)}</h2>
           <span className="push" />
           <IconButton icon={RotateCw} label="Read the log again" onClick={askAgain} />
         </div>
@@ -127,7 +127,7 @@ const Settled = memo(function Settled(props: Props) {
             <Jump key={steps[0]} steps={steps} note="NaN" current={step} />
           ))}
           {spikes.map((spike) => (
-            <Jump key={spike.step} steps={[spike.step, spike.step]} note={rise(spike)} current={step} />
+            <Jump key={spike.step} steps={[spike.onset, spike.step]} note={rise(spike)} current={step} />
           ))}
           {replacedSpikes.map((spike) => (
             <Jump key={spike.step} steps={[spike.step, spike.step]} note="before a restart" current={step} />

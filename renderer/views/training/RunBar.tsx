@@ -166,10 +166,13 @@ export function RunBar({ dataset, run }: { dataset: Dataset; run: RunQuery }) {
           </Popover.Content>
         </Popover.Portal>
       </Popover.Root>
-      {status && (
-        <p className="muted clipped" title={visible([status, ...(info?.notes ?? [])].join("\n"))}>
-          {visible(status)}
-        </p>
+      {[status, info?.notes.join(" ")].map(
+        (line) =>
+          line && (
+            <p key={line} className="muted clipped" title={visible(line)}>
+              {visible(line)}
+            </p>
+          ),
       )}
     </section>
   );

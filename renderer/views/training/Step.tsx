@@ -1,19 +1,26 @@
 import { Eraser, X } from "lucide-react";
 import { useMemo } from "react";
-import type { Batch, MeasuredRow } from "../../../main/contract/index.ts";
-import { MEASURE_NAMES, MEASURES, oddCause, slotName, stepVerdict } from "../../../main/presentation/training.ts";
+import type { Batch, MeasuredRow, ReplacedLoss } from "../../../main/contract/index.ts";
+import {
+  MEASURE_NAMES,
+  MEASURES,
+  oddCause,
+  replacedLine,
+  slotName,
+  stepVerdict,
+} from "../../../main/presentation/training.ts";
 import { counted, exact, visible } from "../../../main/presentation/wording.ts";
 import { Banner } from "../../components/Banner.tsx";
 import { IconButton } from "../../components/IconButton.tsx";
 import { StatusIcon } from "../../components/StatusIcon.tsx";
 import { type Column, type Order, Table } from "../../components/Table.tsx";
 import { beginCleaning } from "../../store/cleaning.ts";
-import type { Dataset } from "../../store/dataset.ts";
+import { type Dataset, useDataset } from "../../store/dataset.ts";
 import { showDocuments } from "../../store/document-list.ts";
 import { locate } from "../../store/documents.ts";
 import { useNavigation } from "../../store/navigation.ts";
 import { showNote } from "../../store/notice.ts";
-import { amendTraining, pick, useTraining } from "../../store/training.ts";
+import { amendTraining, editRun, pick, useTraining } from "../../store/training.ts";
 import { SelectedRow } from "./SelectedRow.tsx";
 
 const select = ({ rank, microStep, row }: MeasuredRow): void => amendTraining({ row: { microStep, rank, row } });
@@ -25,6 +32,11 @@ function SlotCell({ row }: { row: MeasuredRow }) {
       {row.rank} · {row.microStep} · {row.row}
     </button>
   );
+}
+
+function Garbled({ figure }: { figure: number }) {
+  const hasText = useDataset(({ dataset }) => Boolean(dataset?.info.tokenizer));
+  return hasText ? (figure ? "yes" : "no") : "–";
 }
 
 const COLUMNS: Column<MeasuredRow>[] = [
@@ -48,7 +60,7 @@ const COLUMNS: Column<MeasuredRow>[] = [
     numeric: true,
     cell: ({ figures, oddBy }: MeasuredRow) => (
       <span className={oddBy === measure ? "strong" : undefined}>
-        {measure === "garbled" ? (figures.garbled ? "yes" : "no") : MEASURES[measure].format(figures[measure])}
+        {measure === "garbled" ? <Garbled figure={figures.garbled} /> : MEASURES[measure].format(figures[measure])}
       </span>
     ),
   })),
@@ -132,6 +144,21 @@ function Means({ batch: { comparison }, hasText }: { batch: Batch; hasText: bool
   );
 }
 
+function Replaced({ replaced, batch }: { replaced: ReplacedLoss; batch: Batch }) {
+  const given = useNavigation(({ training }) => training.run.settings);
+  const isOther = Object.entries(replaced.settings).some(([name, value]) => batch.run.settings[name]?.value !== value);
+  const detail = isOther ? "The rows below are the later start's." : "The rows below are that start's.";
+  return (
+    <Banner status={isOther ? "warning" : "note"} title={visible(replacedLine(replaced))} details={[detail]}>
+      {isOther && (
+        <button type="button" onClick={() => editRun({ settings: { ...given, ...replaced.settings } })}>
+          Replay the earlier start
+        </button>
+      )}
+    </Banner>
+  );
+}
+
 export function Step({ dataset, batch }: { dataset: Dataset; batch: Batch }) {
   const { run, row: slot, order } = useNavigation((state) => state.training);
   const rows = useMemo(() => sorted(batch.rows, order), [batch, order]);
@@ -139,6 +166,7 @@ export function Step({ dataset, batch }: { dataset: Dataset; batch: Batch }) {
   const [selected, { title, detail }, { info }] = [batch.rows[index], stepVerdict(batch), dataset];
   return (
     <>
+      {batch.logged?.replaced && <Replaced replaced={batch.logged.replaced} batch={batch} />}
       <Banner status={batch.comparison.standsOut ? "warning" : "note"} title={title} details={[detail]}>
         {batch.comparison.oddRows > 0 && (info.indexed || info.separator !== null) && (
           <button type="button" onClick={() => void pickOdd(dataset, batch.rows)}>

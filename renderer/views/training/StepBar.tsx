@@ -27,7 +27,7 @@ function moveByKey(event: KeyboardEvent): void {
 }
 
 export function StepBar({ step }: { step: number | null }) {
-  const logged = useTraining(({ batch }) => batch.value?.logged);
+  const logged = useTraining(({ batch }) => (batch.value?.step === step ? batch.value.logged : null));
   useEffect(() => {
     window.addEventListener("keydown", moveByKey);
     return () => window.removeEventListener("keydown", moveByKey);

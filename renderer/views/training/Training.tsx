@@ -1,5 +1,6 @@
 import "./training.css";
 import { Activity, CirclePause, LoaderCircle } from "lucide-react";
+import { useEffect, useState } from "react";
 import type { Failure } from "../../../main/contract/index.ts";
 import { FailureBanner } from "../../components/Banner.tsx";
 import { Placeholder } from "../../components/Placeholder.tsx";
@@ -32,17 +33,32 @@ function Waiting({ title, pending }: { title: string; pending: AbortController }
   );
 }
 
+/** The step before stays for a moment, so that the rows do not flicker from key to key. */
+const STALE_MS = 300;
+
+function useIsLate(step: number | null, shown: number | undefined): boolean {
+  const [late, setLate] = useState<number | null>(null);
+  useEffect(() => {
+    setLate(null);
+    if (step === shown) return;
+    const timer = setTimeout(() => setLate(step), STALE_MS);
+    return () => clearTimeout(timer);
+  }, [step, shown]);
+  return late === step && step !== shown;
+}
+
 export function Training({ dataset }: { dataset: Dataset }) {
   const { run, step } = useNavigation((state) => state.training);
   const [log, batch] = [useTraining((state) => state.log), useTraining((state) => state.batch)];
   const hasRun = run.log ? log.value !== null : run.trainer !== null;
+  const isLate = useIsLate(step, batch.value?.step);
 
   function body() {
     const failure = log.failure ?? batch.failure;
     if (dataset.lost) return null;
     if (failure) return <Stopped failure={failure} />;
     if (log.pending) return <Waiting title="Reading the log" pending={log.pending} />;
-    if (batch.value) return <Step dataset={dataset} batch={batch.value} />;
+    if (batch.value && !isLate) return <Step dataset={dataset} batch={batch.value} />;
     if (batch.pending) return <Waiting title="Working out the run's order" pending={batch.pending} />;
     if (hasRun) {
       const title = run.log ? "Click a spike or the curve, or type a step" : "Type a step";

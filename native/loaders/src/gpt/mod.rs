@@ -15,7 +15,10 @@ use base::{
 };
 
 use self::cache::IndexCache;
-pub(crate) use self::{indexes::Member, numbers::Numbers};
+pub(crate) use self::{
+    indexes::{Member, sequences_of},
+    numbers::Numbers,
+};
 use crate::{
     Sizes,
     blend::{Blend, normalized},

@@ -85,7 +85,13 @@ fn wanted_samples(setup: &Setup, sizes: Sizes) -> Result<Option<u64>> {
 }
 
 pub(super) fn needed_samples(setup: &Setup, sizes: Sizes) -> Result<u64> {
-    wanted_samples(setup, sizes)?.ok_or_else(|| setup.missing(if is_ramped(setup) { TRAIN_SAMPLES } else { TRAIN_ITERS }))
+    wanted_samples(setup, sizes)?.ok_or_else(|| {
+        if !is_ramped(setup) {
+            return setup.missing(TRAIN_ITERS);
+        }
+        let message = "The batch size changes in this log, so its steps do not tell how many samples Megatron shuffled.";
+        unknown_order(message, text!("Give that with {}, or give the log of one start.", TRAIN_SAMPLES.mention()))
+    })
 }
 
 /// For a run of one dataset, whose index files tell its samples if nothing else does.

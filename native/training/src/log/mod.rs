@@ -191,8 +191,7 @@ impl Log {
         let finite = reading.records.iter().filter_map(|it| Some((it.step, it.loss.filter(|loss| loss.is_finite())?)));
         let (steps, losses): (Vec<_>, Vec<_>) = finite.unzip();
         if reading.records.iter().all(|record| record.loss.is_none()) {
-            let hint =
-                "Give a trainer's console log, a TensorBoard event file, or a CSV with columns named step and loss.";
+            let hint = "Give a trainer's console log, a TensorBoard event file, or a CSV whose first row names a step and a loss.";
             return Err(Failure::new(
                 FailureCode::UnsupportedInput,
                 format!("There is no step with a loss in {names}."),

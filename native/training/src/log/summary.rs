@@ -1,5 +1,7 @@
 //! A log as a screen shows it: a binned curve, its spikes, and what it says of one step.
 
+use std::collections::BTreeMap;
+
 use serde::Serialize;
 use ts_rs::TS;
 
@@ -53,6 +55,15 @@ pub struct LoggedLoss {
     /// Null if it is NaN or infinite.
     pub loss: Option<f32>,
     pub trend: Option<f32>,
+    /// A spike at this step that a restart replaced.
+    pub replaced: Option<ReplacedLoss>,
+}
+
+#[derive(Debug, Serialize, TS)]
+pub struct ReplacedLoss {
+    pub loss: f32,
+    /// That start's settings, where they differ from those that are replayed by default.
+    pub settings: BTreeMap<String, String>,
 }
 
 impl Log {
@@ -107,6 +118,19 @@ impl Log {
         self.trend.spikes(&self.steps, &losses).into_iter().filter(is_gone).take(MAX_LISTED).collect()
     }
 
+    fn replaced_at(&self, step: u64) -> Option<ReplacedLoss> {
+        let index = self.steps.binary_search(&step).ok().filter(|&it| !self.trend.is_exceeded(it, self.losses[it]))?;
+        let records = self.replaced[self.replaced.partition_point(|record| record.step < step)..].iter();
+        let mut losses = records.take_while(|record| record.step == step).filter_map(|it| Some((it.loss?, it.at)));
+        let (loss, at) = losses.find(|&(loss, _)| loss.is_finite() && self.trend.is_exceeded(index, loss))?;
+        let (latest, keys) = (self.settings_at(Some(step)), self.trainer().map(|trainer| trainer.info().settings));
+        let earlier = self.reading.statements.before(at).into_iter().map(|(name, setting)| (name, setting.value));
+        let differs = |(name, value): &(String, String)| {
+            keys.iter().flatten().any(|key| key.name == name) && latest.get(name).is_none_or(|it| it.value != *value)
+        };
+        Some(ReplacedLoss { loss, settings: earlier.filter(differs).collect() })
+    }
+
     /// The loss that covers a step, if there is one.
     pub fn loss_at(&self, step: u64) -> Option<LoggedLoss> {
         let records = &self.reading.records;
@@ -120,6 +144,7 @@ impl Log {
             step: record.step,
             loss: Some(record.loss?).filter(|loss| loss.is_finite()),
             trend,
+            replaced: self.replaced_at(record.step),
         })
     }
 }

@@ -15,6 +15,14 @@ use super::{Reading, Record, metric};
 const STEP_NAMES: [&str; 10] =
     ["global_step", "global step", "iteration", "iterations", "iter", "train_step", "step", "steps", "_step", "it"];
 
+/// Columns that tell runs apart, in a table that has several.
+const RUN_NAMES: [&str; 3] = ["run", "run_id", "run_name"];
+const NO_VALUE: [&str; 7] = ["", "-", "n/a", "#n/a", "na", "none", "null"];
+
+fn is_among(names: &[&str], cell: &str) -> bool {
+    names.iter().any(|name| name.eq_ignore_ascii_case(cell))
+}
+
 fn step_column(names: &[String]) -> Option<usize> {
     let rank = |name: &String| {
         STEP_NAMES.iter().position(|known| name.rsplit('/').next().is_some_and(|it| it.eq_ignore_ascii_case(known)))
@@ -81,12 +89,18 @@ pub fn read(texts: &[(&Path, Cow<str>)], asked: Option<&str>) -> Result<Reading>
             let hint = "Write steps as plain whole numbers, and losses as numbers or NaN.";
             Failure::at(FailureCode::BadRecord, path, format!("line {}: {cause}.", exact(line)), hint)
         };
+        let (run, mut first_run) = (names.iter().position(|name| is_among(&RUN_NAMES, name)), None);
+        let start = reading.records.len();
         for row in rows.records() {
             let row = row.map_err(|error| bad(error.position().map_or(0, |it| it.line()), error.to_string()))?;
             let (line, cell) = (row.position().map_or(0, |it| it.line()), |column| row.get(column).unwrap_or_default());
             // Other metrics have rows of their own, and a restart may write the names again.
-            if cell(loss).is_empty() || cell(step) == names[step] {
+            if is_among(&NO_VALUE, cell(loss)) || cell(step) == names[step] {
                 continue;
+            }
+            if let Some(name) = run.map(cell).filter(|&name| first_run.get_or_insert_with(|| name.to_owned()) != name) {
+                let cause = format!("line {}: \"{name:.40}\" is a second run.", exact(line));
+                return Err(Failure::at(FailureCode::UnsupportedInput, path, cause, "Keep the rows of one run."));
             }
             if row.iter().skip(names.len()).any(|extra| !extra.is_empty()) {
                 return Err(bad(line, "it has more cells than there are columns, perhaps from decimal commas".into()));
@@ -95,6 +109,10 @@ pub fn read(texts: &[(&Path, Cow<str>)], asked: Option<&str>) -> Result<Reading>
             let loss = loss_of(cell(loss), delimiter)
                 .ok_or_else(|| bad(line, format!("\"{:.40}\" is not a loss", cell(loss))))?;
             reading.records.push(Record { step, loss: Some(loss), ..Record::default() });
+        }
+        // A table may be sorted with its latest step on top.
+        if reading.records[start..].is_sorted_by(|a, b| a.step > b.step) {
+            reading.records[start..].reverse();
         }
         reading.evidence = format!("a table, with the columns \"{}\" and \"{}\"", names[step], names[loss]);
         reading.notes = vec!["Its steps are taken to count as the trainer's console does. A logger's own counter may differ, and an export may be thinned.".into()];

@@ -77,7 +77,27 @@ fn llmc_settings(reader: &mut Reader) -> Trainer {
     rows.into_iter().for_each(|(key, name)| reader.state(key, &format!(r"\| {name} *\| ([^|\n]+)\|")));
     reader.obstruct_if(r"\| overfit_single_batch *\| 1", "the run overfits one batch of the validation data");
     step_totals(reader);
+    // With no limit, the run is as long as the whole steps that its tokens fill.
+    let one_epoch =
+        r"\| total batch size *\| (\d+)(?s:.*?)\| max_steps *\| (-?\d+)(?s:.*?)\| train_num_batches *\| (\d+)";
+    for found in reader.matches(one_epoch) {
+        let numbers = found[1].parse::<u32>().ok().zip(found[3].parse::<u32>().ok()).filter(|_| &found[2] == "-1");
+        let bounds = numbers
+            .map(|(batch, steps)| (u64::from(batch), u64::from(steps)))
+            .map(|(batch, steps)| format!("{},{}", batch * steps, (batch * (steps + 1)).saturating_sub(1)));
+        reader.set(found.get(3).map_or(0, |steps| steps.start()), TOKEN_COUNT, bounds);
+    }
+    // It prints the train files' line, and then the validation files'.
+    state_totals(reader, r"DataLoader: total number of tokens: ([\d,]+) across (\d+) files(?s:.*?)DataLoader: total");
     Trainer::Llmc
+}
+
+/// The pattern's groups are the train tokens and the train files.
+pub fn state_totals(reader: &mut Reader, pattern: &str) {
+    for found in reader.matches(pattern) {
+        reader.set(place(&found), TOKEN_COUNT, Some(found[1].replace(',', "")));
+        reader.set(place(&found), FILE_COUNT, Some(&found[2]));
+    }
 }
 
 /// As build-nanogpt and llm.c's `train_gpt2.py` print them.

@@ -50,7 +50,7 @@ type Arguments<'a> = HashMap<&'a str, (usize, Option<&'a str>)>;
 
 fn starts<'a>(reader: &Reader<'a>) -> Vec<Arguments<'a>> {
     let mut starts = vec![Arguments::new()];
-    for found in reader.matches(r"(?mR)([a-z_0-9]+) \.{3,} (.*?)(?:\.*(?:default|updated))? *$") {
+    for found in reader.matches(r"(?mR)([a-z_0-9]+) \.{2,} (.*?)(?:\.*(?:default|updated))? *$") {
         let [name, value] = found.extract().1;
         if starts.last().is_some_and(|arguments| arguments.contains_key(name)) {
             starts.push(Arguments::new());
@@ -79,8 +79,18 @@ fn set_argument<'a>(arguments: &Arguments<'a>, name: &str) -> Option<(usize, &'a
     arguments.get(name).and_then(|&(at, value)| Some((at, value?)))
 }
 
+/// Each start prints a count for every file that it opens, before its first step.
+fn state_sequences(reader: &mut Reader, pattern: &str) {
+    let (text, found) = (reader.text, reader.matches(pattern));
+    for start in found.chunk_by(|a, b| !text[place(a)..place(b)].contains(" iteration ")) {
+        let counts = Vec::from_iter(start.iter().map(|count| &count[1]));
+        reader.set(place(&start[0]), SEQUENCE_COUNTS, Some(counts.join(",")));
+    }
+}
+
 pub fn megatron_settings(reader: &mut Reader) -> Trainer {
     const NOT_REPLAYED: &str = "that is not replayed";
+    state_sequences(reader, r"> total number of sequences: (\d+)");
     for arguments in starts(reader) {
         let names = [
             ("micro_batch_size", MICRO_BATCH),
@@ -122,6 +132,7 @@ pub fn megatron_settings(reader: &mut Reader) -> Trainer {
 }
 
 fn neox_settings(reader: &mut Reader) -> Trainer {
+    state_sequences(reader, r"no\. of documents:(\d+)");
     for arguments in starts(reader) {
         let names = [
             ("train_micro_batch_size_per_gpu", MICRO_BATCH),

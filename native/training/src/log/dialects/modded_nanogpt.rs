@@ -8,7 +8,7 @@ use loaders::{
     },
 };
 
-use super::{Dialect, Line, Rest, product};
+use super::{Dialect, Line, Rest, karpathy::state_totals, product};
 use crate::log::statements::{Reader, place};
 
 pub const TRAIN: Dialect = Dialect { name: "log", ..Dialect::console(|line| step(line, "train_loss:"), settings) };
@@ -43,7 +43,8 @@ fn settings(reader: &mut Reader) -> Trainer {
     if reader.text.contains("def _load_data_shard") && read_script(reader).is_none() {
         reader.obstruct(0, "the log's script has a loader or a schedule that is not replayed");
     }
-    reader.state(WORLD_SIZE, r"with world_size (\d+)");
+    reader.state(WORLD_SIZE, r"with world_size[ =](\d+)");
+    state_totals(reader, r"Training DataLoader: total number of tokens: (\d+) across (\d+) files");
     Trainer::ModdedNanogpt
 }
 
