@@ -22,7 +22,7 @@ export function writeSpikedRun(folder: string, texts: string[]) {
     shardscope("tokenize", corpus, "--out", set, "--name", "web", "--format", "megatron", "--val-every", "0"),
   );
   const steps = Math.floor((tokens - 1) / Object.values(SIZES).reduce((product, size) => product * size));
-  const run = { ...SIZES, steps, files: ["/data/web/web_train_000000"] };
+  const run = { ...SIZES, steps, files: ["/data/web/web_train_000000_text_document"] };
   writeFileSync(log, megatronLog(run));
   const { reads }: DocumentReads = JSON.parse(shardscope("batch", set, "--log", log, "--document", `${document}`));
   const step = reads.toSorted((a, b) => b.tokens - a.tokens)[0]?.step ?? 0;

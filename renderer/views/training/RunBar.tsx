@@ -144,7 +144,7 @@ export function RunBar({ dataset, run }: { dataset: Dataset; run: RunQuery }) {
         </select>
       </label>
       {SIZES.map((name) => (
-        <div key={name} className="size">
+        <div key={name} className="size" data-name={name}>
           <span className="muted">{settingTitle(name)}</span>
           <SettingEntry name={name} run={run} known={known[name]} />
         </div>
