@@ -147,7 +147,7 @@ test("Clean removes what a narrowed list shows and what was ticked before a relo
   await page.getByRole("radio", { name: "Remove" }).click();
   await flag(page, "Duplicate").click();
   await button(page, "More").click();
-  await page.getByRole("textbox", { name: "Numbers" }).fill("40-48");
+  await page.getByRole("textbox", { name: "Numbers", exact: true }).fill("40-48");
   await page.keyboard.press("Enter");
   await expect(foot(page)).toContainText("3 of 57 documents");
   await page.reload();
