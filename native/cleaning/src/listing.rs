@@ -36,6 +36,7 @@ pub struct DocumentFilter {
     pub max_tokens: Option<u64>,
     pub range: Option<(u64, u64)>,
     /// Keeps these documents, or all if there is none.
+    #[serde(default)]
     pub numbers: Vec<u32>,
     /// The share to keep, chosen by `seed`.
     pub sample: Option<f64>,
