@@ -8,6 +8,7 @@ import { afterAll, beforeAll, describe, expect, test } from "vitest";
 import { cliFile } from "../../build/project.mjs";
 import { GPT2, python } from "./pipelines.ts";
 import { hubFile, packagedModel } from "./published.ts";
+import { withQwen35Rule } from "./qwen35.ts";
 import { sample } from "./samples.ts";
 
 const scratch = mkdtempSync(join(tmpdir(), "shardscope-interop-"));
@@ -66,11 +67,17 @@ describe("tokenizers", () => {
     ["llama2", "tuned <s>"],
     ["llama3", "tuned <|begin_of_text|>"],
     ["qwen3", "tuned <|endoftext|>"],
+    ["gemma3", "tuned <bos>"],
     ["deepseek_v3", "tuned <｜begin▁of▁sentence｜>"],
     ["gptoss", "tuned <|startoftext|>"],
   ] as const)("the model folder of %s", async ([family, choices], context) => {
     const folder = await packagedModel(family, context);
     expect(await expectSameIds(folder, ["tokenizers", join(folder, "tokenizer.json")])).toBe(choices);
+  });
+
+  test("Qwen 3.5's splitting rule", async (context) => {
+    const file = withQwen35Rule(await packagedModel("qwen3", context), scratch);
+    expect(await expectSameIds(file, ["tokenizers", file])).toBe("tuned <|endoftext|>");
   });
 
   test.for([

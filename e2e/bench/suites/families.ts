@@ -1,3 +1,5 @@
+import { dirname } from "node:path";
+import { withQwen35Rule } from "../../interop/qwen35.ts";
 import { documentDifference as difference } from "../answers.ts";
 import { ENCODING_CLOCK, encodingAlone, gpt2, type Model, newerPython, ours, peer, published } from "../contenders.ts";
 import { ensureCorpus } from "../corpus.ts";
@@ -6,15 +8,19 @@ import { table, verdict } from "../report.ts";
 import type { Suite } from "../suite.ts";
 
 const MAX_TIME_RATIO = 1.5;
+const MAX_RATIO_TO_QWEN: Record<string, number> = { "Qwen 3.5's rule": 1.4, "Gemma 3": 2 };
 
 export const families: Suite = {
   summary: "the other tuned tokenizers, against our own time for GPT-2",
   async run(settings) {
     const [{ text }, python] = [await ensureCorpus(), await newerPython()];
+    const qwen3 = await published("Qwen 3, with NFC", "qwen3", "uint32");
     const models = [
       gpt2,
       await published("Llama 3", "llama3", "uint32"),
-      await published("Qwen 3, with NFC", "qwen3", "uint32"),
+      qwen3,
+      { ...qwen3, title: "Qwen 3.5's rule", file: withQwen35Rule(dirname(qwen3.file), settings.scratch) },
+      await published("Gemma 3", "gemma3", "uint32"),
       await published("o200k", "gptoss", "uint32"),
       await published("DeepSeek V3", "deepseek_v3", "uint32"),
     ];
@@ -41,15 +47,14 @@ export const families: Suite = {
       `${medianSeconds.toFixed(2)} s`,
       `${(1 / speedUp).toFixed(2)}x`,
     ];
-    const verdicts = whole
-      .slice(1)
-      .map(({ name, speedUp }) =>
-        verdict(
-          `${name}, at most ${MAX_TIME_RATIO}x GPT-2's time`,
-          `${(1 / speedUp).toFixed(2)}x`,
-          1 / speedUp <= MAX_TIME_RATIO,
-        ),
-      );
+    const qwenSpeed = whole.find(({ name }) => name === qwen3.title)?.speedUp ?? 0;
+    const verdicts = whole.slice(1).map(({ name, speedUp }) => {
+      const ofQwen = MAX_RATIO_TO_QWEN[name];
+      const [most, base, ratio] = ofQwen
+        ? [ofQwen, "Qwen 3", qwenSpeed / speedUp]
+        : [MAX_TIME_RATIO, "GPT-2", 1 / speedUp];
+      return verdict(`${name}, at most ${most}x ${base}'s time`, `${ratio.toFixed(2)}x`, ratio <= most);
+    });
     return [
       "Input: the benchmark corpus as text. Each family's ids were first checked against tokenizers 1.0.",
       table(

@@ -13,12 +13,15 @@ pub enum Rule {
     Gpt2,
     Cl100k,
     Qwen,
+    /// Qwen's, with marks taken for letters.
+    Qwen35,
     O200k,
     Tekken,
     Deepseek,
 }
 
-pub const RULES: [Rule; 6] = [Rule::Gpt2, Rule::Cl100k, Rule::Qwen, Rule::O200k, Rule::Tekken, Rule::Deepseek];
+pub const RULES: [Rule; 7] =
+    [Rule::Gpt2, Rule::Cl100k, Rule::Qwen, Rule::Qwen35, Rule::O200k, Rule::Tekken, Rule::Deepseek];
 const LOOKAHEAD: &str = r"\s+(?!\S)|";
 
 /// DeepSeek's three patterns as one, matching only the first pre-token. `\C` stands for its CJK range. Where a
@@ -44,6 +47,10 @@ impl Rule {
             Self::Gpt2 => vec![regexes::GPT2.into()],
             Self::Cl100k => vec![regexes::CL100K.into()],
             Self::Qwen => vec![regexes::CL100K.replace("{1,3}", "")],
+            Self::Qwen35 => {
+                let words = Self::Qwen.patterns()[0].replace(r"\p{L}+", r"[\p{L}\p{M}]+");
+                vec![words.replace(r"[^\s\p{L}", r"[^\s\p{L}\p{M}")]
+            }
             Self::O200k => vec![regexes::O200K.into()],
             Self::Tekken => vec![regexes::TEKKEN.into()],
             Self::Deepseek => regexes::DEEPSEEK.iter().map(|&pattern| pattern.into()).collect(),

@@ -1,6 +1,9 @@
 //! Splits text into pre-tokens, a window at a time, with `bitcannon`'s SIMD versions of the usual splitting patterns.
 
-use bitcannon::{Span, classify::classify};
+use bitcannon::{
+    Span,
+    classify::{Atom, classify},
+};
 
 use super::{merges::Alphabet, regex_fallback, rule::Rule};
 
@@ -73,6 +76,11 @@ impl<'a> Splitter<'a> {
             Rule::Gpt2 => bitcannon::bitcannon_byte_level(text, classes, starts, flags, spans),
             Rule::Cl100k => bitcannon::bitcannon_cl100k(text, classes, starts, flags, spans),
             Rule::Qwen => bitcannon::bitcannon_qwen(text, classes, starts, flags, spans),
+            Rule::Qwen35 => {
+                let as_letter = |class: u8| if class == Atom::Mark as u8 { Atom::Letter as u8 } else { class };
+                classes.iter_mut().for_each(|class| *class = as_letter(*class));
+                bitcannon::bitcannon_qwen(text, classes, starts, flags, spans)
+            }
             Rule::O200k => bitcannon::bitcannon_o200k(text, classes, starts, flags, later, spans),
             Rule::Tekken => bitcannon::bitcannon_tekken(text, classes, starts, flags, later, spans),
             Rule::Deepseek => bitcannon::bitcannon_deepseek(text, classes, starts, spans),
@@ -101,7 +109,7 @@ mod tests {
     fn every_character_is_split_as_the_regex_splits_it() {
         // The planes in between are unassigned or private.
         let characters = ('\0'..'\u{40000}').chain('\u{E0000}'..'\u{F0100}');
-        for rule in [Rule::Gpt2, Rule::Cl100k, Rule::O200k, Rule::Deepseek] {
+        for rule in [Rule::Gpt2, Rule::Cl100k, Rule::Qwen35, Rule::O200k, Rule::Deepseek] {
             let alphabet = Alphabet::Bytes { ids: Box::new([0; 256]), rule };
             let mut splitter = Splitter::new(&alphabet);
             for c in characters.clone() {

@@ -27,9 +27,13 @@ impl Stages {
         }
         let prepend = json!({ "type": "Prepend", "prepend": SPACE });
         let replace = json!({ "type": "Replace", "pattern": { "String": " " }, "content": SPACE });
+        // Gemma 3 splits at spaces, of which its normalizer has left none.
+        let idle_split =
+            json!({ "type": "Split", "pattern": { "String": " " }, "behavior": "MergedWithPrevious", "invert": false });
         let prefix = match (normalizers, pre_tokenizers) {
             ([first, second], []) if *first == prepend && *second == replace => Prefix::Always,
             ([only], []) if *only == replace => Prefix::Never,
+            ([only], [split]) if *only == replace && *split == idle_split => Prefix::Never,
             ([], [only]) => metaspace(only)?,
             _ => return None,
         };
