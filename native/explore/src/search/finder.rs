@@ -15,9 +15,7 @@ use scan::Segment;
 use tokenizer::Tokenizer;
 
 use super::{
-    SearchOptions, SegmentHits, Target,
-    groups::SegmentGroups,
-    matching::{Match, TextMatcher},
+    SearchOptions, SegmentHits, Target, groups::SegmentGroups, literal::LiteralMatcher, matching::Match,
     pattern::PatternMatcher,
 };
 use crate::kind::TokenKind;
@@ -28,7 +26,7 @@ const BLOCK_TOKENS: u64 = 1 << 14;
 
 #[derive(Clone)]
 pub enum Finder<'a> {
-    Text(TextMatcher<'a>),
+    Text(LiteralMatcher<'a>),
     Pattern(PatternMatcher<'a>),
     Ids(Vec<u32>),
     AnyId(Arc<dyn Fn(u32) -> bool + Send + Sync>),
@@ -48,7 +46,7 @@ impl<'a> Finder<'a> {
         match (target, dataset.tokenizer()) {
             (Target::Text { text, .. } | Target::Pattern { text, .. }, _) if text.is_empty() => nothing(),
             (Target::Text { text, ignore_case }, Some(tokenizer)) => {
-                TextMatcher::literal(&tokenizer.vocabulary, text, *ignore_case).map(Self::Text)
+                LiteralMatcher::new(&tokenizer.vocabulary, text, *ignore_case).map(Self::Text)
             }
             (Target::Pattern { text, ignore_case }, Some(tokenizer)) => {
                 PatternMatcher::new(dataset, tokenizer, text, *ignore_case).map(Self::Pattern)

@@ -2,14 +2,12 @@
 
 use std::ops::Range;
 
-use regex::bytes::{Regex, RegexBuilder};
-use unicode_normalization_alignments::UnicodeNormalization;
+use regex::bytes::Regex;
 
-use base::failure::{Failure, FailureCode, Result};
 use tokenizer::Vocabulary;
 
-const MAX_TEXT_BYTES: usize = 4096;
 const INLINE: usize = 15;
+const NEAR_TOKENS: usize = 8;
 /// Stands for an unknown id. It is in no UTF-8 text, so nothing matches across it.
 const UNKNOWN: &[u8] = b"\xFF";
 
@@ -25,25 +23,12 @@ pub fn bytes_of(vocabulary: &Vocabulary, id: u32) -> &[u8] {
     vocabulary.bytes_of(id).unwrap_or(UNKNOWN)
 }
 
-fn decomposed(text: &str) -> String {
-    text.nfd().map(|(character, _)| character).collect()
-}
-
-/// Matches the text as it was typed, or with each character composed ("é") or decomposed ("e" and an accent).
-fn either_form(text: &str) -> String {
-    let composed: Vec<_> = text.nfc().map(|(character, _)| character.to_string()).collect();
-    let character = |whole: &String| match decomposed(whole) {
-        parts if parts == *whole => regex::escape(whole),
-        parts => format!("(?:{}|{})", regex::escape(whole), regex::escape(&parts)),
-    };
-    let pattern: String = composed.iter().map(character).collect();
-    if composed.concat() == text { pattern } else { format!("{}|{pattern}", regex::escape(text)) }
-}
-
 /// `ends` has the end of each token in the text. `first` is the first token of the match before, and then of this one.
 fn in_tokens(bytes: Range<usize>, ends: &[usize], first: &mut usize) -> Match {
     *first += ends[*first..].iter().take_while(|&&end| end <= bytes.start).count();
-    let last = *first + ends[*first..].iter().take_while(|&&end| end < bytes.end).count();
+    // Most matches end within a few tokens, and overlapping ones may each cover thousands.
+    let near = ends[*first..].iter().take(NEAR_TOKENS).position(|&end| end >= bytes.end);
+    let last = *first + near.unwrap_or_else(|| ends[*first..].partition_point(|&end| end < bytes.end));
     let lead = bytes.start - first.checked_sub(1).map_or(0, |before| ends[before]);
     Match { tokens: *first as u64..last as u64 + 1, lead, trail: ends[last] - bytes.end }
 }
@@ -54,24 +39,12 @@ pub struct TextMatcher<'a> {
     pattern: Regex,
     /// For each id, its bytes and then their length, so that most tokens decode with one fixed-size copy.
     short_tokens: std::sync::Arc<[[u8; INLINE + 1]]>,
-    /// The most tokens that a match can cover.
-    pub reach: u64,
     text: Vec<u8>,
     ends: Vec<usize>,
 }
 
 impl<'a> TextMatcher<'a> {
-    pub fn literal(vocabulary: &'a Vocabulary, text: &str, ignore_case: bool) -> Result<Self> {
-        if text.len() > MAX_TEXT_BYTES {
-            let message = format!("The text to find is over {MAX_TEXT_BYTES} bytes.");
-            return Err(Failure::new(FailureCode::OverLimit, message, "Search for a part of it."));
-        }
-        let pattern = RegexBuilder::new(&either_form(text)).case_insensitive(ignore_case).build();
-        // Another case of a letter may have more bytes, and each byte may be a token.
-        Ok(Self::new(vocabulary, pattern.map_err(Failure::internal)?, 4 * decomposed(text).chars().count() as u64))
-    }
-
-    pub fn new(vocabulary: &'a Vocabulary, pattern: Regex, reach: u64) -> Self {
+    pub fn new(vocabulary: &'a Vocabulary, pattern: Regex) -> Self {
         let entry = |id| {
             let (bytes, mut entry) = (bytes_of(vocabulary, id), [u8::MAX; INLINE + 1]);
             if bytes.len() <= INLINE {
@@ -81,17 +54,22 @@ impl<'a> TextMatcher<'a> {
             entry
         };
         let short_tokens = (0..vocabulary.size()).map(entry).collect();
-        Self { vocabulary, pattern, short_tokens, reach, text: Vec::new(), ends: Vec::new() }
+        Self { vocabulary, pattern, short_tokens, text: Vec::new(), ends: Vec::new() }
     }
 
-    /// Visits every match that starts in the first `own` of `ids`, overlapping ones too.
-    pub fn find(&mut self, ids: &[u32], own: usize, mut visit: impl FnMut(Match)) {
+    /// Visits every match that starts in the first `own` of `ids`. A `period` is the least distance between two matches
+    /// of a pattern of fixed length, and spares matching a run of overlapping ones from the start each time.
+    pub fn find_overlapping(&mut self, ids: &[u32], own: usize, period: Option<usize>, mut visit: impl FnMut(Match)) {
         let length = self.decode(ids);
         let (text, ends) = (&self.text[..length], &self.ends);
-        let (mut from, mut first) = (0, 0);
-        while let Some(found) = self.pattern.find_at(text, from).filter(|found| found.start() < ends[own - 1]) {
-            visit(in_tokens(found.range(), ends, &mut first));
-            from = found.start() + 1;
+        let find = |from| self.pattern.find_at(text, from).map(|found| found.range());
+        let next = |&Range { start, end }: &Range<usize>| {
+            let repeats = |&period: &usize| text[end..].starts_with(&text[end - period..end]);
+            period.filter(repeats).map(|period| start + period..end + period).or_else(|| find(start + 1))
+        };
+        let mut first = 0;
+        for found in std::iter::successors(find(0), next).take_while(|found| found.start < ends[own - 1]) {
+            visit(in_tokens(found, ends, &mut first));
         }
     }
 

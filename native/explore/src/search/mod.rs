@@ -1,7 +1,9 @@
 //! Search over the whole stream, with an exact total. A hit may run on into the next segment or shard.
 
+mod anchor;
 mod finder;
 mod groups;
+mod literal;
 mod matching;
 mod pattern;
 mod quote;

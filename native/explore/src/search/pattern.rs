@@ -29,7 +29,7 @@ pub struct PatternMatcher<'a> {
 
 impl<'a> PatternMatcher<'a> {
     pub fn new(dataset: &'a Dataset, tokenizer: &'a Tokenizer, pattern: &str, ignore_case: bool) -> Result<Self> {
-        let matcher = TextMatcher::new(&tokenizer.vocabulary, compile_pattern(pattern, ignore_case)?, REACH);
+        let matcher = TextMatcher::new(&tokenizer.vocabulary, compile_pattern(pattern, ignore_case)?);
         Ok(Self { dataset, matcher, adds_space: tokenizer.adds_space() })
     }
 

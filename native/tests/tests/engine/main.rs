@@ -9,5 +9,6 @@ mod documents;
 mod drops;
 mod formats;
 mod layers;
+mod search;
 #[cfg(unix)]
 mod served;
