@@ -15,14 +15,14 @@ export interface Corpus {
   text: string;
 }
 
-async function ensureBuilt(name: string, script: string): Promise<string> {
+async function ensureBuilt(name: string, script: string, ...args: string[]): Promise<string> {
   const folder = join(cacheFolder(), name);
   if (!existsSync(folder)) {
     announce(`Building the corpus in ${folder}, once.`);
     const unfinished = `${folder}.unfinished`;
     rmSync(unfinished, { recursive: true, force: true });
     await run(
-      [python(), `e2e/bench/${script}`, unfinished],
+      [python(), `e2e/bench/${script}`, ...args, unfinished],
       `The corpus did not build; it needs Debian 12's packages. Copy ${folder} from such a machine, or pass --input.`,
     );
     renameSync(unfinished, folder);
@@ -33,6 +33,10 @@ async function ensureBuilt(name: string, script: string): Promise<string> {
 /** A folder of JSONL. */
 export async function ensureLargeCorpus(): Promise<string> {
   return join(await ensureBuilt("large-corpus-1", "make_large_corpus.py"), "jsonl");
+}
+
+export async function ensureLargeCopy(suffix: "gz" | "zst"): Promise<string> {
+  return ensureBuilt(`large-corpus-1-${suffix}`, "compress.py", await ensureLargeCorpus(), suffix);
 }
 
 export async function ensureCorpus(): Promise<Corpus> {

@@ -10,22 +10,26 @@ import { SAMPLE_INTERVAL_MS } from "./measure.ts";
 import type { BenchSettings, Suite } from "./suite.ts";
 import { cleaning } from "./suites/cleaning.ts";
 import { families } from "./suites/families.ts";
+import { large } from "./suites/large.ts";
 import { memory } from "./suites/memory.ts";
 import { mixing } from "./suites/mixing.ts";
 import { peers } from "./suites/peers.ts";
 import { release } from "./suites/release.ts";
 import { replay } from "./suites/replay.ts";
 import { scaling } from "./suites/scaling.ts";
+import { search } from "./suites/search.ts";
 import { FULL_SIZE, stats } from "./suites/stats.ts";
 import { tokenize } from "./suites/tokenize.ts";
 import { window } from "./suites/window.ts";
 
 const SUITES: Record<string, Suite> = {
+  large,
   tokenize,
   peers,
   families,
   scaling,
   stats,
+  search,
   cleaning,
   mixing,
   replay,

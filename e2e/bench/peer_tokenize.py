@@ -55,7 +55,8 @@ def load_gigatoken(file: Path) -> Encoder:
     sources = {".parquet": gigatoken.ParquetFileSource, ".jsonl": gigatoken.JsonlFileSource}
 
     def encoded(paths: list[Path]) -> Iterator[Encoded]:
-        source = sources.get(paths[0].suffix, lambda paths: gigatoken.TextFileSource(paths, separator=MARKER))
+        suffix = Path(paths[0].name.removesuffix(".gz").removesuffix(".zst")).suffix
+        source = sources.get(suffix, lambda paths: gigatoken.TextFileSource(paths, separator=MARKER))
         layout = tokenizer.encode_files(source(paths)).layout
         yield layout.content.data, np.diff(layout.offsets.data)
 
@@ -119,14 +120,14 @@ PEERS = {
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("peer", choices=PEERS)
-    parser.add_argument("input", type=Path, help="a .txt, .jsonl or .parquet file, or a folder of .parquet files")
+    parser.add_argument("input", type=Path, help="a .txt, .jsonl or .parquet file, or a folder of the last two")
     parser.add_argument("--out", type=Path, required=True)
     parser.add_argument("--tokenizer", type=Path, required=True)
     parser.add_argument("--dtype", choices=["uint16", "uint32"], required=True)
     args = parser.parse_args()
 
     encoded = PEERS[args.peer](args.tokenizer)
-    paths = sorted(args.input.rglob("*.parquet"), key=str) if args.input.is_dir() else [args.input]
+    paths = sorted([*args.input.rglob("*.parquet"), *args.input.rglob("*.jsonl*")], key=str) or [args.input]
     args.out.mkdir()
     started, writing = time.perf_counter(), 0.0
     with (args.out / "ids").open("wb") as ids_file, (args.out / "lengths").open("wb") as lengths_file:
