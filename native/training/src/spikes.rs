@@ -134,6 +134,8 @@ mod tests {
             losses[4999] += 0.5;
             (0..600).for_each(|after| losses[2002 + after] += 3.0 * (-(after as f32) / 80.0).exp());
             (losses[2000], losses[2001]) = (losses[2000] + 0.4, losses[2001] + 1.5);
+            // The peak must be above its neighbour by more than the noise.
+            losses[2002] += 0.3;
             losses[2012] += 2.0;
             assert_eq!(found(&losses), [(2012, 2012), (2000, 2002), (30, 30), (4999, 4999)], "seed {seed}");
         }

@@ -1,5 +1,4 @@
 import { Activity } from "lucide-react";
-import { Popover } from "radix-ui";
 import type { DocumentPlace, Failure, RunQuery } from "../../../main/contract/index.ts";
 import { assumptions, readsLine, slotName } from "../../../main/presentation/training.ts";
 import { counted, exact, visible } from "../../../main/presentation/wording.ts";
@@ -7,6 +6,7 @@ import { useAnswer } from "../../components/useAnswer.ts";
 import type { Dataset } from "../../store/dataset.ts";
 import { showView, useNavigation } from "../../store/navigation.ts";
 import { showStep } from "../../store/training.ts";
+import { Lookup } from "./Lookup.tsx";
 
 const MAX_LISTED = 100;
 
@@ -70,18 +70,8 @@ function Answer({ dataset }: { dataset: Dataset }) {
 /** The training steps that read the selected token's document, or else the one being read. */
 export function Reads({ dataset }: { dataset: Dataset }) {
   return (
-    <Popover.Root>
-      <Popover.Trigger className="quiet">
-        <Activity />
-        Show steps
-      </Popover.Trigger>
-      <Popover.Portal>
-        <Popover.Content className="source popup" aria-label="Steps" side="top" align="end" sideOffset={4}>
-          <div role="status">
-            <Answer dataset={dataset} />
-          </div>
-        </Popover.Content>
-      </Popover.Portal>
-    </Popover.Root>
+    <Lookup icon={Activity} name="Steps">
+      <Answer dataset={dataset} />
+    </Lookup>
   );
 }

@@ -1,5 +1,4 @@
 import { FileInput } from "lucide-react";
-import { Popover } from "radix-ui";
 import { useEffect, useState } from "react";
 import type { DocumentSource, Outcome } from "../../../main/contract/index.ts";
 import { pathName } from "../../../main/presentation/path-name.ts";
@@ -9,6 +8,7 @@ import { CopyButton } from "../../components/CopyButton.tsx";
 import { copy } from "../../store/clipboard.ts";
 import type { Dataset } from "../../store/dataset.ts";
 import { useNavigation } from "../../store/navigation.ts";
+import { Lookup } from "./Lookup.tsx";
 
 function Answer({ dataset: { info, lifetime } }: { dataset: Dataset }) {
   const selected = useNavigation(({ selection }) => selection !== null);
@@ -54,18 +54,8 @@ function Answer({ dataset: { info, lifetime } }: { dataset: Dataset }) {
 /** The input file and record of the selected token's document, or else of the one being read. */
 export function Source({ dataset }: { dataset: Dataset }) {
   return (
-    <Popover.Root>
-      <Popover.Trigger className="quiet">
-        <FileInput />
-        Show source
-      </Popover.Trigger>
-      <Popover.Portal>
-        <Popover.Content className="source popup" aria-label="Source" side="top" align="end" sideOffset={4}>
-          <div role="status">
-            <Answer dataset={dataset} />
-          </div>
-        </Popover.Content>
-      </Popover.Portal>
-    </Popover.Root>
+    <Lookup icon={FileInput} name="Source">
+      <Answer dataset={dataset} />
+    </Lookup>
   );
 }
