@@ -8,8 +8,8 @@ import { afterAll, beforeAll, describe, expect, test } from "vitest";
 import { cliFile } from "../../build/project.mjs";
 import { GPT2, python } from "./pipelines.ts";
 import { hubFile, packagedModel } from "./published.ts";
-import { withQwen35Rule } from "./qwen35.ts";
 import { sample } from "./samples.ts";
+import { withRule } from "./splitting-rules.ts";
 
 const scratch = mkdtempSync(join(tmpdir(), "shardscope-interop-"));
 const [corpus, joined] = [join(scratch, "mixed.jsonl"), join(scratch, "joined.txt")];
@@ -75,8 +75,8 @@ describe("tokenizers", () => {
     expect(await expectSameIds(folder, ["tokenizers", join(folder, "tokenizer.json")])).toBe(choices);
   });
 
-  test("Qwen 3.5's splitting rule", async (context) => {
-    const file = withQwen35Rule(await packagedModel("qwen3", context), scratch);
+  test.for(["qwen35", "unknown"] as const)("the splitting rule %s", async (rule, context) => {
+    const file = withRule(rule, await packagedModel("qwen3", context), scratch);
     expect(await expectSameIds(file, ["tokenizers", file])).toBe("tuned <|endoftext|>");
   });
 

@@ -2,9 +2,14 @@
 
 use base::{failure::Result, model::SpecialText, task::Task};
 
-use crate::{Vocabulary, separator::USUAL_SEPARATORS, trie::Trie, vocabulary::MAX_IDS};
+use crate::{
+    Vocabulary,
+    long_tokens::{LONG_BYTES, LongMatches, LongTokens},
+    separator::USUAL_SEPARATORS,
+    trie::Trie,
+    vocabulary::MAX_IDS,
+};
 
-/// Bounds the work at one position.
 const MAX_TOKEN_BYTES: usize = 1024;
 const UNKNOWN: &str = "<UNK>";
 /// How many bytes are encoded between checks for cancellation.
@@ -12,6 +17,7 @@ const CANCEL_CHECK_BYTES: usize = 1 << 16;
 
 pub struct GreedyModel {
     tokens: Trie,
+    long: LongTokens,
     /// By id, whether the token is a special one that plain text must not match.
     reserved: Vec<bool>,
     pub unknown: u32,
@@ -49,8 +55,11 @@ pub fn load(mut tokens: Vec<(String, u32)>) -> std::result::Result<(GreedyModel,
         vocabulary.insert_added(*id, token, special).ok_or(format!("it has ids of {MAX_IDS} or more"))?;
     }
     let reserved = (0..vocabulary.size()).map(|id| id != unknown && vocabulary.is_special(id)).collect();
-    let tokens = Trie::new(tokens.iter().map(|(token, id)| (token.as_bytes(), *id)));
-    Ok((GreedyModel { tokens, reserved, unknown }, vocabulary))
+    let entries = tokens.iter().map(|(token, id)| (token.as_bytes(), *id));
+    Ok((
+        GreedyModel { tokens: Trie::new(entries.clone()), long: LongTokens::new(entries)?, reserved, unknown },
+        vocabulary,
+    ))
 }
 
 impl GreedyModel {
@@ -65,16 +74,20 @@ impl GreedyModel {
         mut emit: impl FnMut(u32, usize),
     ) -> Result<usize> {
         let is_allowed = |&(_, id): &(usize, u32)| special_text == SpecialText::Parse || !self.reserved[id as usize];
-        let mut at = 0;
+        let (mut at, mut long) = (0, LongMatches::default());
         while at < until {
             task.check_cancelled()?;
             let pause = until.min(at + CANCEL_CHECK_BYTES);
             while at < pause {
                 let rest = &text[at..];
-                let found = match self.tokens.longest(rest) {
-                    Some(longest) if !is_allowed(&longest) => self.tokens.prefixes(rest).filter(is_allowed).last(),
-                    longest => longest,
-                };
+                let near = &rest[..rest.len().min(LONG_BYTES)];
+                let (depth, mut found) = self.tokens.walk(near);
+                if found.is_some_and(|longest| !is_allowed(&longest)) {
+                    found = self.tokens.prefixes(near).filter(is_allowed).last();
+                }
+                if depth == LONG_BYTES {
+                    found = long.at(&self.long, text, at, is_allowed).or(found);
+                }
                 let (length, id) = found.unwrap_or_else(|| (character_length(rest), self.unknown));
                 emit(id, at);
                 at += length;

@@ -29,6 +29,11 @@ impl Ids {
         self.dtype
     }
 
+    /// The memory that it has touched.
+    pub fn capacity_bytes(&self) -> usize {
+        self.bytes.len()
+    }
+
     pub fn clear(&mut self) {
         self.filled = 0;
     }

@@ -8,6 +8,7 @@ mod files;
 mod general;
 mod greedy;
 mod ids;
+mod long_tokens;
 mod losses;
 mod merge;
 pub mod pieces;
@@ -78,7 +79,7 @@ enum Backend {
     Tuned(Box<tuned::TunedModel>),
     General(Box<general::GeneralModel>),
     SentencePiece(Box<sentencepiece::SentencePieceModel>),
-    Greedy(greedy::GreedyModel),
+    Greedy(Box<greedy::GreedyModel>),
     DecodeOnly,
 }
 
@@ -172,6 +173,18 @@ impl Tokenizer {
         }
     }
 
+    /// What a job says if this tokenizer is far slower than the others. The factors are those in docs/performance.md.
+    pub fn slowness(&self) -> Option<String> {
+        let (cause, times) = match &self.model {
+            Backend::General(_) => ("has no fast path here, so the `tokenizers` library encodes the text", 40),
+            Backend::Tuned(model) if model.splits_by_regex() => {
+                ("has a splitting rule of its own, so a regex engine splits the text", 6)
+            }
+            _ => return None,
+        };
+        Some(format!("This tokenizer {cause}. Expect about {times} times the time that GPT-2 would take."))
+    }
+
     pub fn adds_space(&self) -> bool {
         let is_spaced = |id: &u32| self.vocabulary.bytes_of(*id).is_some_and(|bytes| bytes.starts_with(b" "));
         self.encode("a", SpecialText::Plain).is_ok_and(|ids| ids.first().is_some_and(is_spaced))
@@ -222,7 +235,8 @@ impl Tokenizer {
 
     fn has_cuts(&self) -> bool {
         match &self.model {
-            Backend::Tuned(_) | Backend::Greedy(_) => true,
+            Backend::Tuned(model) => model.has_cuts(),
+            Backend::Greedy(_) => true,
             Backend::SentencePiece(model) => model.has_cuts(),
             Backend::General(model) => model.cuts != general::Cuts::Nowhere,
             Backend::DecodeOnly => false,

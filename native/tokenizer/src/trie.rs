@@ -54,9 +54,9 @@ impl Trie {
         Self { slots, max_key_bytes: entries.iter().map(|entry| entry.0.len()).max().unwrap_or(0) }
     }
 
-    /// The length and id of each key that `text` starts with, shortest first.
+    /// For each byte of `text` that some key goes on with: the length so far, and the id of the key that ends there.
     #[inline]
-    pub fn prefixes(&self, text: &[u8]) -> impl Iterator<Item = (usize, u32)> {
+    fn steps(&self, text: &[u8]) -> impl Iterator<Item = (usize, u32)> {
         let (mut node, mut children) = (0, self.slots[0].children);
         let steps = text.iter().map_while(move |&byte| {
             let next = children + u32::from(byte);
@@ -64,11 +64,24 @@ impl Trie {
             (node, children) = (next, slot.children);
             Some(slot.id)
         });
-        (1..).zip(steps).filter(|&(_, id)| id != NONE)
+        (1..).zip(steps)
+    }
+
+    /// The length and id of each key that `text` starts with, shortest first.
+    #[inline]
+    pub fn prefixes(&self, text: &[u8]) -> impl Iterator<Item = (usize, u32)> {
+        self.steps(text).filter(|&(_, id)| id != NONE)
     }
 
     #[inline]
     pub fn longest(&self, text: &[u8]) -> Option<(usize, u32)> {
-        self.prefixes(text).last()
+        self.walk(text).1
+    }
+
+    /// How many bytes of `text` some key starts with, and the longest key that it starts with.
+    #[inline]
+    pub fn walk(&self, text: &[u8]) -> (usize, Option<(usize, u32)>) {
+        self.steps(text)
+            .fold((0, None), |(_, found), (depth, id)| (depth, if id == NONE { found } else { Some((depth, id)) }))
     }
 }

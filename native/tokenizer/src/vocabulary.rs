@@ -29,10 +29,13 @@ impl Vocabulary {
         Some(())
     }
 
+    /// An ordinary token that the model has too keeps the model's bytes: Gemma lists `▁▁`, which two spaces merge to.
     pub(super) fn insert_added(&mut self, id: u32, text: &str, special: bool) -> Option<()> {
         if special {
             let place = self.specials.partition_point(|other| other.id < id);
             self.specials.insert(place, SpecialToken { id, text: text.into() });
+        } else if self.has(id) {
+            return Some(());
         }
         self.insert(id, text.bytes())
     }

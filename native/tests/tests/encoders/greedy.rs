@@ -46,6 +46,29 @@ proptest! {
     }
 }
 
+proptest! {
+    #![proptest_config(seeded(60))]
+
+    #[test]
+    fn long_tokens_that_match_or_nearly_do_equal_a_naive_version(
+        tokens in prop::collection::vec("[ab]{1,2}|a{20,70}b?|(ba){14,40}a?|a{900,1023}b", 2..30),
+        text in "(a{1,90}|b|(ab){1,50}|a{900,2000}){1,40}",
+    ) {
+        let tokenizer = load(&[("list.json", &serde_json::to_vec(&tokens).unwrap())]).unwrap();
+        let expected = Vec::from_iter(naive(&tokens, text.as_bytes()).into_iter().map(|(id, _)| id));
+        prop_assert_eq!(tokenizer.encode(&text, SpecialText::Plain).unwrap(), expected);
+    }
+}
+
+#[test]
+fn plain_text_cannot_spell_a_long_special_token() {
+    let special = format!("<|{}|>", "x".repeat(40));
+    let tokens = [&special[..], &special[..36], "x", "|", ">"];
+    let tokenizer = load(&[("list.json", &serde_json::to_vec(&tokens).unwrap())]).unwrap();
+    assert_eq!(tokenizer.encode(&special, SpecialText::Plain).unwrap(), [1, 2, 2, 2, 2, 2, 2, 3, 4]);
+    assert_eq!(tokenizer.encode(&special, SpecialText::Parse).unwrap(), [0]);
+}
+
 #[test]
 fn the_three_forms_agree_and_keep_whitespace() {
     let forms: [(_, &[u8]); 4] = [

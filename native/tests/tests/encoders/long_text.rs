@@ -18,7 +18,10 @@ use tokenizer::{Ids, Tokenizer, text_file::TextFile};
 
 use crate::{
     cases::{GPT2, awkward_text, project_file, seeded},
-    tuned::{gpt2_with, like_llama2, like_neox, split_by, with_metaspace, with_prefix_space},
+    tuned::{
+        UNKNOWN_RULES, gpt2_with, like_llama2, like_neox, split_by, with_digits_first, with_metaspace,
+        with_prefix_space,
+    },
 };
 
 /// The first four give back every byte as it was.
@@ -38,6 +41,9 @@ static KINDS: LazyLock<Vec<Arc<Tokenizer>>> = LazyLock::new(|| {
         split_by(regexes::DEEPSEEK),
         like_llama2(),
         with_metaspace("first", false),
+        with_digits_first(true),
+        with_digits_first(false),
+        split_by(UNKNOWN_RULES[2]),
     ];
     files.into_iter().map(|json| Arc::new(Tokenizer::from_json(json).unwrap())).collect()
 });

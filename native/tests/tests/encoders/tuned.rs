@@ -174,6 +174,42 @@ fn deepseek_splitting_equals_tokenizers() {
     expect_tuned_equal(split_by(regexes::DEEPSEEK));
 }
 
+pub fn with_digits_first(individual: bool) -> Vec<u8> {
+    gpt2_with(|file| {
+        let stages = [json!({ "type": "Digits", "individual_digits": individual }), file["pre_tokenizer"].take()];
+        file["pre_tokenizer"] = json!({ "type": "Sequence", "pretokenizers": stages });
+    })
+}
+
+/// With text between the matches, empty matches, and patterns that look behind, ahead and at the text's ends.
+pub const UNKNOWN_RULES: [&[&str]; 4] = [
+    &[r" ?[^(\s|[.,!?…。，、।۔،])]+"],
+    &[r"[\r\n]", r"\s?\p{L}+", r"\s+$", r"\p{N}{1,2}(?=(?:\p{N}{3})*(?:\P{N}|$))"],
+    &[r"(?<=[a-z] )\w*|\A..|x*"],
+    &[],
+];
+
+#[test]
+fn splitting_rules_of_a_file_s_own_equal_tokenizers() {
+    for json in UNKNOWN_RULES.map(split_by).into_iter().chain([true, false].map(with_digits_first)) {
+        assert!(Tokenizer::from_json(json.clone()).unwrap().slowness().unwrap().contains("regex engine"));
+        expect_equal(json, EncodePath::Tuned, 100, prop_oneof![12 => awkward_text(25), 1 => awkward_text(5000)]);
+    }
+    assert_eq!(GPT2.slowness(), None);
+}
+
+#[test]
+fn an_added_token_that_merges_also_give_decodes_as_they_spell_it() {
+    for json in [of_characters(replace_spaces(), Value::Null), with_metaspace("never", true)] {
+        let mut file: Value = serde_json::from_slice(&json).unwrap();
+        let id = file["model"]["vocab"]["▁▁"].as_u64().unwrap() as u32;
+        add_tokens(&mut file, &[("▁▁", &[])]);
+        file["added_tokens"].as_array_mut().unwrap().last_mut().unwrap()["id"] = id.into();
+        let tokenizer = Tokenizer::from_json(file.to_string().into_bytes()).unwrap();
+        assert_eq!(tokenizer.vocabulary.bytes_of(id), Some(&b"  "[..]));
+    }
+}
+
 #[test]
 fn merges_of_characters_equal_tokenizers() {
     expect_tuned_equal(like_llama2());
@@ -198,7 +234,7 @@ fn a_cache_that_fills_up_and_starts_afresh_changes_no_id() {
 fn pre_tokens_longer_than_a_window_equal_tokenizers() {
     let run = (prop::sample::select(vec![" ", "\n", "a", "=", "7", "中"]), 3000..20_000_usize);
     let text = (awkward_text(4), run, awkward_text(4)).prop_map(|(a, (part, times), b)| a + &part.repeat(times) + &b);
-    for json in [GPT2.json.clone(), split_by(regexes::DEEPSEEK), like_llama2()] {
+    for json in [GPT2.json.clone(), split_by(regexes::DEEPSEEK), split_by(UNKNOWN_RULES[0]), like_llama2()] {
         expect_equal(json, EncodePath::Tuned, 20, &text);
     }
 }

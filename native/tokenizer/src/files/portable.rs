@@ -50,7 +50,8 @@ pub fn load(json: &[u8]) -> Result<(Backend, Vocabulary, Vec<DeclaredToken>), St
     }
     let Portable { kind, file, .. } = serde_json::from_value(fields).map_err(|error| error.to_string())?;
     let file = base64::decode(file).map_err(|error| error.to_string())?;
-    let greedy = |tokens| greedy::load(tokens).map(|(model, vocabulary)| (Backend::Greedy(model), vocabulary, vec![]));
+    let greedy =
+        |tokens| greedy::load(tokens).map(|(model, vocabulary)| (Backend::Greedy(Box::new(model)), vocabulary, vec![]));
     match kind {
         Kind::Sentencepiece => sentencepiece::load(&file),
         Kind::Tiktoken { splitting, specials } => tuned::from_ranks(&tiktoken::ranks(&file)?, splitting, &specials)

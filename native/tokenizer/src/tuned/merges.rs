@@ -2,15 +2,24 @@
 
 use base::{failure::Result, task::Task};
 
-use super::{characters::Characters, rule::Rule, token_map::TokenMap};
+use super::{characters::Characters, regex_splitter::RegexSplitter, rule::Rule, token_map::TokenMap};
 use crate::{
     Ids,
     merge::{Merger, Pairs},
 };
 
+pub enum Splitting {
+    /// By SIMD code for that rule.
+    Known(Rule),
+    /// By a file's own patterns. They may look any distance behind or ahead, so they get whole documents.
+    Patterns(RegexSplitter),
+    /// At digits and then by GPT-2's rule, as StarCoder does. This splits wherever GPT-2's rule alone does.
+    DigitsFirst(RegexSplitter),
+}
+
 /// The symbols that merging starts from, and how text is split before that.
 pub enum Alphabet {
-    Bytes { ids: Box<[u32; 256]>, rule: Rule },
+    Bytes { ids: Box<[u32; 256]>, splitting: Splitting },
     Characters(Box<Characters>),
 }
 

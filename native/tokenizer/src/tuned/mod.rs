@@ -12,12 +12,15 @@ mod nfc;
 mod ranks;
 mod recognize;
 mod regex_fallback;
+mod regex_splitter;
 mod rule;
 mod split;
 mod stages;
 mod token_map;
 
 use std::mem::take;
+
+use bitcannon::Span;
 
 use base::{
     failure::Result,
@@ -30,9 +33,10 @@ use self::{
     batch::WindowEncoder,
     characters::SPACE,
     cut::SafeCuts,
-    merges::{Alphabet, Merges},
+    merges::{Alphabet, Merges, Splitting},
     nfc::OffsetMap,
-    split::Splitter,
+    regex_splitter::RegexSplitter,
+    split::{Edges, Splitter},
     token_map::TokenMap,
 };
 use crate::{Ids, Vocabulary, merge::Pairs};
@@ -84,8 +88,20 @@ impl TunedModel {
         Some(Self { prefix: if prefix { Prefix::Always } else { Prefix::Never }, ..model })
     }
 
+    pub fn splits_by_regex(&self) -> bool {
+        matches!(
+            self.merges.alphabet,
+            Alphabet::Bytes { splitting: Splitting::Patterns(_) | Splitting::DigitsFirst(_), .. }
+        )
+    }
+
+    pub fn has_cuts(&self) -> bool {
+        !matches!(self.merges.alphabet, Alphabet::Bytes { splitting: Splitting::Patterns(_), .. })
+    }
+
     pub fn allows_cut(&self, text: &[u8], at: usize) -> bool {
-        self.cuts.allow(text, at)
+        self.has_cuts()
+            && self.cuts.allow(text, at)
             && !matches!(&self.merges.alphabet, Alphabet::Characters(it) if it.joins(text[at - 1], text[at]))
     }
 
@@ -127,20 +143,33 @@ impl TunedModel {
     }
 }
 
+enum TextSplitter<'a> {
+    InWindows(Splitter<'a>),
+    ByRegex(&'a RegexSplitter),
+}
+
 pub struct TunedEncoder<'a> {
     model: &'a TunedModel,
     special_text: SpecialText,
-    splitter: Splitter<'a>,
+    splitter: TextSplitter<'a>,
     batch: WindowEncoder<'a>,
     pub max_window: usize,
 }
 
 impl<'a> TunedEncoder<'a> {
     pub fn new(model: &'a TunedModel, special_text: SpecialText, dtype: Dtype, expected_bytes: u64) -> Self {
+        let in_windows = |edges| TextSplitter::InWindows(Splitter::new(edges));
+        let splitter = match &model.merges.alphabet {
+            Alphabet::Characters(characters) => in_windows(Edges::Characters(characters)),
+            Alphabet::Bytes { splitting, .. } => match splitting {
+                Splitting::Known(rule) => in_windows(Edges::Rule(*rule)),
+                Splitting::Patterns(splitter) | Splitting::DigitsFirst(splitter) => TextSplitter::ByRegex(splitter),
+            },
+        };
         Self {
             model,
             special_text,
-            splitter: Splitter::new(&model.merges.alphabet),
+            splitter,
             batch: WindowEncoder::new(&model.merges, dtype, expected_bytes),
             max_window: MAX_WINDOW_BYTES,
         }
@@ -194,19 +223,44 @@ impl<'a> TunedEncoder<'a> {
     }
 
     fn encode_text(&mut self, mut text: &str, ids: &mut Ids, task: &Task) -> Result<()> {
+        let splitter = match &mut self.splitter {
+            TextSplitter::InWindows(splitter) => splitter,
+            &mut TextSplitter::ByRegex(splitter) => return self.encode_by_regex(splitter, text, ids, task),
+        };
         while !text.is_empty() {
             task.check_cancelled()?;
-            let spans = self.splitter.leading_spans(text, self.max_window);
+            let spans = splitter.leading_spans(text, self.max_window);
             let done = if let Some(last) = spans.last() {
                 self.batch.encode(text, spans, ids);
                 last.end as usize
             } else {
-                let length = self.splitter.first_length(text);
+                let length = splitter.first_length(text);
                 self.model.merges.merge_long(&text[..length], self.max_window, &mut self.batch.merger, ids, task)?;
                 length
             };
             text = &text[done..];
         }
+        Ok(())
+    }
+
+    fn encode_by_regex(&mut self, splitter: &RegexSplitter, text: &str, ids: &mut Ids, task: &Task) -> Result<()> {
+        // The spans count from the start of their window.
+        let (mut window, mut spans) = (0, Vec::new());
+        splitter.split(text, &mut |piece| {
+            if piece.end - window > self.max_window {
+                task.check_cancelled()?;
+                self.batch.encode(&text[window..], &spans, ids);
+                spans.clear();
+                window = piece.start;
+            }
+            if piece.len() > self.max_window {
+                window = piece.end;
+                return self.model.merges.merge_long(&text[piece], self.max_window, &mut self.batch.merger, ids, task);
+            }
+            spans.push(Span::new((piece.start - window) as u32, (piece.end - window) as u32));
+            Ok(())
+        })?;
+        self.batch.encode(&text[window..], &spans, ids);
         Ok(())
     }
 }

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use super::{
     TunedModel,
     added::AddedToken,
-    merges::{Alphabet, Merges},
+    merges::{Alphabet, Merges, Splitting},
     rule::Rule,
     token_map::TokenMap,
 };
@@ -40,7 +40,11 @@ pub fn from_ranks(
         let halves = (1..bytes.len()).filter_map(|at| Some((whole.get(&bytes[..at])?, whole.get(&bytes[at..])?)));
         pairs.extend(halves.map(|(left, right)| (left, right, Merge { rank: *id, id: *id })));
     }
-    let merges = Merges { alphabet: Alphabet::Bytes { ids: byte_ids.into(), rule }, pairs: Pairs::of(&pairs), whole };
+    let merges = Merges {
+        alphabet: Alphabet::Bytes { ids: byte_ids.into(), splitting: Splitting::Known(rule) },
+        pairs: Pairs::of(&pairs),
+        whole,
+    };
 
     let mut added = Vec::new();
     for (&id, text) in specials.iter().filter(|(_, text)| !text.is_empty()) {

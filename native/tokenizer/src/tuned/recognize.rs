@@ -11,9 +11,8 @@ use super::{
     TunedModel,
     characters::{Characters, SPACE},
     file::{BpeJson, MergesJson, TokenizerJson},
-    merges::{Alphabet, Merges},
+    merges::{Alphabet, Merges, Splitting},
     nfc,
-    rule::Rule,
     stages::Stages,
     token_map::TokenMap,
 };
@@ -38,9 +37,10 @@ pub fn recognize(json: &[u8]) -> Option<(TunedModel, Vocabulary)> {
     if !plain_bpe {
         return None;
     }
+    let has_characters = stages.splitting.is_none();
     let ((ids, pairs), (alphabet, whole, mut vocabulary)) = thread::scope(|scope| {
         let alphabet_thread =
-            scope.spawn(|| stages.rule.map_or_else(|| of_characters(bpe), |rule| of_bytes(bpe, rule)));
+            scope.spawn(|| stages.splitting.map_or_else(|| of_characters(bpe), |splitting| of_bytes(bpe, splitting)));
         let ids = TokenMap::of(bpe.vocab.iter().map(|(token, id)| (token.as_bytes(), id)))?;
         let pairs = pairs(&bpe.merges, &ids)?;
         Some(((ids, pairs), alphabet_thread.join().ok()??))
@@ -60,7 +60,7 @@ pub fn recognize(json: &[u8]) -> Option<(TunedModel, Vocabulary)> {
         }
         vocabulary.insert_added(id, &token.content, token.special)?;
     }
-    let unknown = bpe.unk_token.as_ref().filter(|_| stages.rule.is_none()).and_then(|token| ids.get(token.as_bytes()));
+    let unknown = bpe.unk_token.as_ref().filter(|_| has_characters).and_then(|token| ids.get(token.as_bytes()));
     let model = TunedModel::new(Merges { alphabet, pairs, whole }, file.added_tokens)?;
     Some((TunedModel { nfc: stages.nfc, prefix: stages.prefix, unknown, ..model }, vocabulary))
 }
@@ -91,7 +91,7 @@ fn pairs(merges: &MergesJson, ids: &TokenMap) -> Option<Pairs> {
     Some(Pairs::of(&pairs))
 }
 
-fn of_bytes(bpe: &BpeJson, rule: Rule) -> Option<(Alphabet, TokenMap, Vocabulary)> {
+fn of_bytes(bpe: &BpeJson, splitting: Splitting) -> Option<(Alphabet, TokenMap, Vocabulary)> {
     let (mut vocabulary, mut ids, mut bytes, mut whole) = (Vocabulary::default(), [None; 256], Vec::new(), Vec::new());
     for (token, id) in bpe.vocab.iter() {
         if byte_level_bytes(token, &mut bytes) {
@@ -108,7 +108,7 @@ fn of_bytes(bpe: &BpeJson, rule: Rule) -> Option<(Alphabet, TokenMap, Vocabulary
     let whole = TokenMap::of(whole.iter().filter_map(|&id| Some((vocabulary.bytes_of(id)?, id))))?;
     // Some vocabularies leave out the bytes that UTF-8 never uses. Any other gap needs an unknown token.
     let has_all = (0..=0xF4).all(|byte| ids[byte].is_some() || matches!(byte, 0xC0 | 0xC1));
-    has_all.then(|| (Alphabet::Bytes { ids: ids.map(Option::unwrap_or_default).into(), rule }, whole, vocabulary))
+    has_all.then(|| (Alphabet::Bytes { ids: ids.map(Option::unwrap_or_default).into(), splitting }, whole, vocabulary))
 }
 
 fn of_characters(bpe: &BpeJson) -> Option<(Alphabet, TokenMap, Vocabulary)> {

@@ -7,6 +7,8 @@ use regex::Regex;
 use serde::{Deserialize, Serialize};
 use tokenizers::utils::SysRegex;
 
+use super::regex_splitter::{RegexSplitter, Step};
+
 #[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Rule {
@@ -59,19 +61,15 @@ impl Rule {
 
     /// Gives `each` the pre-tokens, by the regex engine of `tokenizers` itself.
     pub fn split_by_regex(self, text: &str, each: &mut dyn FnMut(Range<usize>)) {
-        fn isolate(regexes: &[SysRegex], text: &str, piece: Range<usize>, each: &mut dyn FnMut(Range<usize>)) {
-            let Some((regex, later)) = regexes.split_first() else { return each(piece) };
-            let edges = regex.find_iter(&text[piece.clone()]).flat_map(|(start, end)| [start, end]);
-            edges.map(|edge| piece.start + edge).chain([piece.end]).fold(piece.start, |start, end| {
-                if start < end {
-                    isolate(later, text, start..end, each);
-                }
-                end
-            });
-        }
-        static COMPILED: [OnceLock<Vec<SysRegex>>; RULES.len()] = [const { OnceLock::new() }; RULES.len()];
-        let compile = || self.patterns().iter().map(|it| SysRegex::new(it).expect("the patterns are valid")).collect();
-        isolate(COMPILED[self as usize].get_or_init(compile), text, 0..text.len(), each);
+        static COMPILED: [OnceLock<RegexSplitter>; RULES.len()] = [const { OnceLock::new() }; RULES.len()];
+        let step = |pattern: &String| Step::Pattern(SysRegex::new(pattern).expect("the patterns are valid"));
+        let splitter =
+            COMPILED[self as usize].get_or_init(|| RegexSplitter(self.patterns().iter().map(step).collect()));
+        let visited = splitter.split(text, &mut |piece| {
+            each(piece);
+            Ok(())
+        });
+        visited.expect("only a visit can fail");
     }
 
     /// The length of the first pre-token of `text`. It uses an automaton, so memory does not grow with that length.

@@ -5,7 +5,7 @@ use bitcannon::{
     classify::{Atom, classify},
 };
 
-use super::{merges::Alphabet, regex_fallback, rule::Rule};
+use super::{characters::Characters, regex_fallback, rule::Rule};
 
 /// Small enough for a window's text, classes and spans to stay in the first-level cache.
 const WINDOW: usize = 4096;
@@ -13,16 +13,23 @@ const WINDOW: usize = 4096;
 /// margin.
 const DISCARDED_SPANS: usize = 3;
 
+/// Where pre-tokens end.
+#[derive(Clone, Copy)]
+pub enum Edges<'a> {
+    Rule(Rule),
+    Characters(&'a Characters),
+}
+
 pub struct Splitter<'a> {
-    alphabet: &'a Alphabet,
+    edges: Edges<'a>,
     classes: Vec<u8>,
     bitmaps: Vec<u64>,
     spans: Vec<Span>,
 }
 
 impl<'a> Splitter<'a> {
-    pub fn new(alphabet: &'a Alphabet) -> Self {
-        Self { alphabet, classes: Vec::new(), bitmaps: Vec::new(), spans: Vec::new() }
+    pub fn new(edges: Edges<'a>) -> Self {
+        Self { edges, classes: Vec::new(), bitmaps: Vec::new(), spans: Vec::new() }
     }
 
     /// The first pre-tokens of `text`, exactly as splitting all of it would give them. Empty if `max_window` bytes are
@@ -43,9 +50,9 @@ impl<'a> Splitter<'a> {
 
     /// The length of the first pre-token, for when [`Self::leading_spans`] returns none.
     pub fn first_length(&self, text: &str) -> usize {
-        match self.alphabet {
-            Alphabet::Bytes { rule, .. } => rule.first_length(text),
-            Alphabet::Characters(characters) => characters.first_length(text),
+        match self.edges {
+            Edges::Rule(rule) => rule.first_length(text),
+            Edges::Characters(characters) => characters.first_length(text),
         }
     }
 
@@ -56,9 +63,9 @@ impl<'a> Splitter<'a> {
             self.spans.resize(text.len(), Span::default());
             self.bitmaps.resize(4 * blocks, 0);
         }
-        let rule = match self.alphabet {
-            Alphabet::Characters(characters) => return characters.split(text.as_bytes(), &mut self.spans),
-            Alphabet::Bytes { rule, .. } => rule,
+        let rule = match self.edges {
+            Edges::Characters(characters) => return characters.split(text.as_bytes(), &mut self.spans),
+            Edges::Rule(rule) => rule,
         };
         if regex_fallback::is_needed_for(text) {
             let mut count = 0;
@@ -110,8 +117,7 @@ mod tests {
         // The planes in between are unassigned or private.
         let characters = ('\0'..'\u{40000}').chain('\u{E0000}'..'\u{F0100}');
         for rule in [Rule::Gpt2, Rule::Cl100k, Rule::Qwen35, Rule::O200k, Rule::Deepseek] {
-            let alphabet = Alphabet::Bytes { ids: Box::new([0; 256]), rule };
-            let mut splitter = Splitter::new(&alphabet);
+            let mut splitter = Splitter::new(Edges::Rule(rule));
             for c in characters.clone() {
                 assert_splits_like_regex(&mut splitter, rule, &format!("a{c}Aa1{c}!{c} A'{c}a。{c}・{c}"));
             }
@@ -126,9 +132,8 @@ mod tests {
             rule in prop::sample::select(&RULES[..]),
             text in "(([aAsż'1٣!/€ \t\r\n中あ・゛\u{3099}\u{301}\u{a0}\u{200d}\0]){1,4}|'[rRvl][el]| {2,70}){1,40}\u{3040}{0,2}あ?",
         ) {
-            let alphabet = Alphabet::Bytes { ids: Box::new([0; 256]), rule };
             for text in [&text, &text.replace('\u{3040}', "")] {
-                assert_splits_like_regex(&mut Splitter::new(&alphabet), rule, text);
+                assert_splits_like_regex(&mut Splitter::new(Edges::Rule(rule)), rule, text);
             }
         }
     }

@@ -1,14 +1,22 @@
 //! What the normalizer and the pre-tokenizer of a `tokenizer.json` do together, where the tuned path can do the same.
 
+use bitcannon::regexes;
 use serde_json::{Value, json};
+use tokenizers::utils::SysRegex;
 
-use super::{Prefix, characters::SPACE, rule::Rule};
+use super::{
+    Prefix,
+    characters::SPACE,
+    merges::Splitting,
+    regex_splitter::{RegexSplitter, Step},
+    rule::Rule,
+};
 
 pub struct Stages {
     pub nfc: bool,
     pub prefix: Prefix,
     /// None for an alphabet of characters.
-    pub rule: Option<Rule>,
+    pub splitting: Option<Splitting>,
     /// Whether the normalizer rewrites spaces, and with them the added tokens that are matched after it.
     pub normalizes_spaces: bool,
 }
@@ -17,13 +25,13 @@ impl Stages {
     pub fn of(normalizer: &Value, pre_tokenizer: &Value) -> Option<Self> {
         let (normalizers, pre_tokenizers) =
             (listed(normalizer, "normalizers")?, listed(pre_tokenizer, "pretokenizers")?);
-        if let Some((rule, prefix)) = byte_level(pre_tokenizers) {
+        if let Some((splitting, prefix)) = byte_level(pre_tokenizers) {
             let nfc = match normalizers {
                 [] => false,
                 [stage] if stage["type"] == "NFC" => true,
                 _ => return None,
             };
-            return Some(Self { nfc, prefix, rule: Some(rule), normalizes_spaces: false });
+            return Some(Self { nfc, prefix, splitting: Some(splitting), normalizes_spaces: false });
         }
         let prepend = json!({ "type": "Prepend", "prepend": SPACE });
         let replace = json!({ "type": "Replace", "pattern": { "String": " " }, "content": SPACE });
@@ -37,7 +45,7 @@ impl Stages {
             ([], [only]) => metaspace(only)?,
             _ => return None,
         };
-        Some(Self { nfc: false, prefix, rule: None, normalizes_spaces: !normalizers.is_empty() })
+        Some(Self { nfc: false, prefix, splitting: None, normalizes_spaces: !normalizers.is_empty() })
     }
 }
 
@@ -50,13 +58,28 @@ fn listed<'a>(value: &'a Value, list: &str) -> Option<&'a [Value]> {
     }
 }
 
-fn byte_level(stages: &[Value]) -> Option<(Rule, Prefix)> {
+fn byte_level(stages: &[Value]) -> Option<(Splitting, Prefix)> {
     let (byte_level, splits) = stages.split_last().filter(|(last, _)| last["type"] == "ByteLevel")?;
     let prefix = if byte_level["add_prefix_space"].as_bool()? { Prefix::Missing } else { Prefix::Never };
-    if byte_level["use_regex"] != false {
-        return splits.is_empty().then_some((Rule::Gpt2, prefix));
+    let ends_with_gpt2 = byte_level["use_regex"] != false;
+    if splits.is_empty() && ends_with_gpt2 {
+        return Some((Splitting::Known(Rule::Gpt2), prefix));
     }
-    // A rule of one pattern matches all of any text, so keeping only the matches is the same as isolating them.
+    // After other stages, every piece would get the prefix.
+    if prefix != Prefix::Never {
+        return None;
+    }
+    if let Some(rule) = known_rule(splits).filter(|_| !ends_with_gpt2) {
+        return Some((Splitting::Known(rule), prefix));
+    }
+    let steps = splits.iter().map(step).chain(ends_with_gpt2.then(|| pattern_step(regexes::GPT2)));
+    let splitter = RegexSplitter(steps.collect::<Option<_>>()?);
+    let is_digits_first = ends_with_gpt2 && splits.iter().all(|stage| stage["type"] == "Digits");
+    Some((if is_digits_first { Splitting::DigitsFirst(splitter) } else { Splitting::Patterns(splitter) }, prefix))
+}
+
+fn known_rule(splits: &[Value]) -> Option<Rule> {
+    // A known rule of one pattern matches all of any text, so keeping only the matches is the same as isolating them.
     let isolates = |split: &Value| {
         split["behavior"] == "Isolated"
             || (split["behavior"] == "Removed" && split["invert"] == true && splits.len() == 1)
@@ -64,7 +87,23 @@ fn byte_level(stages: &[Value]) -> Option<(Rule, Prefix)> {
     let patterns = splits
         .iter()
         .map(|split| split["pattern"]["Regex"].as_str().filter(|_| split["type"] == "Split" && isolates(split)));
-    Rule::of_patterns(&patterns.collect::<Option<Vec<_>>>()?).zip((prefix == Prefix::Never).then_some(prefix))
+    Rule::of_patterns(&patterns.collect::<Option<Vec<_>>>()?)
+}
+
+fn pattern_step(pattern: &str) -> Option<Step> {
+    SysRegex::new(pattern).ok().map(Step::Pattern)
+}
+
+fn step(stage: &Value) -> Option<Step> {
+    let pattern = &stage["pattern"];
+    match stage["type"].as_str()? {
+        "Digits" => Some(Step::Digits { individual: stage["individual_digits"].as_bool()? }),
+        "Split" if stage["behavior"] == "Isolated" => match pattern["String"].as_str() {
+            Some(text) => pattern_step(&regex::escape(text)),
+            None => pattern_step(pattern["Regex"].as_str()?),
+        },
+        _ => None,
+    }
 }
 
 fn metaspace(stage: &Value) -> Option<Prefix> {

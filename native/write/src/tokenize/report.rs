@@ -144,6 +144,7 @@ pub fn warnings_before_start(plan: &TokenizePlan, tokenizer: &Tokenizer) -> Vec<
         .chain(plan.marks.warnings(plan.format, tokenizer))
         .chain(held_out::warning(plan))
         .chain(piped)
+        .chain(tokenizer.slowness().map(Text::from))
         .collect()
 }
 
