@@ -11,6 +11,7 @@ pub mod parallel;
 pub mod task;
 pub mod text;
 pub mod wording;
+mod work_queue;
 
 /// The most tokens, values or rows in one reply. A reply only has to fill a screen.
 pub const MAX_REPLY_ITEMS: u64 = 1 << 16;

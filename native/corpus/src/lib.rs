@@ -1,5 +1,5 @@
-//! Corpus files as batches of records. Cutting a file into batches is cheap and serial; reading the records of a
-//! batch is the real work, and any thread can do it.
+//! Corpus files as batches of records. One thread at a time cuts a file into batches, which includes unpacking it. Any
+//! thread can then read a batch's records.
 
 mod arrow;
 mod chunker;
@@ -27,6 +27,7 @@ use ts_rs::TS;
 use base::{
     failure::{Failure, FailureCode, Result},
     model::{InputFormat, Quoting, TextSplit},
+    parallel,
     task::Task,
     wording::quoted_list,
 };
@@ -35,6 +36,9 @@ use storage::{access, walk};
 pub use input::{Input, is_corpus_file};
 pub use record::{BadRecordCause, Content, Visit};
 pub use text::SafeCut;
+
+/// Each holds a file's first record, which may be large.
+const MAX_HEADER_THREADS: usize = 16;
 
 #[derive(Debug, Clone, Serialize, TS)]
 pub struct IgnoredFile {
@@ -134,13 +138,21 @@ impl<'a> Corpus<'a> {
     pub fn discover(paths: &[PathBuf], output: &Path, options: ReadOptions<'a>, task: &Task) -> Result<Self> {
         let walk = walk::walk(paths, Some(output), task)?;
         let (mut inputs, mut skipped) = (Vec::new(), walk.skipped);
-        for found in walk.files {
-            task.check_cancelled()?;
-            match Input::recognize(&found, options)? {
-                Ok(input) => inputs.push(input),
-                Err(reason) => skipped.push((found.path, reason)),
-            }
-        }
+        let threads = parallel::thread_count(None).min(walk.files.len()).clamp(1, MAX_HEADER_THREADS);
+        let recognize = |found| Ok((Input::recognize(&found, options)?, found));
+        parallel::in_order(
+            task,
+            threads,
+            walk.files.into_iter().map(Ok),
+            || recognize,
+            |(input, found)| {
+                match input {
+                    Ok(input) => inputs.push(input),
+                    Err(reason) => skipped.push((found.path, reason)),
+                }
+                Ok(())
+            },
+        )?;
         let ignored = skipped
             .into_iter()
             .map(|(path, reason)| IgnoredFile { file: path.display().to_string(), reason: reason.into() });
@@ -196,20 +208,33 @@ impl<'a> Corpus<'a> {
         batching: Batching<'b>,
         from: CorpusPosition,
     ) -> impl Iterator<Item = Result<Batch<'b>>> + Send {
-        self.inputs.iter().enumerate().skip(from.input).flat_map(move |(index, input)| {
+        self.batches_by_file(batching, from).flatten()
+    }
+
+    /// A file is opened when its first batch is taken.
+    pub fn batches_by_file<'b>(
+        &'b self,
+        batching: Batching<'b>,
+        from: CorpusPosition,
+    ) -> impl Iterator<Item: Iterator<Item = Result<Batch<'b>>> + Send> + Send {
+        self.inputs.iter().enumerate().skip(from.input).map(move |(index, input)| {
             let span = &input.span;
             let offset = if index == from.input { from.offset.max(span.start) } else { span.start };
-            let mut cutter = (span.end != Some(offset)).then(|| self.cutter(input, batching, offset));
+            let (mut is_left, mut cutter) = (span.end != Some(offset), None);
             let mut reported = span.bytes.start;
             std::iter::from_fn(move || {
-                let next = cutter.take()?.and_then(|mut open| Ok((open()?, open)));
+                if !std::mem::take(&mut is_left) {
+                    return None;
+                }
+                let open = cutter.take().map_or_else(|| self.cutter(input, batching, offset), Ok);
+                let next = open.and_then(|mut open| Ok((open()?, open)));
                 // A file that changes while it is read fails in odd ways, and the change is the cause to report.
                 let next = next.map_err(|failure| input.source.ensure_unchanged().err().unwrap_or(failure));
                 Some(next.map(|(mut cut, open)| {
                     let is_over = cut.last || (span.end.is_some() && cut.end == span.end);
                     // If the span ends inside its file, the position must stay in that file and keep its line count.
                     cut.last &= span.end.is_none();
-                    cutter = (!is_over).then_some(Ok(open));
+                    (is_left, cutter) = (!is_over, (!is_over).then_some(open));
                     let end = if input.is_pipe() { input.bytes() } else { span.bytes.end };
                     let position = if is_over { end } else { cut.file_position }.clamp(reported, end);
                     Batch { input, input_bytes: position - std::mem::replace(&mut reported, position), cut }

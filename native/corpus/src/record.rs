@@ -100,6 +100,11 @@ impl<'a> Lines<'a> {
         self.line
     }
 
+    /// Skips text that is known to hold no line end.
+    pub fn stay_in_line_to(&mut self, offset: usize) {
+        self.offset = offset;
+    }
+
     pub fn total(mut self) -> u64 {
         self.at(self.text.len())
     }

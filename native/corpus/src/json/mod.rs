@@ -1,6 +1,7 @@
 //! JSON records: one per line, in one array, or concatenated with any layout.
 
 mod record;
+mod string;
 
 use std::ops::Range;
 
@@ -144,6 +145,9 @@ fn read(input: &Input, chunk: &TextChunk, field: &str, visit: Visit) -> Result<u
     {
         end = record.end;
         let (line, bytes) = (lines.at(record.start), &chunk.bytes[record.clone()]);
+        if input.format == InputFormat::Jsonl {
+            lines.stay_in_line_to(record.end);
+        }
         match input.passed_over.as_deref().filter(|wanted| parser.has_text(bytes, wanted)) {
             Some(wanted) => visit(line, Content::Bad(field::appears_late(wanted, field)))?,
             None => visit(line, parser.read(bytes, field, chunk.offset + record.start as u64))?,

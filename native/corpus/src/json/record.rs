@@ -4,6 +4,7 @@ use jiter::{Jiter, JiterError, JiterErrorType, JsonErrorType, JsonValue, Peek};
 
 use base::text::{Opt, text};
 
+use super::string::{Unescaped, code_unit};
 use crate::{
     BadRecordCause, Content,
     field::{self, Field, SAMPLED_VALUES},
@@ -19,80 +20,93 @@ enum FieldValue {
     Other(Peek),
 }
 
-/// Buffers that are reused between records.
 #[derive(Default)]
 pub struct RecordParser {
-    text: String,
-    tape: Vec<u8>,
+    text: Unescaped,
+    repaired_text: Unescaped,
 }
 
 impl RecordParser {
     /// `offset` is the record's offset in the file.
     pub fn read(&mut self, record: &[u8], field: &str, offset: u64) -> Content<'_> {
-        let found = self.parse(record, field);
-        if matches!(found, Ok(FieldValue::Text)) {
-            return Content::Text(&self.text);
+        if matches!(parse(record, field, &mut self.text), Ok(FieldValue::Text))
+            && let Ok(text) = simdutf8::basic::from_utf8(self.text.bytes())
+        {
+            return Content::Text(text);
         }
         if let Err(error) = str::from_utf8(record) {
             return Content::Bad(BadRecordCause::not_utf8(offset + error.valid_up_to() as u64));
         }
         let repaired = without_lone_surrogates(record);
-        match self.parse(&repaired, field) {
-            Ok(FieldValue::Text) => Content::Mended(&self.text),
-            found => Content::Bad(problem(&repaired, field, found)),
+        match (parse(&repaired, field, &mut self.repaired_text), str::from_utf8(self.repaired_text.bytes())) {
+            (Ok(FieldValue::Text), Ok(text)) => Content::Mended(text),
+            (found, _) => Content::Bad(problem(&repaired, field, found)),
         }
     }
 
     pub fn has_text(&mut self, record: &[u8], field: &str) -> bool {
         // A key with this name is rare, so most records need no second parse.
         memchr::memmem::find_iter(record, field).any(|at| record[at + field.len()..].starts_with(b"\""))
-            && matches!(self.parse(record, field), Ok(FieldValue::Text))
-            && !self.text.is_empty()
-    }
-
-    fn parse(&mut self, record: &[u8], field: &str) -> Result<FieldValue, JiterError> {
-        let mut parser = Jiter::with_tape(record, std::mem::take(&mut self.tape)).with_allow_inf_nan();
-        let found = find(&mut parser, field, &mut self.text).and_then(|found| parser.finish().map(|()| found));
-        self.tape = parser.into_tape();
-        found
+            && matches!(parse(record, field, &mut self.text), Ok(FieldValue::Text))
+            && !self.text.bytes().is_empty()
     }
 }
 
-/// Reads an object, copying out the string at `path`. As in Python, the last of two equal keys wins.
-fn find(parser: &mut Jiter, path: &str, text: &mut String) -> Result<FieldValue, JiterError> {
-    let mut found = FieldValue::Nothing;
-    let mut key = parser.next_object()?;
-    while let Some(name) = key {
-        let rest = path.strip_prefix(name);
-        let inner = rest.and_then(|rest| rest.strip_prefix('.'));
-        match parser.peek()? {
-            value @ (Peek::String | Peek::Null) if rest == Some("") || (value == Peek::Null && inner.is_some()) => {
-                text.clear();
-                if value == Peek::String {
-                    text.push_str(parser.known_str()?)
-                } else {
-                    parser.known_null()?
-                }
-                found = FieldValue::Text;
-            }
-            Peek::Object if inner.is_some() => found = find(parser, inner.unwrap_or_default(), text)?,
-            value => {
-                parser.known_skip(value)?;
-                found = if rest == Some("") { FieldValue::Other(value) } else { found };
-            }
-        }
-        key = parser.next_key()?;
+fn parse(record: &[u8], field: &str, text: &mut Unescaped) -> Result<FieldValue, JiterError> {
+    let mut cursor = Cursor::new(record);
+    let found = cursor.find(field, text).and_then(|found| cursor.parser.finish().map(|()| found));
+    found.map_err(|error| JiterError { index: error.index + record.len() - cursor.json.len(), ..error })
+}
+
+/// A parser, and the end of the record that it was started on. It starts again after the text, which it does not read.
+struct Cursor<'j> {
+    json: &'j [u8],
+    parser: Jiter<'j>,
+}
+
+impl<'j> Cursor<'j> {
+    fn new(json: &'j [u8]) -> Self {
+        Self { json, parser: Jiter::new(json).with_allow_inf_nan() }
     }
-    Ok(found)
+
+    fn rest(&self) -> &'j [u8] {
+        &self.json[self.parser.current_index()..]
+    }
+
+    /// Reads an object, copying out the string at `path`. As in Python, the last of two equal keys wins.
+    fn find(&mut self, path: &str, text: &mut Unescaped) -> Result<FieldValue, JiterError> {
+        let mut found = FieldValue::Nothing;
+        let mut key = self.parser.next_object()?;
+        while let Some(name) = key {
+            let rest = path.strip_prefix(name);
+            let inner = rest.and_then(|rest| rest.strip_prefix('.'));
+            match self.parser.peek()? {
+                Peek::String if rest == Some("") => match text.read(&self.rest()[1..]) {
+                    Some(after) => (*self, found) = (Self::new(after), FieldValue::Text),
+                    // The parser says what is wrong with it.
+                    None => self.parser.known_str().map(drop)?,
+                },
+                Peek::Null if rest == Some("") || inner.is_some() => {
+                    self.parser.known_null()?;
+                    text.clear();
+                    found = FieldValue::Text;
+                }
+                Peek::Object if inner.is_some() => found = self.find(inner.unwrap_or_default(), text)?,
+                value => {
+                    self.parser.known_skip(value)?;
+                    found = if rest == Some("") { FieldValue::Other(value) } else { found };
+                }
+            }
+            key = self.parser.next_key()?;
+        }
+        Ok(found)
+    }
 }
 
 /// Replaces lone surrogates with U+FFFD. Text truncated by a program that counts UTF-16 units can end in half an emoji,
 /// such as `\ud83d`.
 fn without_lone_surrogates(record: &[u8]) -> Vec<u8> {
-    let unit_at = |at: usize| {
-        let digits = record.get(at..at + 6)?.strip_prefix(b"\\u")?;
-        u16::from_str_radix(str::from_utf8(digits).ok()?, 16).ok()
-    };
+    let unit_at = |at: usize| code_unit(record.get(at..)?);
     let (mut repaired, mut at) = (record.to_vec(), 0);
     while let Some(length) = record.get(at..).and_then(|rest| memchr::memchr(b'\\', rest)) {
         at += length;
@@ -176,11 +190,11 @@ fn add_value(value: &JsonValue, name: String, fields: &mut Vec<Field>) {
 pub fn starts_record(head: &[u8], field: &str, any_record: bool) -> bool {
     use JsonErrorType::{EofWhileParsingList, EofWhileParsingObject, EofWhileParsingString, EofWhileParsingValue};
     let head = without_lone_surrogates(head);
-    let mut parser = Jiter::new(&head).with_allow_inf_nan();
-    match find(&mut parser, field, &mut String::new()) {
+    let mut cursor = Cursor::new(&head);
+    match cursor.find(field, &mut Unescaped::default()) {
         // Prose can start with an object too, but then something other than JSON follows it.
         Ok(found) => {
-            let next = head[parser.current_index()..].trim_ascii_start().first();
+            let next = cursor.rest().trim_ascii_start().first();
             (any_record || found == FieldValue::Text) && matches!(next, None | Some(b'{' | b',' | b']' | 0xEF))
         }
         // The head ends inside the record, which is valid up to there.

@@ -48,6 +48,36 @@ fn expected_shards(texts: &[String], shard_tokens: u64, val_every: u64) -> BTree
 }
 
 proptest! {
+    #![proptest_config(seeded(12))]
+
+    /// Runs of documents this long go to disk in one piece, under a checksum that a worker began.
+    #[test]
+    fn long_runs_of_documents_from_many_files_get_the_right_bytes_and_checksums(
+        files in prop::collection::vec(prop::collection::vec((awkward_text(3), 1..3000_usize), 1..9), 1..5),
+        shard_tokens in 1..400_000_u64,
+        val_every in prop::sample::select(vec![0, 2, 7]),
+        threads in 1..5_usize,
+    ) {
+        let (folder, mut all) = (tempfile::tempdir().unwrap(), Vec::new());
+        let (input, out) = (folder.path().join("in"), folder.path().join("out"));
+        fs::create_dir(&input).unwrap();
+        for (number, documents) in files.iter().enumerate() {
+            let texts = Vec::from_iter(documents.iter().map(|(text, times)| format!("{text} .").repeat(*times)));
+            write_jsonl(&input.join(format!("{number}.jsonl")), &texts);
+            all.extend(texts);
+        }
+        let job = TokenizeOptions { shard_tokens, val_every, threads: Some(threads), ..options(&input, &out) };
+        let report = write::tokenize::tokenize(&job, &GPT2, BatchSizes::default(), &Task::default()).unwrap();
+        let (written, expected) = (files_in(&out), expected_shards(&all, shard_tokens, val_every));
+        prop_assert_eq!(report.shards.len(), expected.len());
+        for shard in report.shards {
+            prop_assert!(written[&shard.file] == expected[&shard.file]);
+            prop_assert_eq!(shard.crc32, format!("{:08x}", crc32fast::hash(&expected[&shard.file])));
+        }
+    }
+}
+
+proptest! {
     #![proptest_config(seeded(40))]
 
     #[test]

@@ -17,6 +17,8 @@ use storage::{FileReader, ReadMode, access, advice};
 use super::{Partials, disk, partial::Partial, verify};
 
 const BUFFER_BYTES: usize = 256 << 10;
+/// Below this, a call of its own costs more than a copy.
+const MIN_DIRECT_BYTES: usize = 32 << 10;
 const WRITEBACK_BYTES: u64 = 4 << 20;
 
 #[derive(Debug, Clone, Copy, Serialize, Deserialize)]
@@ -28,6 +30,26 @@ pub struct SavedFile {
     pub crc32: Option<u32>,
 }
 
+/// The start of some bytes: its length and its checksum.
+#[derive(Clone, Copy, Default)]
+pub struct Prefix {
+    bytes: usize,
+    crc32: u32,
+}
+
+impl Prefix {
+    /// All of `bytes`, which start with this prefix.
+    pub fn extended_to(self, bytes: &[u8]) -> Self {
+        let mut checksum = Hasher::new_with_initial(self.crc32);
+        checksum.update(&bytes[self.bytes..]);
+        Self { bytes: bytes.len(), crc32: checksum.finalize() }
+    }
+
+    pub fn bytes_since(self, earlier: Self) -> usize {
+        self.bytes - earlier.bytes
+    }
+}
+
 pub struct AppendFile {
     /// Error messages name the folder, since the file itself is hidden.
     folder: PathBuf,
@@ -35,6 +57,7 @@ pub struct AppendFile {
     file: BufWriter<File>,
     partial: usize,
     pub bytes: u64,
+    header_bytes: u64,
     /// Of what follows the header.
     pub checksum: Hasher,
     written_back: u64,
@@ -53,7 +76,7 @@ impl AppendFile {
             created.append(&vec![0; header_bytes as usize])?;
             created.checksum.reset();
         }
-        Ok(created)
+        Ok(Self { header_bytes, ..created })
     }
 
     pub fn reopen(partials: &Partials, saved: SavedFile, header_bytes: u64, task: &Task) -> Result<Self> {
@@ -64,7 +87,10 @@ impl AppendFile {
             file.set_len(saved.bytes)?;
             file.seek(io::SeekFrom::End(0)).map(|_| file)
         };
-        Ok(Self::on(partials, disk::change(&path, open)?, saved.partial, saved.bytes, checksum))
+        Ok(Self {
+            header_bytes,
+            ..Self::on(partials, disk::change(&path, open)?, saved.partial, saved.bytes, checksum)
+        })
     }
 
     fn on(partials: &Partials, file: File, partial: usize, bytes: u64, checksum: Hasher) -> Self {
@@ -76,6 +102,7 @@ impl AppendFile {
             file,
             partial,
             bytes,
+            header_bytes: 0,
             checksum,
             written_back: bytes,
             synced: None,
@@ -84,15 +111,34 @@ impl AppendFile {
 
     pub fn append(&mut self, bytes: &[u8]) -> Result<()> {
         disk::change(&self.folder, || self.file.write_all(bytes))?;
-        self.bytes += bytes.len() as u64;
         self.checksum.update(bytes);
+        self.count(bytes.len());
+        Ok(())
+    }
+
+    /// Appends the part of `bytes` between two of its prefixes. A long part is neither copied nor read on this thread.
+    pub fn append_between(&mut self, bytes: &[u8], from: Prefix, to: Prefix) -> Result<()> {
+        let part = &bytes[from.bytes..to.bytes];
+        if part.len() < MIN_DIRECT_BYTES {
+            return self.append(part);
+        }
+        disk::change(&self.folder, || self.file.flush().and_then(|()| self.file.get_mut().write_all(part)))?;
+        // A CRC is linear, so the shorter prefix cancels out of the longer one.
+        let so_far = self.checksum.clone().finalize() ^ from.crc32;
+        self.checksum = Hasher::new_with_initial_len(so_far, self.bytes - self.header_bytes);
+        self.checksum.combine(&Hasher::new_with_initial_len(to.crc32, part.len() as u64));
+        self.count(part.len());
+        Ok(())
+    }
+
+    fn count(&mut self, appended: usize) {
+        self.bytes += appended as u64;
         // Writeback lags by one buffer, so that no page is flushed and then modified again.
         let settled = self.bytes.saturating_sub(BUFFER_BYTES as u64) / WRITEBACK_BYTES * WRITEBACK_BYTES;
         if settled > self.written_back {
             advice::start_writeback(self.file.get_ref(), self.written_back, settled - self.written_back);
             self.written_back = settled;
         }
-        Ok(())
     }
 
     /// Makes what has been appended durable.

@@ -11,7 +11,7 @@ mod old_journals;
 mod partial;
 pub mod verify;
 
-pub use append_file::{AppendFile, SavedFile};
+pub use append_file::{AppendFile, Prefix, SavedFile};
 pub use folder::OutputFolder;
 pub use job::JobOutput;
 pub use journal::{ClosedShard, Journal};

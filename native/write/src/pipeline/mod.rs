@@ -24,7 +24,7 @@ use self::{
     shuffle::{SavedSpool, Spool, SpoolReader},
     sink::SavedSink,
 };
-use crate::output::Partials;
+use crate::output::{Partials, Prefix};
 
 /// A document without its separator, or a part of a long one.
 pub struct DocumentChunk<'a> {
@@ -107,6 +107,19 @@ impl<'a> Pipeline<'a> {
             None => self.sink.write(chunk)?,
         }
         Ok(self.is_kept)
+    }
+
+    /// Takes what [`ShardSink::write_laid_out`] does, in ids of type `dtype`.
+    pub fn write_laid_out<'c>(
+        &mut self,
+        ids: &[u8],
+        dtype: Dtype,
+        mut chunks: impl Iterator<Item = (DocumentChunk<'c>, Prefix)>,
+    ) -> Result<()> {
+        if self.filter.is_none() && self.spool.is_none() && dtype.width() == self.sink.dtype().width() {
+            return self.sink.write_laid_out(ids, chunks);
+        }
+        chunks.try_for_each(|(chunk, _)| self.write(chunk).map(drop))
     }
 
     /// Syncs what has been written. Call only between documents.

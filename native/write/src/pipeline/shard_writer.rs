@@ -15,7 +15,7 @@ use manifest::WrittenShard;
 
 use crate::{
     conventions::{OutputFormat, SidecarWriter},
-    output::{AppendFile, Partials, SavedFile, journal::ClosedShard},
+    output::{AppendFile, Partials, Prefix, SavedFile, journal::ClosedShard},
 };
 
 const SIDECAR_BUFFER_BYTES: usize = 64 << 10;
@@ -89,15 +89,25 @@ impl ShardWriter {
 
     /// Takes whole ids of the shard's type.
     pub fn append(&mut self, ids: &[u8]) -> Result<()> {
+        self.count(ids.len())?;
+        self.output.append(ids)
+    }
+
+    /// Appends ids that were given to [`Self::count`] already.
+    pub fn append_counted(&mut self, ids: &[u8], from: Prefix, to: Prefix) -> Result<()> {
+        self.output.append_between(ids, from, to)
+    }
+
+    pub fn count(&mut self, id_bytes: usize) -> Result<()> {
         let convention = self.format.convention();
-        self.tokens += (ids.len() as u64) >> self.width_log;
+        self.tokens += (id_bytes as u64) >> self.width_log;
         if self.tokens > convention.max_shard_tokens {
             return Err(self.over_limit("a shard", convention.max_shard_tokens));
         }
         if self.tokens - self.document_start > convention.max_document_tokens {
             return Err(self.over_limit("a sequence", convention.max_document_tokens));
         }
-        self.output.append(ids)
+        Ok(())
     }
 
     #[cold]

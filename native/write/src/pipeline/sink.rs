@@ -4,16 +4,16 @@ use serde::{Deserialize, Serialize};
 
 use base::{
     failure::Result,
-    model::{Split, recode},
+    model::{Dtype, Split, recode},
     task::Task,
 };
 use manifest::sources::{self, Origin};
 
 use super::{
-    DocumentChunk,
+    DocumentChunk, DocumentStart,
     shard_writer::{SavedShard, ShardStyle, ShardWriter},
 };
-use crate::output::{AppendFile, ClosedShard, Partials, SavedFile};
+use crate::output::{AppendFile, ClosedShard, Partials, Prefix, SavedFile};
 
 #[derive(Debug, Clone, Copy)]
 pub struct Separator {
@@ -138,26 +138,17 @@ impl<'a> ShardSink<'a> {
 
     pub fn write(&mut self, DocumentChunk { mut ids, dtype, start, ends, separated }: DocumentChunk) -> Result<()> {
         if let Some(start) = start {
-            self.begin_document(start.split)?;
+            self.begin_document(start)?;
         }
         let SinkSettings { style, separator, .. } = &self.settings;
-        let shard = match &mut self.open[self.split as usize] {
-            Some(shard) => shard,
-            vacant => vacant.insert(ShardWriter::create(&self.partials, style)?),
-        };
+        let shard = open_shard(&mut self.open[self.split as usize], &self.partials, style)?;
         let separate =
             |shard: &mut ShardWriter, after: bool| match separator.filter(|_| separated).and_then(|it| it.id_at(after))
             {
                 Some(id) => shard.append(&u64::from(id).to_le_bytes()[..style.dtype.width()]),
                 None => Ok(()),
             };
-        if let Some(start) = start {
-            let sources = self.train_sources.as_mut().filter(|_| self.split == Split::Train).or(self.sources.as_mut());
-            if let Some((sources, origin)) = sources.zip(start.origin) {
-                // The cast is safe: a document starts before its shard is full, and with a sources file `shard_tokens`
-                // fits 32 bits.
-                sources.append(bytemuck::bytes_of(&Origin { token_offset: shard.tokens as u32, ..origin }))?;
-            }
+        if start.is_some() {
             separate(shard, false)?;
         }
         if dtype.width() != style.dtype.width() {
@@ -173,6 +164,44 @@ impl<'a> ShardSink<'a> {
         if self.is_first_undecided() { Ok(()) } else { self.close_if_full(self.split) }
     }
 
+    pub fn dtype(&self) -> Dtype {
+        self.settings.style.dtype
+    }
+
+    /// Writes chunks that lie in `ids` as a shard holds them, with their separators. Each comes with the prefix of
+    /// `ids` that ends with it. Neighbours that go to the same shard are written in one piece.
+    pub fn write_laid_out<'c>(
+        &mut self,
+        ids: &[u8],
+        chunks: impl Iterator<Item = (DocumentChunk<'c>, Prefix)>,
+    ) -> Result<()> {
+        let (mut written, mut counted) = (Prefix::default(), Prefix::default());
+        let mut flush = |sink: &mut Self, to: Prefix| {
+            let from = std::mem::replace(&mut written, to);
+            sink.open[sink.split as usize].as_mut().map_or(Ok(()), |shard| shard.append_counted(ids, from, to))
+        };
+        for (DocumentChunk { start, ends, .. }, through) in chunks {
+            if let Some(start) = start {
+                if self.split_of(start) != self.split {
+                    flush(self, counted)?;
+                }
+                self.begin_document(start)?;
+            }
+            let shard = open_shard(&mut self.open[self.split as usize], &self.partials, &self.settings.style)?;
+            shard.count(through.bytes_since(std::mem::replace(&mut counted, through)))?;
+            if ends {
+                shard.end_document()?;
+                if self.is_full(self.split) {
+                    flush(self, counted)?;
+                    if !self.is_first_undecided() {
+                        self.close(self.split, false)?;
+                    }
+                }
+            }
+        }
+        flush(self, counted)
+    }
+
     /// Closes the last shard of each split.
     pub fn close_all(&mut self) -> Result<()> {
         if self.is_first_undecided() {
@@ -186,19 +215,29 @@ impl<'a> ShardSink<'a> {
             .try_for_each(|split| self.close(split, self.numbers[split as usize] == 0))
     }
 
-    fn begin_document(&mut self, own: Option<Split>) -> Result<()> {
-        if self.is_first_undecided() {
-            self.close_if_full(Split::Val)?;
-        }
+    /// The split of the next document.
+    fn split_of(&self, start: DocumentStart) -> Split {
         let every_nth =
             |nth, number: u64| if nth > 0 && number.is_multiple_of(nth) { Split::Val } else { Split::Train };
-        self.split = own.unwrap_or(match self.settings.splits {
+        start.split.unwrap_or(match self.settings.splits {
             Splits::EveryNthToVal(nth) => every_nth(nth, self.documents),
             Splits::EveryNthAfter { nth, earlier } => every_nth(nth, earlier + self.documents),
             Splits::All(split) => split,
-        });
+        })
+    }
+
+    fn begin_document(&mut self, start: DocumentStart) -> Result<()> {
+        if self.is_first_undecided() {
+            self.close_if_full(Split::Val)?;
+        }
+        self.split = self.split_of(start);
         self.documents += 1;
-        Ok(())
+        let sources = self.train_sources.as_mut().filter(|_| self.split == Split::Train).or(self.sources.as_mut());
+        let Some((sources, origin)) = sources.zip(start.origin) else { return Ok(()) };
+        // The cast is safe: a document starts before its shard is full, and with a sources file `shard_tokens` fits 32
+        // bits.
+        let token_offset = self.open[self.split as usize].as_ref().map_or(0, |shard| shard.tokens as u32);
+        sources.append(bytemuck::bytes_of(&Origin { token_offset, ..origin }))
     }
 
     /// The first document stays in validation only if there is a second, so its shard stays open until then.
@@ -206,9 +245,12 @@ impl<'a> ShardSink<'a> {
         self.documents == 1 && matches!(self.settings.splits, Splits::EveryNthToVal(1..))
     }
 
+    fn is_full(&self, split: Split) -> bool {
+        self.open[split as usize].as_ref().is_some_and(|it| it.tokens >= self.settings.shard_tokens)
+    }
+
     fn close_if_full(&mut self, split: Split) -> Result<()> {
-        let is_full = self.open[split as usize].as_ref().is_some_and(|it| it.tokens >= self.settings.shard_tokens);
-        if is_full { self.close(split, false) } else { Ok(()) }
+        if self.is_full(split) { self.close(split, false) } else { Ok(()) }
     }
 
     /// Closes the split's open shard, if it has one.
@@ -218,5 +260,16 @@ impl<'a> ShardSink<'a> {
         self.numbers[split as usize] += 1;
         self.closed.push(shard.close(&self.partials, &self.settings.style, file, split)?);
         Ok(())
+    }
+}
+
+fn open_shard<'s>(
+    slot: &'s mut Option<ShardWriter>,
+    partials: &Partials,
+    style: &ShardStyle,
+) -> Result<&'s mut ShardWriter> {
+    match slot {
+        Some(shard) => Ok(shard),
+        vacant => Ok(vacant.insert(ShardWriter::create(partials, style)?)),
     }
 }

@@ -8,7 +8,7 @@ use serde_json::json;
 use base::{
     failure::{Failure, FailureCode, Result},
     model::OnBadRecord,
-    parallel,
+    parallel::{self, Backlog},
     task::{Phase, Task},
     text::{Opt, Text, text},
     wording::counted,
@@ -49,6 +49,9 @@ impl Default for BatchSizes {
 
 /// After this much input, the job gives its warnings. One that ends sooner has them in its report.
 const FORECAST_BYTES: u64 = 8 << 20;
+
+/// Ids that may wait in memory while earlier files are still being unpacked, or while the disk is slow.
+const BACKLOG_BYTES_PER_THREAD: usize = 32 << 20;
 
 /// Sizes the encoders' caches.
 const PRESUMED_PIPE_BYTES: u64 = 1 << 30;
@@ -246,9 +249,11 @@ impl Job<'_> {
             takes_bytes: tokenizer.takes_bytes(),
             safe_cut: Some(&safe_cut),
         };
-        let (batches, is_fresh, mut read) =
-            (corpus.batches(batching, self.position), self.position == CorpusPosition::default(), 0);
-        parallel::in_order(task, parallel::thread_count(options.threads), batches, new_worker, |encoded: Encoded| {
+        let (files, is_fresh, mut read) =
+            (corpus.batches_by_file(batching, self.position), self.position == CorpusPosition::default(), 0);
+        let threads = parallel::thread_count(options.threads);
+        let backlog = Backlog { max_bytes: threads * BACKLOG_BYTES_PER_THREAD, bytes_of: Encoded::bytes };
+        parallel::in_order_across(task, threads, files, backlog, new_worker, |encoded: Encoded| {
             let earlier = read;
             read += encoded.input_bytes;
             let mut ids = self.write(pipeline, encoded)?;
@@ -286,10 +291,10 @@ impl Job<'_> {
             let record = BadRecord { file: input.source.path.display().to_string(), line, cause: problem.cause };
             self.records.list(&self.output.folder.partials, &record)?;
         }
-        for chunk in encoded.chunks(self.position) {
-            self.context.task.check_cancelled()?;
-            pipeline.write(chunk)?;
-        }
+        let task = self.context.task;
+        let chunks = encoded.chunks(self.position).take_while(|_| task.check_cancelled().is_ok());
+        pipeline.write_laid_out(encoded.ids.as_bytes(), encoded.ids.dtype(), chunks)?;
+        task.check_cancelled()?;
         let Encoded { ids, counts, input_bytes, advance, .. } = encoded;
         self.records.counts.add(&counts);
         self.context.task.advance(input_bytes, counts.documents, counts.tokens);
