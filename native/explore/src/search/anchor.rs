@@ -3,15 +3,20 @@
 
 use std::sync::Arc;
 
+use base::{model::Tokens, with_ids};
 use tokenizer::Vocabulary;
 
 use super::matching::bytes_of;
 
 const MAX_RUN: usize = u32::BITS as usize;
 /// Ids that are ruled out with one branch.
-const GROUP: usize = 8;
-/// The rarest byte is chosen again after this many blocks, since a set's text changes along the way.
-const BLOCKS_PER_CHOICE: u32 = 256;
+const GROUP: usize = 16;
+/// The rarest byte is chosen from at most this many ids.
+const MAX_SAMPLE: usize = 1 << 13;
+/// It is chosen again after this many times the sample, since a set's text changes along the way.
+const IDS_PER_SAMPLED: usize = 1024;
+/// The table has an entry for every 16-bit id, so that those need no bounds check.
+const MIN_ENTRIES: usize = 1 << 16;
 
 #[derive(Clone)]
 pub struct Anchor {
@@ -19,7 +24,7 @@ pub struct Anchor {
     covered: Arc<[u32]>,
     length: usize,
     rarest: usize,
-    blocks: u32,
+    ids_until_choice: usize,
 }
 
 /// The bytes of `run` that `token` lies over, in any position in which the two agree.
@@ -39,19 +44,30 @@ impl Anchor {
     /// `ignore_case` is of ASCII letters only.
     pub fn new(vocabulary: &Vocabulary, run: &[u8], ignore_case: bool) -> Option<Self> {
         let run = Some(&run[..run.len().min(MAX_RUN)]).filter(|run| !run.is_empty())?;
-        let covered = (0..=vocabulary.size()).map(|id| covered_by(bytes_of(vocabulary, id), run, ignore_case));
-        Some(Self { covered: covered.collect(), length: run.len(), rarest: 0, blocks: 0 })
+        let covered = (0..=vocabulary.size().max(MIN_ENTRIES as u32))
+            .map(|id| covered_by(bytes_of(vocabulary, id), run, ignore_case));
+        Some(Self { covered: covered.collect(), length: run.len(), rarest: 0, ids_until_choice: 0 })
     }
 
-    /// Lists the indexes of some of a block's ids, among which is one of every match that lies in the block.
-    pub fn find(&mut self, ids: &[u32], found: &mut Vec<usize>) {
+    /// Appends the indexes of some of a block's ids, among which is one of every match that lies in the block.
+    pub fn find(&mut self, ids: Tokens, found: &mut Vec<usize>) {
+        with_ids!(ids, |ids| self.find_in(ids, found));
+    }
+
+    fn find_in<Id: Copy + Into<u32>>(&mut self, ids: &[Id], found: &mut Vec<usize>) {
         let table = &self.covered[..];
-        let covered = |&id: &u32| table[(id as usize).min(table.len() - 1)];
-        if self.blocks.is_multiple_of(BLOCKS_PER_CHOICE) {
-            let count = |&byte: &usize| ids.iter().filter(|id| covered(id) >> byte & 1 == 1).count();
+        let (low, unknown) = (&table[..MIN_ENTRIES], table[table.len() - 1]);
+        let covered = |&id: &Id| {
+            let id = id.into() as usize;
+            if size_of::<Id>() == 2 { low[id] } else { table.get(id).copied().unwrap_or(unknown) }
+        };
+        if self.ids_until_choice < ids.len() {
+            let sample = &ids[..ids.len().min(MAX_SAMPLE)];
+            let count = |&byte: &usize| sample.iter().filter(|id| covered(id) >> byte & 1 == 1).count();
             self.rarest = (0..self.length).min_by_key(count).unwrap_or(0);
+            self.ids_until_choice = IDS_PER_SAMPLED * sample.len();
         }
-        self.blocks = self.blocks.wrapping_add(1);
+        self.ids_until_choice = self.ids_until_choice.saturating_sub(ids.len());
         let (rarest, last) = (1_u32 << self.rarest, 1_u32 << (self.length - 1));
         let (earlier, later) = (rarest - 1, !(rarest - 1) & !rarest);
         // Where the run goes on past the token, its neighbour must fit too.
@@ -61,7 +77,6 @@ impl Anchor {
                 && (own & 1 != 0 || around(index.wrapping_sub(1)) & earlier != 0)
                 && (own & last != 0 || around(index + 1) & later != 0)
         };
-        found.clear();
         let (groups, rest) = ids.as_chunks::<GROUP>();
         for (group, start) in groups.iter().zip((0..).step_by(GROUP)) {
             if group.iter().fold(0, |all, id| all | covered(id)) & rarest != 0 {

@@ -91,17 +91,14 @@ impl<'a> Finder<'a> {
                 let (next_shards, mut ids) = (beyond(matcher.reach)?, Vec::new());
                 for start in segment.range.clone().step_by(BLOCK_TOKENS as usize) {
                     let own = BLOCK_TOKENS.min(segment.range.end - start);
-                    ids.clear();
-                    segment.slice_with_margins(start..start + own + matcher.reach).append_to(&mut ids);
-                    ids.extend(next_shards.iter().take((own + matcher.reach) as usize - ids.len()));
+                    let mut read = segment.slice_with_margins(start..start + own + matcher.reach);
+                    if let missing @ 1.. = (own + matcher.reach) as usize - read.len() {
+                        ids.clear();
+                        ids.extend(read.iter().chain(next_shards.iter().copied().take(missing)));
+                        read = Tokens::Wide(&ids);
+                    }
                     let first = segment.shard.start + start;
-                    matcher.find(&ids, own as usize, |hit| {
-                        found.add(
-                            Match { tokens: first + hit.tokens.start..first + hit.tokens.end, ..hit },
-                            dataset,
-                            options,
-                        );
-                    });
+                    matcher.find(read, own as usize, |hit| found.add(hit.after(first), dataset, options));
                 }
             }
             Self::Pattern(matcher) => matcher.find(segment, |hit| found.add(hit, dataset, options))?,

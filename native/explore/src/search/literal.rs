@@ -5,7 +5,10 @@ use std::ops::Range;
 use regex::bytes::RegexBuilder;
 use unicode_normalization_alignments::UnicodeNormalization;
 
-use base::failure::{Failure, FailureCode, Result};
+use base::{
+    failure::{Failure, FailureCode, Result},
+    model::Tokens,
+};
 use tokenizer::Vocabulary;
 
 use super::{
@@ -47,18 +50,11 @@ fn fixed_run(text: &str, ignore_case: bool) -> &str {
     text.split(varies).max_by_key(|run| run.len()).filter(|_| composed(text) == text).unwrap_or_default()
 }
 
-/// The least distance between two matches of a text that is one fixed run.
-fn period(run: &[u8], ignore_case: bool) -> usize {
-    let agree = |a: &[u8], b: &[u8]| if ignore_case { a.eq_ignore_ascii_case(b) } else { a == b };
-    (1..run.len()).find(|&shift| agree(&run[shift..], &run[..run.len() - shift])).unwrap_or(run.len())
-}
-
 #[derive(Clone)]
 pub struct LiteralMatcher<'a> {
     vocabulary: &'a Vocabulary,
     matcher: TextMatcher<'a>,
     anchor: Option<Anchor>,
-    period: Option<usize>,
     /// The most bytes, and so the most tokens, that a match can cover.
     pub reach: u64,
     candidates: Vec<usize>,
@@ -76,34 +72,34 @@ impl<'a> LiteralMatcher<'a> {
             vocabulary,
             matcher: TextMatcher::new(vocabulary, pattern.map_err(Failure::internal)?),
             anchor: Anchor::new(vocabulary, run.as_bytes(), ignore_case),
-            period: (run == text).then(|| period(run.as_bytes(), ignore_case)),
             // Another case of a letter may have more bytes.
             reach: if run == text { text.len() } else { 4 * decomposed(text).chars().count() } as u64,
             candidates: Vec::new(),
         })
     }
 
-    /// How many of some neighbouring ids a match can reach into.
-    fn reached<'i>(&self, ids: impl Iterator<Item = &'i u32>) -> usize {
+    /// How many of the ids at some neighbouring indexes a match can reach into.
+    fn reached(&self, ids: Tokens, indexes: impl Iterator<Item = usize>) -> usize {
         let mut bytes = 0;
-        let is_reached = |&&id: &&u32| {
+        let is_reached = |&id: &u32| {
             let before = bytes;
             bytes += bytes_of(self.vocabulary, id).len() as u64;
             before + 1 < self.reach
         };
-        ids.take_while(is_reached).count()
+        indexes.map_while(|index| ids.get(index)).take_while(is_reached).count()
     }
 
     /// Ranges of `ids`, apart and in order. Every match lies in one.
-    fn stretches(&mut self, ids: &[u32]) -> Vec<Range<usize>> {
+    fn stretches(&mut self, ids: Tokens) -> Vec<Range<usize>> {
         let mut stretches = Vec::<Range<usize>>::new();
+        self.candidates.clear();
         self.anchor.iter_mut().for_each(|anchor| anchor.find(ids, &mut self.candidates));
         if self.anchor.is_none() || self.candidates.len() * MIN_CANDIDATE_GAP.max(self.reach as usize / 2) > ids.len() {
             stretches.push(0..ids.len());
             return stretches;
         }
         for &at in &self.candidates {
-            let (start, end) = (at - self.reached(ids[..at].iter().rev()), at + 1 + self.reached(ids[at + 1..].iter()));
+            let (start, end) = (at - self.reached(ids, (0..at).rev()), at + 1 + self.reached(ids, at + 1..));
             match stretches.last_mut().filter(|last| start < last.end) {
                 Some(last) => last.end = end,
                 None => stretches.push(start..end),
@@ -113,11 +109,10 @@ impl<'a> LiteralMatcher<'a> {
     }
 
     /// Visits every match that starts in the first `own` of `ids`, overlapping ones too.
-    pub fn find(&mut self, ids: &[u32], own: usize, mut visit: impl FnMut(Match)) {
+    pub fn find(&mut self, ids: Tokens, own: usize, mut visit: impl FnMut(Match)) {
         for Range { start, end } in self.stretches(ids).into_iter().take_while(|stretch| stretch.start < own) {
-            self.matcher.find_overlapping(&ids[start..end], own.min(end) - start, self.period, |hit| {
-                visit(Match { tokens: start as u64 + hit.tokens.start..start as u64 + hit.tokens.end, ..hit });
-            });
+            let (own, reach) = (own.min(end) - start, self.reach as usize);
+            self.matcher.find_overlapping(ids.slice(start..end), own, reach, |hit| visit(hit.after(start as u64)));
         }
     }
 }

@@ -4,6 +4,7 @@ use std::ops::Range;
 
 use regex::bytes::Regex;
 
+use base::{model::Tokens, with_ids};
 use tokenizer::Vocabulary;
 
 const INLINE: usize = 15;
@@ -17,6 +18,36 @@ pub struct Match {
     pub tokens: Range<u64>,
     pub lead: usize,
     pub trail: usize,
+}
+
+impl Match {
+    /// The same match, counted from `tokens` earlier.
+    pub fn after(self, tokens: u64) -> Self {
+        Self { tokens: tokens + self.tokens.start..tokens + self.tokens.end, ..self }
+    }
+}
+
+/// Where a text repeats itself from one match to the next, its matches do too. That spares matching each of a long run of
+/// overlapping ones from its start.
+#[derive(Default)]
+struct Repetition {
+    previous: Option<usize>,
+    period: usize,
+    /// From the latest match up to here, each byte equals the one a period before it.
+    end: usize,
+}
+
+impl Repetition {
+    /// The match after `found`, if the repetition shows it. Takes every match in order.
+    fn next(&mut self, text: &[u8], found: &Range<usize>, reach: usize) -> Option<Range<usize>> {
+        let period = found.start - self.previous.replace(found.start)?;
+        self.end = if period == self.period { self.end.max(found.start) } else { found.start };
+        self.period = period;
+        let needed =
+            Some(found.start + period + reach).filter(|&needed| period < found.len() && needed <= text.len())?;
+        self.end += (self.end..needed).take_while(|&at| text[at] == text[at - period]).count();
+        (self.end >= needed).then(|| found.start + period..found.end + period)
+    }
 }
 
 pub fn bytes_of(vocabulary: &Vocabulary, id: u32) -> &[u8] {
@@ -57,16 +88,12 @@ impl<'a> TextMatcher<'a> {
         Self { vocabulary, pattern, short_tokens, text: Vec::new(), ends: Vec::new() }
     }
 
-    /// Visits every match that starts in the first `own` of `ids`. A `period` is the least distance between two matches
-    /// of a pattern of fixed length, and spares matching a run of overlapping ones from the start each time.
-    pub fn find_overlapping(&mut self, ids: &[u32], own: usize, period: Option<usize>, mut visit: impl FnMut(Match)) {
+    /// Visits every match that starts in the first `own` of `ids`. No match is longer than `reach` bytes.
+    pub fn find_overlapping(&mut self, ids: Tokens, own: usize, reach: usize, mut visit: impl FnMut(Match)) {
         let length = self.decode(ids);
-        let (text, ends) = (&self.text[..length], &self.ends);
+        let (text, ends, mut repetition) = (&self.text[..length], &self.ends, Repetition::default());
         let find = |from| self.pattern.find_at(text, from).map(|found| found.range());
-        let next = |&Range { start, end }: &Range<usize>| {
-            let repeats = |&period: &usize| text[end..].starts_with(&text[end - period..end]);
-            period.filter(repeats).map(|period| start + period..end + period).or_else(|| find(start + 1))
-        };
+        let next = |found: &Range<usize>| repetition.next(text, found, reach).or_else(|| find(found.start + 1));
         let mut first = 0;
         for found in std::iter::successors(find(0), next).take_while(|found| found.start < ends[own - 1]) {
             visit(in_tokens(found, ends, &mut first));
@@ -74,7 +101,7 @@ impl<'a> TextMatcher<'a> {
     }
 
     /// Visits the matches that are not empty, each sought from the end of the one before.
-    pub fn find_apart(&mut self, ids: &[u32], skips_space: bool, mut visit: impl FnMut(Match)) {
+    pub fn find_apart(&mut self, ids: Tokens, skips_space: bool, mut visit: impl FnMut(Match)) {
         let length = self.decode(ids);
         let (skipped, mut first) = (usize::from(skips_space && self.text[..length].starts_with(b" ")), 0);
         for found in self.pattern.find_iter(&self.text[skipped..length]).filter(|found| !found.is_empty()) {
@@ -82,12 +109,16 @@ impl<'a> TextMatcher<'a> {
         }
     }
 
-    fn decode(&mut self, ids: &[u32]) -> usize {
+    fn decode(&mut self, ids: Tokens) -> usize {
+        with_ids!(ids, |ids| self.decode_ids(ids))
+    }
+
+    fn decode_ids<Id: Copy + Into<u32>>(&mut self, ids: &[Id]) -> usize {
         let room = ids.len() * INLINE + 1;
         self.text.resize(self.text.len().max(room), 0);
         self.ends.resize(ids.len(), 0);
         let mut length = 0;
-        for (&id, end) in ids.iter().zip(&mut self.ends) {
+        for (id, end) in ids.iter().map(|&id| id.into()).zip(&mut self.ends) {
             match self.short_tokens.get(id as usize).filter(|entry| entry[INLINE] != u8::MAX) {
                 Some(entry) => {
                     self.text[length..=length + INLINE].copy_from_slice(entry);

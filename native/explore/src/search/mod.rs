@@ -7,6 +7,7 @@ mod literal;
 mod matching;
 mod pattern;
 mod quote;
+mod required;
 
 use std::ops::Range;
 

@@ -13,6 +13,7 @@ use tokenizer::Tokenizer;
 use super::{
     finder::parts_in,
     matching::{Match, TextMatcher},
+    required::RequiredText,
 };
 
 /// A longer document is searched in blocks, as is one that crosses a segment's edge.
@@ -24,13 +25,15 @@ const REACH: u64 = 4096;
 pub struct PatternMatcher<'a> {
     dataset: &'a Dataset,
     matcher: TextMatcher<'a>,
+    required: Option<RequiredText<'a>>,
     adds_space: bool,
 }
 
 impl<'a> PatternMatcher<'a> {
     pub fn new(dataset: &'a Dataset, tokenizer: &'a Tokenizer, pattern: &str, ignore_case: bool) -> Result<Self> {
         let matcher = TextMatcher::new(&tokenizer.vocabulary, compile_pattern(pattern, ignore_case)?);
-        Ok(Self { dataset, matcher, adds_space: tokenizer.adds_space() })
+        let required = RequiredText::new(&tokenizer.vocabulary, pattern, ignore_case);
+        Ok(Self { dataset, matcher, required, adds_space: tokenizer.adds_space() })
     }
 
     /// Visits the matches that start in the segment, with positions in the stream.
@@ -79,20 +82,29 @@ impl<'a> PatternMatcher<'a> {
         for start in own.clone().step_by(BLOCK_TOKENS as usize) {
             let block = start..own.end.min(start + BLOCK_TOKENS);
             let read = body.start.max(start.saturating_sub(REACH))..body.end.min(block.end + REACH);
+            let across_shards;
             let ids = match read.start >= shard.start && read.end <= shard.end() {
-                true => segment.slice(read.clone()).iter().collect(),
-                false => self.dataset.ids(read.clone())?,
+                true => segment.slice(read.clone()),
+                false => {
+                    across_shards = self.dataset.ids(read.clone())?;
+                    Tokens::Wide(&across_shards)
+                }
             };
             let (begins, ends) = (read.start == body.start, read.end == body.end);
-            let skipped = usize::from(begins && ids.first().copied() == paired);
-            let end = (ids.len() - usize::from(ends && ids.last().copied() == paired)).max(skipped);
-            let first = read.start + skipped as u64;
-            self.matcher.find_apart(&ids[skipped..end], begins && self.adds_space, |hit| {
-                let tokens = first + hit.tokens.start..first + hit.tokens.end;
-                if block.contains(&tokens.start) {
-                    visit(Match { tokens, ..hit });
-                }
-            });
+            let skipped = usize::from(begins && ids.get(0) == paired);
+            let end = (ids.len() - usize::from(ends && ids.get(ids.len() - 1) == paired)).max(skipped);
+            let (first, ids) = (read.start + skipped as u64, ids.slice(skipped..end));
+            let stretches = self.required.as_mut().map(|required| required.stretches(ids));
+            for stretch in stretches.unwrap_or_else(|| Vec::from_iter(Some(0..ids.len()))) {
+                let (first, skips_space) =
+                    (first + stretch.start as u64, begins && self.adds_space && stretch.start == 0);
+                self.matcher.find_apart(ids.slice(stretch), skips_space, |hit| {
+                    Some(hit.after(first))
+                        .filter(|hit| block.contains(&hit.tokens.start))
+                        .into_iter()
+                        .for_each(&mut *visit);
+                });
+            }
         }
         Ok(())
     }
