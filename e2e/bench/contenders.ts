@@ -69,12 +69,18 @@ export function floor(input: string, outputBytes: number): Contender {
   return { name: "floor: read and sync only", command, unchecked: true };
 }
 
+/** Builds one of the programs in the crates' `benches` folders, and gives its path. */
+export async function rustBenchmark(name: string): Promise<string> {
+  const build = ["cargo", "build", "--manifest-path", join(nativeFolder, "Cargo.toml"), ...(await sharedCargoFlags())];
+  const messages = outputOf([...build, "--bench", name, "--message-format", "json"]) ?? "";
+  const [, quoted] = /"executable":("(?:[^"\\]|\\.)+")/.exec(messages) ?? [];
+  if (!quoted) throw new TaskFailure(`benches/${name}.rs did not build. \`npm run lint\` says why.`);
+  return JSON.parse(quoted);
+}
+
 /** Our encoder on documents in memory, which times itself. */
 export async function encodingAlone(text: string, { file }: Model, threads: number): Promise<Contender> {
-  const build = ["cargo", "build", "--manifest-path", join(nativeFolder, "Cargo.toml"), ...(await sharedCargoFlags())];
-  const messages = outputOf([...build, "--bench", "encoding", "--message-format", "json"]) ?? "";
-  const [, quoted] = /"executable":("(?:[^"\\]|\\.)+")/.exec(messages) ?? [];
-  if (!quoted) throw new TaskFailure("native/tokenizer/benches/encoding.rs did not build. `npm run lint` says why.");
+  const program = await rustBenchmark("encoding");
   const name = `${OURS}, ${threads === 1 ? "1 thread" : `${threads} threads`}`;
-  return { name, command: (out) => [JSON.parse(quoted), text, file, String(threads), out] };
+  return { name, command: (out) => [program, text, file, String(threads), out] };
 }

@@ -35,8 +35,8 @@ export async function ensureLargeCorpus(): Promise<string> {
   return join(await ensureBuilt("large-corpus-1", "make_large_corpus.py"), "jsonl");
 }
 
-export async function ensureLargeCopy(suffix: "gz" | "zst"): Promise<string> {
-  return ensureBuilt(`large-corpus-1-${suffix}`, "compress.py", await ensureLargeCorpus(), suffix);
+export async function ensureLargeCopy(suffix: "gz" | "zst" | "parquet" | "csv" | "json"): Promise<string> {
+  return ensureBuilt(`large-corpus-1-${suffix}`, "copy_corpus.py", await ensureLargeCorpus(), suffix);
 }
 
 export async function ensureCorpus(): Promise<Corpus> {

@@ -18,6 +18,7 @@ import { release } from "./suites/release.ts";
 import { replay } from "./suites/replay.ts";
 import { scaling } from "./suites/scaling.ts";
 import { search } from "./suites/search.ts";
+import { serial } from "./suites/serial.ts";
 import { FULL_SIZE, stats } from "./suites/stats.ts";
 import { tokenize } from "./suites/tokenize.ts";
 import { window } from "./suites/window.ts";
@@ -28,6 +29,7 @@ const SUITES: Record<string, Suite> = {
   peers,
   families,
   scaling,
+  serial,
   stats,
   search,
   cleaning,

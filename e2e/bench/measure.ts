@@ -22,7 +22,11 @@ export function anonymousBytes(pid: number | undefined): number {
 }
 
 /** Runs a command in a fresh process. The memory of any process that it starts in turn is not counted. */
-export function measure([program = "", ...args]: string[], printTo?: string): Promise<Measurement> {
+export function measure(
+  [program = "", ...args]: string[],
+  printTo?: string,
+  sample?: (pid: number | undefined) => void,
+): Promise<Measurement> {
   return new Promise((resolve, reject) => {
     const stdout = printTo === undefined ? "ignore" : openSync(printTo, "w");
     const started = performance.now();
@@ -32,6 +36,7 @@ export function measure([program = "", ...args]: string[], printTo?: string): Pr
     let complaints = "";
     const sampler = setInterval(() => {
       peak = Math.max(peak, anonymousBytes(child.pid));
+      sample?.(child.pid);
     }, SAMPLE_INTERVAL_MS);
     child.stderr?.setEncoding("utf8").on("data", (text: string) => {
       complaints += text;

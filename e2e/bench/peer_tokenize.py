@@ -75,6 +75,20 @@ def load_tokenizers(file: Path) -> Encoder:
     return in_batches(lambda batch: [encoding.ids for encoding in encode(batch)])
 
 
+def load_snaptokens(file: Path) -> Encoder:
+    from snaptokens import Tokenizer
+
+    tokenizer = Tokenizer.from_file(str(file))
+
+    def encoded(paths: list[Path]) -> Iterator[Encoded]:
+        documents = (text for path in paths for text in texts(path) if text)
+        while batch := list(islice(documents, BATCH)):
+            ids, offsets = tokenizer.encode_batch_flat(batch)
+            yield np.frombuffer(ids, np.uint32), np.diff(np.frombuffer(offsets, np.uint64))
+
+    return encoded
+
+
 def load_tiktoken(file: Path) -> Encoder:
     """Its own encodings are downloads, so the ranks come from GPT-2's tokenizer.json, whose ids they are."""
     import tiktoken
@@ -112,6 +126,7 @@ def load_longest_match(file: Path) -> Encoder:
 PEERS = {
     "gigatoken": load_gigatoken,
     "tokenizers": load_tokenizers,
+    "snaptokens": load_snaptokens,
     "tiktoken": load_tiktoken,
     "longest-match": load_longest_match,
 }

@@ -1,5 +1,5 @@
 import { dirname } from "node:path";
-import { withQwen35Rule } from "../../interop/qwen35.ts";
+import { withRule } from "../../interop/splitting-rules.ts";
 import { documentDifference as difference } from "../answers.ts";
 import { ENCODING_CLOCK, encodingAlone, gpt2, type Model, newerPython, ours, peer, published } from "../contenders.ts";
 import { ensureCorpus } from "../corpus.ts";
@@ -19,7 +19,7 @@ export const families: Suite = {
       gpt2,
       await published("Llama 3", "llama3", "uint32"),
       qwen3,
-      { ...qwen3, title: "Qwen 3.5's rule", file: withQwen35Rule(dirname(qwen3.file), settings.scratch) },
+      { ...qwen3, title: "Qwen 3.5's rule", file: withRule("qwen35", dirname(qwen3.file), settings.scratch) },
       await published("Gemma 3", "gemma3", "uint32"),
       await published("o200k", "gptoss", "uint32"),
       await published("DeepSeek V3", "deepseek_v3", "uint32"),

@@ -8,7 +8,7 @@ import type { Suite } from "../suite.ts";
 const MIN_SPEED = 2.2;
 
 export const large: Suite = {
-  summary: "the large corpus, plain and compressed, to ids on disk, against gigatoken",
+  summary: "the large corpus, plain and compressed, to ids on disk, against gigatoken and snaptokens",
   async run(settings) {
     const plain = await ensureLargeCorpus();
     const inputs = { plain, gzip: await ensureLargeCopy("gz"), zstd: await ensureLargeCopy("zst") };
@@ -17,7 +17,12 @@ export const large: Suite = {
       for (const [form, input] of Object.entries(inputs)) {
         await warm(input);
         const [title, baseline] = [`${model.title}, ${form}`, peer("gigatoken", input, model, python)];
-        const timings = await runRace({ title, baseline, challengers: [ours(input, model)], difference }, settings);
+        // It reads no files itself, so unpacking them would measure Python.
+        const others = form === "plain" ? [peer("snaptokens", input, model, python)] : [];
+        const timings = await runRace(
+          { title, baseline, challengers: [ours(input, model), ...others], difference },
+          settings,
+        );
         races.push({ title, timings });
       }
     }

@@ -1,8 +1,9 @@
 import { readFileSync, writeFileSync } from "node:fs";
-import { join } from "node:path";
+import { dirname, join } from "node:path";
 import { referenceCommand } from "../../interop/pipelines.ts";
+import { withRule } from "../../interop/splitting-rules.ts";
 import { documentDifference as difference } from "../answers.ts";
-import { gpt2, type Model, newerPython, ours, peer, polish, published } from "../contenders.ts";
+import { gpt2, type Model, newerPython, ours, peer, published } from "../contenders.ts";
 import { ensureCorpus, warm } from "../corpus.ts";
 import { type Contender, runRace } from "../race.ts";
 import { atLeast, type RaceResult, timingsTable } from "../report.ts";
@@ -18,12 +19,14 @@ function greedyFrom({ file }: Model, scratch: string): Model {
 }
 
 export const peers: Suite = {
-  summary: "against the usual script, tokenizers, tiktoken and a longest-match loop; minutes a run",
+  summary: "against the usual script, tokenizers, snaptokens, tiktoken and a longest-match loop; minutes a run",
   async run(settings) {
     const input = settings.input ?? (await ensureCorpus()).parquet;
     await warm(input);
     const [newer, llama2] = [await newerPython(), await published("Llama 2 style", "llama2", "uint16")];
     const greedy = greedyFrom(llama2, settings.scratch);
+    const qwen3 = await published("An unknown splitting rule", "qwen3", "uint32");
+    const unknown = { ...qwen3, file: withRule("unknown", dirname(qwen3.file), settings.scratch) };
     const reference = ({ file }: Model): Contender => ({
       name: "reference script",
       command: (out) => referenceCommand({ input, tokenizer: file, flags: ["--val-every", "0"] }, out),
@@ -37,10 +40,10 @@ export const peers: Suite = {
         model: gpt2,
         minRatio: 30,
         baseline: reference(gpt2),
-        others: [old(gpt2), current(gpt2), peer("tiktoken", input, gpt2)],
+        others: [old(gpt2), current(gpt2), peer("snaptokens", input, gpt2, newer), peer("tiktoken", input, gpt2)],
       },
-      { model: polish, minRatio: 30, baseline: reference(polish), others: [] },
       { model: llama2, minRatio: 5, baseline: old(llama2), others: [current(llama2)] },
+      { model: unknown, minRatio: 5, baseline: old(unknown), others: [] },
       { model: greedy, minRatio: 50, baseline: peer("longest-match", input, greedy), others: [] },
     ];
     const [results, verdicts]: [RaceResult[], string[]] = [[], []];

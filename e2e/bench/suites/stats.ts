@@ -41,8 +41,14 @@ export const stats: Suite = {
     const folder = await ensureSpliced(tokens, scratch);
     const bytes = await warm(folder);
     const jobs = [
-      { title: "stats", target: 3, against: "bincount and separators", flags: [], difference: statsDifference },
-      { title: "validate", target: 1, against: "bincount alone", flags: ["--count-only"], difference: totalDifference },
+      { title: "stats", target: 4, against: "bincount and separators", flags: [], difference: statsDifference },
+      {
+        title: "validate",
+        target: 1.5,
+        against: "bincount alone",
+        flags: ["--count-only"],
+        difference: totalDifference,
+      },
     ];
     const races = [];
     const memory = [];
