@@ -3,7 +3,7 @@ import { copyFileSync, readFileSync, renameSync } from "node:fs";
 import { gzipSync } from "node:zlib";
 import { expect } from "vitest";
 import { joined, POLISH, seeded } from "./prose.ts";
-import { jsonl, shard, test } from "./run.ts";
+import { jsonl, LACKS_SIGNALS, shard, test } from "./run.ts";
 import { DOCUMENTS, TEXTS } from "./sets.ts";
 
 const refusal = (text) => ({ code: 2, stderr: expect.stringContaining(text) });
@@ -126,7 +126,7 @@ test("a pipe gives the shards that its file does, and cannot be resumed", async 
     expect(await work.pipe(input, "tokenize", "-", "--out", "x", ...flags), cause).toMatchObject(refusal(cause));
 });
 
-test("a job that waits for its pipe can be cancelled", async ({ work }) => {
+test.skipIf(LACKS_SIGNALS)("a job that waits for its pipe can be cancelled", async ({ work }) => {
   const { child, ended } = work.start("tokenize", "-", "--out", "set");
   child.stdin.write(jsonl(TEXTS));
   await expect.poll(() => work.names("."), { timeout: 20_000 }).toContain("set");

@@ -1,7 +1,7 @@
 // A job of hundreds of small shards, each synced, lasts long enough to be interrupted after its first.
 import { existsSync, readFileSync, truncateSync } from "node:fs";
 import { expect, vi } from "vitest";
-import { jsonl, test } from "./run.ts";
+import { jsonl, LACKS_SIGNALS, test } from "./run.ts";
 
 const JOB = ["tokenize", "a.jsonl", "--out", "out", "--shard-tokens", "100000", "--threads", "1"];
 
@@ -18,13 +18,16 @@ async function errorsIn(work) {
   return findings.filter((finding) => finding.severity === "error").map((finding) => finding.code);
 }
 
-test("Ctrl-C leaves only whole shards, in a folder that validates as unfinished", async ({ work }) => {
-  const { child, ended } = await underWay(work);
-  child.kill("SIGINT");
-  expect(await ended).toMatchObject({ code: 2, stderr: expect.stringMatching(/error\[cancelled\].*--resume/s) });
-  expect(work.names("out").filter((name) => !/^\.|\.bin$/.test(name))).toEqual(["shardscope.unfinished"]);
-  expect(await errorsIn(work)).toEqual(["unfinished"]);
-});
+test.skipIf(LACKS_SIGNALS)(
+  "Ctrl-C leaves only whole shards, in a folder that validates as unfinished",
+  async ({ work }) => {
+    const { child, ended } = await underWay(work);
+    child.kill("SIGINT");
+    expect(await ended).toMatchObject({ code: 2, stderr: expect.stringMatching(/error\[cancelled\].*--resume/s) });
+    expect(work.names("out").filter((name) => !/^\.|\.bin$/.test(name))).toEqual(["shardscope.unfinished"]);
+    expect(await errorsIn(work)).toEqual(["unfinished"]);
+  },
+);
 
 test("so does a kill, and the next job clears up after it", async ({ work }) => {
   const { child, ended } = await underWay(work);
@@ -63,7 +66,7 @@ test.for([[[]], [["--shuffle", "3"]]])(
   },
 );
 
-test("two jobs cannot write one folder", async ({ work }) => {
+test.skipIf(LACKS_SIGNALS)("two jobs cannot write one folder", async ({ work }) => {
   const { child, ended } = await underWay(work);
   child.kill("SIGSTOP");
   const second = await work.run(...JOB, "--overwrite");
@@ -72,7 +75,7 @@ test("two jobs cannot write one folder", async ({ work }) => {
   expect(second).toMatchObject({ code: 2, stderr: expect.stringContaining("output-busy") });
 });
 
-test.for(["SIGINT", "SIGKILL"])(
+test.skipIf(LACKS_SIGNALS).for(["SIGINT", "SIGKILL"])(
   "a cleaning resumes after %s to the bytes of an unbroken one",
   async (signal, { work }) => {
     const texts = Array.from({ length: 4000 }, (_, number) => `Document ${number % 7 === 0 ? 7 : number} of many.`);

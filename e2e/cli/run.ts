@@ -6,6 +6,8 @@ import { dirname, join } from "node:path";
 import { test as base } from "vitest";
 
 export const root = join(import.meta.dirname, "..", "..");
+/** On Windows every signal is a kill, so a test cannot interrupt or pause a process. */
+export const LACKS_SIGNALS = process.platform === "win32";
 export const SEPARATOR = 50256;
 /** GPT-2's ids for "Hello world". */
 export const HELLO_WORLD = [15496, 995];

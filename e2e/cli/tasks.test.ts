@@ -1,9 +1,9 @@
 // `tokenize --task`, `merge`, and what `slurm` does without a Slurm.
 import { execFileSync } from "node:child_process";
-import { existsSync, readdirSync, readFileSync, renameSync, statSync, writeFileSync } from "node:fs";
+import { existsSync, readdirSync, readFileSync, renameSync, statSync, utimesSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { expect, vi } from "vitest";
-import { jsonl, root, test } from "./run.ts";
+import { jsonl, LACKS_SIGNALS, root, test } from "./run.ts";
 
 const JOB = ["tokenize", "a.jsonl", "--out", "out"];
 const numbered = (count, words = "") => Array.from({ length: count }, (_, number) => `Document ${number}.${words}`);
@@ -114,18 +114,21 @@ async function expectWhole(work) {
   expect(await errorsIn(work)).toEqual([]);
 }
 
-test("a second copy of a task is refused, and after a kill it keeps the first one's shards", async ({ work }) => {
-  const { child, ended, shard } = await paused(work);
-  const [second, { ino, mtimeMs }] = [await work.run(...LONG_JOB), statSync(shard)];
-  child.kill("SIGKILL");
-  await ended;
-  expect(second).toMatchObject(failure(/task 0 is already running/));
-  await work.json(...LONG_JOB);
-  await expectWhole(work);
-  expect(statSync(work.path("out/data_train_000000.bin"))).toMatchObject({ ino, mtimeMs });
-});
+test.skipIf(LACKS_SIGNALS)(
+  "a second copy of a task is refused, and after a kill it keeps the first one's shards",
+  async ({ work }) => {
+    const { child, ended, shard } = await paused(work);
+    const [second, { ino, mtimeMs }] = [await work.run(...LONG_JOB), statSync(shard)];
+    child.kill("SIGKILL");
+    await ended;
+    expect(second).toMatchObject(failure(/task 0 is already running/));
+    await work.json(...LONG_JOB);
+    await expectWhole(work);
+    expect(statSync(work.path("out/data_train_000000.bin"))).toMatchObject({ ino, mtimeMs });
+  },
+);
 
-test("where locks do not hold, two copies of a task still leave it whole", async ({ work }) => {
+test.skipIf(LACKS_SIGNALS)("where locks do not hold, two copies of a task still leave it whole", async ({ work }) => {
   const { child, ended, shard } = await paused(work);
   // A copy in its place is not locked, as on a file system whose locks stay on one node.
   const marker = join(dirname(shard), "shardscope.unfinished");
@@ -174,4 +177,28 @@ test("without Slurm, slurm says what to do and writes nothing", async ({ work })
   const submitted = await work.run("slurm", "a.jsonl", "--out", "out", "--tasks", "2");
   expect(submitted).toMatchObject(failure(/squeue is not on the PATH.*--task I\/N/s));
   expect(existsSync(work.path("out"))).toBe(false);
+});
+
+test("once a job is recorded, a task opens only the inputs near its share", async ({ work }) => {
+  const write = (number, content) => {
+    work.write(`in/${number}.jsonl`, content);
+    utimesSync(work.path(`in/${number}.jsonl`), 1e9, 1e9);
+  };
+  const records = jsonl(numbered(9)).replaceAll('"text"', '"content"');
+  for (let number = 0; number < 6; number += 1) write(number, records);
+  const task = (index, ...flags) => work.run("tokenize", "in", "--out", "out", "--task", `${index}/3`, ...flags);
+  expect((await task(0)).code).toBe(0);
+  // With its size and time as they were, only its header could show that it is no corpus.
+  write(0, "\0".repeat(records.length));
+  for (const index of [1, 2]) expect((await task(index)).code).toBe(0);
+  expect(await task(2, "--overwrite", "--text-field", "content")).toMatchObject(failure(/0\.jsonl: this is binary/));
+  expect(await work.json("merge", "out")).toMatchObject({ documents: 54 });
+});
+
+test("slurm refuses options of sbatch that would break the job", async ({ work }) => {
+  work.write("a.jsonl", jsonl(numbered(3)));
+  for (const option of ["--array=0-9", "--clusters=a,b", "--clusters=all"]) {
+    const refused = await work.run("slurm", "a.jsonl", "--out", "out", "--tasks", "2", `--sbatch=${option}`);
+    expect(refused).toMatchObject(failure(/--tasks|one cluster/));
+  }
 });

@@ -12,12 +12,13 @@ const kept = (kind) => JSON.parse(readFileSync(join(root, `e2e/fixtures/tokenize
 const SENTENCEPIECE = Buffer.from(kept("sentencepiece").file, "base64");
 
 /** A Hub on loopback with one private model, which sends large files on to another address as the real one does. */
-async function startHub(work, files) {
+async function startHub(work, files, refusals = []) {
   const requests = [];
   const server = createServer(({ url, headers }, response) => {
     requests.push(url);
-    const [, name] = url.match(/^\/(?:own\/model\/resolve\/\w+|storage)\/(.+)$/) ?? [];
-    if (!name || headers.authorization !== "Bearer made-up") response.writeHead(401).end();
+    const [, name] = url.match(/^\/(?:own\/model\/resolve\/[\w%]+|storage)\/(.+)$/) ?? [];
+    if (refusals.length > 0) response.writeHead(...refusals.shift()).end("Try later.");
+    else if (!name || headers.authorization !== "Bearer made-up") response.writeHead(401).end();
     else if (!(name in files)) response.writeHead(404).end();
     else if (url.startsWith("/storage")) response.end(files[name]);
     else response.writeHead(302, { location: `/storage/${name}`, "x-repo-commit": COMMIT }).end();
@@ -140,4 +141,45 @@ test("offline, denied and empty Hub names each say so", async ({ work }) => {
   Object.assign(work.env, { HF_HUB_OFFLINE: "1", TIKTOKEN_CACHE_DIR: work.path("tiktoken") });
   for (const name of ["own/model", "cl100k_base"]) expect(await failure(name)).toMatch(/HF_HUB_OFFLINE forbids/);
   expect(requests).toEqual([]);
+});
+
+test("a busy Hub is asked again, but not for longer than five minutes", async ({ work }) => {
+  const refusals = [[429, { "retry-after": "0" }], [429, { ratelimit: '"resolvers";r=0;t=0' }], [503]];
+  await startHub(work, { "tokenizer.model": SENTENCEPIECE }, refusals);
+  work.write("a.txt", "Hello");
+  expect(await work.run("encode", "a.txt", "--tokenizer", "own/model")).toMatchObject({ code: 0, stderr: "" });
+  refusals.push([429, { "retry-after": "3600" }]);
+  expect((await work.run("encode", "a.txt", "--tokenizer", "own/model@v2")).stderr).toContain("answered 429");
+});
+
+test("the Hub's variables and revisions mean what they do to huggingface_hub", async ({ work }) => {
+  const requests = await startHub(work, { "tokenizer.model": SENTENCEPIECE });
+  const home = { HOME: work.path("home"), USERPROFILE: work.path("home") };
+  Object.assign(work.env, home, { HF_HOME: "~/$PART", PART: "hf", HF_TOKEN: "", HUGGING_FACE_HUB_TOKEN: "made-up" });
+  work.write("a.txt", "Hello");
+  const encode = () => work.run("encode", "a.txt", "--tokenizer", "own/model@refs/pr/1");
+  expect(await encode()).toMatchObject({ code: 0 });
+  expect(requests[0]).toBe("/own/model/resolve/refs%2Fpr%2F1/tokenizer.json");
+  expect(readFileSync(work.path("home/hf/hub/models--own--model/refs/refs/pr/1"), "utf8")).toBe(COMMIT);
+  work.env.HF_HUB_OFFLINE = "1";
+  expect(await encode()).toMatchObject({ code: 0 });
+  expect((await work.run("encode", "a.txt", "--tokenizer", "own/model@refs/../x")).stderr).toContain(
+    "no such tokenizer",
+  );
+});
+
+test("a task on a node with no cache and no network takes the tokenizer from the job's folder", async ({ work }) => {
+  await startHub(work, { "tokenizer.model": SENTENCEPIECE, "tokenizer_config.json": '{"eos_token": "</s>"}' });
+  work.write("a.txt", "One.<|endoftext|>Two.<|endoftext|>Three.<|endoftext|>Four.");
+  const job = ["tokenize", "a.txt", "--tokenizer", "own/model", "--val-every", "0", "--out"];
+  const { tokens } = await work.json(...job, "one");
+  await work.json(...job, "out", "--task", "0/2");
+  Object.assign(work.env, { HF_HOME: work.path("empty"), HF_HUB_OFFLINE: "1" });
+  expect((await work.run(...job, "out", "--task", "1/2", "--separator", "<s>")).code).toBe(2);
+  expect(await work.json(...job, "out", "--task", "1/2")).toMatchObject({ exit: 0 });
+  expect(await work.json("merge", "out")).toMatchObject({
+    tokens,
+    separator: { text: "</s>" },
+    tokenizer: { name: "own/model" },
+  });
 });

@@ -62,6 +62,7 @@ export function withJobFlags(command: Command): Command {
         defaults.onBadRecord,
       ),
     )
+    .option("--no-mmap", "read the inputs with positioned reads, for network file systems")
     .option("--overwrite", "replace earlier output, once the new output is whole");
 }
 

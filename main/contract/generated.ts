@@ -1627,7 +1627,11 @@ valInputs: Array<string>,
 /**
  * Whether to add to the set in `out`, whose own options the others must be.
  */
-append: boolean, overwrite: boolean, resume: boolean, threads: number | null, };
+append: boolean, overwrite: boolean, resume: boolean, threads: number | null,
+/**
+ * False reads the inputs without memory maps.
+ */
+mmap?: boolean, };
 
 export type TokenizeReport = { out: string,
 /**

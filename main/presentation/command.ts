@@ -14,7 +14,10 @@ import type {
 } from "../contract/index.ts";
 
 const SWITCHES = ["bos", "eos", "append", "overwrite", "resume"] as const;
-const VALUE_FLAGS: Record<Exclude<keyof typeof tokenizeDefaults, (typeof SWITCHES)[number] | "valInputs">, string> = {
+const VALUE_FLAGS: Record<
+  Exclude<keyof typeof tokenizeDefaults, (typeof SWITCHES)[number] | "valInputs" | "mmap">,
+  string
+> = {
   name: "--name",
   format: "--format",
   tokenizer: "--tokenizer",
@@ -82,6 +85,7 @@ export function tokenizeWords(options: TokenizeOptions): string[] {
     if (options[key] !== null && isNeeded(key)) words.push(...flag(VALUE_FLAGS[key], String(options[key])));
   }
   words.push(...valInputs.flatMap((path) => ["--val-input", pathWord(path)]));
+  if (options.mmap === false) words.push("--no-mmap");
   return [...words, ...SWITCHES.filter((name) => options[name]).map((name) => `--${name}`)];
 }
 

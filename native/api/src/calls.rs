@@ -24,7 +24,7 @@ use loaders::LoaderInfo;
 use scan::Stats;
 use storage::{LoaderSettings, access, walk};
 use tokenizer::{
-    TokenizerInfo,
+    Tokenizer, TokenizerInfo,
     pieces::TokenWindow,
     text_file::{TextListing, TextWindow},
 };
@@ -197,7 +197,11 @@ fn tokenize(engine: &Engine, options: TokenizeOptions, task: &Task) -> Result<To
 }
 
 fn tokenize_task(engine: &Engine, options: TaskOptions, task: &Task) -> Result<TaskReport> {
-    tasks::tokenize_task(&options, &*engine.tokenizer(&options.array.job.tokenizer)?, BatchSizes::default(), task)
+    tasks::tokenize_task(&options, &*tokenizer_of_tasks(engine, &options.array)?, BatchSizes::default(), task)
+}
+
+fn tokenizer_of_tasks(engine: &Engine, ArrayOptions { job, .. }: &ArrayOptions) -> Result<Arc<Tokenizer>> {
+    tasks::recorded_tokenizer(job).map_or_else(|| engine.tokenizer(&job.tokenizer), |copy| Ok(copy.into()))
 }
 
 #[derive(Deserialize, TS)]
@@ -208,7 +212,7 @@ struct PrepareOptions {
 }
 
 fn prepare_tasks(engine: &Engine, PrepareOptions { array, claim }: PrepareOptions, task: &Task) -> Result<ArrayStatus> {
-    tasks::prepare(&array, &*engine.tokenizer(&array.job.tokenizer)?, claim, task)
+    tasks::prepare(&array, &*tokenizer_of_tasks(engine, &array)?, claim, task)
 }
 
 #[derive(Deserialize, TS)]

@@ -73,7 +73,8 @@ pub(crate) fn normalize(text: &[u8]) -> Vec<u8> {
 impl Benchmarks {
     pub fn read(paths: &[PathBuf], text_field: &str, task: &Task) -> Result<Self> {
         let split = TextSplit::Line;
-        let reading = ReadOptions { format: None, encoding: None, text_field, quoting: None, split, marker: "" };
+        let reading =
+            ReadOptions { format: None, encoding: None, text_field, quoting: None, split, marker: "", mmap: true };
         let corpus = Corpus::discover(paths, Path::new(""), reading, task)?;
         corpus.ensure_fields()?;
         let report = |input: &corpus::Input| BenchmarkReport {

@@ -102,7 +102,7 @@ pub fn export(selection: &Selection, options: &ExportOptions, task: &Task) -> Re
     let unwritable = |error: io::Error| Failure::writing(&out, &error);
     let file = access::create(&partial).map_err(unwritable)?;
     let outcome = write(selection, &out, &file, options.ids, task)
-        .and_then(|()| file.sync_all().and_then(|()| access::rename(&partial, &out)).map_err(unwritable));
+        .and_then(|()| storage::sync(&file).and_then(|()| access::rename(&partial, &out)).map_err(unwritable));
     outcome.inspect_err(|_| drop(access::remove_file(&partial)))
 }
 

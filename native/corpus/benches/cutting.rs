@@ -21,6 +21,7 @@ fn main() -> Result<()> {
         quoting: None,
         split: TextSplit::File,
         marker: "",
+        mmap: true,
     };
     let corpus = Corpus::discover(&[path.into()], Path::new(""), options, &Task::default())?;
     let mut slowest = 0.0_f64;

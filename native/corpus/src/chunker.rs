@@ -10,7 +10,6 @@ use base::{
     model::InputFormat,
     text::{Opt, text},
 };
-use storage::ReadMode;
 
 use crate::{
     Batching, FilePart, Input, Visit,
@@ -69,7 +68,7 @@ impl<'a> TextChunker<'a> {
             chunker.stream = Some(stream);
         } else if input.source.bytes > offset {
             let end = input.span.end.unwrap_or(input.source.bytes);
-            match input.source.reader(ReadMode::Mapped)?.mapped() {
+            match input.source.reader(input.read_mode)?.mapped() {
                 Some(bytes) => {
                     (chunker.pending, chunker.is_mapped) = (bytes.slice(offset as usize..end as usize), true)
                 }

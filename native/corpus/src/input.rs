@@ -13,7 +13,7 @@ use base::{
 };
 use formats::{ShardFormat, container, foreign};
 use storage::{
-    SourceFile,
+    ReadMode, SourceFile,
     walk::{FoundFile, file_name},
 };
 
@@ -58,6 +58,15 @@ pub struct Input {
     pub(super) dialect: table::Dialect,
     pub(super) is_json_array: bool,
     pub(super) span: InputSpan,
+    pub(super) read_mode: ReadMode,
+    /// False while its format and field are only those of a [`KnownFile`].
+    is_inspected: bool,
+}
+
+/// What an earlier reading of a file's header found.
+pub struct KnownFile {
+    pub format: InputFormat,
+    pub field: Option<String>,
 }
 
 /// Whether this file would be read as part of a corpus if it were found in a folder.
@@ -116,6 +125,22 @@ impl Input {
         Self::inspect(source, None, head.into(), &extension, options).map(Ok)
     }
 
+    /// It cannot be read before [`Self::ensure_inspected`].
+    pub(super) fn known(path: &Path, KnownFile { format, field }: &KnownFile, options: ReadOptions) -> Result<Self> {
+        let field = Ok(field.as_deref().unwrap_or(options.text_field).into());
+        Ok(Self { format: *format, field, ..Self::blank(SourceFile::at(path)?, options) })
+    }
+
+    pub(super) fn ensure_inspected(&mut self, options: ReadOptions) -> Result<()> {
+        if !self.is_inspected {
+            let (source, head) = SourceFile::with_head(&self.source.path, HEAD_BYTES)?;
+            self.source.ensure_unchanged()?;
+            let inspected = Self::inspect(source, None, head.into(), &extension_of(&self.source.path), options)?;
+            *self = Self { is_val: self.is_val, ..inspected };
+        }
+        Ok(())
+    }
+
     pub(super) fn from_standard_input(options: ReadOptions, task: &Task) -> Result<Self> {
         let (source, pipe, mut head) = (SourceFile::standard_input(), Pipe::open(task)?, Vec::new());
         let read = pipe.reader().take(HEAD_BYTES as u64).read_to_end(&mut head);
@@ -130,20 +155,14 @@ impl Input {
         Self::inspect(source, Some(pipe.clone()), head, "", options).inspect(|_| pipe.stop_keeping())
     }
 
-    fn inspect(
-        source: SourceFile,
-        pipe: Option<Arc<Pipe>>,
-        mut head: Vec<u8>,
-        extension: &str,
-        options: ReadOptions,
-    ) -> Result<Self> {
-        let mut input = Self {
+    fn blank(source: SourceFile, options: ReadOptions) -> Self {
+        Self {
             is_val: false,
-            pipe,
+            pipe: None,
             span: InputSpan::whole(source.bytes),
             source,
             format: InputFormat::Text,
-            compression: Compression::of(&head),
+            compression: None,
             encoding: None,
             fields: vec![],
             field: Ok(options.text_field.into()),
@@ -151,7 +170,20 @@ impl Input {
             body: (0, 0),
             dialect: table::Dialect::default(),
             is_json_array: false,
-        };
+            read_mode: if options.mmap { ReadMode::Mapped } else { ReadMode::Sequential },
+            is_inspected: false,
+        }
+    }
+
+    fn inspect(
+        source: SourceFile,
+        pipe: Option<Arc<Pipe>>,
+        mut head: Vec<u8>,
+        extension: &str,
+        options: ReadOptions,
+    ) -> Result<Self> {
+        let mut input =
+            Self { pipe, compression: Compression::of(&head), is_inspected: true, ..Self::blank(source, options) };
         if input.compression.is_some() {
             head = decode::head(&input, HEAD_BYTES)?;
         }

@@ -16,7 +16,7 @@ mod table;
 mod text;
 
 use std::{
-    collections::HashSet,
+    collections::{HashMap, HashSet},
     path::{Path, PathBuf},
 };
 
@@ -31,9 +31,12 @@ use base::{
     task::Task,
     wording::quoted_list,
 };
-use storage::{access, walk};
+use storage::{
+    access,
+    walk::{self, FoundFile},
+};
 
-pub use input::{Input, is_corpus_file};
+pub use input::{Input, KnownFile, is_corpus_file};
 pub use record::{BadRecordCause, Content, Visit};
 pub use text::SafeCut;
 
@@ -55,6 +58,8 @@ pub struct ReadOptions<'a> {
     pub quoting: Option<Quoting>,
     pub split: TextSplit,
     pub marker: &'a str,
+    /// Whether files may be read in place, through a memory map.
+    pub mmap: bool,
 }
 
 #[derive(Clone, Copy, Default)]
@@ -136,10 +141,24 @@ pub struct Corpus<'a> {
 impl<'a> Corpus<'a> {
     /// Detects every file's format up front, so that a job does not fail on a bad file hours in.
     pub fn discover(paths: &[PathBuf], output: &Path, options: ReadOptions<'a>, task: &Task) -> Result<Self> {
+        Self::rediscover(paths, output, options, &HashMap::new(), task)
+    }
+
+    /// As [`Self::discover`], but it opens no file that is `known`. Those can be read only after [`Self::keep_share`].
+    pub fn rediscover(
+        paths: &[PathBuf],
+        output: &Path,
+        options: ReadOptions<'a>,
+        known: &HashMap<PathBuf, KnownFile>,
+        task: &Task,
+    ) -> Result<Self> {
         let walk = walk::walk(paths, Some(output), task)?;
         let (mut inputs, mut skipped) = (Vec::new(), walk.skipped);
         let threads = parallel::thread_count(None).min(walk.files.len()).clamp(1, MAX_HEADER_THREADS);
-        let recognize = |found| Ok((Input::recognize(&found, options)?, found));
+        let recognize = |found: FoundFile| match known.get(&found.path) {
+            Some(known) => Ok((Ok(Input::known(&found.path, known, options)?), found)),
+            None => Ok((Input::recognize(&found, options)?, found)),
+        };
         parallel::in_order(
             task,
             threads,

@@ -47,6 +47,7 @@ impl Corpus<'_> {
         let (start, end) = (self.boundary(index, count)?, self.boundary(index + 1, count)?);
         self.inputs.truncate(if start == end { start.input } else { end.input + usize::from(end.offset > 0) });
         self.inputs.drain(..start.input);
+        self.inputs.iter_mut().try_for_each(|input| input.ensure_inspected(self.options))?;
         if let Some(Input { span, .. }) = self.inputs.first_mut() {
             (span.start, span.bytes.start) = (start.offset, start.byte);
         }
@@ -63,13 +64,14 @@ impl Corpus<'_> {
         Ok(found.map(|Boundary { offset, byte, .. }| (CorpusPosition { input, offset, line: 0 }, byte)))
     }
 
-    fn boundary(&self, index: u32, count: u32) -> Result<Boundary> {
+    fn boundary(&mut self, index: u32, count: u32) -> Result<Boundary> {
         if index == 0 {
             return Ok(Boundary::before(0));
         }
         let mut byte = (u128::from(self.bytes()) * u128::from(index) / u128::from(count)) as u64;
-        for (number, input) in self.inputs.iter().enumerate() {
+        for (number, input) in self.inputs.iter_mut().enumerate() {
             if byte < input.source.bytes {
+                input.ensure_inspected(self.options)?;
                 return self.boundary_near(number, byte);
             }
             byte -= input.source.bytes;
@@ -130,7 +132,7 @@ impl Input {
 
     /// Calls `find` on the text from `context` bytes before `byte`, with a growing lookahead until it succeeds.
     fn find_from(&self, byte: u64, context: u64, find: &dyn Fn(&[u8], usize) -> Option<usize>) -> Result<Option<u64>> {
-        let (reader, byte) = (self.source.reader(ReadMode::Mapped)?, byte.max(self.body.0));
+        let (reader, byte) = (self.source.reader(self.read_mode)?, byte.max(self.body.0));
         let (start, mut lookahead) = (byte.saturating_sub(context).max(self.body.0), 1 << 16);
         loop {
             let found = find(&reader.read_up_to(start..byte + lookahead)?, (byte - start) as usize);

@@ -148,7 +148,15 @@ pub fn tokenizer(files: &[(&str, Option<&[u8]>)]) {
 /// A corpus file, which is refused or gives the same records however it is cut into batches.
 pub fn corpus(name: &str, file: &[u8]) {
     let split = [TextSplit::Marker, TextSplit::BlankLine, TextSplit::Line][file.len() % 3];
-    let options = ReadOptions { format: None, encoding: None, text_field: "text", quoting: None, split, marker: "--" };
+    let options = ReadOptions {
+        format: None,
+        encoding: None,
+        text_field: "text",
+        quoting: None,
+        split,
+        marker: "--",
+        mmap: true,
+    };
     let Ok(corpus) = Corpus::discover(&[write(&[(name, Some(file))])], Path::new(""), options, &Task::default()) else {
         return;
     };

@@ -36,6 +36,13 @@ impl SourceFile {
         Ok((reader.source, head))
     }
 
+    /// Notes the file's identity without opening it.
+    pub fn at(path: &Path) -> Result<Self> {
+        access::metadata(path)
+            .map(|metadata| Self::from_metadata(path, &metadata))
+            .map_err(|error| Failure::reading(path, &error))
+    }
+
     pub(super) fn from_metadata(path: &Path, metadata: &Metadata) -> Self {
         #[cfg(unix)]
         let inode = std::os::unix::fs::MetadataExt::ino(metadata);
@@ -58,8 +65,7 @@ impl SourceFile {
         if self.path.as_os_str() == Self::STANDARD_INPUT {
             return Ok(());
         }
-        let metadata = access::metadata(&self.path).map_err(|error| Failure::reading(&self.path, &error))?;
-        if Self::from_metadata(&self.path, &metadata) == *self { Ok(()) } else { Err(Failure::changed(&self.path)) }
+        if Self::at(&self.path)? == *self { Ok(()) } else { Err(Failure::changed(&self.path)) }
     }
 
     /// Opens it again, and fails if it has changed.

@@ -20,7 +20,6 @@ use formats::{
     container::fault,
     parquet::{PageHeader, chunk_range, read_footer},
 };
-use storage::ReadMode;
 
 use super::pages::PageSource;
 use crate::{
@@ -37,7 +36,7 @@ pub struct ParquetFile<'a> {
 
 impl<'a> ParquetFile<'a> {
     pub fn open(input: &'a Input) -> Result<Self> {
-        let reader = input.source.reader(ReadMode::Mapped)?;
+        let reader = input.source.reader(input.read_mode)?;
         let footer = read_footer(&reader).and_then(|footer| {
             let promised = footer.file_metadata().num_rows();
             let held = footer.row_groups().iter().map(|group| i128::from(group.num_rows())).sum::<i128>();

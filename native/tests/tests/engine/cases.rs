@@ -74,6 +74,7 @@ pub fn options(input: &Path, out: &Path) -> TokenizeOptions {
         on_bad_record: OnBadRecord::Stop,
         shuffle: None,
         resume: false,
+        mmap: None,
         split_on: "<|endoftext|>".into(),
         special_text: SpecialText::Plain,
         shard_tokens: 100_000_000,

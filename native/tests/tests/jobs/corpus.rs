@@ -22,7 +22,15 @@ use crate::cases::{awkward_text, seeded};
 type Records = Vec<(u64, std::result::Result<String, String>)>;
 
 pub fn marker(marker: &str) -> ReadOptions<'_> {
-    ReadOptions { format: None, encoding: None, text_field: "text", quoting: None, split: TextSplit::Marker, marker }
+    ReadOptions {
+        format: None,
+        encoding: None,
+        text_field: "text",
+        quoting: None,
+        split: TextSplit::Marker,
+        marker,
+        mmap: true,
+    }
 }
 
 /// Also holds that reading on from the middle gives the rest.

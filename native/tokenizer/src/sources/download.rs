@@ -5,6 +5,8 @@ use std::{
     path::Path,
     process::{self, Command, Stdio},
     sync::atomic::{AtomicU32, Ordering::Relaxed},
+    thread,
+    time::Duration,
 };
 
 use base::failure::{Failure, FailureCode, Result};
@@ -12,6 +14,11 @@ use storage::access;
 
 use super::env_var;
 use crate::files::MAX_FILE_BYTES;
+
+/// The seconds to wait before each further try, unless the server names a time. They are those of `huggingface_hub`.
+const RETRY_SECONDS: [u64; 5] = [1, 2, 4, 8, 8];
+/// The Hub limits requests in windows of five minutes.
+const MAX_WAIT_SECONDS: u64 = 300;
 
 pub struct Response {
     pub status: u16,
@@ -24,6 +31,11 @@ impl Response {
     pub fn header(&self, name: &str) -> Option<&str> {
         let mut fields = self.headers.lines().filter_map(|line| line.split_once(':'));
         fields.find(|(key, _)| key.eq_ignore_ascii_case(name)).map(|(_, value)| value.trim())
+    }
+
+    fn seconds_to_wait(&self) -> Option<u64> {
+        let until_reset = || self.header("ratelimit")?.split(';').find_map(|part| part.trim().strip_prefix("t="));
+        self.header("retry-after").or_else(until_reset)?.parse().ok()
     }
 }
 
@@ -53,12 +65,30 @@ pub fn request(method: Method, what: &str, address: &str, token: Option<&str>) -
             format!("Unset {switch}, or give the tokenizer's file."),
         ));
     }
-    let failed = |cause: &str| {
-        let message =
-            format!("{what} is not a file, and could not be downloaded: {}.", cause.trim().trim_end_matches('.'));
-        Failure::new(FailureCode::Unreadable, message, "Check the name and the network, or give the tokenizer's file.")
-    };
-    #[expect(clippy::disallowed_methods, reason = "a confined engine has returned above")]
+    let (mut waits, mut waited) = (RETRY_SECONDS.into_iter(), 0);
+    loop {
+        let response = run_curl(method, address, token).map_err(|cause| failed(what, &cause))?;
+        let wait = match response.status {
+            200 | 401 | 403 | 404 => return Ok(response),
+            429 => waits.next().map(|usual| response.seconds_to_wait().unwrap_or(usual)),
+            408 | 500 | 502..=504 => waits.next(),
+            _ => None,
+        };
+        let Some(wait) = wait.filter(|&wait| wait <= MAX_WAIT_SECONDS - waited) else {
+            return Err(failed(what, &format!("the server answered {}", response.status)));
+        };
+        waited += wait;
+        thread::sleep(Duration::from_secs(wait));
+    }
+}
+
+fn failed(what: &str, cause: &str) -> Failure {
+    let message = format!("{what} is not a file, and could not be downloaded: {}.", cause.trim().trim_end_matches('.'));
+    Failure::new(FailureCode::Unreadable, message, "Check the name and the network, or give the tokenizer's file.")
+}
+
+fn run_curl(method: Method, address: &str, token: Option<&str>) -> std::result::Result<Response, String> {
+    #[expect(clippy::disallowed_methods, reason = "`request` refuses a confined engine")]
     let run = || -> io::Result<_> {
         let mut curl = Command::new("curl")
             .args(["--disable", "--silent", "--show-error", "--include", "--location", "--globoff"])
@@ -75,9 +105,9 @@ pub fn request(method: Method, what: &str, address: &str, token: Option<&str>) -
         }
         curl.wait_with_output()
     };
-    let output = run().map_err(|error| failed(&format!("curl did not run ({error})")))?;
+    let output = run().map_err(|error| format!("curl did not run ({error})"))?;
     if !output.status.success() {
-        return Err(failed(&String::from_utf8_lossy(&output.stderr)));
+        return Err(String::from_utf8_lossy(&output.stderr).into());
     }
     let (mut rest, mut headers, mut status) = (&output.stdout[..], String::new(), 0);
     while let Some(end) = rest.starts_with(b"HTTP/").then(|| memchr::memmem::find(rest, b"\r\n\r\n")).flatten() {
@@ -85,9 +115,6 @@ pub fn request(method: Method, what: &str, address: &str, token: Option<&str>) -
         status = hop.split_whitespace().nth(1).and_then(|code| code.parse().ok()).unwrap_or(0);
         headers += &hop;
         rest = &rest[end + 4..];
-    }
-    if !matches!(status, 200 | 401 | 403 | 404) {
-        return Err(failed(&format!("the server answered {status}")));
     }
     Ok(Response { status, headers, body: rest.into() })
 }
@@ -100,7 +127,7 @@ pub fn store(path: &Path, content: &[u8]) -> Result<()> {
         access::create_dir_all(path.parent().unwrap_or(path))?;
         let mut file = access::create(&draft)?;
         file.write_all(content)?;
-        file.sync_all()?;
+        storage::sync(&file)?;
         access::rename(&draft, path)
     };
     write().map_err(|error| {

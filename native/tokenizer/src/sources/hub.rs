@@ -24,20 +24,25 @@ pub fn is_named_like_a_file(name: &str) -> bool {
     FILE_ENDINGS.iter().any(|ending| name.to_lowercase().ends_with(ending))
 }
 
+/// A variable that holds a path, in which `~` and other variables are expanded.
+fn path_var(name: &str) -> Option<PathBuf> {
+    let home = || env::home_dir()?.into_os_string().into_string().ok();
+    Some(shellexpand::full_with_context_no_errors(&env_var(name)?, home, env_var).into_owned().into())
+}
+
 fn home() -> Option<PathBuf> {
-    let user_cache = || env_var("XDG_CACHE_HOME").map(PathBuf::from).or_else(|| Some(env::home_dir()?.join(".cache")));
-    env_var("HF_HOME").map(PathBuf::from).or_else(|| Some(user_cache()?.join("huggingface")))
+    let user_cache = || path_var("XDG_CACHE_HOME").or_else(|| Some(env::home_dir()?.join(".cache")));
+    path_var("HF_HOME").or_else(|| Some(user_cache()?.join("huggingface")))
 }
 
 pub fn cache() -> Option<PathBuf> {
-    let named = env_var("HF_HUB_CACHE").or_else(|| env_var("HUGGINGFACE_HUB_CACHE"));
-    named.map(PathBuf::from).or_else(|| Some(home()?.join("hub")))
+    path_var("HF_HUB_CACHE").or_else(|| path_var("HUGGINGFACE_HUB_CACHE")).or_else(|| Some(home()?.join("hub")))
 }
 
 fn token() -> Option<String> {
-    let saved =
-        || access::read_to_string(env_var("HF_TOKEN_PATH").map(PathBuf::from).or(Some(home()?.join("token")))?).ok();
-    let token = env_var("HF_TOKEN").or_else(saved).filter(|_| !download::is_on("HF_HUB_DISABLE_IMPLICIT_TOKEN"))?;
+    let saved = || access::read_to_string(path_var("HF_TOKEN_PATH").or_else(|| Some(home()?.join("token")))?).ok();
+    let token = env_var("HF_TOKEN").or_else(|| env_var("HUGGING_FACE_HUB_TOKEN")).or_else(saved);
+    let token = token.filter(|_| !download::is_on("HF_HUB_DISABLE_IMPLICIT_TOKEN"))?;
     token.split_whitespace().next().map(String::from)
 }
 
@@ -58,7 +63,7 @@ pub fn is_unknown(file: &Path) -> bool {
     !access::exists(file) && !absence_marker(file).is_some_and(access::exists)
 }
 
-/// `owner/model`, or a legacy name with no owner, optionally followed by `@revision`.
+/// `owner/model`, or a legacy name with no owner, optionally followed by `@revision`, such as `@v2` or `@refs/pr/1`.
 pub struct HubName<'a> {
     model: &'a str,
     revision: &'a str,
@@ -67,7 +72,7 @@ pub struct HubName<'a> {
 impl<'a> HubName<'a> {
     pub fn parse(source: &'a str) -> Option<Self> {
         let (model, revision) = source.split_once('@').unwrap_or((source, "main"));
-        let is_name = model.splitn(2, '/').chain([revision]).all(is_safe_name);
+        let is_name = model.splitn(2, '/').chain(revision.split('/')).all(is_safe_name);
         (is_name && !is_named_like_a_file(model)).then_some(Self { model, revision })
     }
 
@@ -92,6 +97,7 @@ impl<'a> HubName<'a> {
 
     fn request(&self, method: Method, revision: &str, name: &str) -> Result<Response> {
         let endpoint = env_var("HF_ENDPOINT").unwrap_or("https://huggingface.co".into());
+        let revision = revision.replace('/', "%2F");
         let address = format!("{}/{}/resolve/{revision}/{name}", endpoint.trim_end_matches('/'), self.model);
         download::request(method, self.model, &address, token().as_deref())
     }
@@ -143,8 +149,9 @@ impl<'a> HubName<'a> {
             }
             // Some mirrors name the commit only in answer to HEAD, which is how the official client asks.
             let head = main.header(COMMIT).is_none().then(|| self.request(Method::Head, revision, name).ok()).flatten();
-            let commit =
-                head.as_ref().unwrap_or(&main).header(COMMIT).filter(|commit| is_safe_name(commit)).unwrap_or(revision);
+            let as_folder = revision.replace('/', "--");
+            let commit = head.as_ref().unwrap_or(&main).header(COMMIT).filter(|commit| is_safe_name(commit));
+            let commit = commit.unwrap_or(&as_folder);
             let snapshot = folder.join("snapshots").join(commit);
             self.fetch_missing(&snapshot, &SETTINGS_FILES)?;
             self.fetch_missing(&snapshot, if name == "vocab.json" { &["merges.txt"] } else { &[] })?;

@@ -105,7 +105,7 @@ impl<'a> ArchiveTarget<'a> {
                 put(header).and_then(|()| self.read(reader, put))?
             }
         };
-        let bytes = disk::change(&path, || file.sync_all().and_then(|()| file.stream_position()))?;
+        let bytes = disk::change(&path, || storage::sync(&file).and_then(|()| file.stream_position()))?;
         let copy = |(path, name): &(PathBuf, String)| copy(path, name, partials, reader.task);
         let (partials, sidecars) = self.sidecars.iter().map(copy).collect::<Result<_>>()?;
         let shard = WrittenShard {

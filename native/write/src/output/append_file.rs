@@ -144,7 +144,7 @@ impl AppendFile {
     /// Makes what has been appended durable.
     pub fn save(&mut self) -> Result<SavedFile> {
         if self.synced != Some(self.bytes) {
-            disk::change(&self.folder, || self.file.flush().and_then(|()| self.file.get_ref().sync_all()))?;
+            disk::change(&self.folder, || self.file.flush().and_then(|()| storage::sync(self.file.get_ref())))?;
             self.synced = Some(self.bytes);
         }
         Ok(SavedFile { partial: self.partial, bytes: self.bytes, crc32: Some(self.checksum.clone().finalize()) })

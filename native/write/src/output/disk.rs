@@ -20,9 +20,11 @@ pub fn change<T>(path: &Path, operation: impl FnOnce() -> io::Result<T>) -> Resu
 /// Syncs a folder, so that its entries survive a crash.
 pub fn sync_folder(path: &Path) -> Result<()> {
     // Windows cannot open a folder as a file, and some file systems cannot sync one.
-    change(path, || match if cfg!(unix) { access::open(path).and_then(|folder| folder.sync_all()) } else { Ok(()) } {
-        Err(error) if matches!(error.kind(), io::ErrorKind::InvalidInput | io::ErrorKind::Unsupported) => Ok(()),
-        outcome => outcome,
+    change(path, || {
+        match if cfg!(unix) { access::open(path).and_then(|folder| storage::sync(&folder)) } else { Ok(()) } {
+            Err(error) if matches!(error.kind(), io::ErrorKind::InvalidInput | io::ErrorKind::Unsupported) => Ok(()),
+            outcome => outcome,
+        }
     })
 }
 

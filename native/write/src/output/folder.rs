@@ -38,7 +38,11 @@ pub(crate) fn holds_output(folder: &Path, files: usize) -> Failure {
 
 /// Fails if the folder holds an unfinished job, or else any files of earlier output.
 pub(crate) fn ensure_unused(folder: &Path, earlier_files: usize) -> Result<()> {
-    if !matches!(Journal::read(folder), Ok(None)) {
+    ensure_unused_with(&Journal::read(folder), folder, earlier_files)
+}
+
+fn ensure_unused_with(journal: &Result<Option<Journal>>, folder: &Path, earlier_files: usize) -> Result<()> {
+    if !matches!(journal, Ok(None)) {
         let hint = text!("Use {} to finish that job, or {} to start again.", Opt::Resume, Opt::Overwrite);
         return Err(Failure::at(FailureCode::OutputExists, folder, "holds an unfinished job.", hint));
     }
@@ -102,7 +106,7 @@ impl OutputFolder {
             (!access::exists(path), access::exists(&marker_path) && !access::exists(path.join(manifest::FILE)));
         let marker = disk::change(path, || access::create_dir_all(path).and_then(|()| lock::hold(&marker_path)))?;
         let marker = marker.filter(|_| access::exists(&marker_path)).ok_or_else(|| busy(path))?;
-        let journal = Journal::read(path);
+        let journal = Journal::read_from(&marker, path);
         Ok(Self {
             path: path.into(),
             marker,
@@ -133,10 +137,10 @@ impl OutputFolder {
     pub fn start_fresh(&mut self, is_ours: &dyn Fn(&str) -> bool, overwrite: bool) -> Result<()> {
         tasks::clear_for_one_job(&self.path, overwrite)?;
         let journal = std::mem::replace(&mut self.journal, Ok(None));
-        self.replaced = replaced_by(&self.path, journal, is_ours);
+        self.replaced = replaced_by(&self.path, journal.clone(), is_ours);
         self.incomplete &= !self.replaced.is_empty();
         if !overwrite {
-            ensure_unused(&self.path, self.replaced.len())?;
+            ensure_unused_with(&journal, &self.path, self.replaced.len())?;
         }
         append::discard(&self.path)?;
         self.truncate_journal(0)?;
@@ -178,7 +182,7 @@ impl OutputFolder {
     fn truncate_journal(&mut self, length: u64) -> Result<()> {
         let cut = |marker: &mut File| {
             if marker.metadata()?.len() > length {
-                marker.set_len(length).and_then(|()| marker.sync_all())?;
+                marker.set_len(length).and_then(|()| storage::sync(marker))?;
             }
             io::Seek::seek(marker, io::SeekFrom::Start(length)).map(drop)
         };
@@ -192,13 +196,13 @@ impl OutputFolder {
         disk::sync_folder(&self.path)?;
         disk::change(&self.path, || self.marker.write_all(lines.as_bytes()))?;
         self.resumable = true;
-        disk::change(&self.path, || self.marker.sync_all())
+        disk::change(&self.path, || storage::sync(&self.marker))
     }
 
     /// Syncs a complete file and renames it. If there is earlier output to replace, the rename waits for
     /// [`Self::finish`].
     pub fn publish(&mut self, Partial { path, file, .. }: Partial, name: String) -> Result<()> {
-        disk::change(&self.path.join(&name), || file.sync_all())?;
+        disk::change(&self.path.join(&name), || storage::sync(&file))?;
         drop(file);
         self.publish_synced(path, name)
     }

@@ -1,7 +1,11 @@
 //! The journal of an unfinished job: one JSON entry per line, in the folder's marker file. This is a stored format.
 //! Each line ends with the CRC-32 of its entry. A crash can tear only the last line, which is then ignored.
 
-use std::{io, path::Path};
+use std::{
+    fs::File,
+    io::{self, Read},
+    path::Path,
+};
 
 use serde::{Deserialize, Serialize, de::DeserializeOwned};
 use serde_json::Value;
@@ -13,7 +17,7 @@ use base::{
 use manifest::{UNFINISHED_MARKER, WrittenShard, is_file_name};
 use storage::access;
 
-use super::old_journals;
+use super::{folder::busy, lock, old_journals};
 use crate::plan::start_again;
 
 /// For versions 1 and 2, see [`old_journals`].
@@ -104,7 +108,24 @@ impl Journal {
     /// `None` when no checkpoint was reached.
     pub fn read(folder: &Path) -> Result<Option<Self>> {
         let path = folder.join(UNFINISHED_MARKER);
-        let (entries, bytes) = read_entries(&path)?;
+        match access::open(&path) {
+            Ok(marker) => Self::read_from(&marker, folder),
+            Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(None),
+            Err(error) => Err(Failure::reading(&path, &error)),
+        }
+    }
+
+    /// `marker` has just been opened.
+    pub(super) fn read_from(marker: &File, folder: &Path) -> Result<Option<Self>> {
+        let (path, mut text) = (folder.join(UNFINISHED_MARKER), Vec::new());
+        // An empty marker is not read at all, since this process may hold a mandatory lock on it.
+        match marker.metadata().and_then(|metadata| marker.take(metadata.len()).read_to_end(&mut text)) {
+            Err(error) if error.kind() == io::ErrorKind::PermissionDenied && lock::is_held(&path) => {
+                return Err(busy(folder));
+            }
+            read => read.map_err(|error| Failure::reading(&path, &error))?,
+        };
+        let (entries, bytes) = read_entries(&text, &path)?;
         let (mut header, mut last, mut closed, mut cleared) = (None, None, Vec::new(), false);
         for entry in entries {
             match entry {
@@ -131,11 +152,7 @@ impl Journal {
 
 /// Returns the entries and their length in bytes. A job that an older release began continues with lines of the current
 /// version, so a journal can mix both.
-fn read_entries(path: &Path) -> Result<(Vec<JournalEntry>, u64)> {
-    let text = match access::read(path) {
-        Err(error) if error.kind() == io::ErrorKind::NotFound => vec![],
-        read => read.map_err(|error| Failure::reading(path, &error))?,
-    };
+fn read_entries(text: &[u8], path: &Path) -> Result<(Vec<JournalEntry>, u64)> {
     let lines: Vec<_> = text.split_inclusive(|&byte| byte == b'\n').filter(|line| line.ends_with(b"\n")).collect();
     let first = lines.first().and_then(|line| serde_json::from_slice::<Value>(line).ok());
     let version = first.and_then(|first| first.as_object()?.values().next()?["formatVersion"].as_u64());

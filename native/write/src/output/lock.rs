@@ -1,4 +1,5 @@
-//! Locks a folder's marker against a second job, while letting anyone read the journal in it.
+//! Locks a folder's marker against a second job, while letting anyone read the journal in it. On an SMB share the
+//! lock is mandatory all the same, and only its holder's own descriptor can read.
 
 use std::{fs::File, io, path::Path};
 
@@ -14,7 +15,7 @@ mod system {
 
     /// Opens or creates the marker. `None` if another job holds it.
     pub fn hold(marker: &Path) -> io::Result<Option<File>> {
-        let file = access::open_with(marker, File::options().write(true).create(true).truncate(false))?;
+        let file = access::open_with(marker, File::options().read(true).write(true).create(true).truncate(false))?;
         // Some cluster file systems have no locks, which is no reason to refuse the job.
         Ok((!matches!(file.try_lock(), Err(TryLockError::WouldBlock))).then_some(file))
     }
@@ -43,7 +44,7 @@ mod system {
     }
 
     pub fn hold(marker: &Path) -> io::Result<Option<File>> {
-        open_without_other_writers(marker, File::options().write(true).create(true).truncate(false))
+        open_without_other_writers(marker, File::options().read(true).write(true).create(true).truncate(false))
     }
 
     pub fn is_held(marker: &Path) -> bool {

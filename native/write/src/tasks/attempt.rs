@@ -23,7 +23,7 @@ pub fn unique_name() -> String {
 
 pub fn write_synced(path: &Path, bytes: &[u8]) -> Result<()> {
     disk::change(path, || {
-        access::create(path).and_then(|mut file| file.write_all(bytes).and_then(|()| file.sync_all()))
+        access::create(path).and_then(|mut file| file.write_all(bytes).and_then(|()| storage::sync(&file)))
     })
 }
 
@@ -104,7 +104,7 @@ pub fn copy_job(earlier: &Path, own: &Path) -> Result<()> {
 fn copy(from: &Path, to: &Path) -> Result<()> {
     disk::change(to, || {
         let mut copy = access::create(to)?;
-        io::copy(&mut access::open(from)?, &mut copy).and_then(|_| copy.sync_all())
+        io::copy(&mut access::open(from)?, &mut copy).and_then(|_| storage::sync(&copy))
     })
 }
 

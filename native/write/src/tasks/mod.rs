@@ -5,6 +5,7 @@
 //!
 //! ```text
 //! .shardscope-tasks/job/plan.json      the job, recorded by whichever task comes first
+//! .shardscope-tasks/job/tokenizer-ID.json  its tokenizer, unless that is built in
 //! .shardscope-tasks/ID/running/3/RUN/  a run of task 3: an ordinary output folder, with its journal
 //! .shardscope-tasks/ID/done/3/         the run that finished
 //! .shardscope-tasks/ID/done/merge/     what the merge made, and the renames that are left to do
@@ -17,6 +18,7 @@ mod gather;
 mod merge;
 mod record;
 mod run;
+mod setup;
 mod status;
 mod tail;
 
@@ -25,4 +27,5 @@ pub use merge::merge;
 pub use record::{ArrayOptions, has_tasks};
 pub(crate) use record::{clear_for_one_job, read_json};
 pub use run::{TaskOptions, TaskReport, tokenize_task};
+pub use setup::recorded_tokenizer;
 pub use status::{ArrayStatus, prepare, status};

@@ -1,6 +1,7 @@
 //! The record of the job that a folder's tasks belong to. This is a stored format.
 
 use std::{
+    collections::HashMap,
     fs::File,
     io,
     path::{Path, PathBuf},
@@ -16,7 +17,7 @@ use base::{
     text::{Command, Opt, Text, text},
     wording::exact,
 };
-use corpus::Corpus;
+use corpus::{Corpus, KnownFile};
 use manifest::{
     Manifest, UNFINISHED_MARKER,
     tasks::{FOLDER, JOB, PLAN_FILE, TaskFolder, VERSION},
@@ -24,7 +25,10 @@ use manifest::{
 use storage::{access, walk};
 use tokenizer::Tokenizer;
 
-use super::attempt::{self, Attempts};
+use super::{
+    attempt::{self, Attempts},
+    setup::TokenizerRequest,
+};
 use crate::{
     output::{
         Journal, disk,
@@ -43,12 +47,12 @@ pub struct ArrayOptions {
 }
 
 impl ArrayOptions {
-    pub(super) fn corpus(&self, task: &Task) -> Result<Corpus<'_>> {
+    pub(super) fn corpus(&self, known: &HashMap<PathBuf, KnownFile>, task: &Task) -> Result<Corpus<'_>> {
         if self.job.append {
             let hint = text!("Append in one job, or write a new set and join the two with {}.", Command::Mix);
             return Err(Failure::new(FailureCode::BadOption, "Tasks cannot append to a set.", hint));
         }
-        self.job.ensure_no_pipe("be cut into tasks").and_then(|()| self.job.corpus(task))
+        self.job.ensure_no_pipe("be cut into tasks").and_then(|()| self.job.corpus_knowing(known, task))
     }
 }
 
@@ -61,6 +65,9 @@ pub struct ArrayRecord {
     pub plan: TokenizePlan,
     /// Whether the merge may replace earlier output.
     pub overwrite: bool,
+    /// Absent if the job keeps no copy of its tokenizer.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub request: Option<TokenizerRequest>,
 }
 
 pub struct TaskArray {
@@ -156,21 +163,27 @@ pub fn remove_tasks(out: &Path) -> Result<()> {
 
 impl TaskArray {
     /// The job that these options describe. Nothing is written.
-    pub fn planned(ArrayOptions { job, tasks }: &ArrayOptions, corpus: &Corpus, tokenizer: &Tokenizer) -> Result<Self> {
+    pub fn planned(
+        ArrayOptions { job, tasks }: &ArrayOptions,
+        corpus: &Corpus,
+        tokenizer: &Tokenizer,
+        marks: DocumentMarks,
+    ) -> Result<Self> {
         if !(1..=MAX_TASKS).contains(tasks) {
             let hint = format!("Give a number from 1 to {}.", exact(MAX_TASKS.into()));
             return Err(Failure::new(FailureCode::BadOption, format!("A job cannot have {tasks} tasks."), hint));
         }
         job.check_output()?;
         job.ensure_free_folder(corpus)?;
-        let mut plan = TokenizePlan::new(job, corpus, tokenizer, DocumentMarks::choose(job.marks(), tokenizer)?);
+        let mut plan = TokenizePlan::new(job, corpus, tokenizer, marks);
         plan.options.tasks = Some(*tasks);
         let id = xxhash_rust::xxh3::xxh3_64(&serde_json::to_vec(&with_skip_policy(&plan)).map_err(Failure::internal)?);
-        let record = ArrayRecord { format_version: VERSION, id, plan, overwrite: job.overwrite };
+        let request = (!plan.tokenizer.built_in).then(|| TokenizerRequest::of(job));
+        let record = ArrayRecord { format_version: VERSION, id, plan, overwrite: job.overwrite, request };
         Ok(Self { out: walk::absolute(&job.out)?, record })
     }
 
-    fn read(out: &Path) -> Result<Option<Self>> {
+    pub fn read(out: &Path) -> Result<Option<Self>> {
         let path = out.join(FOLDER).join(JOB).join(PLAN_FILE);
         match read_json::<ArrayRecord>(&path)? {
             Some(record) if record.format_version > VERSION || record.plan.options.tasks.is_none() => {
@@ -227,10 +240,10 @@ impl TaskArray {
     }
 
     /// Records the job in the folder if no task has yet. Any number of tasks may call this at once.
-    pub fn claim(&self) -> Result<ArrayState> {
+    pub fn claim(&self, tokenizer: &Tokenizer) -> Result<ArrayState> {
         let state = match self.find()? {
             Some(state) => state,
-            None => self.record()?,
+            None => self.record(tokenizer)?,
         };
         if let ArrayState::InProgress(array) = &state {
             for folder in [array.folder().done(), array.folder().progress()] {
@@ -240,7 +253,7 @@ impl TaskArray {
         Ok(state)
     }
 
-    fn record(&self) -> Result<ArrayState> {
+    fn record(&self, tokenizer: &Tokenizer) -> Result<ArrayState> {
         let (root, marker) = (self.out.join(FOLDER), self.out.join(UNFINISHED_MARKER));
         let job = root.join(JOB);
         disk::change(&self.out, || {
@@ -249,15 +262,27 @@ impl TaskArray {
         })?;
         let draft = Attempts(root.join("drafts")).begin()?;
         attempt::write_synced(&draft.join(PLAN_FILE), &serde_json::to_vec(&self.record).map_err(Failure::internal)?)?;
+        let copy = self.record.request.is_some().then(|| self.tokenizer_name());
+        copy.iter().try_for_each(|name| attempt::write_synced(&draft.join(name), &tokenizer.json))?;
         attempt::publish(&draft, &job)?;
         if self.record.overwrite && access::exists(&draft) {
             // Safe for concurrent tasks: all write the same record, and none deletes this job's folder.
-            disk::change(&job, || access::rename(draft.join(PLAN_FILE), job.join(PLAN_FILE)))?;
+            for name in copy.as_deref().into_iter().chain([PLAN_FILE]) {
+                disk::change(&job, || access::rename(draft.join(name), job.join(name)))?;
+            }
             let is_replaced = |name: &String| u64::from_str_radix(name, 16).is_ok_and(|id| id != self.record.id);
             names_in(&root).filter(is_replaced).try_for_each(|name| attempt::discard(&root.join(name)))?;
         }
         attempt::discard(&draft)?;
         self.find()?.ok_or_else(|| busy(&self.out))
+    }
+
+    fn tokenizer_name(&self) -> String {
+        format!("tokenizer-{}.json", self.id())
+    }
+
+    pub fn tokenizer_copy(&self) -> PathBuf {
+        self.out.join(FOLDER).join(JOB).join(self.tokenizer_name())
     }
 
     pub fn tasks(&self) -> u32 {

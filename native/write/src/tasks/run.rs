@@ -17,7 +17,7 @@ use super::{
     assembly::TaskOutput,
     attempt,
     record::{ArrayOptions, ArrayState, TaskArray},
-    status, tail,
+    setup, status, tail,
 };
 use crate::tokenize::{BatchSizes, TokenizeOptions, TokenizePlan, TokenizeReport, job::JobContext, report};
 
@@ -51,10 +51,8 @@ pub fn tokenize_task(
         let hint = "Tasks count from 0, so the last of N is N-1.";
         return Err(Failure::new(FailureCode::BadOption, format!("There is no task {index} of {tasks}."), hint));
     }
-    let mut corpus = options.array.corpus(task)?;
-    let planned = TaskArray::planned(&options.array, &corpus, tokenizer)?;
-    corpus.ensure_fields()?;
-    let (mut state, mut already_done) = (planned.claim()?, true);
+    let (mut corpus, planned) = setup::plan(&options.array, tokenizer, task)?;
+    let (mut state, mut already_done) = (planned.claim(tokenizer)?, true);
     corpus.keep_share(index, tasks)?;
     let plan = TokenizePlan::new(job, &corpus, tokenizer, planned.record.plan.marks.clone());
     let bytes = corpus.inputs.iter().map(|input| input.bytes_to_read()).sum();

@@ -19,7 +19,10 @@ use manifest::InputRecord;
 use storage::{access, walk};
 use tokenizer::Tokenizer;
 
-use super::record::{ArrayOptions, ArrayState, TaskArray, read_json};
+use super::{
+    record::{ArrayOptions, ArrayState, TaskArray, read_json},
+    setup,
+};
 
 /// Not shorter, since a thousand tasks may be writing to one file server.
 const REPORT_INTERVAL: Duration = Duration::from_secs(2);
@@ -103,10 +106,8 @@ pub fn status(out: &Path) -> Result<ArrayStatus> {
 
 /// Checks inputs and tokenizer once, so that the tasks do not all fail alike. With `claim`, it also records the job.
 pub fn prepare(options: &ArrayOptions, tokenizer: &Tokenizer, claim: bool, task: &Task) -> Result<ArrayStatus> {
-    let corpus = options.corpus(task)?;
-    corpus.ensure_fields()?;
-    let planned = TaskArray::planned(options, &corpus, tokenizer)?;
-    let state = if claim { Some(planned.claim()?) } else { planned.find()? };
+    let (_, planned) = setup::plan(options, tokenizer, task)?;
+    let state = if claim { Some(planned.claim(tokenizer)?) } else { planned.find()? };
     Ok(ArrayStatus::of(&state.unwrap_or(ArrayState::InProgress(planned))))
 }
 

@@ -1,6 +1,9 @@
 //! What a tokenizing job is asked to do. The defaults are the caller's: `main/contract/defaults.ts`.
 
-use std::path::{Path, PathBuf};
+use std::{
+    collections::HashMap,
+    path::{Path, PathBuf},
+};
 
 use encoding_rs::Encoding;
 use serde::{Deserialize, Serialize};
@@ -12,7 +15,7 @@ use base::{
     task::Task,
     text::{Opt, Text, text},
 };
-use corpus::{Corpus, ReadOptions};
+use corpus::{Corpus, KnownFile, ReadOptions};
 use storage::walk;
 
 use super::MarkChoice;
@@ -62,6 +65,10 @@ pub struct TokenizeOptions {
     pub overwrite: bool,
     pub resume: bool,
     pub threads: Option<usize>,
+    /// False reads the inputs without memory maps.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[ts(optional)]
+    pub mmap: Option<bool>,
 }
 
 fn is_pipe(input: &Path) -> bool {
@@ -94,6 +101,11 @@ fn encoding_named(name: &str) -> Result<&'static Encoding> {
 
 impl TokenizeOptions {
     pub(crate) fn corpus(&self, task: &Task) -> Result<Corpus<'_>> {
+        self.corpus_knowing(&HashMap::new(), task)
+    }
+
+    /// See [`Corpus::rediscover`].
+    pub(crate) fn corpus_knowing(&self, known: &HashMap<PathBuf, KnownFile>, task: &Task) -> Result<Corpus<'_>> {
         if self.split_on.is_empty() {
             return bad_option("The marker between documents is empty.", text!("Give {} some text.", Opt::SplitOn));
         }
@@ -104,12 +116,14 @@ impl TokenizeOptions {
             quoting: self.quoting,
             split: self.split,
             marker: &self.split_on,
+            mmap: self.mmap != Some(false),
         };
         let files: Vec<_> = self.inputs.iter().filter(|input| !is_pipe(input)).cloned().collect();
-        let open = if self.reads_pipe() { Corpus::piped } else { Corpus::discover };
-        let mut corpus = open(&files, &self.out, reading, task)?;
+        let discover = |paths| Corpus::rediscover(paths, &self.out, reading, known, task);
+        let mut corpus =
+            if self.reads_pipe() { Corpus::piped(&files, &self.out, reading, task) } else { discover(&files) }?;
         if !self.val_inputs.is_empty() {
-            corpus.add_validation(Corpus::discover(&self.val_inputs, &self.out, reading, task)?);
+            corpus.add_validation(discover(&self.val_inputs)?);
         }
         Ok(corpus)
     }

@@ -110,6 +110,7 @@ impl TokenizePlan {
             overwrite: false,
             resume: false,
             threads: None,
+            mmap: None,
         }
     }
 
