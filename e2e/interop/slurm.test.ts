@@ -1,5 +1,5 @@
 // `shardscope slurm` on a real Slurm.
-import { existsSync, readdirSync, readFileSync, statSync } from "node:fs";
+import { chmodSync, existsSync, readdirSync, readFileSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { afterAll, afterEach, beforeAll, beforeEach, expect, vi } from "vitest";
 import { test as base, jsonl } from "../cli/run.ts";
@@ -138,4 +138,39 @@ test("sbatch takes the printed script as it is, and its refusal is passed on", a
     code: 2,
     stderr: expect.stringMatching(/error\[scheduler\] sbatch failed: invalid partition/),
   });
+});
+
+test("the tasks wait for the user's dependency, and the merge for the tasks", async ({ work }) => {
+  work.write("a.jsonl", jsonl(numbered(50)));
+  const first = slurm.run("sbatch", "--parsable", "--hold", "--output=/dev/null", "--wrap=true");
+  const job = ["slurm", "a.jsonl", "--out", "out", "--tasks", "2", `--sbatch=--depend=afterok:${first}`];
+  const { arrayJob, mergeJob } = await work.json(...job);
+  const waits = queue("%i %E");
+  expect(waits).toContain(`${arrayJob}_0 afterok:${first}(unfulfilled)`);
+  expect(waits).toContain(`${mergeJob} afterany:${arrayJob}_*(unfulfilled)`);
+  slurm.run("scontrol", "release", first);
+  await expectLikeOneJob(work, await work.json(...job, "--wait"), "out", "a.jsonl");
+});
+
+test("another cluster is named to squeue and scancel too", async ({ work }) => {
+  // Slurm finds clusters through its accounting database. Here each command finds this one only when it is named.
+  for (const name of ["sbatch", "squeue", "scancel"]) {
+    const real = slurm.run("sh", "-c", `command -v ${name}`);
+    const script = `#!/bin/sh
+      for word; do shift; if [ "$word" = --clusters=far ]; then named=1; else set -- "$@" "$word"; fi; done
+      [ "$named" ] || exit 1
+      echo "CLUSTER: far"
+      exec ${real} "$@"`;
+    work.write(`bin/${name}`, script);
+    chmodSync(work.path(`bin/${name}`), 0o755);
+  }
+  work.env = { ...work.env, PATH: `${work.path("bin")}:${process.env.PATH}` };
+  work.write("a.jsonl", jsonl(numbered(50)));
+  const job = ["slurm", "a.jsonl", "--out", "out", "--tasks", "2", "--sbatch=--clusters=far"];
+  const { arrayJob, mergeJob } = await work.json(...job, "--sbatch=--hold");
+  slurm.run("scancel", `${arrayJob}_1`);
+  expect(await work.json(...job)).toMatchObject({ submitted: [1], alreadyQueued: [0] });
+  expect(queue("%i")).not.toContain(mergeJob);
+  slurm.run("scontrol", "release", arrayJob);
+  expect(await work.json(...job, "--wait")).toMatchObject({ exit: 0, documents: 50 });
 });

@@ -5,6 +5,7 @@ import { wholeNumber, withCommonFlags } from "../flags.ts";
 import { type JobFlags, jobOptions, withJobFlags } from "../job-flags.ts";
 import { printMerged } from "../job-report.ts";
 import type { Session } from "../session.ts";
+import { clusterOf, ensureUsable } from "../slurm/sbatch-options.ts";
 import { queued } from "../slurm/scheduler.ts";
 import { arrayOptions, type Resources, ranges, taskScript, thisLauncher } from "../slurm/script.ts";
 import { jobName, type Submission, submitRest } from "../slurm/submission.ts";
@@ -41,6 +42,7 @@ export function slurm(program: Command, session: Session): void {
 
   const example = "corpus/ --out shards/ --tasks 64 --partition cpu --time 2:00:00 --cpus-per-task 16 --wait";
   withCommonFlags(command, example).action(async (inputs: string[], flags: SlurmFlags) => {
+    ensureUsable(flags.sbatch);
     const array = { job: { ...jobOptions(inputs, flags), resume: false }, tasks: flags.tasks };
     const { out } = flags;
     const launcher = thisLauncher();
@@ -55,7 +57,7 @@ export function slurm(program: Command, session: Session): void {
     }
 
     // Asked before anything is written, so that a machine without Slurm is left as it was.
-    const queue = found.merged ? [] : queued(name);
+    const queue = found.merged ? [] : queued(name, clusterOf(flags.sbatch));
     const status = await session.call("prepare_tasks", { array, claim: true });
     const request = { array, name, resources: flags, launcher };
     const submission = submitRest(request, queue, status);

@@ -40,9 +40,15 @@ export const mergeName = (name: string): string => `${name}-merge`;
 /** A job that is completing has ended, though its processes may not have yet. */
 export const isAlive = ({ state }: QueuedJob): boolean => state !== "COMPLETING";
 
-export function queued(name: string): QueuedJob[] {
+const on = (cluster: string | undefined): string[] => (cluster === undefined ? [] : [`--clusters=${cluster}`]);
+
+export function queued(name: string, cluster: string | undefined): QueuedJob[] {
   const args = ["--noheader", "--all", "--array", `--name=${name},${mergeName(name)}`, "--format=%F|%K|%T|%r"];
-  const lines = run("squeue", args, "Run this again once `squeue` works. What is queued stays queued.").split("\n");
+  const lines = run(
+    "squeue",
+    [...on(cluster), ...args],
+    "Run this again once `squeue` works. What is queued stays queued.",
+  ).split("\n");
   return lines.flatMap((line) => {
     const [job = "", task = "", state = "", reason = ""] = line.trim().split("|");
     return /^\d+$/.test(job) ? [{ job, task: /^\d+$/.test(task) ? Number(task) : null, state, reason }] : [];
@@ -58,6 +64,10 @@ export function submit(script: string, options: string[], hint: string): string 
   throw new FailureError({ code: "scheduler", message: `sbatch gave no job id, but "${output.trim()}".`, hint });
 }
 
-export function cancelIfPending(job: string): void {
-  run("scancel", ["--quiet", "--state=PENDING", job], `Cancel job ${job} yourself, and run this again.`);
+export function cancelIfPending(job: string, cluster: string | undefined): void {
+  run(
+    "scancel",
+    [...on(cluster), "--quiet", "--state=PENDING", job],
+    `Cancel job ${job} yourself, and run this again.`,
+  );
 }

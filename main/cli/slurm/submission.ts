@@ -4,6 +4,7 @@ import { existsSync, mkdirSync, realpathSync } from "node:fs";
 import { basename, dirname, join, resolve } from "node:path";
 import type { ArrayOptions, ArrayStatus } from "../../contract/index.ts";
 import { shellWord } from "../../presentation/command.ts";
+import { clusterOf, waitingFor } from "./sbatch-options.ts";
 import { cancelIfPending, isAlive, mergeName, type QueuedJob, submit } from "./scheduler.ts";
 import { arrayOptions, type Launcher, mergeOptions, mergeScript, type Resources, taskScript } from "./script.ts";
 
@@ -65,23 +66,21 @@ export function submitRest(request: SubmissionRequest, queue: QueuedJob[], statu
   }
 
   mkdirSync(logs, { recursive: true });
-  // With afterok, one failed task would block the merge for ever. This way the merge runs and names that task.
-  const after = (jobs: string[]): string[] =>
-    jobs.length > 0 ? [`--dependency=afterany:${[...new Set(jobs)].join(":")}`] : [];
-
   let arrayJob: string | null = null;
   if (submitted.length > 0) {
     // A merge that was queued earlier would not wait for the new tasks.
-    for (const { job } of merges.filter(({ state }) => state === "PENDING")) cancelIfPending(job);
+    for (const { job } of merges.filter(({ state }) => state === "PENDING"))
+      cancelIfPending(job, clusterOf(resources.sbatch));
     const ending = tasks.filter((entry) => !isAlive(entry)).map(({ job, task }) => `${job}_${task}`);
     // The job has already claimed the folder. A task left over from it must not overwrite a later job's output.
     const script = taskScript(launcher, { ...array, job: { ...array.job, overwrite: false } });
-    const options = [...after(ending), ...arrayOptions(name, submitted, resources)];
+    const options = waitingFor(ending, arrayOptions(name, submitted, resources), true);
     const hint = "Check --partition, --account, --time, --mem, --cpus-per-task, and --tasks against MaxArraySize.";
     arrayJob = submitLogged(script, options, logs, true, hint);
   }
   const arrays = [...tasks.map(({ job }) => job), ...(arrayJob ? [arrayJob] : [])];
-  const options = [...after(arrays), ...mergeOptions(mergeName(name), resources)];
+  // The tasks have waited for whatever the user named.
+  const options = waitingFor(arrays, mergeOptions(mergeName(name), resources), arrays.length === 0);
   const hint = "Only the merge is not queued. Run this again, or run `shardscope merge` once the tasks have finished.";
   const mergeJob = submitLogged(mergeScript(launcher, array.job.out), options, logs, false, hint);
   return { arrayJob, mergeJob, submitted, alreadyQueued, logs };

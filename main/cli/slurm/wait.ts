@@ -9,6 +9,7 @@ import { byteSize, clock, compact, exact } from "../../presentation/wording.ts";
 import { ProgressDisplay } from "../progress.ts";
 import { COULD_NOT_RUN, INTERRUPTS, type Session } from "../session.ts";
 import { printFailure, tell } from "../terminal.ts";
+import { clusterOf } from "./sbatch-options.ts";
 import { isAlive, type QueuedJob, queued } from "./scheduler.ts";
 import { ranges } from "./script.ts";
 import { logName, type Submission, type SubmissionRequest } from "./submission.ts";
@@ -61,7 +62,7 @@ function leave(): void {
 
 export async function waitForMerge(
   session: Session,
-  { array, name }: SubmissionRequest,
+  { array, name, resources }: SubmissionRequest,
   submission: Submission,
 ): Promise<void> {
   const [display, started, told] = [new ProgressDisplay(), performance.now(), new Set<number>()];
@@ -77,7 +78,7 @@ export async function waitForMerge(
       await sleep(1000 * Math.min(max, Math.max(min, seconds * shareOfElapsed)));
       let queue: QueuedJob[];
       try {
-        [queue, silences] = [queued(name), 0];
+        [queue, silences] = [queued(name, clusterOf(resources.sbatch)), 0];
       } catch (error) {
         if (++silences < MAX_FAILED_POLLS) continue;
         throw error;
