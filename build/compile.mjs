@@ -23,27 +23,32 @@ function step(name, inputs, outputs) {
 /** @param {string} what */
 const didNotBuild = (what) => `The ${what} did not build. Fix what is reported above and try again.`;
 
+/** @param {NodeJS.ProcessEnv} [env] */
+export async function compileAddon(env) {
+  const staging = join(nativeFolder, "target", "napi");
+  await run(
+    [
+      ...packageProgram("@napi-rs/cli", "napi"),
+      ...["build", "--release", "--binary-only", "--target", await ensureRust(), "--output-dir", staging],
+      ...["--manifest-path", join(nativeFolder, "Cargo.toml"), "--package", "shardscope-binding"],
+      // Asking for examples makes cargo choose the features it would for tests, which then reuse this build.
+      ...["--", "--package", "shardscope-tests", "--lib", "--examples"],
+    ],
+    didNotBuild("native engine"),
+    env ? { env } : cargoProgress(),
+  );
+  // A running process may have the old file mapped, so it is replaced, never rewritten.
+  const whole = `${addonFile}.${process.pid}`;
+  mkdirSync(dirname(addonFile), { recursive: true });
+  copyFileSync(join(staging, "shardscope.node"), whole);
+  renameSync(whole, addonFile);
+}
+
 function buildAddon() {
   return buildIfStale(step("addon", ["native", ".cargo"], [addonFile]), async () => {
-    const host = await ensureRust();
+    await ensureRust();
     announce("Building the native engine. The first build takes about 4 minutes on 2 cores.");
-    const staging = join(nativeFolder, "target", "napi");
-    await run(
-      [
-        ...packageProgram("@napi-rs/cli", "napi"),
-        ...["build", "--release", "--binary-only", "--target", host, "--output-dir", staging],
-        ...["--manifest-path", join(nativeFolder, "Cargo.toml"), "--package", "shardscope-binding"],
-        // Asking for examples makes cargo choose the features it would for tests, which then reuse this build.
-        ...["--", "--package", "shardscope-tests", "--lib", "--examples"],
-      ],
-      didNotBuild("native engine"),
-      cargoProgress(),
-    );
-    // A running process may have the old file mapped, so it is replaced, never rewritten.
-    const whole = `${addonFile}.${process.pid}`;
-    mkdirSync(dirname(addonFile), { recursive: true });
-    copyFileSync(join(staging, "shardscope.node"), whole);
-    renameSync(whole, addonFile);
+    await compileAddon();
   });
 }
 

@@ -2,6 +2,7 @@
 import { buildCommandLine, buildWindow } from "./compile.mjs";
 import { exitWith, TaskFailure } from "./failure.mjs";
 import { formatters, linters } from "./linters.mjs";
+import { otherSystems } from "./other-systems.mjs";
 import { makePackages } from "./packaging/packages.mjs";
 import { packageProgram } from "./project.mjs";
 import { ensureNodePackages } from "./setup/node.mjs";
@@ -30,11 +31,15 @@ const tasks = {
     return vitest("interop", ["--reporter=verbose", ...args], { ...env, SHARDSCOPE_MAKERS });
   },
   installed: testPackages,
+  systems: (args) => runStages(otherSystems, args),
   async bench(args) {
     await buildCommandLine();
     return succeeds([...TYPESCRIPT, "e2e/bench/main.ts", ...args], { env: await referenceEnvironment(), stdout: true });
   },
-  screenshots: (args) => withWindow([...TYPESCRIPT, "build/screenshots.ts", ...args]),
+  async screenshots(args) {
+    Object.assign(process.env, await referenceEnvironment());
+    return withWindow([...TYPESCRIPT, "build/screenshots.ts", ...args]);
+  },
   generate: () => cargoTest(["--test", "generated"], { UPDATE_GENERATED: "1" }),
   lint: (args) => runStages(linters, args),
   format: (args) => runStages(formatters, args),

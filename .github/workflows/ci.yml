@@ -33,6 +33,8 @@ jobs:
           echo "$(go env GOPATH)/bin" >> "$GITHUB_PATH"
       - run: npm run lint
       - run: npm run typecheck
+      - run: npm run test:systems -- windows
+      - run: npm run test:systems -- macos
       - run: npm run test:interop
 
   package:
@@ -40,8 +42,7 @@ jobs:
     strategy:
       fail-fast: false
       matrix:
-        # The oldest Ubuntu on offer, because a package needs the C library that it was built with, or a later one.
-        os: [ubuntu-22.04, macos-15, windows-2025]
+        os: [ubuntu-24.04, ubuntu-24.04-arm, macos-15, windows-2025]
     runs-on: ${{ matrix.os }}
     timeout-minutes: 120
     steps:
@@ -53,6 +54,9 @@ jobs:
           cache-dependency-path: |
             package-lock.json
             build/packaging/package-lock.json
+      # It fetches the old glibc that a Linux package is linked against.
+      - uses: mamba-org/setup-micromamba@v2
+        if: runner.os == 'Linux'
       - uses: actions/cache@v4
         with:
           path: |

@@ -3,9 +3,9 @@
 import { readdirSync } from "node:fs";
 import { basename, join } from "node:path";
 import { TaskFailure } from "../failure.mjs";
-import { ensureSystem, isOnPath } from "../setup/system.mjs";
 import { isAtLeast } from "../setup/version.mjs";
 import { outputOf } from "../subprocess.mjs";
+import { ensureObjdump } from "./glibc.mjs";
 
 /** @param {string} name Renamed by the move to 64-bit time, in Debian 13 and Ubuntu 24.04. */
 const renamed = (name) => `${name}t64 | ${name}`;
@@ -56,11 +56,7 @@ function packageOf(library) {
  * @returns {Promise<string[]>}
  */
 export async function debianDependencies(unpacked) {
-  await ensureSystem({
-    what: "objdump",
-    isMet: () => isOnPath("objdump"),
-    packages: { "apt-get": ["binutils"], dnf: ["binutils"], pacman: ["binutils"] },
-  });
+  await ensureObjdump();
   const files = readdirSync(unpacked, { recursive: true, encoding: "utf8" });
   // objdump fails on every file that is not a binary, which filters those out.
   const headers = files.map((file) => outputOf(["objdump", "--private-headers", join(unpacked, file)])).join("\n");

@@ -8,6 +8,7 @@ import { packageProgram, packagingFolder, root } from "../project.mjs";
 import { fetchElectron } from "../setup/electron.mjs";
 import { ensureNodePackages, npm } from "../setup/node.mjs";
 import { run } from "../subprocess.mjs";
+import { linkAgainstOldGlibc } from "./glibc.mjs";
 import { archiveForLinux } from "./linux.mjs";
 import { buildPayload } from "./payload.mjs";
 
@@ -72,6 +73,7 @@ async function packDesktopApp({ out, quick }) {
 export async function makePackages(args) {
   const release = describeRelease(args);
   await buildPayload();
+  if (process.platform === "linux") await linkAgainstOldGlibc();
   mkdirSync(release.out, { recursive: true });
   await packCommandLine(release);
   await packDesktopApp(release);

@@ -1,4 +1,4 @@
-import { readFileSync } from "node:fs";
+import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { announce, TaskFailure } from "../failure.mjs";
 import { nativeFolder } from "../project.mjs";
@@ -31,6 +31,14 @@ export async function ensureRustComponent(component) {
   if (outputOf(["cargo", component === "rustfmt" ? "fmt" : component, "--version"])) return;
   announce(`Installing ${component}.`);
   await run(["rustup", "component", "add", component], `${component} is missing. Install it and try again.`);
+}
+
+/** @param {string} target */
+export async function ensureRustTarget(target) {
+  await ensureRust();
+  if (existsSync(outputOf(["rustc", "--print", "target-libdir", "--target", target])?.trim() ?? "")) return;
+  announce(`Installing Rust's library for ${target}.`);
+  await run(["rustup", "target", "add", target], `Rust's library for ${target} is missing. Install it and try again.`);
 }
 
 /**

@@ -166,6 +166,7 @@ test("neither the engine nor a job's progress outlives a server that is killed",
 });
 
 test("Ctrl-C leaves a job resumable, and a new server needs its new address", async ({ page, server, serve, data }) => {
+  test.skip(process.platform === "win32", "On Windows every signal is a kill.");
   await startEndlessJob(page, server.url, data);
   const engine = enginePid(server);
   process.kill(engine, "SIGINT");

@@ -79,6 +79,26 @@ test("the tarball's command needs no Node, and opens the window", async ({ user,
   await expectWindowToOpen(user, window, user.path("my shards"));
 });
 
+test("no binary of any package needs a glibc newer than RHEL 8's", async ({ user }) => {
+  const app = await unpackTarball(user);
+  await user.run(["tar", "--extract", "--file", packaged(/^shardscope-cli-.*\.tgz$/)]);
+  const binaries = [app, user.path("package")]
+    .flatMap((folder) => readdirSync(folder, { recursive: true }).map((name) => join(folder, name)))
+    .filter((path) => statSync(path).isFile() && readFileSync(path).subarray(1, 4).toString() === "ELF");
+  expect(binaries.filter((path) => path.endsWith("shardscope.node"))).toHaveLength(2);
+  for (const binary of binaries) {
+    const minors = (await user.run(["readelf", "--version-info", binary])).match(/(?<=Name: GLIBC_2\.)\d+/g) ?? [];
+    expect(Math.max(...minors.map(Number)), binary).toBeLessThanOrEqual(28);
+  }
+});
+
+test("the packaged app takes no code from NODE_OPTIONS", async ({ user }) => {
+  const app = await unpackTarball(user);
+  writeFile(user.path("hook.cjs"), "process.exit(7);");
+  const env = { NODE_OPTIONS: `--require=${JSON.stringify(user.path("hook.cjs"))}` };
+  expect(await user.run([join(app, "shardscope"), "--version"], { env })).toMatch(/^\d/);
+});
+
 test("without a desktop's libraries, the command names them or runs on Node", async ({ user }) => {
   const app = await unpackTarball(user);
   user.env.PATH = user.toolsOnly();

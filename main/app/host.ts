@@ -1,4 +1,4 @@
-import { join } from "node:path";
+import { dirname, join } from "node:path";
 import { app, type BrowserWindow, clipboard, dialog, type OpenDialogOptions } from "electron";
 import { sampleOptions } from "../contract/defaults.ts";
 import type { Choice, Host, RecentDataset } from "../contract/host.ts";
@@ -34,9 +34,18 @@ export function createHost(
     updateMenu({ recent });
     return recent;
   }
+  let lastChosen: string | undefined;
+  async function choose(what: Choice): Promise<string[]> {
+    // From Electron 43, a dialog that is given no folder opens in Downloads every time.
+    const near = lastChosen ?? readSettings(settingsFile).recent[0]?.paths[0];
+    const defaultPath = near === undefined ? app.getPath("home") : dirname(near);
+    const { filePaths } = await dialog.showOpenDialog(window, { ...DIALOGS[what], defaultPath });
+    lastChosen = filePaths[0] ?? lastChosen;
+    return filePaths;
+  }
   return {
     ...queueMethods(queue),
-    choose: async ({ what }) => (await dialog.showOpenDialog(window, DIALOGS[what])).filePaths,
+    choose: ({ what }) => choose(what),
     takeLaunchPaths: () => launchPaths.splice(0),
     sample: () => ({
       ...sampleOptions(

@@ -49,8 +49,16 @@ export function buildMenu({ views, recent }: MenuContents, announce: (event: Hos
     ];
   }
 
+  const menus: MenuItemConstructorOptions[] = MENUS.map(({ label, entries }) => ({
+    label,
+    submenu: entries.flatMap(itemsOf),
+  }));
+  if (!MAC) return Menu.buildFromTemplate(menus);
+  // macOS has the app's own menu first, and Window just before Help.
   return Menu.buildFromTemplate([
-    ...(MAC ? [{ role: "appMenu" } as const] : []),
-    ...MENUS.map(({ label, entries }) => ({ label, submenu: entries.flatMap(itemsOf) })),
+    { role: "appMenu" },
+    ...menus.slice(0, -1),
+    { role: "windowMenu" },
+    ...menus.slice(-1),
   ]);
 }

@@ -8,7 +8,8 @@ const DRAIN_LIMIT_MS = 1000;
 export function spawnEngine(root: string, listener: EngineListener): EngineProcess {
   const child = utilityProcess.fork(join(root, "out", "main", "engine.js"), [root], {
     serviceName: "Shardscope engine",
-    stdio: ["ignore", "inherit", "pipe"],
+    // Electron aborts if it has to inherit an output that is not there, as when Windows starts it with no console.
+    stdio: ["ignore", "ignore", "pipe"],
   });
   const { stderr } = child;
   let written = "";
