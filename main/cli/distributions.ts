@@ -53,6 +53,6 @@ export function describeDistributions({ tokens, ranks, byId, lengths, kinds, str
     ...section("Frequency by id", "rrl", ["ids", "tokens"], barRows(byId)),
     ...section("Document lengths", "rrl", ["tokens", "documents"], barRows(lengths)),
     ...section("Kinds", "lrrr", ["kind", "tokens", "share", "distinct"], kindRows),
-    ...section("Along the stream", "rrrr", ["from token", "least entropy", "most entropy", "most drift"], streamRows),
+    ...section("Along the set", "rrrr", ["from token", "least entropy", "most entropy", "most drift"], streamRows),
   ];
 }

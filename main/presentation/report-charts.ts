@@ -102,8 +102,8 @@ export function reportCharts(distributions: Distributions): Markup[] {
       (max) => linear(max, 0.1),
     );
   return [
-    along("Entropy along the stream", "bits a token", "entropyBits"),
-    along("Drift along the stream", "distance from the whole", "drift"),
+    along("Entropy along the set", "bits a token", "entropyBits"),
+    along("Drift along the set", "distance from the whole", "drift"),
     histogram(["Document lengths", "length, in tokens", "documents"], lengths, logarithmic, linear),
     lineChart(
       ["Frequency by rank", "rank", "occurrences"],

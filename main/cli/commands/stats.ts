@@ -21,7 +21,7 @@ export function stats(program: Command, session: Session): void {
     .description("count the tokens and documents of some shards, or measure a tensor")
     .argument("<path...>", "shards, or folders of them")
     .option("--top <n>", "how many of the most frequent tokens to list", wholeNumber(0), 20)
-    .option("--distributions", "also ranks, ids, document lengths, kinds, and entropy and drift along the stream");
+    .option("--distributions", "also ranks, ids, document lengths, kinds, and entropy and drift along the set");
 
   withDatasetFlags(command, "shards/ --top 50").action(async (paths: string[], flags: StatsFlags) => {
     const dataset = await session.openAndWarn(paths, flags);

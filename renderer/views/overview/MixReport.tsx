@@ -29,7 +29,7 @@ function SharesAlongStream({
   return (
     <figure className="mix-stream">
       {/* biome-ignore lint/a11y/useKeyWithClickEvents: Go to does the same for the keyboard */}
-      <svg role="img" aria-label="Shares along the stream" viewBox="0 0 1 1" preserveAspectRatio="none" onClick={show}>
+      <svg role="img" aria-label="Shares along the set" viewBox="0 0 1 1" preserveAspectRatio="none" onClick={show}>
         {stretches.map((tokens) => {
           const [at, total] = [end, sum(tokens)];
           end += total;

@@ -8,12 +8,12 @@ import { endingAt, linearScale, tickText } from "./scales.ts";
 
 const SERIES = {
   entropyBits: {
-    title: "Entropy along the stream",
+    title: "Entropy along the set",
     note: "A dip is repetitive text. A peak may be noise.",
     unit: "Bits per token",
   },
   drift: {
-    title: "Drift along the stream",
+    title: "Drift along the set",
     note: "How much each stretch's token frequencies differ from the whole set's.",
     unit: "Jensen-Shannon distance",
   },
