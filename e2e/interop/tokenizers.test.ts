@@ -83,6 +83,7 @@ describe("tokenizers", () => {
   test.for([
     ["google-bert/bert-base-multilingual-cased", "general [SEP]"],
     ["google-t5/t5-small", "general </s>"],
+    ["HuggingFaceTB/SmolLM2-135M-Instruct", "tuned <|endoftext|>"],
   ] as const)("%s", async ([model, choices], context) => {
     const file = await hubFile(model, "tokenizer.json", context);
     expect(await expectSameIds(file, ["tokenizers", file])).toBe(choices);

@@ -25,7 +25,11 @@ pub struct LossCounter<'a> {
 impl<'a> LossCounter<'a> {
     /// `None` for a tokenizer that has a token for every byte, or else writes its unknown token.
     pub fn new(tokenizer: &'a Tokenizer) -> Option<Self> {
-        matches!(tokenizer.model, Backend::General(_) | Backend::SentencePiece(_)).then(|| {
+        let may_lose = match &tokenizer.model {
+            Backend::Tuned(model) => model.drops_text(),
+            other => matches!(other, Backend::General(_) | Backend::SentencePiece(_)),
+        };
+        may_lose.then(|| {
             let encoder = tokenizer.encoder(SpecialText::Plain, Dtype::Uint32, 0);
             let mut counter =
                 Self { tokenizer, encoder, letter: LETTERS[0], ascii: [false; 128], others: FxHashMap::default() };

@@ -198,6 +198,33 @@ fn splitting_rules_of_a_file_s_own_equal_tokenizers() {
     assert_eq!(GPT2.slowness(), None);
 }
 
+/// As SmolLM has none for some control characters.
+fn without_some_bytes() -> Vec<u8> {
+    gpt2_with(|file| {
+        let has_gap = |token: &str| token.contains(['q', 'ĉ', 'Å']);
+        let merges = file["model"]["merges"].as_array_mut().unwrap();
+        merges.retain(|merge| !has_gap(&merge.to_string()));
+        let vocabulary = file["model"]["vocab"].as_object_mut().unwrap();
+        vocabulary.retain(|token, _| !has_gap(token));
+        vocabulary.values_mut().zip(0..).for_each(|(id, dense)| *id = json!(dense));
+        file["added_tokens"][0]["id"] = file["model"]["vocab"]["<|endoftext|>"].clone();
+    })
+}
+
+#[test]
+fn bytes_with_no_token_are_dropped_as_tokenizers_drops_them() {
+    let text = (awkward_text(25), "[aq]{0,9}", prop::sample::select(vec![1, 1, 1, 5000]));
+    let text = text.prop_map(|(text, word, times)| text + &word.repeat(times));
+    expect_equal(without_some_bytes(), EncodePath::Tuned, 200, text);
+    let tokenizer = Tokenizer::from_json(without_some_bytes()).unwrap();
+    let (mut encoder, mut offsets) = (tokenizer.encoder(SpecialText::Plain, Dtype::Uint32, 0), vec![]);
+    encoder.locate(b"qthqe\tend", false, &Task::default(), |_, at| offsets.push(at)).unwrap();
+    assert_eq!(offsets, [1, 6]);
+    let mut lost = manifest::LostText::default();
+    tokenizer::LossCounter::new(&tokenizer).unwrap().count("a quiz ż".as_bytes(), &mut lost);
+    assert_eq!(lost.characters, 2);
+}
+
 #[test]
 fn an_added_token_that_merges_also_give_decodes_as_they_spell_it() {
     for json in [of_characters(replace_spaces(), Value::Null), with_metaspace("never", true)] {

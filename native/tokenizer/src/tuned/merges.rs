@@ -8,6 +8,9 @@ use crate::{
     merge::{Merger, Pairs},
 };
 
+/// Stands for a byte that has no token. With no unknown token, `tokenizers` leaves it out and merges across it.
+pub const DROPPED: u32 = u32::MAX;
+
 pub enum Splitting {
     /// By SIMD code for that rule.
     Known(Rule),
@@ -35,16 +38,24 @@ impl Merges {
     pub fn append_symbols(&self, pre_token: &str, symbols: &mut Vec<u32>) {
         match (self.whole.get(pre_token.as_bytes()), &self.alphabet) {
             (Some(id), _) => symbols.push(id),
-            (_, Alphabet::Bytes { ids, .. }) => symbols.extend(pre_token.bytes().map(|byte| ids[usize::from(byte)])),
+            (_, Alphabet::Bytes { ids, .. }) => {
+                symbols.extend(pre_token.bytes().map(|byte| ids[usize::from(byte)]).filter(|&id| id != DROPPED))
+            }
             (_, Alphabet::Characters(characters)) => characters.append_symbols(pre_token, symbols),
         }
+    }
+
+    pub fn drops(&self, byte: u8) -> bool {
+        matches!(&self.alphabet, Alphabet::Bytes { ids, .. } if ids[usize::from(byte)] == DROPPED)
     }
 
     pub fn merge_long(&self, text: &str, window: usize, merger: &mut Merger, ids: &mut Ids, task: &Task) -> Result<()> {
         let mut long = LongMerger { window, merger, ids, task };
         match &self.alphabet {
             // Read the bytes in place, so that memory does not grow with the pre-token.
-            Alphabet::Bytes { ids, .. } if self.whole.get(text.as_bytes()).is_none() => {
+            Alphabet::Bytes { ids, .. }
+                if self.whole.get(text.as_bytes()).is_none() && !text.bytes().any(|byte| self.drops(byte)) =>
+            {
                 long.merge(text.as_bytes(), |byte| ids[usize::from(byte)])
             }
             _ => {

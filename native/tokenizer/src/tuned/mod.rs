@@ -49,6 +49,11 @@ pub use rule::Rule;
 /// Bounds the scratch memory, which is some 40 times the text that is split or merged at once.
 const MAX_WINDOW_BYTES: usize = 16 << 10;
 
+/// The bytes that UTF-8 uses. Some vocabularies leave out the others.
+fn text_bytes() -> impl Iterator<Item = u8> {
+    (0..=0xF4).filter(|byte| !matches!(byte, 0xC0 | 0xC1))
+}
+
 /// Which segments of text between added tokens get a space prepended.
 #[derive(Clone, Copy, PartialEq)]
 enum Prefix {
@@ -93,6 +98,10 @@ impl TunedModel {
             self.merges.alphabet,
             Alphabet::Bytes { splitting: Splitting::Patterns(_) | Splitting::DigitsFirst(_), .. }
         )
+    }
+
+    pub fn drops_text(&self) -> bool {
+        text_bytes().any(|byte| self.merges.drops(byte))
     }
 
     pub fn has_cuts(&self) -> bool {
@@ -202,9 +211,12 @@ impl<'a> TunedEncoder<'a> {
             ids.clear();
             self.encode_part(part, adds_space, &mut ids, task)?;
             let (text, mut consumed) = (if let Part::Text(text) = part { text.as_bytes() } else { &[] }, 0);
+            let kept_from = |at: usize| at + text.iter().skip(at).take_while(|&&byte| model.merges.drops(byte)).count();
             for id in ids.iter() {
+                consumed = kept_from(consumed);
                 emit(id, start + origins.as_mut().map_or(offset + consumed, |origins| origins.of(offset + consumed)));
                 for &byte in vocabulary.bytes_of(id).unwrap_or_default().iter().skip(take(&mut adds_space).into()) {
+                    consumed = kept_from(consumed);
                     let space = text.get(consumed..).filter(|_| byte == b' ').and_then(|rest| model.space_length(rest));
                     consumed += space.unwrap_or(1);
                 }

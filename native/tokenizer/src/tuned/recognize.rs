@@ -11,9 +11,10 @@ use super::{
     TunedModel,
     characters::{Characters, SPACE},
     file::{BpeJson, MergesJson, TokenizerJson},
-    merges::{Alphabet, Merges, Splitting},
+    merges::{Alphabet, DROPPED, Merges, Splitting},
     nfc,
     stages::Stages,
+    text_bytes,
     token_map::TokenMap,
 };
 use crate::{
@@ -106,9 +107,10 @@ fn of_bytes(bpe: &BpeJson, splitting: Splitting) -> Option<(Alphabet, TokenMap, 
         vocabulary.insert(id, bytes.iter().copied())?;
     }
     let whole = TokenMap::of(whole.iter().filter_map(|&id| Some((vocabulary.bytes_of(id)?, id))))?;
-    // Some vocabularies leave out the bytes that UTF-8 never uses. Any other gap needs an unknown token.
-    let has_all = (0..=0xF4).all(|byte| ids[byte].is_some() || matches!(byte, 0xC0 | 0xC1));
-    has_all.then(|| (Alphabet::Bytes { ids: ids.map(Option::unwrap_or_default).into(), splitting }, whole, vocabulary))
+    let drops_missing = bpe.unk_token.is_none() && bpe.byte_fallback != Some(true);
+    let has_all = text_bytes().all(|byte| ids[usize::from(byte)].is_some());
+    let ids = ids.map(|id| id.unwrap_or(DROPPED)).into();
+    (has_all || drops_missing).then_some((Alphabet::Bytes { ids, splitting }, whole, vocabulary))
 }
 
 fn of_characters(bpe: &BpeJson) -> Option<(Alphabet, TokenMap, Vocabulary)> {

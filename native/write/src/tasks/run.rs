@@ -88,7 +88,7 @@ pub fn tokenize_task(
             // The other notes are about a whole corpus, so the merge gives them.
             let report = TokenizeReport {
                 input_bytes: bytes,
-                notes: report::field_notes(&planned.record.plan).collect(),
+                notes: report::field_notes(&planned.record.plan).chain(tokenizer.slowness().map(Into::into)).collect(),
                 ..own_report
             };
             TaskReport { report, already_done, merged: false, unfinished: array.folder().unfinished() }
