@@ -129,3 +129,13 @@ test("the result is the same on any number of threads", async ({ work }) => {
   expect(new Set(alone.findings.map(({ code }) => code)).size).toBeGreaterThanOrEqual(6);
   for (const threads of ["2", "7"]) expect(await on(threads)).toEqual(alone);
 });
+
+test("a share that --quick finds is said to be of its samples", async ({ work }) => {
+  const text = `${"tick tock ".repeat(200)}${Array.from({ length: 300 }, (_, number) => number * 37).join(" ")}`;
+  work.write("a.txt", Array.from({ length: 900 }, (_, number) => `${number} ${text}`).join("<|endoftext|>"));
+  await work.json("tokenize", "a.txt", "--out", "set", "--val-every", "0");
+  const { findings } = await work.json("validate", "set", "--quick");
+  expect(findings.find(({ code }) => code === "repetition").message).toMatch(
+    / of 524,288 tokens sampled from the shard /,
+  );
+});

@@ -6,9 +6,8 @@ use base::{
     model::{Code, Finding, Report, Severity, SkipCause},
     wording::{exact, percent},
 };
-use dataset::Dataset;
 
-use crate::probe::ScannedShard;
+use crate::probe::{Context, ScannedShard};
 
 /// A share of documents is checked only if there are at least this many.
 pub const MIN_DOCUMENTS: u64 = 100;
@@ -49,7 +48,7 @@ impl Share {
 }
 
 pub struct ShareCheck<'a> {
-    pub dataset: &'a Dataset,
+    pub context: &'a Context<'a>,
     pub code: Code,
     pub limit: f64,
     /// A share of a smaller total is not checked.
@@ -112,10 +111,14 @@ impl ShareCheck<'_> {
         let example = share.example.filter(|_| share.count > 0)?;
         let (count, total, actual) = (exact(share.count), exact(share.total), percent(share.fraction()));
         let predicate = self.predicate.replace("{tokens}", &exact(example.tokens));
-        let message = format!("{count} of the {scope}'s {total} {} ({actual}) {predicate}.", self.noun);
+        let whole = match self.context.sampled && scope != "sample" {
+            true => format!("{total} {} sampled from the {scope}", self.noun),
+            false => format!("the {scope}'s {total} {}", self.noun),
+        };
+        let message = format!("{count} of {whole} ({actual}) {predicate}.");
         let finding = Finding::of(self.code, message).values(format!("at most {}", percent(self.limit)), actual);
-        let other = example.other.map(|at| self.dataset.place(at));
-        Some(Finding { other, ..finding.at_place(self.dataset.place(example.at), example.tokens) })
+        let other = example.other.map(|at| self.context.dataset.place(at));
+        Some(Finding { other, ..finding.at_place(self.context.dataset.place(example.at), example.tokens) })
     }
 }
 

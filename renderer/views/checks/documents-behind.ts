@@ -10,8 +10,12 @@ const FLAGS_OF_CODES: Record<string, Flag> = {
 };
 
 /** The filter that lists the documents of a finding. Null if it is not about whole documents. */
-export function documentsBehind({ code, tokens }: Finding, info: DatasetInfo): Partial<DocumentFilter> | null {
-  if (info.packed) return null;
+export function documentsBehind(
+  { code, tokens, expected }: Finding,
+  info: DatasetInfo,
+): Partial<DocumentFilter> | null {
+  // The note on runs of whitespace has no limit, and those runs are not flagged as loops.
+  if (info.packed || (code === "repetition" && expected === null)) return null;
   const flag = FLAGS_OF_CODES[code];
   if (flag) return { flags: [flag] };
   if (code === "empty-documents") return { maxTokens: 1 };

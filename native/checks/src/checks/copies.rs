@@ -138,7 +138,7 @@ fn start<'a>(context: &'a Context<'a>, report: &mut Report) -> Result<Option<Sta
         return Ok(None);
     }
     let duplicates = ShareCheck {
-        dataset,
+        context,
         code: DUPLICATE_DOCUMENTS,
         limit: context.limit(&DUPLICATE_DOCUMENTS_LIMIT),
         min_total: MIN_DOCUMENTS,
@@ -151,7 +151,7 @@ fn start<'a>(context: &'a Context<'a>, report: &mut Report) -> Result<Option<Sta
         min_total: MIN_VAL_DOCUMENTS,
         noun: "validation documents",
         predicate: "also occur in train",
-        dataset,
+        context,
     };
     Copies { dataset, duplicates, leaks }.started()
 }
@@ -246,7 +246,7 @@ impl Probe for Copies<'_> {
         let mut by_shard: BTreeMap<usize, Share> = BTreeMap::new();
         for &ValDocument { at, tokens, copies, in_train } in documents {
             let (share, count) = (
-                by_shard.entry(self.leaks.dataset.shard_at(at)).or_default(),
+                by_shard.entry(self.leaks.context.dataset.shard_at(at)).or_default(),
                 u64::from(copies) << state.val.zero_bits,
             );
             share.total += count;

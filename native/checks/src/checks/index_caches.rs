@@ -34,7 +34,8 @@ fn start<'a>(context: &'a Context<'a>, report: &mut Report) -> Result<Option<Sta
                 has_any = true;
                 let Some(cause) = cache.misfit(shard, context.task)? else { continue };
                 let (path, title) = (cache.path().display(), owner.loader().title);
-                let message = format!("{path} and the index files beside it do not fit: {cause}. {title} uses them unchecked.");
+                let message =
+                    format!("{path} and the index files beside it do not fit: {cause}. {title} uses them unchecked.");
                 let is_named = trainer.is_some_and(|it| it.name == owner);
                 let finding = Finding::of(STALE_INDEX_CACHE, message).in_shard(index, &shard.file);
                 report.add(if is_named { finding.with_severity(Severity::Error) } else { finding });

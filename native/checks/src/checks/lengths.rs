@@ -119,7 +119,7 @@ fn start<'a>(context: &'a Context<'a>, report: &mut Report) -> Result<Option<Sta
         return Ok(None);
     }
     let check = |code, limit, predicate| ShareCheck {
-        dataset: context.dataset,
+        context,
         code,
         limit,
         min_total: MIN_DOCUMENTS,

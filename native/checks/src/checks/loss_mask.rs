@@ -130,7 +130,7 @@ impl Probe for LossMask<'_> {
         let (share, least) = (trained as f64 / scanned.content.tokens.max(1) as f64, self.0.limit(&TRAINED_LIMIT));
         let over = |share: Share, limit, predicate| {
             let check = ShareCheck {
-                dataset: self.0.dataset,
+                context: self.0,
                 code: LOSS_MASK,
                 limit,
                 min_total: MIN_DOCUMENTS,

@@ -262,7 +262,7 @@ impl Probe for NearCopies<'_> {
             },
         )?;
         let check = ShareCheck {
-            dataset,
+            context: self.context,
             code: NEAR_DUPLICATES,
             limit: self.context.limit(&NEAR_DUPLICATES_LIMIT),
             min_total: MIN_DOCUMENTS,

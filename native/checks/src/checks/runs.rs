@@ -79,9 +79,9 @@ pub struct RunsState {
 }
 
 fn start<'a>(context: &'a Context<'a>, _: &mut Report) -> Result<Option<Started<'a>>> {
-    let (dataset, limit) = (context.dataset, context.limit(&REPETITION_LIMIT));
+    let limit = context.limit(&REPETITION_LIMIT);
     let predicate = "are in a short phrase that is repeated 32 times or more";
-    let loops = ShareCheck { dataset, code: REPETITION, limit, min_total: 1, noun: "tokens", predicate };
+    let loops = ShareCheck { context, code: REPETITION, limit, min_total: 1, noun: "tokens", predicate };
     Runs { context, loops }.started()
 }
 

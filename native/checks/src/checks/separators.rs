@@ -123,7 +123,7 @@ fn start<'a>(context: &'a Context<'a>, report: &mut Report) -> Result<Option<Sta
         "The separator cannot be encoded as ordinary text.",
     );
     let spelled = ShareCheck {
-        dataset: context.dataset,
+        context,
         code: SPELLED_OUT_SEPARATOR,
         limit: context.limit(&SPELLED_OUT_SEPARATOR_LIMIT),
         min_total: 0,

@@ -45,7 +45,7 @@ fn start<'a>(context: &'a Context<'a>, report: &mut Report) -> Result<Option<Sta
         report.skip(UNKNOWN_TOKENS, SkipCause::NotApplicable, "The tokenizer has no unknown token.");
     }
     let (limit, predicate) = (context.limit(&UNKNOWN_TOKENS_LIMIT), "are the unknown token");
-    let check = ShareCheck { dataset, code: UNKNOWN_TOKENS, limit, min_total: MIN_TOKENS, noun: "tokens", predicate };
+    let check = ShareCheck { context, code: UNKNOWN_TOKENS, limit, min_total: MIN_TOKENS, noun: "tokens", predicate };
     Unknown { context, id, check }.started()
 }
 

@@ -32,7 +32,8 @@ fn demands(candidate: &Candidate, demands: &mut Demands) -> Result<()> {
         let unmet = demands.add(Severity::Error, "build-nanogpt reads only NumPy's .npy files.", hint);
         unmet.in_shard(index).values("a .npy file", "another layout");
     }
-    if let Some(index) = candidate.misfit(|it| file_name(&it.path).contains(if it.is_val() { "val" } else { "train" })) {
+    if let Some(index) = candidate.misfit(|it| file_name(&it.path).contains(if it.is_val() { "val" } else { "train" }))
+    {
         let message = "build-nanogpt reads only files with \"train\" or \"val\" in their names.";
         demands.add(Severity::Error, message, "Rename it.").in_shard(index);
     }
@@ -44,13 +45,22 @@ fn demands(candidate: &Candidate, demands: &mut Demands) -> Result<()> {
     Ok(())
 }
 
+pub(super) fn hint_for_short(shard: &Shard) -> &'static str {
+    match shard.is_val() {
+        true => "Tokenize again with more documents in validation, or take smaller steps.",
+        false => "Remove it if it is the last train shard. Otherwise write larger shards, or take smaller steps.",
+    }
+}
+
 /// The first read of a file does not look at its length.
 pub(super) fn whole_step_in_each(candidate: &Candidate, demands: &mut Demands) {
     let step = candidate.sizes.micro_step_tokens();
     for (index, shard) in candidate.all().filter(|(_, shard)| shard.layout.is_some() && shard.tokens() <= step) {
-        let message = format!("it holds {}, and the loader fails on a shard without a whole step and one more.", counted(shard.tokens(), "token"));
-        let hint = "Remove it if it is the last train shard. Otherwise write larger shards, or take smaller steps.";
-        demands.stop(message, hint).in_shard(index).at_least(step + 1, shard.tokens());
+        let message = format!(
+            "it holds {}, and the loader fails on a shard without a whole step and one more.",
+            counted(shard.tokens(), "token")
+        );
+        demands.stop(message, hint_for_short(shard)).in_shard(index).at_least(step + 1, shard.tokens());
     }
 }
 

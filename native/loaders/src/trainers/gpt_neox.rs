@@ -22,7 +22,8 @@ const DIALECT: Dialect = Dialect {
     separates_last_epoch: false,
     // Each share is rounded on its own, and whatever they then exceed the whole by is taken from train.
     train_sequences: |split, count| {
-        let [_, val, test] = split.map(|share| (share / split.iter().sum::<f64>() * count as f64).round_ties_even() as u64);
+        let [_, val, test] =
+            split.map(|share| (share / split.iter().sum::<f64>() * count as f64).round_ties_even() as u64);
         0..count.saturating_sub(val + test)
     },
 };

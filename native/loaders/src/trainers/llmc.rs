@@ -43,9 +43,12 @@ fn demands(candidate: &Candidate, demands: &mut Demands) -> Result<()> {
         let last_seek = HEADER_BYTES as u64 + 2 * (reads_in(shard, sizes) * step).saturating_sub(sizes.local_tokens());
         if reads_in(shard, sizes) == 0 {
             let tokens = exact(shard.tokens());
-            let message = format!("it holds {tokens} tokens, and llm.c needs a whole step and one more in every shard.");
-            let hint = "Remove it if it is the last train shard. Otherwise write larger shards, or take smaller steps.";
-            demands.stop(message, hint).in_shard(index).at_least(step + 1, shard.tokens());
+            let message =
+                format!("it holds {tokens} tokens, and llm.c needs a whole step and one more in every shard.");
+            demands
+                .stop(message, build_nanogpt::hint_for_short(shard))
+                .in_shard(index)
+                .at_least(step + 1, shard.tokens());
         } else if last_seek > i32::MAX as u64 && !is_llama3 {
             let hint = text!("Tokenize again with {} or less.", Opt::ShardTokens.set_to(1_000_000_000));
             let unmet = demands.stop("llm.c cannot seek past 2 GiB in a shard.", hint);

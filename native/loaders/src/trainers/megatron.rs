@@ -52,15 +52,20 @@ pub(super) fn demands_of(candidate: &Candidate, demands: &mut Demands, is_core: 
             .is_some_and(|it| it.format == ShardFormat::Megatron && !matches!(it.dtype, Dtype::Uint32 | Dtype::Uint64))
     };
     if let Some(index) = candidate.misfit(fits) {
-        let message = format!("{title} reads only a .bin with an .idx of its own kind, which has a table of documents.");
+        let message =
+            format!("{title} reads only a .bin with an .idx of its own kind, which has a table of documents.");
         let hint = text!("Write one with {} and {}.", Command::Convert, Opt::Format.set_to("megatron"));
         demands.stop(message, hint).in_shard(index).values("Megatron's index", "another layout");
     }
     for (index, shard) in candidate.all().filter(|(_, shard)| fits(shard) && shard.tokens() <= sizes.seq_len) {
         let unmet = match shard.tokens() {
-            0 => demands.stop(format!("it holds no tokens, and {title} cannot draw a sample from it."), "Leave it out of the blend."),
+            0 => demands.stop(
+                format!("it holds no tokens, and {title} cannot draw a sample from it."),
+                "Leave it out of the blend.",
+            ),
             tokens => {
-                let message = format!("it holds {}, so {title} repeats it to fill one sequence.", counted(tokens, "token"));
+                let message =
+                    format!("it holds {}, so {title} repeats it to fill one sequence.", counted(tokens, "token"));
                 demands.add(Severity::Warning, message, "Merge it into another file, or shorten the sequence.")
             }
         };
@@ -89,7 +94,8 @@ pub(super) fn needed_samples(setup: &Setup, sizes: Sizes) -> Result<u64> {
         if !is_ramped(setup) {
             return setup.missing(TRAIN_ITERS);
         }
-        let message = "The batch size changes in this log, so its steps do not tell how many samples Megatron shuffled.";
+        let message =
+            "The batch size changes in this log, so its steps do not tell how many samples Megatron shuffled.";
         unknown_order(message, text!("Give that with {}, or give the log of one start.", TRAIN_SAMPLES.mention()))
     })
 }
@@ -135,10 +141,12 @@ fn cached_blends(setup: &Setup, folder: &Path) -> Result<Vec<CachedBlend>> {
     let (weights, mut found) = (setup.weights(setup.files.len(), "file")?, Vec::<CachedBlend>::new());
     let sorted = |files: &[usize]| std::collections::BTreeSet::from_iter(files.iter().copied());
     for (stem, described) in cache::described::<BlendDescription>(folder, "-BlendedDataset-") {
-        let named = described.datasets.iter().map(|it| files::named(setup.dataset, &it.dataset_path).unwrap_or_default());
+        let named =
+            described.datasets.iter().map(|it| files::named(setup.dataset, &it.dataset_path).unwrap_or_default());
         let files = named.collect::<Vec<_>>().concat();
         let has_weights = |weights: &Vec<f64>| {
-            files == setup.files && normalized(weights).iter().zip(&described.weights).all(|(a, b)| (a - b).abs() < 1e-12)
+            files == setup.files
+                && normalized(weights).iter().zip(&described.weights).all(|(a, b)| (a - b).abs() < 1e-12)
         };
         if files.len() == described.datasets.len()
             && sorted(&files) == sorted(&setup.files)
@@ -161,13 +169,16 @@ impl CachedBlend {
             return size <= samples;
         }
         // Its weights have been normalised once more since, which may move each member's rounding by one.
-        [1.0, 1.005].iter().any(|scale| (0.0..=weights.len() as f64).contains(&(size as f64 - (samples as f64 * scale).floor())))
+        [1.0, 1.005]
+            .iter()
+            .any(|scale| (0.0..=weights.len() as f64).contains(&(size as f64 - (samples as f64 * scale).floor())))
     }
 
     fn open(&self, members: &[Member]) -> Result<Blending> {
         let path = |name: &str| PathBuf::from(format!("{}dataset_{name}index.npy", self.stem));
         let (chosen, samples) = (Numbers::open(&path(""))?, Numbers::open(&path("sample_"))?);
-        let exists = |(member, sample): (u64, u64)| members.get(member as usize).is_some_and(|it| sample < it.samples());
+        let exists =
+            |(member, sample): (u64, u64)| members.get(member as usize).is_some_and(|it| sample < it.samples());
         if chosen.len() != samples.len() || !chosen.iter().zip(samples.iter()).all(exists) {
             let cause = "the blend asks for samples that its members lack, so its order cannot be known.";
             return Err(Failure::at(FailureCode::UnknownOrder, &path(""), cause, DELETE_CACHE));
@@ -206,7 +217,13 @@ fn plan(setup: &mut Setup) -> Result<Plan> {
         [blend] => blend_from_cache(setup, sizes, blend, &finder),
         _ => {
             let message = format!("There are index files of {} blends of these files.", blends.len());
-            let hint = text!("Give this run's {}, {} and {}, or its log with {}.", Opt::TrainIters, Opt::Seed, Opt::Weights, Opt::Log);
+            let hint = text!(
+                "Give this run's {}, {} and {}, or its log with {}.",
+                Opt::TrainIters,
+                Opt::Seed,
+                Opt::Weights,
+                Opt::Log
+            );
             Err(unknown_order(message, hint))
         }
     }
@@ -215,9 +232,12 @@ fn plan(setup: &mut Setup) -> Result<Plan> {
 fn blend_from_cache(setup: &mut Setup, sizes: Sizes, blend: &CachedBlend, finder: &CacheFinder) -> Result<Plan> {
     let BlendDescription { datasets, weights, .. } = &blend.described;
     setup.files.clone_from(&blend.files);
-    let (first, evidence) = (datasets[0].cache(&blend.stem), walk::file_name(Path::new(&format!("{}description.txt", blend.stem))));
+    let (first, evidence) =
+        (datasets[0].cache(&blend.stem), walk::file_name(Path::new(&format!("{}description.txt", blend.stem))));
     let weights = weights.iter().map(f64::to_string).collect::<Vec<_>>().join(",");
-    for (key, value) in [(WEIGHTS, weights), (SEED, first.seed.to_string()), (DATA_SPLIT, first.split.unwrap_or_default())] {
+    for (key, value) in
+        [(WEIGHTS, weights), (SEED, first.seed.to_string()), (DATA_SPLIT, first.split.unwrap_or_default())]
+    {
         setup.state(key, value, Origin::Cache, Some(evidence.clone()));
     }
     let samples: Vec<_> = datasets.iter().map(|member| member.num_samples).collect();
@@ -230,7 +250,8 @@ fn blend_from_cache(setup: &mut Setup, sizes: Sizes, blend: &CachedBlend, finder
 fn blend_anew(setup: &mut Setup, sizes: Sizes, weights: Option<Vec<f64>>, caches: &[Vec<IndexCache>]) -> Result<Plan> {
     let wanted = needed_samples(setup, sizes)?;
     let weights = weights.as_deref().map(normalized);
-    let targets = weights.iter().flatten().map(|&weight| member_sizes(setup, weight, wanted)).collect::<Result<Vec<_>>>()?;
+    let targets =
+        weights.iter().flatten().map(|&weight| member_sizes(setup, weight, wanted)).collect::<Result<Vec<_>>>()?;
     let samples: Vec<_> = (0..setup.files.len()).map(|member| targets.get(member).map(|&(_, built)| built)).collect();
     let members = gpt::members(setup, &DIALECT, caches, &samples)?;
     let lengths: Vec<_> = members.iter().map(Member::samples).collect();

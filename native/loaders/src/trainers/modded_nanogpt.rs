@@ -143,7 +143,7 @@ fn demands(candidate: &Candidate, demands: &mut Demands) -> Result<()> {
     if let Some(&(index, _)) = val.first().filter(|_| usable < VAL_TOKENS) {
         let [needed, given] = [VAL_TOKENS, usable].map(exact);
         let message = format!("modded-nanogpt validates on {needed} tokens, and can use {given} of these.");
-        let hint = text!("Tokenize again with a lower {}, or lower val_tokens in the trainer.", Opt::ValEvery);
+        let hint = "Tokenize again with more documents in validation, or lower val_tokens in the trainer.";
         demands.add(Severity::Error, message, hint).in_shard(index).at_least(VAL_TOKENS, usable);
     }
     demands.tokens = TokenDemand::Packing;
@@ -160,7 +160,9 @@ fn plan(setup: &mut Setup) -> Result<Plan> {
     // The usual sizes are today's script's.
     let (seq_len, world_size) = (setup.need::<u64>(SEQ_LEN)?, setup.or::<u64>(WORLD_SIZE, BATCHES_PER_STEP)?);
     match setup.get::<u64>(BATCH_TOKENS)?.filter(|_| setup.version == PLAIN) {
-        Some(total) => setup.state(MICRO_BATCH, (total / seq_len.max(1) / world_size.max(1)).max(1), Origin::Derived, None),
+        Some(total) => {
+            setup.state(MICRO_BATCH, (total / seq_len.max(1) / world_size.max(1)).max(1), Origin::Derived, None)
+        }
         None => setup.state(MICRO_BATCH, 1, Origin::Assumed, None),
     }
     let sizes = setup.sizes(|_| Ok(1))?;
@@ -207,7 +209,8 @@ fn packed_sizes(setup: &mut Setup) -> Result<(Sizes, Schedule)> {
     for Stage { step_tokens, .. } in &schedule.0 {
         ensure_step_fits(world_size.saturating_mul(sizes.grad_accum), *step_tokens)?;
         if !step_tokens.is_multiple_of(sizes.step_rows()) {
-            let message = format!("A step of {} tokens does not divide into {} batches.", exact(*step_tokens), sizes.step_rows());
+            let message =
+                format!("A step of {} tokens does not divide into {} batches.", exact(*step_tokens), sizes.step_rows());
             return Err(bad_setting(message, text!("Check {} and {}.", SCHEDULE.mention(), Opt::WorldSize)));
         }
     }
@@ -222,7 +225,9 @@ struct Plain {
 impl Order for Plain {
     fn visit(&self, walk: &mut Walk) -> Result<()> {
         let sizes = self.sizes;
-        for (micro_step, rank) in walk.micro_steps(sizes).flat_map(|it| (0..sizes.world_size).map(move |rank| (it, rank))) {
+        for (micro_step, rank) in
+            walk.micro_steps(sizes).flat_map(|it| (0..sizes.world_size).map(move |rank| (it, rank)))
+        {
             walk.read_micro_batch(sizes, micro_step, rank, self.reads.start(micro_step) + rank * sizes.local_tokens())?;
         }
         Ok(())

@@ -44,12 +44,14 @@ fn has_meta(shard: &Shard) -> bool {
 
 fn demands(candidate: &Candidate, demands: &mut Demands) -> Result<()> {
     let sizes = candidate.sizes;
-    let hint = "nanoGPT wants two files of bare 16-bit ids, train.bin and val.bin. Write those, or use another trainer.";
+    let hint =
+        "nanoGPT wants two files of bare 16-bit ids, train.bin and val.bin. Write those, or use another trainer.";
     let is_headerless = |shard: &Shard| {
         shard.layout.is_some_and(|it| (it.format, it.data_offset, it.dtype) == (ShardFormat::Raw, 0, Dtype::Uint16))
     };
     if let Some(index) = candidate.misfit(is_headerless) {
-        let unmet = demands.stop("nanoGPT reads the whole file as 16-bit ids, so it would train on the header too.", hint);
+        let unmet =
+            demands.stop("nanoGPT reads the whole file as 16-bit ids, so it would train on the header too.", hint);
         unmet.in_shard(index).values("bare 16-bit ids", "another layout");
     } else if let Some(index) = candidate.misfit(|it| matches!(&file_name(&it.path)[..], "train.bin" | "val.bin")) {
         let unmet = demands.add(Severity::Error, "nanoGPT would not read a file of this name.", hint);
@@ -144,11 +146,18 @@ fn plan(setup: &mut Setup) -> Result<Plan> {
         let mut generator = Mersenne::new(seed.wrapping_add(rank as u32));
         generator.skip(model_words, task).map(|()| generator)
     };
-    parallel::in_order(task, setup.dataset.threads, (0..sizes.world_size).map(Ok), || after_model, |generator| {
-        generators.push(generator);
-        Ok(())
-    })?;
-    let draws = Draws { generators, sizes, start: train.start, range, words_per_draw, eval_interval, eval_words, resumed_at };
+    parallel::in_order(
+        task,
+        setup.dataset.threads,
+        (0..sizes.world_size).map(Ok),
+        || after_model,
+        |generator| {
+            generators.push(generator);
+            Ok(())
+        },
+    )?;
+    let draws =
+        Draws { generators, sizes, start: train.start, range, words_per_draw, eval_interval, eval_words, resumed_at };
     Ok(Plan { extra_steps: 1, ..Plan::endless(draws, train.tokens() / (sizes.step_rows() * sizes.seq_len)) })
 }
 

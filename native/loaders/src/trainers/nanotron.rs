@@ -46,7 +46,8 @@ fn demands(candidate: &Candidate, demands: &mut Demands) -> Result<()> {
         unmet.in_shard(index).values("a .ds file", "another layout");
     } else {
         for folder in &candidate.dataset.folders {
-            let shards: Vec<_> = candidate.readable().filter(|(_, it)| it.path.parent() == Some(&folder.path)).collect();
+            let shards: Vec<_> =
+                candidate.readable().filter(|(_, it)| it.path.parent() == Some(&folder.path)).collect();
             folder_demands(&shards, demands)?;
         }
     }
@@ -109,7 +110,8 @@ fn plan(setup: &mut Setup) -> Result<Plan> {
     const READER_SEED: u64 = 42;
     let (sizes, seed) = (setup.sizes(|_| Ok(1))?, setup.or::<u32>(SEED, 42)?);
     let is_nanoset = setup.version == NANOSET;
-    let file_seed = if is_nanoset { Some(READER_SEED) } else { setup.or::<bool>(SHUFFLE_FILES, false)?.then_some(seed.into()) };
+    let file_seed =
+        if is_nanoset { Some(READER_SEED) } else { setup.or::<bool>(SHUFFLE_FILES, false)?.then_some(seed.into()) };
     let (mut folders, mut names) = (Vec::new(), Vec::new());
     for files in setup.shards().collect::<Vec<_>>().chunk_by_mut(|a, b| a.path.parent() == b.path.parent()) {
         names.push(files[0].path.parent().map(storage::walk::file_name).unwrap_or_default());
@@ -170,7 +172,8 @@ impl Order for Nanoset {
         let sizes = self.sizes;
         for micro_step in walk.micro_steps(sizes) {
             for index in 0..sizes.micro_step_rows() {
-                let at = self.starts[((micro_step * sizes.micro_step_rows() + index) % self.starts.len() as u64) as usize];
+                let at =
+                    self.starts[((micro_step * sizes.micro_step_rows() + index) % self.starts.len() as u64) as usize];
                 let (rank, row) = (index % sizes.world_size, index / sizes.world_size);
                 walk.read_row(sizes, micro_step, rank, row, at..at + sizes.seq_len)?;
             }

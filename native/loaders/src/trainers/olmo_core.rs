@@ -100,7 +100,8 @@ impl Order for Instances {
             let order = self.order_in(step / self.steps_per_epoch, walk.task)?;
             for index in 0..self.sizes.step_rows() {
                 let entry = step % self.steps_per_epoch * self.sizes.step_rows() + index;
-                let at = self.runs.start(order[(entry / self.per_run) as usize].into()) + entry % self.per_run * seq_len;
+                let at =
+                    self.runs.start(order[(entry / self.per_run) as usize].into()) + entry % self.per_run * seq_len;
                 let (rank, own) = (index % world_size, index / world_size);
                 let slot = Slot { micro_step: own / micro_batch, rank, row: own % micro_batch };
                 walk.read(step, slot, at..at + seq_len)?;
