@@ -47,7 +47,7 @@ export async function compileAddon(env) {
 function buildAddon() {
   return buildIfStale(step("addon", ["native", ".cargo"], [addonFile]), async () => {
     await ensureRust();
-    announce("Building the native engine. The first build takes about 4 minutes on 2 cores.");
+    announce("Building the native engine. The first build takes 4 to 6 minutes on 2 cores.");
     await compileAddon();
   });
 }
