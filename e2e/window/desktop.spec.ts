@@ -1,5 +1,5 @@
 import { existsSync, readdirSync, readFileSync, rmSync } from "node:fs";
-import { join } from "node:path";
+import { dirname, join } from "node:path";
 import type { ElectronApplication } from "@playwright/test";
 import { greetings, writeEndlessCorpus, writeEndlessSet, writeFile, writeShard, writeWordTokenizer } from "./data.ts";
 import { beginArchive, clickMenu, expect, faults, figure, startButton, test } from "./fixture.ts";
@@ -137,4 +137,26 @@ test("closing the window on an export asks first, also after a reload", async ({
   await Promise.all([app.waitForEvent("close"), close()]);
   const out = join(scratch, "set-archive");
   expect(existsSync(out) ? readdirSync(out).filter((name) => name.includes("partial")) : []).toEqual([]);
+});
+
+test("a dialog opens beside the latest dataset, and then beside what was last chosen", async ({
+  app,
+  page,
+  scratch,
+}) => {
+  const [recent, chosen] = ["a", "b"].map((name) => writeShard(join(scratch, name, "x.bin"), greetings(7)));
+  await drop(page, recent);
+  await expect.poll(() => menuLabel(app, "recent-0")).toBe(recent);
+  const folders = await app.evaluateHandle(({ dialog }, path) => {
+    const asked = [];
+    dialog.showOpenDialog = async (_window, { defaultPath }) => {
+      asked.push(defaultPath);
+      return { canceled: false, filePaths: [path] };
+    };
+    return asked;
+  }, chosen);
+  for (const expected of [[recent], [recent, chosen]]) {
+    await clickMenu(app, "open-files");
+    await expect.poll(() => folders.jsonValue()).toEqual(expected.map((path) => dirname(path)));
+  }
 });

@@ -120,6 +120,8 @@ test("the form offers a validation file, and the set then grows, is compared and
   await expect(command).not.toContainText("test.jsonl");
   await expect(page.getByText("go into train")).toBeHidden();
   await startButton(page).click();
+  // The form has a figure of that name too.
+  await expect(verdict(page)).toBeVisible();
   await expect(figure(page, "Documents")).toContainText("300");
 
   await answerDialog(app, "openFile", corpus(scratch, "more", texts.slice(300)));

@@ -88,7 +88,8 @@ impl Sequences {
         };
         let reader = file.reader(ReadMode::Mapped)?;
         let Ok((dtype, count)) = header(&reader.read_up_to(0..HEADER_BYTES)?, "") else { return Ok(None) };
-        let (lengths, starts) = (reader.read(HEADER_BYTES, 4 * count)?, reader.read(HEADER_BYTES + 4 * count, 8 * count)?);
+        let (lengths, starts) =
+            (reader.read(HEADER_BYTES, 4 * count)?, reader.read(HEADER_BYTES + 4 * count, 8 * count)?);
         Ok(Some(Self { lengths, starts, width: dtype.width() as u64 }))
     }
 

@@ -55,7 +55,11 @@ pub struct TrainerReport {
 
 impl TrainerReport {
     fn with_epoch(self, epoch: Option<Epoch>) -> Self {
-        Self { steps_per_epoch: epoch.map(|it| it.micro_steps), unused_tokens: epoch.map(|it| it.unused_tokens), ..self }
+        Self {
+            steps_per_epoch: epoch.map(|it| it.micro_steps),
+            unused_tokens: epoch.map(|it| it.unused_tokens),
+            ..self
+        }
     }
 }
 
@@ -74,9 +78,12 @@ fn start<'a>(context: &'a Context<'a>, report: &mut Report) -> Result<Option<Sta
     let loader = options.name.loader();
     // For a trainer with no defaults of its own.
     let [usual_batch, usual_length] = loader.usual_sizes.unwrap_or([1, 2048]);
-    let [micro_batch, seq_len, world_size] =
-        [(options.micro_batch, usual_batch), (options.seq_len, usual_length), (options.world_size, loader.usual_world_size)]
-            .map(|(asked, usual)| asked.map_or(usual, u64::from));
+    let [micro_batch, seq_len, world_size] = [
+        (options.micro_batch, usual_batch),
+        (options.seq_len, usual_length),
+        (options.world_size, loader.usual_world_size),
+    ]
+    .map(|(asked, usual)| asked.map_or(usual, u64::from));
     if !(1..=MAX_TOKENS_PER_STEP).contains(&[micro_batch, seq_len, world_size].map(u128::from).iter().product()) {
         let message = format!("No trainer takes steps of {micro_batch} x {seq_len} x {world_size} tokens.");
         return Err(Failure::new(
@@ -94,7 +101,8 @@ fn start<'a>(context: &'a Context<'a>, report: &mut Report) -> Result<Option<Sta
         unused_tokens: None,
     };
     let (dataset, sizes) = (context.dataset, Sizes { micro_batch, seq_len, world_size, grad_accum: 1 });
-    let (candidate, mut demands) = (Candidate { dataset, shards: (0..dataset.shards.len()).collect(), sizes }, Demands::default());
+    let (candidate, mut demands) =
+        (Candidate { dataset, shards: (0..dataset.shards.len()).collect(), sizes }, Demands::default());
     (loader.demands)(&candidate, &mut demands)?;
     for Unmet { severity, shard, message, hint, values, .. } in demands.unmet {
         let (expected, actual) = values.unzip();
@@ -107,7 +115,9 @@ fn start<'a>(context: &'a Context<'a>, report: &mut Report) -> Result<Option<Sta
     match demands.tokens {
         TokenDemand::None => Ok(None),
         TokenDemand::IdsBelow(size) => IdLimit(size, loader.title).started(),
-        TokenDemand::EndToken { hint, rewrites_pad } => EndToken { context, trainer: loader.title, hint, rewrites_pad }.started(),
+        TokenDemand::EndToken { hint, rewrites_pad } => {
+            EndToken { context, trainer: loader.title, hint, rewrites_pad }.started()
+        }
         TokenDemand::Packing => packing::start(context, candidate, plan, report),
     }
 }

@@ -6,7 +6,8 @@ use std::mem::take;
 use loaders::{
     Candidate,
     trainers::modded_nanogpt::{
-        BATCHES_PER_STEP, BOS, LOADER, Schedule, Shape, VAL_BATCH, VAL_TOKENS, VOCABULARY, accumulation, usable_val_tokens,
+        BATCHES_PER_STEP, BOS, LOADER, Schedule, Shape, VAL_BATCH, VAL_TOKENS, VOCABULARY, accumulation,
+        usable_val_tokens,
     },
 };
 
@@ -157,7 +158,8 @@ impl LoaderReplay<'_> {
         let overflows = if is_enough { &mut state.scheduled_overflows } else { &mut state.staged_overflows };
         overflows.drain(..).for_each(|finding| report.add(finding));
         if !is_enough && state.steps > 0 && self.candidate.is_whole() {
-            let [needed, given] = [u64::MAX, state.scheduled_batches].map(|batches| exact(self.scheduled_tokens(batches)));
+            let [needed, given] =
+                [u64::MAX, state.scheduled_batches].map(|batches| exact(self.scheduled_tokens(batches)));
             let step = exact(state.scheduled_batches / BATCHES_PER_STEP);
             let message = format!(
                 "modded-nanogpt's schedule reads {needed} tokens in one pass. These shards give it {given}, so it stops at step {step}."
@@ -168,7 +170,12 @@ impl LoaderReplay<'_> {
     }
 }
 
-pub fn start<'a>(context: &'a Context<'a>, candidate: Candidate<'a>, plan: TrainerReport, report: &mut Report) -> Result<Option<Started<'a>>> {
+pub fn start<'a>(
+    context: &'a Context<'a>,
+    candidate: Candidate<'a>,
+    plan: TrainerReport,
+    report: &mut Report,
+) -> Result<Option<Started<'a>>> {
     accumulation(plan.world_size)?;
     if context.sampled {
         report.limit(UNFIT_FOR_TRAINER, "Samples cannot show how the documents fall into batches.");
