@@ -14,10 +14,8 @@ pub const DROPPED: u32 = u32::MAX;
 pub enum Splitting {
     /// By SIMD code for that rule.
     Known(Rule),
-    /// By a file's own patterns. They may look any distance behind or ahead, so they get whole documents.
-    Patterns(RegexSplitter),
-    /// At digits and then by GPT-2's rule, as StarCoder does. This splits wherever GPT-2's rule alone does.
-    DigitsFirst(RegexSplitter),
+    /// By a file's own stages. A pattern may look any distance behind or ahead, so most need whole documents.
+    ByRegex { splitter: RegexSplitter, has_cuts: bool },
 }
 
 /// The symbols that merging starts from, and how text is split before that.

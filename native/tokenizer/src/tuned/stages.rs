@@ -74,8 +74,9 @@ fn byte_level(stages: &[Value]) -> Option<(Splitting, Prefix)> {
     }
     let steps = splits.iter().map(step).chain(ends_with_gpt2.then(|| pattern_step(regexes::GPT2)));
     let splitter = RegexSplitter(steps.collect::<Option<_>>()?);
-    let is_digits_first = ends_with_gpt2 && splits.iter().all(|stage| stage["type"] == "Digits");
-    Some((if is_digits_first { Splitting::DigitsFirst(splitter) } else { Splitting::Patterns(splitter) }, prefix))
+    // Splitting at digits first, as StarCoder does, keeps every edge of GPT-2's rule.
+    let has_cuts = ends_with_gpt2 && splits.iter().all(|stage| stage["type"] == "Digits");
+    Some((Splitting::ByRegex { splitter, has_cuts }, prefix))
 }
 
 fn known_rule(splits: &[Value]) -> Option<Rule> {
