@@ -2,14 +2,13 @@
 import { FailureError } from "../../contract/host.ts";
 
 /** sbatch takes any unambiguous start of a long option. These are the shortest. */
-const SHORTEST = { dependency: "dep", clusters: "clusters", array: "ar" };
+const SHORTEST = { dependency: "dep", clusters: "cluster", array: "ar" };
 
 type Known = keyof typeof SHORTEST;
 
 function isOption(name: Known, option: string): boolean {
   const typed = option.slice(2).split("=")[0] ?? "";
-  // Both --cluster and --clusters are its names, beside --cluster-constraint.
-  return (name === "clusters" && typed === "cluster") || (typed.startsWith(SHORTEST[name]) && name.startsWith(typed));
+  return typed.startsWith(SHORTEST[name]) && name.startsWith(typed);
 }
 
 /** The last one wins. */

@@ -99,10 +99,10 @@ impl<'a> PatternMatcher<'a> {
                 let (first, skips_space) =
                     (first + stretch.start as u64, begins && self.adds_space && stretch.start == 0);
                 self.matcher.find_apart(ids.slice(stretch), skips_space, |hit| {
-                    Some(hit.after(first))
-                        .filter(|hit| block.contains(&hit.tokens.start))
-                        .into_iter()
-                        .for_each(&mut *visit);
+                    let hit = hit.after(first);
+                    if block.contains(&hit.tokens.start) {
+                        visit(hit);
+                    }
                 });
             }
         }
