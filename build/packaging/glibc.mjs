@@ -6,12 +6,13 @@ import { cacheFolder } from "../cache-folder.mjs";
 import { compileAddon } from "../compile.mjs";
 import { announce, TaskFailure } from "../failure.mjs";
 import { addonFile } from "../project.mjs";
+import { installFromConda } from "../setup/conda.mjs";
 import { ensureSystem, isOnPath } from "../setup/system.mjs";
 import { isAtLeast } from "../setup/version.mjs";
-import { outputOf, run } from "../subprocess.mjs";
+import { outputOf } from "../subprocess.mjs";
 
 /** That of RHEL 8, and the oldest that Node 20 runs on. */
-export const OLDEST_GLIBC = "2.28";
+const OLDEST_GLIBC = "2.28";
 
 export function ensureObjdump() {
   return ensureSystem({
@@ -25,7 +26,7 @@ export function ensureObjdump() {
  * What a binary needs that the oldest glibc lacks. A symbol with no version was in no library at link time.
  * @param {string} binary
  */
-export function symbolsTooNew(binary) {
+function symbolsTooNew(binary) {
   const table = outputOf(["objdump", "--dynamic-syms", binary]);
   if (table === undefined) throw new TaskFailure(`objdump cannot read ${binary}.`);
   return table.split("\n").filter((line) => {
@@ -45,20 +46,7 @@ async function ensureSysroot() {
     throw new TaskFailure(`${need} Install micromamba and try again, or use \`npm pack\` for this system alone.`);
   }
   announce(`Fetching glibc ${OLDEST_GLIBC} into ${folder}.`);
-  await run(
-    [
-      "micromamba",
-      "create",
-      "--quiet",
-      "--yes",
-      "--prefix",
-      folder,
-      "-c",
-      "conda-forge",
-      `sysroot_linux-${platform}=${OLDEST_GLIBC}`,
-    ],
-    "micromamba could not fetch it. Fix what it reports above and try again.",
-  );
+  await installFromConda(folder, `glibc ${OLDEST_GLIBC}`, `sysroot_linux-${platform}=${OLDEST_GLIBC}`);
   return sysroot;
 }
 

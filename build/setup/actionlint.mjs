@@ -2,7 +2,7 @@ import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { cacheFolder } from "../cache-folder.mjs";
 import { announce } from "../failure.mjs";
-import { run } from "../subprocess.mjs";
+import { installFromConda } from "./conda.mjs";
 import { ensureSystem, isOnPath } from "./system.mjs";
 
 const VERSION = "1.7.12";
@@ -14,10 +14,7 @@ export async function ensureActionlint() {
   if (existsSync(cached)) return cached;
   if (!isOnPath("actionlint") && process.platform !== "win32" && isOnPath("micromamba")) {
     announce("Installing actionlint from conda-forge, with micromamba.");
-    await run(
-      ["micromamba", "create", "--quiet", "--yes", "--prefix", prefix, "-c", "conda-forge", `actionlint=${VERSION}`],
-      "micromamba could not install actionlint. Fix what it reports above and try again.",
-    );
+    await installFromConda(prefix, "actionlint", `actionlint=${VERSION}`);
     return cached;
   }
   await ensureSystem({

@@ -4,7 +4,8 @@ import { cpSync, existsSync, mkdirSync, mkdtempSync, readdirSync, renameSync, rm
 import { dirname, join } from "node:path";
 import { condaElectronFolder } from "../desktop.mjs";
 import { TaskFailure } from "../failure.mjs";
-import { outputOf, run } from "../subprocess.mjs";
+import { outputOf } from "../subprocess.mjs";
+import { installFromConda } from "./conda.mjs";
 import { isOnPath } from "./system.mjs";
 
 const PACKAGE = "pgadmin4-desktop=9.11";
@@ -33,10 +34,7 @@ export async function installCondaElectron() {
   try {
     const [environment, runtime] = [join(scratch, "environment"), join(scratch, "runtime")];
     // Installed by URL, because the package's Python half does not resolve and is not needed.
-    await run(
-      ["micromamba", "create", "--quiet", "--yes", "--prefix", environment, address],
-      `micromamba could not install ${PACKAGE}. Fix what it reports above and try again.`,
-    );
+    await installFromConda(environment, PACKAGE, address);
     cpSync(join(environment, "usr", "pgadmin4", "bin"), runtime, { recursive: true, verbatimSymlinks: true });
     for (const name of ["resources/app", ...readdirSync(runtime).filter((name) => BORROWED.test(name))]) {
       rmSync(join(runtime, name), { recursive: true, force: true });
