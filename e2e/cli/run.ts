@@ -44,10 +44,15 @@ class TestFolder {
     return [...new Uint16Array(new Uint8Array(readFileSync(this.path(name)).subarray(1024)).buffer)];
   }
 
+  /** With no display, and with caches of its own. */
+  environment() {
+    const { DISPLAY, WAYLAND_DISPLAY, HF_HUB_CACHE, ...inherited } = process.env;
+    return { ...inherited, XDG_CACHE_HOME: this.path(".cache"), HF_HOME: this.path(".hf"), ...this.env };
+  }
+
   /** The process, and a promise of how it ends. */
   start(...args) {
-    const { DISPLAY, WAYLAND_DISPLAY, HF_HUB_CACHE, ...inherited } = process.env;
-    const env = { ...inherited, XDG_CACHE_HOME: this.path(".cache"), HF_HOME: this.path(".hf"), ...this.env };
+    const env = this.environment();
     const child = spawn(process.execPath, [join(root, "out/cli/shardscope.cjs"), ...args], { cwd: this.folder, env });
     const output = { stdout: "", stderr: "" };
     for (const name of ["stdout", "stderr"]) {

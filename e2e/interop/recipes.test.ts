@@ -29,6 +29,7 @@ interface Outcome {
 /** The part of the `work` fixture that is used here. */
 interface Folder {
   folder: string;
+  environment(): NodeJS.ProcessEnv;
   path(name: string): string;
   write(name: string, content: string | Buffer): void;
   names(folder: string): string[];
@@ -63,9 +64,7 @@ function start(work: Folder, { language, code }: Block): ChildProcessWithoutNull
   expect(["sh", "python"]).toContain(language);
   work.write("bin/shardscope", `#!/bin/sh\nexec ${shellWord(process.execPath)} ${shellWord(cliFile)} "$@"\n`);
   chmodSync(work.path("bin/shardscope"), 0o755);
-  const { DISPLAY, WAYLAND_DISPLAY, HF_HUB_CACHE, PATH, ...inherited } = process.env;
-  const caches = { XDG_CACHE_HOME: work.path(".cache"), HF_HOME: work.path(".hf") };
-  const env = { ...inherited, ...caches, PATH: `${work.path("bin")}${delimiter}${PATH}` };
+  const env = { ...work.environment(), PATH: `${work.path("bin")}${delimiter}${process.env.PATH}` };
   // In a process group of its own, a signal reaches the shell's children as Ctrl-C would.
   const options = { cwd: work.folder, env, detached: true };
   const child = language === "sh" ? spawn("sh", ["-e", "-c", code], options) : spawn(python(), ["-c", code], options);
