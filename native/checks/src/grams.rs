@@ -5,9 +5,8 @@
 use std::ops::Range;
 
 use bytemuck::Pod;
-use memmap2::MmapMut;
 
-use base::cpu;
+use base::cpu::{self, Table};
 
 const GRAM: usize = 24;
 const CHOICES: usize = 8;
@@ -25,8 +24,8 @@ impl Id for u16 {}
 impl Id for u32 {}
 
 pub struct Grams {
-    slots: MmapMut,
-    filter: MmapMut,
+    slots: Table<u32>,
+    filter: Table<u64>,
 }
 
 /// The index of the gram that stands for the window at `start`.
@@ -105,10 +104,9 @@ impl Grams {
             || worth_indexing(text),
         );
         let slot_count = (2 * indexes.len()).next_power_of_two().max(SLOTS_PER_FILTER_WORD);
-        let mut slots = cpu::table_memory(slot_count * size_of::<u32>());
-        let mut filter = cpu::table_memory(slot_count / SLOTS_PER_FILTER_WORD * size_of::<u64>());
-        let (table, words): (&mut [u32], &mut [u64]) =
-            (bytemuck::cast_slice_mut(&mut slots), bytemuck::cast_slice_mut(&mut filter));
+        let mut slots = Table::zeroed(slot_count);
+        let mut filter = Table::zeroed(slot_count / SLOTS_PER_FILTER_WORD);
+        let (table, words) = (&mut slots[..], &mut filter[..]);
         for batch in indexes.chunks(BATCH) {
             let grams = batch.iter().map(|&index| (index, gram(text, index as usize)));
             grams.clone().for_each(|(_, gram)| cpu::prefetch(&table[place(table, hash(gram))]));
@@ -126,7 +124,7 @@ impl Grams {
     /// Looks up every [`STRIDE`]th window in a range of `other`. For each gram that is found, `visit` gets its index
     /// there, and its index in `text`, the one that was indexed.
     pub fn find<T: Id>(&self, text: &[T], other: &[T], range: Range<usize>, mut visit: impl FnMut(usize, usize)) {
-        let slots: &[u32] = bytemuck::cast_slice(&self.slots);
+        let slots = &self.slots[..];
         let candidates = cpu::with_wide_vectors(
             #[inline(always)]
             || self.filter_candidates(other, range),
@@ -145,7 +143,7 @@ impl Grams {
 
     #[inline(always)]
     fn filter_candidates<T: Id>(&self, other: &[T], range: Range<usize>) -> Vec<(usize, u64)> {
-        let filter: &[u64] = bytemuck::cast_slice(&self.filter);
+        let filter = &self.filter[..];
         let (mut candidates, mut probes) = (Vec::new(), [(0, 0); BATCH]);
         for first in range.clone().step_by(BATCH * STRIDE) {
             let count = (range.end - first).div_ceil(STRIDE).min(BATCH);
@@ -153,6 +151,7 @@ impl Grams {
                 let index = chosen(other, first + number * STRIDE);
                 *probe = (index, hash(gram(other, index)));
                 cpu::prefetch(&filter[place(filter, probe.1)]);
+                cpu::prefetch_ahead(&other[index]);
             }
             let mut kept = 0;
             for number in 0..count {

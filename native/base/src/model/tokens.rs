@@ -88,8 +88,9 @@ fn find<T: Copy + PartialEq>(ids: &[T], id: T, mut visit: impl FnMut(usize)) {
     let (blocks, rest) = ids.as_chunks::<BLOCK>();
     cpu::with_wide_vectors(
         #[inline(always)]
-        || {
+        move || {
             for (number, block) in blocks.iter().enumerate() {
+                block.iter().step_by(64 / size_of::<T>()).for_each(cpu::prefetch_ahead);
                 if block.iter().fold(false, |found, &other| found | (other == id)) {
                     let mut hits = (0..BLOCK).fold(0, |hits, index| hits | u64::from(block[index] == id) << index);
                     while hits != 0 {
@@ -98,7 +99,7 @@ fn find<T: Copy + PartialEq>(ids: &[T], id: T, mut visit: impl FnMut(usize)) {
                     }
                 }
             }
+            (blocks.len() * BLOCK..).zip(rest).filter(|&(_, &other)| other == id).for_each(|(index, _)| visit(index));
         },
     );
-    (blocks.len() * BLOCK..).zip(rest).filter(|&(_, &other)| other == id).for_each(|(index, _)| visit(index));
 }

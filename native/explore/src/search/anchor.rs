@@ -3,7 +3,7 @@
 
 use std::sync::Arc;
 
-use base::{model::Tokens, with_ids};
+use base::{cpu, model::Tokens, with_ids};
 use tokenizer::Vocabulary;
 
 use super::matching::bytes_of;
@@ -56,7 +56,7 @@ impl Anchor {
 
     fn find_in<Id: Copy + Into<u32>>(&mut self, ids: &[Id], found: &mut Vec<usize>) {
         let table = &self.covered[..];
-        let (low, unknown) = (&table[..MIN_ENTRIES], table[table.len() - 1]);
+        let (low, unknown) = (table.first_chunk::<MIN_ENTRIES>().expect("it has more"), table[table.len() - 1]);
         let covered = |&id: &Id| {
             let id = id.into() as usize;
             if size_of::<Id>() == 2 { low[id] } else { table.get(id).copied().unwrap_or(unknown) }
@@ -79,6 +79,7 @@ impl Anchor {
         };
         let (groups, rest) = ids.as_chunks::<GROUP>();
         for (group, start) in groups.iter().zip((0..).step_by(GROUP)) {
+            cpu::prefetch_ahead(group);
             if group.iter().fold(0, |all, id| all | covered(id)) & rarest != 0 {
                 found.extend((start..start + GROUP).filter(fits));
             }

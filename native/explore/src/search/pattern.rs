@@ -27,13 +27,20 @@ pub struct PatternMatcher<'a> {
     matcher: TextMatcher<'a>,
     required: Option<RequiredText<'a>>,
     adds_space: bool,
+    paired_token: Option<u32>,
 }
 
 impl<'a> PatternMatcher<'a> {
     pub fn new(dataset: &'a Dataset, tokenizer: &'a Tokenizer, pattern: &str, ignore_case: bool) -> Result<Self> {
         let matcher = TextMatcher::new(&tokenizer.vocabulary, compile_pattern(pattern, ignore_case)?);
         let required = RequiredText::new(&tokenizer.vocabulary, pattern, ignore_case);
-        Ok(Self { dataset, matcher, required, adds_space: tokenizer.adds_space() })
+        Ok(Self {
+            dataset,
+            matcher,
+            required,
+            adds_space: tokenizer.adds_space(),
+            paired_token: dataset.paired_token(),
+        })
     }
 
     /// Visits the matches that start in the segment, with positions in the stream.
@@ -78,7 +85,7 @@ impl<'a> PatternMatcher<'a> {
         body: Range<u64>,
         visit: &mut impl FnMut(Match),
     ) -> Result<()> {
-        let (shard, paired) = (segment.shard, self.dataset.paired_token());
+        let (shard, paired) = (segment.shard, self.paired_token);
         for start in own.clone().step_by(BLOCK_TOKENS as usize) {
             let block = start..own.end.min(start + BLOCK_TOKENS);
             let read = body.start.max(start.saturating_sub(REACH))..body.end.min(block.end + REACH);

@@ -3,7 +3,6 @@
 //! in the small regions.
 
 use bytemuck::{Pod, Zeroable};
-use memmap2::MmapMut;
 
 use base::cpu;
 
@@ -32,7 +31,7 @@ struct PairBucket {
 type Regions = [(u32, u32); 32];
 
 pub struct Pairs {
-    table: MmapMut,
+    table: cpu::Table<PairBucket>,
     regions: Box<Regions>,
 }
 
@@ -67,8 +66,8 @@ impl Pairs {
             total += size;
             (total - size, size)
         });
-        let mut table = cpu::table_memory(total as usize * size_of::<PairBucket>());
-        let buckets: &mut [PairBucket] = bytemuck::cast_slice_mut(&mut table);
+        let mut table = cpu::Table::zeroed(total as usize);
+        let buckets: &mut [PairBucket] = &mut table;
         for batch in pairs.chunks(32) {
             batch.iter().for_each(|&(left, right, _)| PairLookup { buckets, regions: &regions }.prefetch(left, right));
             for &(left, right, Merge { rank, id }) in batch {
@@ -82,7 +81,7 @@ impl Pairs {
     }
 
     pub fn lookup(&self) -> PairLookup<'_> {
-        PairLookup { buckets: bytemuck::cast_slice(&self.table), regions: &self.regions }
+        PairLookup { buckets: &self.table, regions: &self.regions }
     }
 }
 

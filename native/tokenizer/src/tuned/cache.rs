@@ -3,7 +3,6 @@
 use std::ops::Range;
 
 use bytemuck::{Pod, Zeroable};
-use memmap2::MmapMut;
 use xxhash_rust::xxh3::xxh3_64;
 
 use base::cpu;
@@ -41,7 +40,7 @@ pub enum IdLocation {
 }
 
 pub struct PreTokenCache {
-    table: MmapMut,
+    table: cpu::Table<CacheBucket>,
     /// Pre-tokens and ids that do not fit an entry: indentation, rules of dashes, runs of CJK.
     pub store: Vec<u8>,
 }
@@ -76,18 +75,18 @@ impl<'a> CacheLookup<'a> {
 impl PreTokenCache {
     pub fn new(expected_bytes: u64) -> Self {
         let buckets = (expected_bytes / 128).clamp(64, MAX_BUCKETS).next_power_of_two() as usize;
-        Self { table: cpu::table_memory(buckets * size_of::<CacheBucket>()), store: Vec::new() }
+        Self { table: cpu::Table::zeroed(buckets), store: Vec::new() }
     }
 
     pub fn lookup(&self) -> CacheLookup<'_> {
-        CacheLookup(bytemuck::cast_slice(&self.table))
+        CacheLookup(&self.table)
     }
 
     /// Clears the cache if its store is full. Call it only between batches: it invalidates what [`Self::find`]
     /// returned.
     pub fn clear_if_full(&mut self) {
         if self.store.len() >= MAX_STORED_BYTES {
-            self.table.fill(0);
+            bytemuck::fill_zeroes(&mut self.table);
             self.store.clear();
         }
     }
@@ -130,7 +129,7 @@ impl PreTokenCache {
     }
 
     fn set(&mut self, key: u128, slot: usize, value: [u8; INLINE + 1]) {
-        let bucket = &mut bytemuck::cast_slice_mut::<_, CacheBucket>(&mut self.table)[slot];
+        let bucket = &mut self.table[slot];
         *bucket = [PreTokenEntry { key, value }, bucket[usize::from(bucket[0].key == key)]];
     }
 }
