@@ -101,7 +101,13 @@ impl Observer for Probes<'_> {
         let unpadded =
             scanned.documents.filter(|_| !padding.is_empty()).map(|it| it.without(padding, scanned.separators));
         let scanned = ScannedSegment { documents: unpadded.as_ref().or(scanned.documents), ..*scanned };
-        let merges: Vec<_> = self.started.iter().map(|probe| probe.segment(&scanned)).collect();
+        let run = |in_parts: bool, scanned: &ScannedSegment| {
+            // The later checks do more for each token. Run first, they hide the wait for memory.
+            let probes = self.started.iter().rev().filter(|probe| probe.reads_in_parts() == in_parts);
+            Vec::from_iter(probes.map(|probe| probe.segment(scanned)))
+        };
+        let mut merges = run(false, &scanned);
+        scanned.for_each_part(|part| merges.extend(run(true, part)));
         let mut padded = BTreeMap::new();
         for run in runs_within(padding, scanned.segment.span()) {
             scanned.segment.slice(run).iter().for_each(|id| *padded.entry(id).or_insert(0) += 1);

@@ -122,6 +122,10 @@ pub trait Probe: Sync {
     type SegmentResult: Send;
     type State: Default + Send;
 
+    /// Set by a probe that reads all over a segment. It then gets the segment in parts, cut between documents, which all
+    /// such probes read in turn while the part is in the CPU cache. `counts` and `masked` stay those of the whole.
+    const READS_IN_PARTS: bool = false;
+
     /// Called on any thread, in any order. The heavy work belongs here.
     fn scan_segment(&self, scanned: &ScannedSegment) -> Self::SegmentResult;
 
@@ -174,12 +178,17 @@ pub type Started<'a> = Box<dyn Running + 'a>;
 
 /// A probe and its state, type-erased.
 pub trait Running: Sync {
+    fn reads_in_parts(&self) -> bool;
     fn segment(&self, scanned: &ScannedSegment) -> InOrder<'_>;
     fn shard(&self, scanned: &ScannedShard, report: &mut Report);
     fn finish(&self, scan: &Scan, report: &mut Report) -> Result<()>;
 }
 
 impl<P: Probe> Running for (P, Mutex<P::State>) {
+    fn reads_in_parts(&self) -> bool {
+        P::READS_IN_PARTS
+    }
+
     fn segment(&self, scanned: &ScannedSegment) -> InOrder<'_> {
         let result = self.0.scan_segment(scanned);
         Box::new(move || self.0.merge(&mut self.1.lock().unwrap(), result))

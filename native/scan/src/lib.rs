@@ -46,6 +46,19 @@ pub struct ScannedSegment<'a> {
     pub masked: Option<&'a Masked>,
 }
 
+impl ScannedSegment<'_> {
+    /// Visits it in parts that fit the CPU cache, unless a document is longer. They share its `counts` and `masked`.
+    pub fn for_each_part(&self, mut visit: impl FnMut(&ScannedSegment)) {
+        const PART_TOKENS: u64 = 1 << 16;
+        let Some(documents) = self.documents else { return visit(self) };
+        for (span, documents) in documents.groups(self.segment.span(), PART_TOKENS) {
+            let [first, end] = [span.start, span.end].map(|edge| self.separators.partition_point(|&at| at < edge));
+            let (segment, separators) = (&self.segment.part(span), &self.separators[first..end]);
+            visit(&ScannedSegment { segment, separators, documents: Some(&documents), ..*self });
+        }
+    }
+}
+
 /// The part of an observer's work that needs order. It runs on one thread, segment after segment.
 pub type InOrder<'a> = Box<dyn FnOnce() + Send + 'a>;
 

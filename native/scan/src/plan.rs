@@ -42,7 +42,7 @@ impl<'a> PlannedSegment<'a> {
         let Self { shard_index, shard, tensor, range } = self;
         let header = if range.start == 0 { shard.header(&tensor)? } else { Bytes::new() };
         let margins = [range.start, shard.tokens() - range.end].map(|room| room.min(MARGIN));
-        let ids = tensor.ids(range.clone(), margins)?;
+        let ids = Arc::new(tensor.ids(range.clone(), margins)?);
         let is_compared = shard.listed.is_some() && !tensor.stores_plain_ids();
         let stored = is_compared.then(|| tensor.stored(range.clone())).transpose()?;
         Ok(Segment { shard_index, shard, ids, first: range.start - margins[0], header, stored, range })
@@ -53,7 +53,7 @@ impl<'a> PlannedSegment<'a> {
 pub struct Segment<'a> {
     pub shard_index: usize,
     pub shard: &'a Shard,
-    ids: IdBuffer,
+    ids: Arc<IdBuffer>,
     /// Where `ids` start in the shard.
     first: u64,
     header: Bytes,
@@ -87,6 +87,12 @@ impl Segment<'_> {
     #[inline]
     pub fn slice(&self, span: Range<u64>) -> Tokens<'_> {
         self.slice_with_margins(span.start - self.shard.start..span.end - self.shard.start)
+    }
+
+    /// A range of the stream inside it, as a segment of its own. It has no bytes for a checksum.
+    pub fn part(&self, span: Range<u64>) -> Self {
+        let range = span.start - self.shard.start..span.end - self.shard.start;
+        Self { ids: self.ids.clone(), header: Bytes::new(), stored: None, range, ..*self }
     }
 
     /// The bytes that a checksum covers before the tokens. Empty except in a shard's first segment.

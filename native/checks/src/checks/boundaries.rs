@@ -164,6 +164,7 @@ impl Boundaries<'_> {
 impl Probe for Boundaries<'_> {
     type SegmentResult = Patterns;
     type State = BoundariesState;
+    const READS_IN_PARTS: bool = true;
 
     fn scan_segment(&self, &ScannedSegment { segment, documents, .. }: &ScannedSegment) -> Patterns {
         const REACH: u64 = Edge::MAX_TOKENS as u64;

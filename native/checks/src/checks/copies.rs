@@ -201,6 +201,7 @@ impl Copies<'_> {
 impl Probe for Copies<'_> {
     type SegmentResult = SegmentHashes;
     type State = CopiesState;
+    const READS_IN_PARTS: bool = true;
 
     fn scan_segment(&self, &ScannedSegment { segment, documents, .. }: &ScannedSegment) -> SegmentHashes {
         let mut sources = SourceFinder::new(self.dataset);

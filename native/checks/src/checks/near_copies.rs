@@ -9,7 +9,7 @@ use std::ops::Range;
 use rustc_hash::FxHashMap;
 use xxhash_rust::xxh3::xxh3_64;
 
-use base::{cpu, model::Tokens, parallel, with_ids};
+use base::{cpu, model::Tokens, parallel};
 use dataset::{
     SourceFinder,
     documents::{BlockDocuments, DocumentPart, Joiner},
@@ -75,19 +75,34 @@ impl Default for Extremes {
 }
 
 impl Extremes {
+    /// Each width has the loop that becomes vector code for it. Both give the same values.
     #[inline(always)]
-    fn of<Id: Copy + Into<u32>>(ids: &[Id]) -> Self {
+    fn of(ids: Tokens) -> Self {
         let mut found = Self::default();
-        for run in ids.windows(4) {
-            // Neighbours would be fused into one scalar load, which the vector loop would have to gather.
-            let pair = |at: usize| run[at].into() ^ run[at + 2].into() << 16;
-            let first =
-                (pair(0) ^ 0x5BD1_E995).wrapping_mul(0x9E37_79B1).wrapping_add(pair(1).wrapping_mul(0x85EB_CA77));
-            let second = (first ^ first >> 15).wrapping_mul(0xC2B2_AE3D);
-            let hashes = [first, second, second.rotate_left(16)];
-            found.add(Self { least: hashes, greatest: hashes });
+        match ids {
+            Tokens::Wide(ids) => {
+                ids.windows(4).for_each(|run| found.add_run(run[0] ^ run[1] << 16, run[2] ^ run[3] << 16));
+            }
+            Tokens::Narrow(ids) => {
+                let joined = |&pair: &[u16; 2]| u32::from_le(bytemuck::cast(pair));
+                for skipped in 0..2.min(ids.len()) {
+                    let pairs = ids[skipped..].as_chunks().0;
+                    for (front, back) in pairs.iter().zip(pairs.get(1..).unwrap_or_default()) {
+                        found.add_run(joined(front), joined(back));
+                    }
+                }
+            }
         }
         found
+    }
+
+    /// Takes a run of four ids, as two pairs.
+    #[inline(always)]
+    fn add_run(&mut self, front: u32, back: u32) {
+        let sum = (front ^ 0x5BD1_E995).wrapping_mul(0x9E37_79B1).wrapping_add(back);
+        let hash = (sum ^ sum >> 15).wrapping_mul(0xC2B2_AE3D);
+        let hashes = [hash, hash.rotate_left(8), hash.rotate_left(16)];
+        self.add(Self { least: hashes, greatest: hashes });
     }
 
     #[inline(always)]
@@ -111,7 +126,7 @@ impl Extremes {
 fn extremes(ids: Tokens) -> Extremes {
     cpu::with_wide_vectors(
         #[inline(always)]
-        || with_ids!(ids, |ids| Extremes::of(ids)),
+        || Extremes::of(ids),
     )
 }
 
@@ -218,6 +233,7 @@ impl Probe for NearCopies<'_> {
     /// Its fragments, then its whole documents.
     type SegmentResult = (Vec<(DocumentPart, Extremes)>, Vec<(Range<u64>, Extremes)>);
     type State = Sample;
+    const READS_IN_PARTS: bool = true;
 
     fn scan_segment(&self, &ScannedSegment { segment, documents, .. }: &ScannedSegment) -> Self::SegmentResult {
         let fragments = documents.into_iter().flat_map(BlockDocuments::fragments);
@@ -282,5 +298,20 @@ impl Probe for NearCopies<'_> {
             }
         }
         Ok(())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn both_widths_give_the_same_keys() {
+        let narrow = Vec::from_iter((0..90_u64).map(|n| xxh3_64(&n.to_le_bytes()) as u16));
+        let wide = Vec::from_iter(narrow.iter().map(|&id| u32::from(id)));
+        for length in 0..narrow.len() {
+            let both = [Tokens::Narrow(&narrow[..length]), Tokens::Wide(&wide[..length])];
+            assert_eq!(extremes(both[0]).keys(), extremes(both[1]).keys(), "{length}");
+        }
     }
 }

@@ -132,11 +132,14 @@ impl Probe for Padding<'_> {
                 || dataset.interpretation.special.contains(id)
                 || counts.ids.last().is_some_and(|last| last.0 == id)
         };
-        let frequent = counts
-            .ids
-            .iter()
-            .filter(|&&(id, count)| count * 200 >= counts.tokens && count >= MIN_RUN_TOKENS && could_pad(id));
-        frequent.map(|&(id, _)| (id, self.runs_of(id, scanned))).filter(|(_, runs)| runs.tokens > 0).collect()
+        let min_count = counts.tokens.div_ceil(200).max(MIN_RUN_TOKENS);
+        let frequent = Vec::from_iter(counts.ids.iter().filter(|&&(_, count)| count >= min_count).map(|&(id, _)| id));
+        frequent
+            .into_iter()
+            .filter(|&id| could_pad(id))
+            .map(|id| (id, self.runs_of(id, scanned)))
+            .filter(|(_, runs)| runs.tokens > 0)
+            .collect()
     }
 
     fn merge(&self, by_id: &mut Self::State, found: Self::SegmentResult) {

@@ -50,7 +50,6 @@ const MAX_PERIOD: usize = 13;
 const MIN_REPEATS: usize = 32;
 /// A run is measured only where this many ids equal those one period later.
 const PROBE: usize = 8;
-const BLOCK: usize = 1 << 13;
 
 struct Runs<'a> {
     context: &'a Context<'a>,
@@ -85,25 +84,23 @@ fn start<'a>(context: &'a Context<'a>, _: &mut Report) -> Result<Option<Started<
     Runs { context, loops }.started()
 }
 
-/// Visits each maximal range that repeats a phrase at least [`MIN_REPEATS`] times, with its shortest period. Such a
-/// range is long, so sparse probes find them all without reading most tokens.
-fn each_loop<T: PartialEq>(ids: &[T], mut visit: impl FnMut(usize, Range<usize>)) {
-    let mut next = [0; MAX_PERIOD];
-    // Work in blocks, so that only the first period's pass misses the cache.
-    for until in (BLOCK..ids.len() + BLOCK).step_by(BLOCK) {
-        for (at, period) in next.iter_mut().zip(1..) {
-            let stride = period * MIN_REPEATS - period - PROBE + 1;
-            while let Some(probe) = ids.get(*at..*at + period + PROBE).filter(|_| *at < until) {
-                *at = match repeats_after(probe, period).then(|| measure(ids, *at, period)).flatten() {
-                    Some(run) => {
-                        if run.len() >= period * MIN_REPEATS {
-                            visit(period, run.clone());
-                        }
-                        run.end - period + 1
+/// Visits each maximal range that repeats a phrase at least [`MIN_REPEATS`] times and reaches into `within`, with its
+/// shortest period. Such a range is long, so sparse probes find them all without reading most tokens.
+fn each_loop<T: PartialEq>(ids: &[T], within: Range<usize>, mut visit: impl FnMut(usize, Range<usize>)) {
+    for period in 1..=MAX_PERIOD {
+        let shortest = period * MIN_REPEATS;
+        let (stride, probed) = (shortest - period - PROBE + 1, &ids[..ids.len().min(within.end + shortest)]);
+        let mut at = within.start.saturating_sub(shortest);
+        while let Some(probe) = probed.get(at..at + period + PROBE) {
+            at = match repeats_after(probe, period).then(|| measure(ids, at, period)).flatten() {
+                Some(run) => {
+                    if run.len() >= shortest {
+                        visit(period, run.clone());
                     }
-                    None => *at + stride,
-                };
-            }
+                    run.end - period + 1
+                }
+                None => at + stride,
+            };
         }
     }
 }
@@ -133,6 +130,7 @@ fn measure<T: PartialEq>(ids: &[T], at: usize, period: usize) -> Option<Range<us
 impl Probe for Runs<'_> {
     type SegmentResult = SegmentRuns;
     type State = RunsState;
+    const READS_IN_PARTS: bool = true;
 
     fn scan_segment(&self, ScannedSegment { segment, masked, .. }: &ScannedSegment) -> SegmentRuns {
         let (own, shortest_constant) = (&segment.range, self.context.limit(&CONSTANT_RUN_LIMIT) as u64);
@@ -169,7 +167,8 @@ impl Probe for Runs<'_> {
                 Example { at: segment.shard.start + start, tokens: end - start, other: None },
             );
         };
-        with_ids!(tokens, |ids| each_loop(ids, visit));
+        let within = (own.start - from) as usize..(own.end - from) as usize;
+        with_ids!(tokens, |ids| each_loop(ids, within, visit));
         found
     }
 

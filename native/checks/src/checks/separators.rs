@@ -84,6 +84,8 @@ struct SpelledSeparator<'a> {
     tokenizer: &'a Tokenizer,
     text: &'a [u8],
     anchor: u32,
+    /// The bytes that come just before the anchor's in the text. Empty if the token before it could end in any.
+    preceded_by: Vec<u8>,
 }
 
 #[derive(Default)]
@@ -165,7 +167,15 @@ impl<'a> SpelledSeparator<'a> {
             |id| tokenizer.vocabulary.bytes_of(id).is_some_and(|bytes| bytes.iter().any(u8::is_ascii_alphabetic));
         let anchor =
             middle.iter().copied().max_by_key(|&id| (has_letters(id), id)).filter(|_| !ids.contains(&separator))?;
-        Some(Self { tokenizer, text, anchor })
+        let starts = memmem::find_iter(text, tokenizer.vocabulary.bytes_of(anchor)?);
+        let preceded_by: Option<_> = starts.map(|start| text[..start].last().copied()).collect();
+        Some(Self { tokenizer, text, anchor, preceded_by: preceded_by.unwrap_or_default() })
+    }
+
+    /// The anchor is a common word, such as "text", so most are ruled out before anything is decoded.
+    fn could_follow(&self, id: u32) -> bool {
+        let last = self.tokenizer.vocabulary.bytes_of(id).and_then(<[u8]>::last);
+        self.preceded_by.is_empty() || last.is_none_or(|byte| self.preceded_by.contains(byte))
     }
 
     /// The tokens of a marker that covers `anchor`, which is an index into `ids`.
@@ -186,12 +196,16 @@ impl<'a> SpelledSeparator<'a> {
 impl Probe for Separators<'_> {
     type SegmentResult = Share;
     type State = SeparatorsState;
+    const READS_IN_PARTS: bool = true;
 
     fn scan_segment(&self, ScannedSegment { segment, counts, separators, documents, .. }: &ScannedSegment) -> Share {
         let mut share = Share::default();
         if let Some(spelling) = self.spelling.as_ref().filter(|spelling| counts.of(spelling.anchor) > 0) {
             let reach = spelling.text.len().min(256) as u64;
             segment.tokens().find(spelling.anchor, |index| {
+                if segment.tokens().get(index.wrapping_sub(1)).is_some_and(|before| !spelling.could_follow(before)) {
+                    return;
+                }
                 let offset = segment.range.start + index as u64;
                 let from = offset.saturating_sub(reach);
                 if let Some(marker) =

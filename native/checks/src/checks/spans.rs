@@ -151,6 +151,7 @@ impl<'a, T: Id> Spans<'a, T> {
 impl<T: Id> Probe for Spans<'_, T> {
     type SegmentResult = SegmentSpans;
     type State = SpansState;
+    const READS_IN_PARTS: bool = true;
 
     fn scan_segment(&self, &ScannedSegment { segment, documents, masked, .. }: &ScannedSegment) -> SegmentSpans {
         if !segment.shard.is_val() {

@@ -125,6 +125,22 @@ impl<'a> BlockDocuments<'a> {
         BlockDocuments::listed(parts, 0, separators)
     }
 
+    /// Divides `block` between documents, into ranges of `min_tokens` or more, each with its documents. The last may be
+    /// shorter, but is not empty.
+    pub fn groups(
+        &self,
+        block: Range<u64>,
+        min_tokens: u64,
+    ) -> impl Iterator<Item = (Range<u64>, BlockDocuments<'static>)> {
+        let (mut parts, mut start) = (self.parts().peekable(), block.start);
+        std::iter::from_fn(move || {
+            let belongs = |part: &DocumentPart| part.span.start < start + min_tokens || part.span.start == block.end;
+            let group = Vec::from_iter(std::iter::from_fn(|| parts.next_if(belongs)));
+            let end = parts.peek().map_or(block.end, |next| next.span.start);
+            (start < end).then(|| (std::mem::replace(&mut start, end)..end, BlockDocuments(BlockParts::Listed(group))))
+        })
+    }
+
     #[inline]
     fn len(&self) -> usize {
         match &self.0 {

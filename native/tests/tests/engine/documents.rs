@@ -67,7 +67,15 @@ proptest! {
             for start in (shard.start..shard.end()).step_by(block) {
                 let span = start..shard.end().min(start + block as u64);
                 let separators: Vec<_> = span.clone().filter(|&at| stream[at as usize] == SEPARATOR).collect();
-                let documents = reader.split(span, &separators).unwrap();
+                let documents = reader.split(span.clone(), &separators).unwrap();
+                let (mut at, mut grouped) = (start, Vec::new());
+                for (range, group) in documents.groups(span.clone(), 3) {
+                    prop_assert!(range.start == at && (range.end >= at + 3 || range.end == span.end));
+                    prop_assert!(group.parts().all(|part| part.span.start >= at && part.span.end <= range.end));
+                    at = range.end;
+                    grouped.extend(group.parts());
+                }
+                prop_assert_eq!((at, grouped), (span.end, documents.parts().collect()));
                 found.extend(documents.fragments().filter_map(|part| joiner.add(&part)));
                 found.extend(documents.whole());
                 begun += documents.begun() as usize;
@@ -113,6 +121,24 @@ fn long_documents_are_copies_only_if_all_of_them_is_equal() {
         messages(&open(folder.path(), 3), "duplicate-documents"),
         ["1 of the set's 114 documents (0.88%) are exact copies of an earlier one."]
     );
+}
+
+#[test]
+fn counts_stay_exact_in_a_set_so_large_that_checks_read_its_segments_in_parts() {
+    // The separator as prose, then a loop. Segments have 78,000 tokens, so each is read in two parts.
+    let faults = [&[27, 91, 437, 1659, 5239, 91, 29], &[500, 501].repeat(40)[..], &[29]].concat();
+    let document = |number| [&faults[..], &body(number, 911)].concat();
+    let (folder, bodies) = (tempfile::tempdir().unwrap(), Vec::from_iter((0..39_000).chain(0..1000).map(document)));
+    write_cut(folder.path(), &led(&bodies), &[], 0);
+    let dataset = open(folder.path(), 2);
+    for (name, count) in [
+        ("duplicate-documents", "1,000 of the set's 40,000 documents"),
+        ("spelled-out-separator", "40,000 of the shard's 80,000 separators"),
+        ("repetition", "3,200,000 of the shard's 40,000,000 tokens"),
+    ] {
+        let found = messages(&dataset, name);
+        assert!(found.len() == 1 && found[0].starts_with(count), "{found:?}");
+    }
 }
 
 #[test]
