@@ -62,6 +62,15 @@ class Replay {
     return answer;
   }
 
+  get hasShown(): boolean {
+    return this.#wanted !== null;
+  }
+
+  /** A run's first step takes longest, so the engine starts on a likely one while the user looks at the curve. */
+  prepare({ spikes, firstStep }: LogSummary): void {
+    if (this.#answers.size === 0) void this.#ask(spikes[0]?.onset ?? firstStep);
+  }
+
   async show(step: number): Promise<void> {
     if (step === this.#wanted) return;
     this.#direction = this.#wanted === step - 1 ? 1 : -1;
@@ -110,12 +119,13 @@ function followSpot(): void {
   const [{ view, training }, { dataset }] = [useNavigation.getState(), useDataset.getState()];
   if (view !== "training" || !dataset || dataset.lifetime.signal.aborted) return;
   const { run, step } = training;
-  if (replay && (step === null || !isSame(replay.run, run))) forgetSteps();
+  if (replay && ((step === null && replay.hasShown) || !isSame(replay.run, run))) forgetSteps();
   if (!isSame(logAsked, run.log)) void readLog(dataset, run.log);
   const { log } = useTraining.getState();
-  if (step === null || (run.log ? !log.value : !run.trainer)) return;
+  if (run.log ? !log.value : !run.trainer) return;
   replay ??= new Replay(dataset, run);
-  void replay.show(step);
+  if (step !== null) void replay.show(step);
+  else if (log.value) replay.prepare(log.value);
 }
 
 /** After a cancellation, or for a log that has grown. */

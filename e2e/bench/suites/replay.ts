@@ -30,7 +30,8 @@ const TITLES = {
   build: "Megatron's index build, by its own clock",
   script: "Megatron's whole process, to the step's ids as JSON",
   command: "`batch --json --ids`, whole process",
-  first: "The window's first step",
+  compared: "`batch`, whole process, with its comparison to ordinary steps",
+  first: "The window's first step, 1.5 s after the log is dropped",
   paused: "The step before, after a pause of 0.4 s",
   hurried: "The step before, with no pause",
 };
@@ -63,8 +64,9 @@ export const replay: Suite = {
       for (let round = 1; round <= runs; round++) {
         announce(`Replay of ${steps} steps, run ${round} of ${runs}.`);
         const own = mkdtempSync(join(scratch, "replay-"));
-        const command = ours("batch", set, "--log", log, "--step", `${step}`, "--json", "--ids");
-        seconds.command.push((await measure(command, join(own, "batch.json"))).seconds);
+        const command = ours("batch", set, "--log", log, "--step", `${step}`);
+        seconds.command.push((await measure([...command, "--json", "--ids"], join(own, "batch.json"))).seconds);
+        seconds.compared.push((await measure(command)).seconds);
         const scripts = [join(root, "e2e", "interop", "makers.py"), join(root, "e2e", "bench", "megatron_indexes.py")];
         const numbers = [SIZES.seqLen, ROWS, steps, step].map(String);
         seconds.script.push(

@@ -1,0 +1,28 @@
+import { expect, test } from "vitest";
+import { prose } from "../../e2e/cli/prose.ts";
+import { writeSpikedRun } from "../../e2e/cli/spiked-run.ts";
+import { host, scratch, until } from "../../e2e/stores/page.ts";
+import { openPaths } from "./open-paths.ts";
+import { amendTraining, editSetting, showLog, showStep, useTraining } from "./training.ts";
+
+const { set, log, step } = writeSpikedRun(scratch, prose(3000));
+const asked = () => host.calls.filter((method) => method === "batch").length;
+const batch = () => useTraining.getState().batch;
+
+test("the largest spike's step is worked out before it is clicked, and is shown only then", async () => {
+  await openPaths([set]);
+  showLog([log]);
+  await until(() => asked() === 1);
+  expect(batch()).toEqual({ value: null, failure: null, pending: null });
+  showStep(step);
+  expect(asked()).toBe(1);
+  await until(() => batch().value);
+  expect(batch().value).toMatchObject({ step, comparison: { standsOut: true } });
+
+  amendTraining({ step: null });
+  expect(batch().value).toBeNull();
+  editSetting("seed", "7");
+  showStep(step);
+  await until(() => batch().value);
+  expect(batch().value.run.settings.seed.value).toBe("7");
+});
