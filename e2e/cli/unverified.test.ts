@@ -26,6 +26,7 @@ test("with no tokenizer the verdict is Unverified, with the candidates and their
   }
   expect(page).toContain("<title>set: Unverified");
   expect((await work.run("show", "set")).stderr).toContain(`--tokenizer ${NEOX}`);
+  expect((await work.run("stats", "set")).stdout).toContain(`--tokenizer ${NEOX}`);
 });
 
 test("a verdict with errors still says what was skipped, and how to settle it", async ({ work }) => {

@@ -6,6 +6,11 @@ import { counted, exact, percent } from "./wording.ts";
 
 export const SEVERITY_ORDER: readonly Severity[] = ["error", "warning", "note"];
 
+/** A finding's message is written to follow a file name. Alone it gets a capital, unless it opens with a name like llm.c. */
+export function asSentence(message: string): string {
+  return message.replace(/^[a-z](?=[a-z]*[ ,])/, (letter) => letter.toUpperCase());
+}
+
 /** "2 errors, 1 note", or nothing. */
 export function tally(findings: readonly Finding[]): string {
   return SEVERITY_ORDER.flatMap((severity) => {

@@ -25,7 +25,6 @@ summary { padding: 8px 0; color: var(--muted); cursor: pointer; }
 .status { font-weight: 600; white-space: nowrap; }
 dl { display: grid; grid-template-columns: max-content 1fr; gap: 2px 16px; }
 article { display: grid; gap: 4px; padding: 12px 0; border-top: 1px solid var(--line); }
-article > p::first-letter { text-transform: uppercase; }
 article, figure, tr { break-inside: avoid; }
 .places { display: grid; grid-auto-flow: column; grid-auto-columns: minmax(0, 1fr); gap: 12px; }
 .places figure { padding: 8px 10px; border-radius: 6px; background: var(--panel); }

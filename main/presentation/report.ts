@@ -2,7 +2,7 @@
 
 import type { DatasetInfo, Distributions, Finding, Validation } from "../contract/index.ts";
 import { type ListedCheck, notApplying, rankChecks, statusTally } from "./check-list.ts";
-import { coverage, describeTrainer, headline, placeName, tally, unlisted } from "./check-wording.ts";
+import { asSentence, coverage, describeTrainer, headline, placeName, tally, unlisted } from "./check-wording.ts";
 import { placesOf, type ReadTokens, readExcerpt } from "./excerpt.ts";
 import { type Content, html, type Markup } from "./markup.ts";
 import { asSaved } from "./mentions.ts";
@@ -77,7 +77,7 @@ async function findingEntry(finding: Finding, { info, read }: ReportSource): Pro
   const value = (name: string, it: string | null) => it !== null && html`<dt>${name}</dt><dd>${it}</dd>`;
   return html`<article>
 <h3>${status(severity)} <code>${code}</code> ${file !== null && html`<bdi class="muted">${placeName(finding)}</bdi>`}</h3>
-<p>${message}</p>
+<p>${asSentence(message)}</p>
 ${(expected ?? actual) !== null && html`<dl>${value("Expected", expected)}${value("Actual", actual)}</dl>`}
 ${quotes.length > 0 && html`<div class="places">${quotes}</div>`}
 <p class="muted">${hint}</p>

@@ -3,6 +3,7 @@ import type { DatasetInfo, Distributions, Stats } from "../../contract/index.ts"
 import { holdsFloats } from "../../presentation/reading.ts";
 import { SPLIT_NAMES, splitsOf } from "../../presentation/splits.ts";
 import { patternName, percentileName } from "../../presentation/token-wording.ts";
+import { tokenizerAdvice } from "../../presentation/unverified.ts";
 import { byteSize, counted, exact, percent, tokenLabel } from "../../presentation/wording.ts";
 import { describeDistributions } from "../distributions.ts";
 import { type DatasetFlags, wholeNumber, withDatasetFlags } from "../flags.ts";
@@ -73,11 +74,13 @@ function describe(dataset: DatasetInfo, stats: Stats, distributions: Distributio
   const { shards, bytes, tokenizer, evidence, boundaryPattern } = dataset;
   const lengths = distributions?.lengthPercentiles.map((it) => `${percentileName(it.percent)} ${exact(it.tokens)}`);
   const use = tokenizer ? ` of ${exact(tokenizer.vocabSize)} (${percent(stats.vocabularyUse ?? 0)} in use)` : "";
+  const likely = tokenizer ? undefined : tokenizerAdvice(dataset.tokenizerCandidates).find((it) => it.evidence);
   const source = dataset.indexed ? ", by the index" : "";
   const totals = [
     ["Shards", `${exact(shards.length)} (${byteSize(bytes)})`],
     ["Format", stats.format === null ? "unknown" : `${stats.format}, ${stats.dtype}`],
     ["Tokenizer", oneLine(`${tokenizer?.name ?? "unknown"}. ${evidence.tokenizer}`)],
+    ...(likely ? [["", oneLine(likely.advice)]] : []),
     ["Tokens", exact(stats.tokens)],
     ...trainedLines(dataset, stats),
     ...splitLines(dataset),

@@ -1,6 +1,6 @@
 import { ArrowRight } from "lucide-react";
 import type { Finding } from "../../../main/contract/index.ts";
-import { tokenPlace } from "../../../main/presentation/check-wording.ts";
+import { asSentence, tokenPlace } from "../../../main/presentation/check-wording.ts";
 import { placesOf } from "../../../main/presentation/excerpt.ts";
 import { visible } from "../../../main/presentation/wording.ts";
 import { ShardName } from "../../components/ShardName.tsx";
@@ -38,7 +38,7 @@ export function FindingItem({ dataset, finding }: { dataset: Dataset; finding: F
           </button>
         )}
       </header>
-      <p>{visible(message)}</p>
+      <p>{visible(asSentence(message))}</p>
       {(expected ?? actual) !== null && (
         <dl>
           {values.map(

@@ -1,5 +1,6 @@
 import { useMemo } from "react";
 import { countOutcome } from "../../../main/presentation/check-list.ts";
+import { asSentence } from "../../../main/presentation/check-wording.ts";
 import { unverifiedCause } from "../../../main/presentation/unverified.ts";
 import { counted, exact, visible } from "../../../main/presentation/wording.ts";
 import { ScanButton } from "../../components/ScanPending.tsx";
@@ -43,11 +44,11 @@ export function FindingsSummary({ dataset }: { dataset: Dataset }) {
             key={`${code} ${file} ${tokenOffset} ${message}`}
             type="button"
             className="quiet"
-            title={visible(message)}
+            title={visible(asSentence(message))}
             onClick={() => (at === null ? showView("checks") : showToken(at, finding.tokens ?? 1))}
           >
             <StatusIcon status={severity} />
-            <span className="point">{visible(message)}</span>
+            <span className="point">{visible(asSentence(message))}</span>
             <span className="clipped muted finding-place">
               <code>{code}</code> {file !== null && <ShardName file={file} />}
             </span>
