@@ -88,6 +88,12 @@ async function takeTokens(): Promise<void> {
   await take("tokens.png");
   await page.locator(".chart-card", { hasText: "Document lengths" }).evaluate((card) => card.scrollIntoView());
   await take("drift.png");
+  await page.getByRole("radio", { name: "Vocabulary" }).click();
+  await page.getByLabel("Filter the vocabulary").fill("kernel");
+  await take("vocabulary.png");
+  await page.getByRole("radio", { name: "Compare" }).click();
+  await page.getByRole("table", { name: "Tokens that differ most" }).waitFor();
+  await take("compare.png");
 }
 
 async function takeCleaning(): Promise<void> {
