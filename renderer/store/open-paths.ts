@@ -107,12 +107,17 @@ export async function openPaths(paths: string[], { adds = false } = {}): Promise
   const [identified, proposed, looksLikeLog] = await Promise.all([
     call("identify", { paths }, { signal }),
     ask("proposeOutput", { paths }),
-    takesLogs() ? call("is_log", { paths }, { signal }) : null,
+    takesLogs() || paths.length === 1 ? call("is_log", { paths }, { signal }) : null,
   ]);
   if (signal.aborted) return;
   useOpenPaths.setState({ identifying: null });
   const kind = valueOrNotify(identified);
-  if (looksLikeLog?.ok && isMeantAsLog(paths, kind === "corpus", looksLikeLog.value, adds)) return showLog(paths);
+  const isLog = looksLikeLog?.ok && isMeantAsLog(paths, kind === "corpus", looksLikeLog.value, adds);
+  if (isLog && takesLogs()) return showLog(paths);
+  if (isLog && looksLikeLog.value) {
+    showNote(`“${pathName(first)}” looks like a training log. Open the run's shards first, then drop it on them.`);
+    if (kind !== "corpus") return;
+  }
   if (kind === "tokenizer") adoptTokenizer(first);
   if (kind === "model") await openModel(first);
   if (kind === "corpus" && adds && takesDrops()) addInputs(paths);

@@ -1,13 +1,24 @@
+import { join } from "node:path";
 import { expect, test } from "vitest";
 import { prose } from "../../e2e/cli/prose.ts";
 import { writeSpikedRun } from "../../e2e/cli/spiked-run.ts";
 import { host, scratch, until } from "../../e2e/stores/page.ts";
+import { useDraft } from "./draft.ts";
+import { useNotice } from "./notice.ts";
 import { openPaths } from "./open-paths.ts";
 import { amendTraining, editSetting, showLog, showStep, useTraining } from "./training.ts";
 
 const { set, log, step } = writeSpikedRun(scratch, prose(3000));
 const asked = () => host.calls.filter((method) => method === "batch").length;
 const batch = () => useTraining.getState().batch;
+
+test("a log with no set open is offered as a corpus, with a note on where it belongs", async () => {
+  await openPaths([log]);
+  expect(useDraft.getState().draft.options.inputs).toEqual([log]);
+  expect(useNotice.getState().note).toContain("“train.log” looks like a training log");
+  await openPaths([join(scratch, "crawl.jsonl")]);
+  expect(useNotice.getState().note).toBeNull();
+});
 
 test("the largest spike's step is worked out before it is clicked, and is shown only then", async () => {
   await openPaths([set]);
