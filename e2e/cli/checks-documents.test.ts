@@ -1,5 +1,6 @@
 // The checks of separators, and of the documents between them.
 import { describe, expect } from "vitest";
+import { megatron } from "./format-files.ts";
 import { encode, joined } from "./prose.ts";
 import { SEPARATOR, test } from "./run.ts";
 import {
@@ -116,4 +117,12 @@ test("documents may mention the separator, up to 1% of them", async ({ work }) =
   const few = await validate(work, mentioning(3), ...GPT2);
   expect([few.codes, few.of("spelled-out-separator")]).toMatchObject([[], [{ severity: "note" }]]);
   expect((await validate(work, mentioning(4), ...GPT2)).codes).toEqual(["spelled-out-separator"]);
+});
+
+test("with an index, the share of spelled-out separators is of the same total as without one", async ({ work }) => {
+  const documents = DOCUMENTS.map((ids, at) => [...ids, ...(at < 11 ? MARKER : []), SEPARATOR]);
+  const { faults } = await validate(work, megatron("web", documents), ...GPT2);
+  expect(faults).toMatchObject([
+    { code: "spelled-out-separator", message: expect.stringContaining("11 of the shard's 1,011 separators") },
+  ]);
 });

@@ -91,6 +91,8 @@ struct SpelledSeparator<'a> {
 #[derive(Default)]
 pub struct SeparatorsState {
     spelled: Shares,
+    /// Of the current shard.
+    indexed_documents: u64,
     /// The shards with no separator, and the tokens read of each.
     without_separator: Vec<(usize, u64)>,
     /// Whether a shard so far has one.
@@ -194,11 +196,15 @@ impl<'a> SpelledSeparator<'a> {
 }
 
 impl Probe for Separators<'_> {
-    type SegmentResult = Share;
+    /// With the number of documents that an index begins there.
+    type SegmentResult = (Share, u64);
     type State = SeparatorsState;
     const READS_IN_PARTS: bool = true;
 
-    fn scan_segment(&self, ScannedSegment { segment, counts, separators, documents, .. }: &ScannedSegment) -> Share {
+    fn scan_segment(
+        &self,
+        ScannedSegment { segment, counts, separators, documents, .. }: &ScannedSegment,
+    ) -> Self::SegmentResult {
         let mut share = Share::default();
         if let Some(spelling) = self.spelling.as_ref().filter(|spelling| counts.of(spelling.anchor) > 0) {
             let reach = spelling.text.len().min(256) as u64;
@@ -216,17 +222,19 @@ impl Probe for Separators<'_> {
                 }
             });
         }
-        // With an index, measure against its document count, so that a few mentions do not look like most of the
-        // separators.
         let indexed = documents.filter(|_| self.context.dataset.indexed).map_or(0, BlockDocuments::begun);
-        Share { total: (share.count + separators.len() as u64).max(indexed), ..share }
+        (Share { total: share.count + separators.len() as u64, ..share }, indexed)
     }
 
-    fn merge(&self, state: &mut SeparatorsState, share: Share) {
+    fn merge(&self, state: &mut SeparatorsState, (share, indexed): Self::SegmentResult) {
         state.spelled.shard.add(share);
+        state.indexed_documents += indexed;
     }
 
     fn shard(&self, state: &mut SeparatorsState, scanned: &ScannedShard, report: &mut Report) {
+        // With an index, measure against its document count, so that a few mentions do not look like most of the
+        // separators.
+        state.spelled.shard.total = state.spelled.shard.total.max(std::mem::take(&mut state.indexed_documents));
         let share = state.spelled.shard;
         self.check_for(share).close_shard(&mut state.spelled, scanned, report);
         let (interpretation, count) = (&self.context.dataset.interpretation, |id| scanned.counts.of(id));
