@@ -1,5 +1,5 @@
 import { join } from "node:path";
-import { expect, test } from "vitest";
+import { expect, test, vi } from "vitest";
 import { prose } from "../../e2e/cli/prose.ts";
 import { writeSpikedRun } from "../../e2e/cli/spiked-run.ts";
 import { host, scratch, until } from "../../e2e/stores/page.ts";
@@ -36,4 +36,21 @@ test("the largest spike's step is worked out before it is clicked, and is shown 
   showStep(step);
   await until(() => batch().value);
   expect(batch().value.run.settings.seed.value).toBe("7");
+});
+
+test("work that nobody asked for is given up, and after a cancellation another step is enough", async () => {
+  amendTraining({ step: null });
+  vi.useFakeTimers();
+  editSetting("seed", "8");
+  const before = asked();
+  vi.advanceTimersByTime(3000);
+  vi.useRealTimers();
+  amendTraining({ row: null });
+  expect(asked()).toBe(before);
+  showStep(step);
+  expect(asked()).toBe(before + 1);
+  batch().pending.abort();
+  await until(() => !batch().pending);
+  showStep(2);
+  await until(() => batch().value?.step === 2);
 });

@@ -9,6 +9,8 @@ import { isSame, type TrainingSpot } from "./place.ts";
 
 /** How many steps' answers are kept. */
 const MAX_KEPT = 16;
+/** A very long run takes minutes and gigabytes, which are spent only once a step is asked for. */
+const MAX_UNASKED_MS = 3000;
 
 interface Asked<T> {
   /** While the next is on its way, this is the one before. */
@@ -42,6 +44,7 @@ class Replay {
   #wanted: number | null = null;
   #direction = -1;
   #isBusy = false;
+  #isPrepared = false;
 
   constructor(dataset: Dataset, run: RunQuery) {
     this.#dataset = dataset;
@@ -52,9 +55,9 @@ class Replay {
     this.#controller.abort();
   }
 
-  #ask(step: number): Promise<Outcome<Batch>> {
+  #ask(step: number, ...signals: AbortSignal[]): Promise<Outcome<Batch>> {
     const { info, lifetime } = this.#dataset;
-    const signal = AbortSignal.any([this.#controller.signal, lifetime.signal]);
+    const signal = AbortSignal.any([this.#controller.signal, lifetime.signal, ...signals]);
     const answer = this.#answers.get(step) ?? call("batch", { dataset: info.id, run: this.run, step }, { signal });
     this.#answers.delete(step);
     this.#answers.set(step, answer);
@@ -62,13 +65,22 @@ class Replay {
     return answer;
   }
 
-  get hasShown(): boolean {
-    return this.#wanted !== null;
+  /** It is over when no step is wanted any more, or when another is wanted after a cancellation. */
+  isOverAt(step: number | null): boolean {
+    return step !== this.#wanted && (step === null || this.#controller.signal.aborted);
   }
 
   /** A run's first step takes longest, so the engine starts on a likely one while the user looks at the curve. */
   prepare({ spikes, firstStep }: LogSummary): void {
-    if (this.#answers.size === 0) void this.#ask(spikes[0]?.onset ?? firstStep);
+    if (this.#isPrepared) return;
+    this.#isPrepared = true;
+    const [step, unasked] = [spikes[0]?.onset ?? firstStep, new AbortController()];
+    const timer = setTimeout(() => {
+      if (this.#wanted !== null) return;
+      this.#answers.delete(step);
+      unasked.abort();
+    }, MAX_UNASKED_MS);
+    void this.#ask(step, unasked.signal).then(() => clearTimeout(timer));
   }
 
   async show(step: number): Promise<void> {
@@ -119,7 +131,7 @@ function followSpot(): void {
   const [{ view, training }, { dataset }] = [useNavigation.getState(), useDataset.getState()];
   if (view !== "training" || !dataset || dataset.lifetime.signal.aborted) return;
   const { run, step } = training;
-  if (replay && ((step === null && replay.hasShown) || !isSame(replay.run, run))) forgetSteps();
+  if (replay && (replay.isOverAt(step) || !isSame(replay.run, run))) forgetSteps();
   if (!isSame(logAsked, run.log)) void readLog(dataset, run.log);
   const { log } = useTraining.getState();
   if (run.log ? !log.value : !run.trainer) return;

@@ -130,7 +130,7 @@ const Settled = memo(function Settled(props: Props) {
             <Jump key={spike.step} steps={[spike.onset, spike.step]} note={rise(spike)} current={step} />
           ))}
           {replacedSpikes.map((spike) => (
-            <Jump key={spike.step} steps={[spike.step, spike.step]} note="before a restart" current={step} />
+            <Jump key={spike.step} steps={[spike.step, spike.step]} note="replaced" current={step} />
           ))}
         </ul>
         {step !== null && (
