@@ -5,6 +5,9 @@ import { TaskFailure } from "../../build/failure.mjs";
 /** One read of /proc costs some tens of microseconds and does not stop the process. */
 export const SAMPLE_INTERVAL_MS = 10;
 
+/** Where a proxy needs this variable, Node parses every certificate as it starts, which can take a tenth of a second. */
+const ENVIRONMENT = { ...process.env, NODE_EXTRA_CA_CERTS: undefined };
+
 export interface Measurement {
   /** From spawn to exit. */
   seconds: number;
@@ -30,7 +33,7 @@ export function measure(
   return new Promise((resolve, reject) => {
     const stdout = printTo === undefined ? "ignore" : openSync(printTo, "w");
     const started = performance.now();
-    const child = spawn(program, args, { stdio: ["ignore", stdout, "pipe"] });
+    const child = spawn(program, args, { env: ENVIRONMENT, stdio: ["ignore", stdout, "pipe"] });
     if (stdout !== "ignore") closeSync(stdout);
     let peak = 0;
     let complaints = "";

@@ -35,10 +35,15 @@ def texts(path: Path) -> Iterator[str]:
         yield from path.read_bytes().decode().split(MARKER)
 
 
+def batches(paths: list[Path]) -> Iterator[list[str]]:
+    documents = (text for path in paths for text in texts(path) if text)
+    while batch := list(islice(documents, BATCH)):
+        yield batch
+
+
 def in_batches(encode: Callable[[list[str]], list[list[int]] | list[np.ndarray]]) -> Encoder:
     def encoded(paths: list[Path]) -> Iterator[Encoded]:
-        documents = (text for path in paths for text in texts(path) if text)
-        while rows := encode(list(islice(documents, BATCH))):
+        for rows in map(encode, batches(paths)):
             lengths = np.fromiter(map(len, rows), np.int64, len(rows))
             if isinstance(rows[0], np.ndarray):
                 yield np.concatenate(rows), lengths
@@ -81,9 +86,7 @@ def load_snaptokens(file: Path) -> Encoder:
     tokenizer = Tokenizer.from_file(str(file))
 
     def encoded(paths: list[Path]) -> Iterator[Encoded]:
-        documents = (text for path in paths for text in texts(path) if text)
-        while batch := list(islice(documents, BATCH)):
-            ids, offsets = tokenizer.encode_batch_flat(batch)
+        for ids, offsets in map(tokenizer.encode_batch_flat, batches(paths)):
             yield np.frombuffer(ids, np.uint32), np.diff(np.frombuffer(offsets, np.uint64))
 
     return encoded

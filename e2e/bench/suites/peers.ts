@@ -3,7 +3,7 @@ import { dirname, join } from "node:path";
 import { referenceCommand } from "../../interop/pipelines.ts";
 import { withRule } from "../../interop/splitting-rules.ts";
 import { documentDifference as difference } from "../answers.ts";
-import { gpt2, type Model, newerPython, ours, peer, published } from "../contenders.ts";
+import { gpt2, type Model, newerPython, ours, peer, polish, published } from "../contenders.ts";
 import { ensureCorpus, warm } from "../corpus.ts";
 import { type Contender, runRace } from "../race.ts";
 import { atLeast, type RaceResult, timingsTable } from "../report.ts";
@@ -42,6 +42,7 @@ export const peers: Suite = {
         baseline: reference(gpt2),
         others: [old(gpt2), current(gpt2), peer("snaptokens", input, gpt2, newer), peer("tiktoken", input, gpt2)],
       },
+      { model: polish, minRatio: 30, baseline: reference(polish), others: [] },
       { model: llama2, minRatio: 5, baseline: old(llama2), others: [current(llama2)] },
       { model: unknown, minRatio: 5, baseline: old(unknown), others: [] },
       { model: greedy, minRatio: 50, baseline: peer("longest-match", input, greedy), others: [] },

@@ -1,6 +1,7 @@
 import { appendFileSync, readdirSync, readFileSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { outputOf } from "../../../build/subprocess.mjs";
+import { percent } from "../../../main/presentation/wording.ts";
 import { GPT2, ourCommand } from "../../interop/pipelines.ts";
 import { rustBenchmark } from "../contenders.ts";
 import { ensureLargeCopy, ensureLargeCorpus, warm } from "../corpus.ts";
@@ -12,7 +13,6 @@ import { type ThreadTimes, threadTimes } from "../thread-times.ts";
 const MAX_SHARE = 0.03;
 const CORES = 32;
 
-const percent = (share: number): string => `${(100 * share).toFixed(1)}%`;
 const amdahl = (share: number): string => `${(1 / (share + (1 - share) / CORES)).toFixed(1)}x`;
 
 async function medianTimes(input: string, { runs, scratch }: BenchSettings): Promise<ThreadTimes> {
