@@ -11,7 +11,7 @@ test.each([
 
 test("a message alone gets a capital, and a name at its start keeps its spelling", () => {
   expect(asSentence("its index is missing.")).toBe("Its index is missing.");
-  for (const name of ["llm.c", "nanoGPT", "modded-nanogpt's", "gpt2", "org/model"]) {
+  for (const name of ["llm.c", "nanoGPT", "nanotron", "modded-nanogpt's", "gpt2", "org/model"]) {
     expect(asSentence(`${name} stops.`)).toBe(`${name} stops.`);
   }
 });

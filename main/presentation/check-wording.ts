@@ -1,4 +1,5 @@
 // How a validation is put into words, the same in the window, the terminal and the report.
+import { TRAINERS } from "../contract/defaults.ts";
 import type { DatasetInfo, Finding, Severity, TrainerReport, Validation } from "../contract/index.ts";
 import { elementsIn, holdsFloats } from "./reading.ts";
 import { shownVerdict } from "./unverified.ts";
@@ -8,6 +9,7 @@ export const SEVERITY_ORDER: readonly Severity[] = ["error", "warning", "note"];
 
 /** A finding's message is written to follow a file name. Alone it gets a capital, unless it opens with a name like llm.c. */
 export function asSentence(message: string): string {
+  if (TRAINERS.some((trainer) => message.startsWith(`${trainer} `))) return message;
   return message.replace(/^[a-z](?=[a-z]*[ ,])/, (letter) => letter.toUpperCase());
 }
 
