@@ -8,7 +8,7 @@ pub mod plan;
 mod sketch;
 mod stats;
 
-use std::{collections::BTreeMap, sync::Arc};
+use std::{collections::BTreeMap, ops::Range, sync::Arc};
 
 use serde::{Deserialize, Serialize};
 
@@ -50,11 +50,16 @@ impl ScannedSegment<'_> {
     /// Visits it in parts that fit the CPU cache, unless a document is longer. They share its `counts` and `masked`.
     pub fn for_each_part(&self, mut visit: impl FnMut(&ScannedSegment)) {
         const PART_TOKENS: u64 = 1 << 16;
-        let Some(documents) = self.documents else { return visit(self) };
-        for (span, documents) in documents.groups(self.segment.span(), PART_TOKENS) {
+        let mut visit_part = |span: Range<u64>, documents: Option<&BlockDocuments>| {
             let [first, end] = [span.start, span.end].map(|edge| self.separators.partition_point(|&at| at < edge));
             let (segment, separators) = (&self.segment.part(span), &self.separators[first..end]);
-            visit(&ScannedSegment { segment, separators, documents: Some(&documents), ..*self });
+            visit(&ScannedSegment { segment, separators, documents, ..*self });
+        };
+        let whole = self.segment.span();
+        match self.documents {
+            Some(all) => all.groups(whole, PART_TOKENS).for_each(|(span, own)| visit_part(span, Some(&own))),
+            None => (whole.clone().step_by(PART_TOKENS as usize))
+                .for_each(|start| visit_part(start..whole.end.min(start + PART_TOKENS), None)),
         }
     }
 }

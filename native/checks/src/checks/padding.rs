@@ -133,6 +133,7 @@ impl Probe for Padding<'_> {
                 || counts.ids.last().is_some_and(|last| last.0 == id)
         };
         let min_count = counts.tokens.div_ceil(200).max(MIN_RUN_TOKENS);
+        // Collected first, so that the pass over every id is a tight loop.
         let frequent = Vec::from_iter(counts.ids.iter().filter(|&&(_, count)| count >= min_count).map(|&(id, _)| id));
         frequent
             .into_iter()
