@@ -2,6 +2,7 @@
 import { create } from "zustand";
 import { tokenizeDefaults, USUAL_VAL_SHARE } from "../../main/contract/defaults.ts";
 import type { Choice, DatasetSource, RecentDataset } from "../../main/contract/host.ts";
+import type { Outcome, Result } from "../../main/contract/index.ts";
 import { isLink } from "../../main/presentation/link.ts";
 import { pathName } from "../../main/presentation/path-name.ts";
 import { exact } from "../../main/presentation/wording.ts";
@@ -84,10 +85,25 @@ export function takesLogs(): boolean {
   );
 }
 
+/** An event file, or a folder of them, may pass for bare ids. */
+const areEventFiles = (paths: string[]): boolean => paths.every((path) => pathName(path).includes("tfevents"));
+
+/** The check reads both ends of a file. With no set open it can only give a note, so shards do not wait for it. */
+async function checkForLog(
+  paths: string[],
+  identified: Promise<Outcome<Result<"identify">>>,
+  signal: AbortSignal,
+): Promise<Outcome<boolean> | null> {
+  if (!takesLogs()) {
+    const kind = await identified;
+    if (paths.length > 1 || !((kind.ok && kind.value === "corpus") || areEventFiles(paths))) return null;
+  }
+  return call("is_log", { paths }, { signal });
+}
+
 function isMeantAsLog(paths: string[], isCorpus: boolean, looksLikeLog: boolean, isDropped: boolean): boolean {
   const [names, isTraining] = [paths.map(pathName), useNavigation.getState().view === "training"];
-  // An event file, or a folder of them, may pass for bare ids.
-  if (looksLikeLog) return isCorpus || isTraining || names.every((name) => name.includes("tfevents"));
+  if (looksLikeLog) return isCorpus || isTraining || areEventFiles(paths);
   // On the Training view, plain text is told why it is no log.
   return isCorpus && isDropped && isTraining && !names.some((name) => /\.(jsonl?|parquet|arrow)\b/.test(name));
 }
@@ -104,10 +120,11 @@ export async function openPaths(paths: string[], { adds = false } = {}): Promise
   const identifying = new AbortController();
   const { signal } = identifying;
   useOpenPaths.setState({ identifying });
+  const identification = call("identify", { paths }, { signal });
   const [identified, proposed, looksLikeLog] = await Promise.all([
-    call("identify", { paths }, { signal }),
+    identification,
     ask("proposeOutput", { paths }),
-    takesLogs() || paths.length === 1 ? call("is_log", { paths }, { signal }) : null,
+    checkForLog(paths, identification, signal),
   ]);
   if (signal.aborted) return;
   useOpenPaths.setState({ identifying: null });

@@ -21,7 +21,9 @@ test("a log with no set open is offered as a corpus, with a note on where it bel
 });
 
 test("the largest spike's step is worked out before it is clicked, and is shown only then", async () => {
+  host.calls.length = 0;
   await openPaths([set]);
+  expect(host.calls).not.toContain("is_log");
   showLog([log]);
   await until(() => asked() === 1);
   expect(batch()).toEqual({ value: null, failure: null, pending: null });
