@@ -43,10 +43,26 @@ struct Spans<'a, T> {
     grams: Grams,
 }
 
+#[derive(Clone, Copy, Default)]
 pub struct SharedSpan {
     val_index: usize,
     tokens: usize,
     train_at: u64,
+}
+
+impl SharedSpan {
+    fn train_end(self) -> u64 {
+        self.train_at + self.tokens as u64
+    }
+
+    /// A long span is found in pieces, one for each part of a segment.
+    fn joined_to(self, earlier: Self) -> Self {
+        let shift = self.val_index.checked_sub(earlier.val_index);
+        match shift.filter(|&shift| shift <= earlier.tokens && earlier.train_at + shift as u64 == self.train_at) {
+            Some(shift) => Self { tokens: earlier.tokens.max(shift + self.tokens), ..earlier },
+            None => self,
+        }
+    }
 }
 
 #[derive(Default)]
@@ -66,6 +82,8 @@ pub struct SpansState {
     joiner: Joiner,
     /// The validation documents that have indexed tokens.
     documents: Vec<Range<u64>>,
+    /// The span that reaches farthest in train so far.
+    farthest: SharedSpan,
     share: Share,
 }
 
@@ -172,11 +190,13 @@ impl<T: Id> Probe for Spans<'_, T> {
         untrained.into_iter().for_each(|run| state.is_untrained[self.indexes_of(run)].fill(true));
         let bodies = parts.iter().filter_map(|part| state.joiner.add(part)).map(|document| document.body);
         state.documents.extend(bodies.filter(|body| !self.indexes_of(body.clone()).is_empty()));
-        for SharedSpan { val_index, tokens, train_at } in shared {
-            let fresh = state.is_shared[val_index..][..tokens]
+        for piece in shared {
+            let fresh = state.is_shared[piece.val_index..][..piece.tokens]
                 .iter_mut()
                 .map(|shared| u64::from(!std::mem::replace(shared, true)))
                 .sum();
+            let span @ SharedSpan { val_index, tokens, train_at } = piece.joined_to(state.farthest);
+            state.farthest = std::cmp::max_by_key(state.farthest, span, |it| it.train_end());
             let at = val_index as u64 / PART_TOKENS * self.part_step + val_index as u64 % PART_TOKENS;
             state.share.record(fresh, Example { at, tokens: tokens as u64, other: Some(train_at) });
         }

@@ -152,3 +152,12 @@ fn a_leak_is_found_when_every_copy_is_cut_by_a_shard_edge() {
         "20 of the shard's 20 validation documents (100%) also occur in train."
     );
 }
+
+#[test]
+fn a_shared_span_is_reported_whole_though_it_is_found_in_pieces() {
+    let (val, folder) = (body(1, 900_000), tempfile::tempdir().unwrap());
+    let train = [&[7; 9][..], &val[..400_000], &[8; 9]].concat();
+    write_cut(folder.path(), &led(&[val, train]), &[900_001], 1);
+    let found = messages(&open(folder.path(), 2), "val-leak");
+    assert!(found[0].ends_with("This one has 400,000 tokens."), "{found:?}");
+}
